@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(lodd VERSION 0.1.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(LOD_WERROR "Treat compiler warnings as errors" OFF)
+set(LOD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(src)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

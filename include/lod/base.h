@@ -1,0 +1,91 @@
+/* Text, statuses and errors: what every other lod header is written in. */
+#ifndef LOD_BASE_H
+#define LOD_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define LOD_BEGIN_API \
+    extern "C" {      \
+    _Pragma("GCC visibility push(default)")
+#define LOD_END_API               \
+    _Pragma("GCC visibility pop") \
+    }
+#else
+#define LOD_BEGIN_API _Pragma("GCC visibility push(default)")
+#define LOD_END_API _Pragma("GCC visibility pop")
+#endif
+
+#define LOD_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+LOD_BEGIN_API
+
+/* Borrowed bytes, not NUL-terminated. All zero is the empty text. */
+typedef struct lod_text {
+    const char *data;
+    size_t size;
+} lod_text;
+
+/* Borrows a C string; NULL gives the empty text. */
+lod_text lod_text_of(const char *string);
+bool lod_text_equal(lod_text a, lod_text b);
+
+/* The protocol's error codes. A failed allocation is LOD_UNAVAILABLE. */
+typedef enum lod_status {
+    LOD_OK,
+    LOD_BAD_REQUEST,
+    LOD_NOT_FOUND,
+    LOD_CONFLICT,
+    LOD_LIMIT,
+    LOD_UNAUTHORIZED,
+    LOD_FORBIDDEN,
+    LOD_UNAVAILABLE,
+} lod_status;
+
+/* The name used on the wire, such as "bad_request". Static storage. */
+const char *lod_status_name(lod_status status);
+
+enum {
+    LOD_PLACE_SIZE = 256,
+    LOD_CAUSE_SIZE = 512,
+    LOD_MESSAGE_SIZE = LOD_PLACE_SIZE + LOD_CAUSE_SIZE + 2,
+    LOD_QUOTE_SIZE = 128,
+};
+
+/* Why a call failed. It owns no memory, and is written only on failure. Every function that takes
+ * one needs it to be non-NULL. */
+typedef struct lod_error {
+    lod_status status;
+    char place[LOD_PLACE_SIZE]; /* in the scene document's terms: `roots[3].transform`, or empty */
+    char cause[LOD_CAUSE_SIZE];
+} lod_error;
+
+/* Fills in `error`, with no place, and returns `status`. */
+lod_status lod_fail(lod_error *error, lod_status status, const char *format, ...) LOD_PRINTF(3, 4);
+lod_status lod_fail_memory(lod_error *error);
+
+/* Puts a step before the place as an error travels outwards, and returns the error's status:
+ * "transform" within "roots[3]" becomes `roots[3].transform`. */
+lod_status lod_error_within(lod_error *error, const char *format, ...) LOD_PRINTF(2, 3);
+
+/* "place: cause", or the cause alone. */
+typedef struct lod_message {
+    char text[LOD_MESSAGE_SIZE];
+} lod_message;
+lod_message lod_error_message(const lod_error *error);
+
+/* A user's text made fit for a message: control characters are escaped, and a long text is cut
+ * short at a character boundary. It adds no quotation marks. Use as `lod_quote(name).text`. */
+typedef struct lod_quoted {
+    char text[LOD_QUOTE_SIZE];
+} lod_quoted;
+lod_quoted lod_quote(lod_text text);
+
+/* The library's version, such as "0.1.0". Static storage. */
+const char *lod_version(void);
+
+LOD_END_API
+
+#endif

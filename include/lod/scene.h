@@ -1,0 +1,187 @@
+/* Scenes: LOD roots, their heuristics and overrides, changed by atomic edits.
+ *
+ * A scene copies what it is given. What it hands out is borrowed, and valid until it is next
+ * edited or moved. Any number of threads may read a scene and step its views at once; everything
+ * that takes a non-const scene needs it to itself. */
+#ifndef LOD_SCENE_H
+#define LOD_SCENE_H
+
+#include <lod/custom.h>
+
+LOD_BEGIN_API
+
+typedef struct lod_scene lod_scene;
+
+/* Names a root by its path or, where `path` is NULL, by its id. A key that comes from a scene is
+ * the id if the root has one. */
+typedef struct lod_key {
+    const char *path; /* not NUL-terminated */
+    uint32_t path_size;
+    uint32_t id;
+} lod_key;
+
+lod_key lod_key_of_path(lod_text path);
+lod_key lod_key_of_id(uint32_t id);
+bool lod_key_equal(lod_key a, lod_key b);
+uint64_t lod_key_hash(lod_key key);
+
+/* Keeps a key that came from a scene or a view valid past edits, and past the scene itself, until
+ * it is released. Both are safe on any thread, and cannot fail. */
+void lod_key_retain(lod_key key);
+void lod_key_release(lod_key key);
+
+/* A heuristic as a root lists it: written in place or, where `in_place` is NULL, by name. */
+typedef struct lod_heuristic_use {
+    lod_text name;
+    const lod_heuristic *in_place;
+} lod_heuristic_use;
+
+typedef struct lod_root {
+    lod_text path;
+    bool has_id;
+    uint32_t id;
+    size_t item_count;
+    const lod_text *item_names; /* NULL if the items are only counted, and so hold no roots */
+    const uint64_t *costs;      /* NULL, or one for each item */
+    int32_t default_index;
+    const lod_heuristic_use *heuristics;
+    size_t heuristic_count;
+    lod_transform transform; /* to the world, for a nested root too */
+    lod_text data;           /* kept for clients, in any encoding */
+} lod_root;
+
+typedef enum lod_override_mode {
+    LOD_OVERRIDE_INHERITED,
+    LOD_OVERRIDE_NO_OVERRIDE,
+    LOD_OVERRIDE_INDEXED_LOD,
+    LOD_OVERRIDE_NO_LOD,
+    LOD_OVERRIDE_ALL_LOD,
+} lod_override_mode;
+
+/* USD's token, such as "indexedLOD". Static storage. */
+const char *lod_override_mode_name(lod_override_mode mode);
+
+typedef struct lod_override {
+    lod_text path; /* "/" is allowed here */
+    lod_override_mode mode;
+    float index;
+    bool remove; /* in an edit: take the override at `path` away */
+} lod_override;
+
+typedef struct lod_named_heuristic {
+    lod_text name;
+    const lod_heuristic *heuristic; /* in an edit, NULL removes it */
+} lod_named_heuristic;
+
+/* `remove` goes first and takes nested roots along. The rest adds or replaces. */
+typedef struct lod_edit {
+    const lod_key *remove;
+    size_t remove_count;
+    const lod_named_heuristic *heuristics;
+    size_t heuristic_count;
+    const lod_root *roots;
+    size_t root_count;
+    const lod_override *overrides;
+    size_t override_count;
+    const lod_text *meta; /* NULL leaves it alone; kept for clients, in any encoding */
+} lod_edit;
+
+/* Exactly one of `positions` and `transforms` is given, with `count` entries. */
+typedef struct lod_move {
+    const lod_key *roots;
+    const lod_vec3 *positions;
+    const lod_transform *transforms;
+    size_t count;
+} lod_move;
+
+/* An edit that would pass one of these fails with LOD_LIMIT. A scene already past one, because it
+ * was lowered, still takes edits that do not make it larger. */
+typedef struct lod_limits {
+    size_t roots;
+    size_t named_heuristics;
+    size_t overrides; /* in a scene, and in each view */
+    size_t path_size; /* bytes; also of any name */
+    size_t depth;     /* components of a path, and so how deep roots nest */
+    size_t items;
+    size_t thresholds;
+    size_t heuristics_per_root;
+    size_t data_size; /* bytes of a root's data */
+} lod_limits;
+
+lod_limits lod_limits_default(void);
+
+/* The most that the engine can hold. A limit above these counts as these. */
+lod_limits lod_limits_ceiling(void);
+
+typedef struct lod_scene_config {
+    lod_limits limits;
+    const lod_custom_type *const *custom_types; /* checked ones, which must outlive the scene */
+    size_t custom_type_count;
+} lod_scene_config;
+
+/* An empty scene, or NULL if memory ran out. A NULL `config` gives the default limits. */
+lod_scene *lod_scene_create(const lod_scene_config *config);
+
+/* Close its views and settle its plan first. NULL is allowed. */
+void lod_scene_destroy(lod_scene *scene);
+
+void lod_scene_set_limits(lod_scene *scene, const lod_limits *limits);
+
+/* Hears what an edit or a move does. Any member may be NULL. The calls come while the scene is
+ * changing, so they must not use it, and their keys last only for the call unless retained. */
+typedef struct lod_listener {
+    void *context;
+    void (*removed)(void *context, lod_key key); /* all of these come first */
+    void (*changed)(void *context, lod_key key); /* added, registered differently, or moved */
+    void (*missing)(void *context, size_t at);   /* a move's `roots[at]` does not exist */
+} lod_listener;
+
+/* Applies all of an edit or, on any error, none of it. */
+lod_status lod_scene_edit(lod_scene *scene, const lod_edit *edit, lod_error *error);
+
+/* The same in two halves, so that a caller can log an edit that is sure to apply. Preparing checks
+ * the edit and reserves its memory, and does not keep `edit`. Until the plan is committed or
+ * discarded, the scene reads and evaluates as before, and further edits and moves are
+ * LOD_CONFLICT. */
+typedef struct lod_plan lod_plan;
+lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **plan,
+                             lod_error *error);
+
+/* True if all that the edit says is already so. */
+bool lod_plan_is_empty(const lod_plan *plan);
+
+/* Each frees the plan, and neither can fail. `listener` may be NULL. */
+void lod_plan_commit(lod_plan *plan, const lod_listener *listener);
+void lod_plan_discard(lod_plan *plan);
+
+/* Moves roots and keeps their hysteresis. Nested roots go along with their nearest moved ancestor,
+ * and are reported as changed too. Of two entries for one root the later counts. On an error
+ * nothing moves. */
+lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_listener *listener,
+                          lod_error *error);
+
+size_t lod_scene_root_count(const lod_scene *scene);
+size_t lod_scene_memory(const lod_scene *scene); /* bytes, in constant time */
+lod_text lod_scene_meta(const lod_scene *scene);
+
+/* Reads roots back. It holds the lists that a lod_root points to, so each read ends the last. */
+typedef struct lod_reader lod_reader;
+lod_reader *lod_reader_create(void); /* NULL if memory ran out */
+void lod_reader_destroy(lod_reader *reader);
+
+/* Each returns LOD_NOT_FOUND for no such root or no more of them, or LOD_UNAVAILABLE.
+ *
+ * A cursor starts at 0 and stays below 2^32. It survives edits, and yields once each entry that
+ * they leave untouched. Roots come in no set order, so a nested one may come before its parent. */
+lod_status lod_scene_find_root(const lod_scene *scene, lod_key key, lod_reader *reader,
+                               lod_root *root);
+lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reader *reader,
+                               lod_root *root);
+
+/* False when there are no more. */
+bool lod_scene_next_heuristic(const lod_scene *scene, size_t *cursor, lod_named_heuristic *named);
+bool lod_scene_next_override(const lod_scene *scene, size_t *cursor, lod_override *override);
+
+LOD_END_API
+
+#endif

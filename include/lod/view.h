@@ -1,0 +1,153 @@
+/* Views: one viewer's options and hysteresis over a scene. Each step reports what changed.
+ *
+ * Different views of a scene may step at once on different threads, each with its own lod_stepper,
+ * while the scene holds still. Opening and closing a view counts as changing the scene. */
+#ifndef LOD_VIEW_H
+#define LOD_VIEW_H
+
+#include <lod/scene.h>
+
+LOD_BEGIN_API
+
+/* An item's index, with a fraction while it blends into the next, or one of the three below. */
+typedef float lod_selection;
+#define LOD_INACTIVE (-1.0F) /* also removed, or left out by `sparse` or `matched_only` */
+#define LOD_NONE (-2.0F)
+#define LOD_ALL (-3.0F)
+
+enum {
+    LOD_MAX_DOMAINS = 64,
+    LOD_MAX_BLEND_STEPS = 65536,
+};
+
+typedef struct lod_hysteresis_widths {
+    double distance, screen_size, signal;
+    double relative; /* a share of the metric, added to each of those; below 1 */
+} lod_hysteresis_widths;
+
+/* Begin with lod_view_options_default(). A view copies its options. */
+typedef struct lod_view_options {
+    const lod_text *domains; /* in order of preference */
+    size_t domain_count;
+    lod_hysteresis_widths hysteresis;
+    bool blend;
+    uint32_t blend_steps; /* 0 means exact */
+    bool sparse;          /* leave out top-level roots that show their last item */
+    bool matched_only;    /* leave out roots with no heuristic for these domains */
+    bool cull;            /* false: measure every screen size as a sphere, with no frustum */
+    bool has_budget;
+    uint64_t budget; /* the most that the shown items may cost */
+} lod_view_options;
+
+/* The domain "imaging", `cull`, and nothing else. */
+lod_view_options lod_view_options_default(void);
+
+/* Every evaluator gives the same changes, though in its own order. */
+typedef enum lod_evaluator {
+    LOD_EVALUATOR_FAST, /* the index, with the best kernels that this processor runs */
+    LOD_EVALUATOR_PORTABLE,
+    LOD_EVALUATOR_AVX2,
+    LOD_EVALUATOR_AVX512,
+    LOD_EVALUATOR_REFERENCE, /* decides every root on every step */
+} lod_evaluator;
+
+bool lod_evaluator_available(lod_evaluator evaluator);
+
+/* "portable", "avx2", "avx512" or "reference"; for LOD_EVALUATOR_FAST, the one that it picks. */
+const char *lod_evaluator_name(lod_evaluator evaluator);
+
+typedef struct lod_change {
+    lod_key key;
+    lod_selection was; /* as last reported */
+    lod_selection now;
+} lod_change;
+
+/* What a step changed: each root once, in no set order. The list is valid until its stepper is next
+ * used, and the keys until the scene next changes, unless retained. */
+typedef struct lod_changes {
+    const lod_change *list;
+    size_t count;
+    bool reset; /* a snapshot: drop all that was reported before */
+
+    /* Only for a view with a budget. */
+    double bias;      /* that the step was taken at */
+    uint64_t cost;    /* of all that is shown, reported or not */
+    bool over_budget; /* not even the lowest bias fits */
+} lod_changes;
+
+/* A step's working memory, reused so that a steady step allocates nothing. One serves any number of
+ * views and scenes, on one thread at a time. */
+typedef struct lod_stepper lod_stepper;
+lod_stepper *lod_stepper_create(void); /* NULL if memory ran out */
+void lod_stepper_destroy(lod_stepper *stepper);
+
+typedef struct lod_view lod_view;
+
+/* LOD_BAD_REQUEST or LOD_LIMIT for bad options; LOD_UNAVAILABLE for memory, or an evaluator that
+ * this processor lacks. */
+lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_evaluator evaluator,
+                         lod_view **view, lod_error *error);
+void lod_view_close(lod_view *view); /* NULL is allowed */
+
+/* Moves a view, with its options, overrides and last camera, to another scene. It starts afresh,
+ * with a snapshot. This changes both scenes, and cannot fail. */
+void lod_view_switch_scene(lod_view *view, lod_scene *scene);
+
+/* Each applies whole or not at all, and shows in the next step. New options restart hysteresis. */
+lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_error *error);
+lod_status lod_view_override(lod_view *view, const lod_override *overrides, size_t count,
+                             lod_error *error);
+
+/* The options last given. Borrowed until the next lod_view_set() or step. */
+const lod_view_options *lod_view_get_options(const lod_view *view);
+
+/* Takes one step. A NULL camera repeats the last one, less any cut, to take in edits; it is
+ * LOD_CONFLICT before the first. A bad camera changes nothing. After LOD_UNAVAILABLE the view
+ * starts afresh, with a snapshot. */
+lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
+                         lod_changes *changes, lod_error *error);
+
+/* Lists all that the view reported as of its last step, for a newcomer, and changes nothing.
+ * LOD_CONFLICT before the first step. */
+lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_changes *changes,
+                             lod_error *error);
+
+/* True if the view has had a camera, and it or its scene has been edited since its last step. */
+bool lod_view_has_edits(const lod_view *view);
+
+size_t lod_view_memory(const lod_view *view); /* bytes */
+
+typedef enum lod_reason {
+    LOD_REASON_INACTIVE, /* its parent does not show the item that it lies in */
+    LOD_REASON_NO_ITEMS,
+    LOD_REASON_OVERRIDE,
+    LOD_REASON_HEURISTIC,
+    LOD_REASON_DEFAULT,
+} lod_reason;
+
+/* Borrows from the scene and the view, until either changes. */
+typedef struct lod_explanation {
+    lod_text path;
+    lod_text parent; /* empty at the top level */
+    lod_reason reason;
+    lod_selection selection;
+    bool reported; /* false if inactive, or left out by an option */
+
+    lod_override override; /* LOD_REASON_OVERRIDE */
+    bool override_is_views;
+
+    const lod_heuristic *heuristic; /* LOD_REASON_HEURISTIC */
+    lod_text heuristic_name;        /* empty if written in place */
+    size_t heuristic_index;         /* in the root's list */
+    double metric;                  /* after bias, before hysteresis */
+    double bias;
+} lod_explanation;
+
+/* Says how the last camera decides a root, with any waiting edits, and changes nothing.
+ * LOD_NOT_FOUND for no such root; LOD_CONFLICT before the first camera. */
+lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *explanation,
+                            lod_error *error);
+
+LOD_END_API
+
+#endif

@@ -1,0 +1,3 @@
+include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+
+include(engine.cmake)

@@ -1,0 +1,36 @@
+/* Growable arrays. All zero is an empty one. */
+#ifndef LOD_BASE_ARRAY_H
+#define LOD_BASE_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#define LOD_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in parentheses
+#define LOD_ARRAY(type)         \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
+    }
+
+/* Makes room for `more` elements past the count. False, with nothing changed, if memory ran out. */
+#define lod_array_reserve(array, more)                                         \
+    ((array)->capacity - (array)->count >= (more) ||                           \
+     lod_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
+                    sizeof *(array)->at))
+
+/* Appends a value, or gives false if memory ran out. */
+#define lod_array_push(array, ...) \
+    (lod_array_reserve(array, 1) && ((array)->at[(array)->count++] = (__VA_ARGS__), true))
+
+#define lod_array_memory(array) ((array)->capacity * sizeof *(array)->at)
+
+#define lod_array_free(array) \
+    (free((array)->at), (array)->at = NULL, (array)->count = (array)->capacity = 0)
+
+/* `pointer` is the address of an array's `at`. */
+bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size);
+
+#endif
