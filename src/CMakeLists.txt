@@ -1,3 +1,4 @@
 include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(engine.cmake)
+add_subdirectory(log)
