@@ -3,6 +3,7 @@ project(lodd VERSION 0.1.0 DESCRIPTION "A level-of-detail decision daemon" LANGU
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(LOD_WERROR "Treat compiler warnings as errors" OFF)
+option(LOD_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 set(LOD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
