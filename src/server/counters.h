@@ -1,0 +1,68 @@
+/* The server's counters and gauges, for `stats` and for metrics. */
+#ifndef LOD_SERVER_COUNTERS_H
+#define LOD_SERVER_COUNTERS_H
+
+#include "server/server.h"
+
+typedef enum lod_counter {
+    LOD_COUNTER_UPTIME,
+    LOD_COUNTER_THREADS,
+    LOD_COUNTER_CONNECTIONS,
+    LOD_COUNTER_SCENES,
+    LOD_COUNTER_ROOTS,
+    LOD_COUNTER_VIEWS,
+    LOD_COUNTER_LOST_VIEWS,
+    LOD_COUNTER_WATCHERS,
+    LOD_COUNTER_FOLLOWERS,
+    LOD_COUNTER_MEMORY,
+    LOD_COUNTER_SCENE_MEMORY,
+    LOD_COUNTER_VIEW_MEMORY,
+    LOD_COUNTER_BUFFER_MEMORY,
+    LOD_COUNTER_LOOP_LAG,
+
+    LOD_COUNTER_ACCEPTED,
+    LOD_COUNTER_MESSAGES,
+    LOD_COUNTER_RECEIVED,
+    LOD_COUNTER_SENT,
+    LOD_COUNTER_CAMERAS,
+    LOD_COUNTER_STEPS,
+    LOD_COUNTER_PARALLEL_STEPS,
+    LOD_COUNTER_CHANGES,
+    LOD_COUNTER_EDITS,
+    LOD_COUNTER_MOVES,
+    LOD_COUNTER_EVALUATION_TIME,
+    LOD_COUNTER_BUSY_TIME,
+
+    /* In the order of lod_status. */
+    LOD_COUNTER_REFUSED_BAD_REQUEST,
+    LOD_COUNTER_REFUSED_NOT_FOUND,
+    LOD_COUNTER_REFUSED_CONFLICT,
+    LOD_COUNTER_REFUSED_LIMIT,
+    LOD_COUNTER_REFUSED_UNAUTHORIZED,
+    LOD_COUNTER_REFUSED_FORBIDDEN,
+    LOD_COUNTER_REFUSED_UNAVAILABLE,
+
+    /* Which limit it was. */
+    LOD_COUNTER_LIMIT_CONNECTIONS,
+    LOD_COUNTER_LIMIT_SCENES,
+    LOD_COUNTER_LIMIT_SCENE_CONTENT,
+    LOD_COUNTER_LIMIT_VIEWS,
+    LOD_COUNTER_LIMIT_VIEW_MEMORY,
+    LOD_COUNTER_LIMIT_MEMORY,
+    LOD_COUNTER_LIMIT_MESSAGE_SIZE,
+
+    LOD_COUNTER_COUNT,
+} lod_counter;
+
+typedef struct lod_counter_info {
+    const char *name; /* the key in `stats`; it ends in its unit, if it has one */
+    const char *help;
+    bool is_gauge;   /* otherwise it only grows */
+    bool is_seconds; /* the value is in nanoseconds, and is to be shown in seconds */
+} lod_counter_info;
+
+extern const lod_counter_info lod_counter_infos[LOD_COUNTER_COUNT];
+
+void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUNT]);
+
+#endif
