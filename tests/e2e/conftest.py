@@ -1,0 +1,50 @@
+import contextlib
+import itertools
+import json
+import os
+
+import pytest
+from harness import Daemon
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts daemons, and stops them after the test.
+
+    start(*arguments, config=None, listen="127.0.0.1:0", state_dir=None, env=None, **popen)
+
+    `config` is a dict to pass as lodd.yaml. Without `state_dir`, scenes are kept in memory.
+    """
+    numbers = itertools.count()
+    with contextlib.ExitStack() as stack:
+
+        def start_daemon(
+            *arguments, config=None, listen="127.0.0.1:0", state_dir=None, env=None, **popen
+        ):
+            stem = tmp_path / f"lodd{next(numbers)}"
+            arguments += ("--state-dir", state_dir) if state_dir else ("--in-memory",)
+            if listen:
+                arguments += ("--listen", listen)
+            config_path = stem.with_suffix(".yaml")
+            if config is not None:
+                config_path.write_text(json.dumps(config, default=str))
+                arguments += ("--config", config_path)
+            daemon = Daemon(
+                arguments, stem.with_suffix(".log"), env=os.environ | (env or {}), **popen
+            )
+            daemon.config_path = config_path
+            stack.callback(daemon.close)
+            daemon.wait_until_ready()
+            return daemon
+
+        yield start_daemon
+
+
+@pytest.fixture
+def daemon(start):
+    return start()
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.connect()
