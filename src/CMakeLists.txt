@@ -2,3 +2,4 @@ include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(engine.cmake)
 add_subdirectory(log)
+add_subdirectory(access)

@@ -25,6 +25,9 @@ lod_status lod_tls_client_context(const char *ca_file, bool verify, lod_tls_cont
 /* Filters made from it live on. NULL is allowed. */
 void lod_tls_context_destroy(lod_tls_context *context);
 
+/* OpenSSL's SSL_CTX, borrowed, for a library that does its own TLS. */
+struct ssl_ctx_st *lod_tls_context_openssl(lod_tls_context *context);
+
 typedef struct lod_tls lod_tls;
 
 /* A server's `host` is NULL. A client's is the name or address that the certificate must bear, and

@@ -3,7 +3,7 @@
 #ifndef LOD_ACCESS_TOKENS_H
 #define LOD_ACCESS_TOKENS_H
 
-#include <lod/base.h>
+#include "access/secret.h"
 
 /* Each may do all that those before it may, so roles compare with `>=`. */
 typedef enum lod_role {
@@ -14,11 +14,6 @@ typedef enum lod_role {
 
 /* "viewer", "publisher" or "admin". Static storage. */
 const char *lod_role_name(lod_role role);
-
-enum {
-    LOD_SECRET_MIN_SIZE = 16,
-    LOD_SECRET_MAX_SIZE = 1024,
-};
 
 /* A token as the configuration gives it. */
 typedef struct lod_token_config {
@@ -58,14 +53,5 @@ size_t lod_token_index(const lod_token *token); /* its place among the configs *
 bool lod_token_covers(const lod_token *token, lod_text scene);
 lod_status lod_token_check_scene(const lod_token *token, lod_text scene, lod_error *error);
 lod_status lod_token_check_role(const lod_token *token, lod_role needed, lod_error *error);
-
-/* Reads a secret from a file, less a byte-order mark and white space around it. For clients too. */
-typedef struct lod_secret {
-    char text[LOD_SECRET_MAX_SIZE + 1];
-} lod_secret;
-lod_status lod_secret_read(const char *path, lod_secret *secret, lod_error *error);
-
-/* The path of a systemd credential, which the caller frees. */
-lod_status lod_credential_path(const char *name, char **path, lod_error *error);
 
 #endif
