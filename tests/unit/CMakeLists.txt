@@ -8,3 +8,5 @@ function(lod_unit_test name)
   target_link_libraries(${name}_test PRIVATE PkgConfig::CMOCKA ${ARGN})
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
+
+lod_unit_test(log lod_log)
