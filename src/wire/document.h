@@ -47,6 +47,8 @@ lod_status wire_document_parse_scene(wire_document *document, const char *name, 
 
 void wire_document_close(wire_document *document);
 
+bool wire_is_json_name(const char *name);
+
 /* "city.yaml:12:16: roots[3].transform: ...", for an error from loading the document or from
  * anything that names a place in it, the engine included. A place that is not in the file gives the
  * line of the nearest one around it. */

@@ -11,8 +11,11 @@ typedef struct wire_buffer {
     char *at;
     size_t count, capacity;
     bool failed;   /* something was left out */
-    bool for_text; /* pack 32-bit floats as the doubles that print shortest: 0.1, not 0.100000001 */
+    bool for_text; /* pack numbers as they print best: 0.1 for 0.1F, and 2 for 2.0 */
 } wire_buffer;
+
+/* Adds `size` bytes for the caller to fill; NULL if memory ran out. */
+char *wire_buffer_extend(wire_buffer *out, size_t size);
 
 /* Goes back to an earlier `count`, and forgets any failure. */
 void wire_buffer_rewind(wire_buffer *out, size_t count);
@@ -29,6 +32,9 @@ void wire_pack_text(wire_buffer *out, lod_text text);
 void wire_pack_string(wire_buffer *out, const char *string);
 void wire_pack_binary(wire_buffer *out, const void *bytes, size_t size);
 void wire_pack_doubles(wire_buffer *out, const double *values, size_t count); /* as a list */
+
+/* Binary data for the caller to fill; NULL if memory ran out. */
+char *wire_begin_binary(wire_buffer *out, size_t size);
 
 /* Follow these with `count` values, or `count` keys and values. */
 void wire_pack_list(wire_buffer *out, size_t count);

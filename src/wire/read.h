@@ -32,6 +32,12 @@ wire_reader wire_read_value;  /* const wire_value *, unchecked, for a closer loo
 /* LOD_BAD_REQUEST: "expected <wanted>, not a list". */
 lod_status wire_fail_type(const wire_value *value, const char *wanted, lod_error *error);
 
+/* LOD_BAD_REQUEST: "<key>: missing". */
+lod_status wire_fail_missing(const char *key, lod_error *error);
+
+/* LOD_BAD_REQUEST unless `text` is UTF-8. */
+lod_status wire_check_text(lod_text text, lod_error *error);
+
 /* A list of exactly `count` numbers. */
 lod_status wire_read_doubles(const wire_value *value, double *out, size_t count, lod_error *error);
 
@@ -85,6 +91,8 @@ typedef struct wire_table {
     void *out;
     uint32_t seen, given; /* start at 0; `seen` counts nil too */
 } wire_table;
+
+#define WIRE_TABLE(fields, out) ((wire_table){(fields), LOD_COUNT_OF(fields), (out), 0, 0})
 
 lod_status wire_read_tables(wire_arena *arena, const wire_value *value, wire_table *tables,
                             size_t count, lod_error *error);

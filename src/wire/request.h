@@ -80,6 +80,8 @@ typedef struct wire_request {
     };
 } wire_request;
 
+wire_reader wire_read_name; /* lod_text: of a scene or a view */
+
 /* LOD_BAD_REQUEST for an unknown name. */
 lod_status wire_method_find(lod_text name, wire_method *method, lod_error *error);
 

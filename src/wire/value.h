@@ -38,6 +38,9 @@ const wire_value *wire_find(const wire_value *map, const char *key);
 /* The bytes of a string; empty for NULL or another type. They are not checked. */
 lod_text wire_text(const wire_value *value);
 
+/* False unless the value is a number. It may be NaN or infinite. */
+bool wire_number(const wire_value *value, double *number);
+
 /* What a value is, for a message: "a list", "a string". */
 const char *wire_describe(const wire_value *value);
 

@@ -1,0 +1,187 @@
+#include "wire/document.h"
+
+#include "wire/scene.h"
+#include "wire/syntax.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_FILE_SIZE = INT32_MAX,
+    READ_SIZE = 64 << 10,
+    ARENA_CHUNK = 64 << 10,
+};
+
+bool wire_is_json_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot != NULL && strcasecmp(dot, ".json") == 0;
+}
+
+static wire_syntax *syntax_of(const wire_document *document)
+{
+    return wire_is_json_name(document->name) ? wire_parse_json : wire_parse_yaml;
+}
+
+static lod_status fail_file(lod_error *error)
+{
+    lod_status status = errno == ENOENT ? LOD_NOT_FOUND : LOD_UNAVAILABLE;
+    char words[128];
+    return lod_fail(error, status, "cannot be read: %s", strerror_r(errno, words, sizeof words));
+}
+
+static lod_status read_stream(FILE *file, wire_buffer *text, lod_error *error)
+{
+    while (!feof(file)) {
+        if (!lod_array_reserve(text, READ_SIZE)) {
+            return lod_fail_memory(error);
+        }
+        text->count += fread(text->at + text->count, 1, READ_SIZE, file);
+        if (ferror(file)) {
+            return fail_file(error);
+        }
+        if (text->count > MAX_FILE_SIZE) {
+            return lod_fail(error, LOD_LIMIT, "a file must be smaller than 2 GiB");
+        }
+    }
+    return LOD_OK;
+}
+
+static lod_status read_file(wire_document *document, const char *path, lod_error *error)
+{
+    *document = (wire_document){.name = path};
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL) {
+        return fail_file(error);
+    }
+    lod_status status = read_stream(file, &document->text, error);
+    (void)fclose(file);
+    return status;
+}
+
+static lod_status copy_text(wire_document *document, const char *name, lod_text text,
+                            lod_error *error)
+{
+    *document = (wire_document){.name = name};
+    if (!lod_array_reserve(&document->text, text.size + 1)) {
+        return lod_fail_memory(error);
+    }
+    wire_pack_raw(&document->text, text);
+    return LOD_OK;
+}
+
+static lod_status build(wire_document *document, bool packs_roots, size_t *root_count,
+                        lod_error *error)
+{
+    document->has_arena = wire_arena_init(&document->arena, ARENA_CHUNK);
+    if (!document->has_arena) {
+        return lod_fail_memory(error);
+    }
+    /* The cap on aliases already keeps the tree in proportion to the file. */
+    document->arena.allowance = SIZE_MAX / 2;
+    return wire_build_tree(document, syntax_of(document), packs_roots, root_count, error);
+}
+
+/* One root's tree at a time. What is read borrows from the packed bytes, not from that tree. */
+static lod_status read_packed_roots(wire_document *document, lod_root *roots, size_t count,
+                                    wire_arena *scratch, lod_error *error)
+{
+    const wire_buffer *packed = &document->roots;
+    size_t offset = 0;
+    for (size_t i = 0; i < count; i++) {
+        wire_value value;
+        wire_arena_clear(scratch);
+        if (msgpack_unpack(packed->at, packed->count, &offset, &scratch->zone, &value) <= 0) {
+            return lod_fail_memory(error);
+        }
+        if (wire_read_root(&document->arena, &value, &roots[i], error) != LOD_OK) {
+            return lod_error_within(error, "roots[%zu]", i);
+        }
+    }
+    return LOD_OK;
+}
+
+static lod_status read_scene(wire_document *document, lod_edit *edit, lod_error *error)
+{
+    size_t count = 0;
+    if (build(document, true, &count, error) != LOD_OK) {
+        return error->status;
+    }
+    if (document->value.type == MSGPACK_OBJECT_NIL) {
+        return lod_fail(error, LOD_BAD_REQUEST, "the file is empty; an empty scene is written {}");
+    }
+    wire_table table = wire_document_table(edit);
+    if (wire_read_tables(&document->arena, &document->value, &table, 1, error) != LOD_OK) {
+        return error->status;
+    }
+    if (count == 0) {
+        return LOD_OK;
+    }
+    wire_arena scratch;
+    lod_root *roots = wire_allocate(&document->arena, count, sizeof *roots, error);
+    if (roots == NULL || !wire_arena_init(&scratch, WIRE_ARENA_SMALL)) {
+        return lod_fail_memory(error);
+    }
+    lod_status status = read_packed_roots(document, roots, count, &scratch, error);
+    wire_arena_close(&scratch);
+    edit->roots = roots;
+    edit->root_count = count;
+    return status;
+}
+
+lod_status wire_document_load(wire_document *document, const char *path, lod_error *error)
+{
+    size_t count = 0;
+    lod_status status = read_file(document, path, error);
+    return status == LOD_OK ? build(document, false, &count, error) : status;
+}
+
+lod_status wire_document_load_scene(wire_document *document, const char *path, lod_edit *edit,
+                                    lod_error *error)
+{
+    lod_status status = read_file(document, path, error);
+    return status == LOD_OK ? read_scene(document, edit, error) : status;
+}
+
+lod_status wire_document_parse(wire_document *document, const char *name, lod_text text,
+                               lod_error *error)
+{
+    size_t count = 0;
+    lod_status status = copy_text(document, name, text, error);
+    return status == LOD_OK ? build(document, false, &count, error) : status;
+}
+
+lod_status wire_document_parse_scene(wire_document *document, const char *name, lod_text text,
+                                     lod_edit *edit, lod_error *error)
+{
+    lod_status status = copy_text(document, name, text, error);
+    return status == LOD_OK ? read_scene(document, edit, error) : status;
+}
+
+void wire_document_close(wire_document *document)
+{
+    if (document->has_arena) {
+        wire_arena_close(&document->arena);
+    }
+    wire_buffer_free(&document->text);
+    wire_buffer_free(&document->roots);
+    *document = (wire_document){0};
+}
+
+wire_file_message wire_document_message(const wire_document *document, const lod_error *error)
+{
+    wire_mark mark = document->failure;
+    if (mark.line == 0 && error->place[0] != '\0' && document->has_arena) {
+        mark = wire_locate(wire_buffer_bytes(&document->text), syntax_of(document), error->place);
+    }
+    char line[48] = "";
+    if (mark.line > 0) {
+        (void)snprintf(line, sizeof line, ":%zu:%zu", mark.line, mark.column);
+    }
+    wire_file_message message;
+    (void)snprintf(message.text, sizeof message.text, "%.960s%s: %s", document->name, line,
+                   lod_error_message(error).text);
+    return message;
+}

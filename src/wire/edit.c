@@ -1,0 +1,182 @@
+/* Edits, scene documents and overrides, in and out. */
+#include "wire/scene.h"
+
+static lod_status read_mode(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+{
+    (void)arena;
+    const char *names[LOD_OVERRIDE_ALL_LOD + 1];
+    for (size_t i = 0; i < LOD_COUNT_OF(names); i++) {
+        names[i] = lod_override_mode_name((lod_override_mode)i);
+    }
+    size_t index = 0;
+    lod_status status = wire_read_choice(value, names, LOD_COUNT_OF(names), &index, error);
+    *(lod_override_mode *)out = (lod_override_mode)index;
+    return status;
+}
+
+static lod_status read_override(wire_arena *arena, const wire_value *value, void *out,
+                                lod_error *error)
+{
+    static const wire_field fields[] = {
+        WIRE_REQUIRED("mode", read_mode, lod_override, mode),
+        WIRE_OPTIONAL("index", wire_read_float, lod_override, index),
+    };
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        ((lod_override *)out)->remove = true;
+        return LOD_OK;
+    }
+    return wire_read_fields(arena, value, fields, LOD_COUNT_OF(fields), out, NULL, error);
+}
+
+lod_status wire_read_overrides(wire_arena *arena, const wire_value *value,
+                               const lod_override **overrides, size_t *count, lod_error *error)
+{
+    return wire_read_named(arena, value, read_override, sizeof **overrides, overrides, count,
+                           error);
+}
+
+static lod_status read_edit_overrides(wire_arena *arena, const wire_value *value, void *out,
+                                      lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_overrides(arena, value, &edit->overrides, &edit->override_count, error);
+}
+
+static lod_status read_named_heuristic(wire_arena *arena, const wire_value *value, void *out,
+                                       lod_error *error)
+{
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        return LOD_OK;
+    }
+    return wire_read_new_heuristic(arena, value, &((lod_named_heuristic *)out)->heuristic, error);
+}
+
+static lod_status read_heuristics(wire_arena *arena, const wire_value *value, void *out,
+                                  lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_named(arena, value, read_named_heuristic, sizeof *edit->heuristics,
+                           &edit->heuristics, &edit->heuristic_count, error);
+}
+
+static lod_status read_roots(wire_arena *arena, const wire_value *value, void *out,
+                             lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_list(arena, value, wire_read_root, sizeof *edit->roots, &edit->roots,
+                          &edit->root_count, error);
+}
+
+static lod_status read_remove(wire_arena *arena, const wire_value *value, void *out,
+                              lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_list(arena, value, wire_read_key, sizeof *edit->remove, &edit->remove,
+                          &edit->remove_count, error);
+}
+
+static lod_status read_meta(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+{
+    if (value->type != MSGPACK_OBJECT_MAP) {
+        return wire_fail_type(value, "a map", error);
+    }
+    lod_text *meta = wire_allocate(arena, 1, sizeof *meta, error);
+    ((lod_edit *)out)->meta = meta;
+    return meta == NULL ? error->status : wire_read_kept(arena, value, meta, error);
+}
+
+static const wire_field edit_fields[] = {
+    WIRE_WHOLE("meta", read_meta),     WIRE_WHOLE("heuristics", read_heuristics),
+    WIRE_WHOLE("roots", read_roots),   WIRE_WHOLE("overrides", read_edit_overrides),
+    WIRE_WHOLE("remove", read_remove), /* last, since a document lacks it */
+};
+
+wire_table wire_edit_table(lod_edit *edit)
+{
+    *edit = (lod_edit){0};
+    return WIRE_TABLE(edit_fields, edit);
+}
+
+wire_table wire_document_table(lod_edit *edit)
+{
+    wire_table table = wire_edit_table(edit);
+    table.count--;
+    return table;
+}
+
+lod_status wire_read_edit(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+{
+    wire_table table = wire_edit_table(out);
+    return wire_read_tables(arena, value, &table, 1, error);
+}
+
+void wire_pack_override(wire_buffer *out, const lod_override *override)
+{
+    if (override->remove) {
+        wire_pack_nil(out);
+        return;
+    }
+    bool has_index = override->mode == LOD_OVERRIDE_INDEXED_LOD || override->index != 0;
+    wire_pack_map(out, (size_t)1 + has_index);
+    wire_put_string(out, "mode", lod_override_mode_name(override->mode));
+    if (has_index) {
+        wire_pack_string(out, "index");
+        wire_pack_float(out, override->index);
+    }
+}
+
+void wire_pack_overrides(wire_buffer *out, const lod_override *overrides, size_t count)
+{
+    wire_pack_map(out, count);
+    for (size_t i = 0; i < count; i++) {
+        wire_pack_text(out, overrides[i].path);
+        wire_pack_override(out, &overrides[i]);
+    }
+}
+
+size_t wire_put_edit(wire_buffer *out, const lod_edit *edit)
+{
+    size_t count = 0;
+    if (edit->remove_count > 0) {
+        count++;
+        wire_pack_string(out, "remove");
+        wire_pack_keys(out, edit->remove, edit->remove_count);
+    }
+    if (edit->meta != NULL) {
+        count++;
+        wire_pack_string(out, "meta");
+        if (edit->meta->size == 0) {
+            wire_pack_map(out, 0);
+        }
+        wire_pack_raw(out, *edit->meta);
+    }
+    if (edit->heuristic_count > 0) {
+        count++;
+        wire_pack_string(out, "heuristics");
+        wire_pack_map(out, edit->heuristic_count);
+        for (size_t i = 0; i < edit->heuristic_count; i++) {
+            wire_pack_text(out, edit->heuristics[i].name);
+            wire_pack_heuristic(out, edit->heuristics[i].heuristic);
+        }
+    }
+    if (edit->root_count > 0) {
+        count++;
+        wire_pack_string(out, "roots");
+        wire_pack_list(out, edit->root_count);
+        for (size_t i = 0; i < edit->root_count; i++) {
+            wire_pack_root(out, &edit->roots[i]);
+        }
+    }
+    if (edit->override_count > 0) {
+        count++;
+        wire_pack_string(out, "overrides");
+        wire_pack_overrides(out, edit->overrides, edit->override_count);
+    }
+    return count;
+}
+
+void wire_pack_edit(wire_buffer *out, const lod_edit *edit)
+{
+    size_t map = wire_begin_map(out);
+    wire_pack_end(out, map, wire_put_edit(out, edit));
+}

@@ -1,0 +1,146 @@
+#include "wire/frame.h"
+
+/* What a value's first byte says of the rest. */
+typedef enum shape {
+    INVALID,
+    BYTES, /* the length counts bytes */
+    LIST,
+    MAP,
+} shape;
+
+typedef struct format {
+    uint8_t shape;
+    uint8_t length_size; /* bytes of big-endian length after the first */
+    uint8_t fixed;       /* bytes after those */
+} format;
+
+enum {
+    FIRST_FORMAT = 0xC0,
+};
+
+static const format formats[32] = {
+    {BYTES, 0, 0}, {INVALID, 0, 0}, {BYTES, 0, 0}, {BYTES, 0, 0},                 /* nil, bool */
+    {BYTES, 1, 0}, {BYTES, 2, 0},   {BYTES, 4, 0},                                /* bin */
+    {BYTES, 1, 1}, {BYTES, 2, 1},   {BYTES, 4, 1},                                /* ext */
+    {BYTES, 0, 4}, {BYTES, 0, 8},                                                 /* float */
+    {BYTES, 0, 1}, {BYTES, 0, 2},   {BYTES, 0, 4}, {BYTES, 0, 8},                 /* uint */
+    {BYTES, 0, 1}, {BYTES, 0, 2},   {BYTES, 0, 4}, {BYTES, 0, 8},                 /* int */
+    {BYTES, 0, 2}, {BYTES, 0, 3},   {BYTES, 0, 5}, {BYTES, 0, 9}, {BYTES, 0, 17}, /* fixext */
+    {BYTES, 1, 0}, {BYTES, 2, 0},   {BYTES, 4, 0},                                /* str */
+    {LIST, 2, 0},  {LIST, 4, 0},    {MAP, 2, 0},   {MAP, 4, 0},
+};
+
+typedef struct header {
+    shape shape;
+    uint64_t size;     /* of the value, less any values inside it */
+    uint64_t children; /* a map's keys count too */
+} header;
+
+/* False if the header is not all there yet. */
+static inline bool read_header(const uint8_t *at, size_t left, header *out)
+{
+    uint8_t first = at[0];
+    if (first < 0x80 || first >= 0xE0) {
+        *out = (header){BYTES, 1, 0};
+    } else if (first < 0x90) {
+        *out = (header){MAP, 1, (uint64_t)(first & 0x0F) * 2};
+    } else if (first < 0xA0) {
+        *out = (header){LIST, 1, first & 0x0FU};
+    } else if (first < FIRST_FORMAT) {
+        *out = (header){BYTES, 1U + (first & 0x1FU), 0};
+    } else {
+        format form = formats[first - FIRST_FORMAT];
+        if (left <= form.length_size) {
+            return false;
+        }
+        uint64_t length = 0;
+        for (unsigned i = 1; i <= form.length_size; i++) {
+            length = length << 8 | at[i];
+        }
+        *out = (header){form.shape, 1U + form.length_size + form.fixed, 0};
+        if (form.shape == BYTES) {
+            out->size += length;
+        } else {
+            out->children = form.shape == MAP ? 2 * length : length;
+        }
+    }
+    return true;
+}
+
+typedef struct bounds {
+    size_t size;
+    uint32_t values;
+} bounds;
+
+static bool is_complete(const wire_scanner *scanner)
+{
+    return scanner->size > 0 && scanner->depth == 0;
+}
+
+static inline lod_status scan(wire_scanner *scanner, lod_text bytes, bounds most, lod_error *error)
+{
+    const uint8_t *data = (const uint8_t *)bytes.data;
+    header next;
+    while (!is_complete(scanner) && scanner->size < bytes.size &&
+           read_header(data + scanner->size, bytes.size - scanner->size, &next)) {
+        /* Each value inside takes a byte at least. */
+        if (next.size + next.children > most.size - scanner->size) {
+            return lod_fail(error, LOD_LIMIT, "a message may have at most %zu bytes", most.size);
+        }
+        if (next.shape == INVALID) {
+            return lod_fail(error, LOD_BAD_REQUEST, "not MessagePack: byte %zu is 0xc1",
+                            scanner->size);
+        }
+        scanner->size += (size_t)next.size;
+        if (next.shape != BYTES && scanner->depth == WIRE_MAX_DEPTH) {
+            return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %d deep",
+                            WIRE_MAX_DEPTH);
+        }
+        if (next.children == 0) {
+            while (scanner->depth > 0 && --scanner->left[scanner->depth - 1] == 0) {
+                scanner->depth--;
+            }
+        } else if (next.children > most.values - scanner->values) {
+            return lod_fail(error, LOD_LIMIT, "a message may hold at most %u values", most.values);
+        } else {
+            scanner->values += (uint32_t)next.children;
+            scanner->left[scanner->depth++] = (uint32_t)next.children;
+        }
+    }
+    return LOD_OK;
+}
+
+/* Text, or another protocol, is turned away at its first byte, not when its "value" ends. */
+static bool may_be_message(lod_text bytes)
+{
+    header first;
+    return bytes.size == 0 || !read_header((const uint8_t *)bytes.data, bytes.size, &first) ||
+           (first.shape == LIST && (first.children == 3 || first.children == 4));
+}
+
+lod_status wire_scan(wire_scanner *scanner, lod_text bytes, size_t max_size, size_t *message_size,
+                     lod_error *error)
+{
+    *message_size = 0;
+    if (scanner->size == 0 && !may_be_message(bytes)) {
+        return lod_fail(error, LOD_BAD_REQUEST,
+                        "not MessagePack-RPC: a message is a list of 3 or 4 values");
+    }
+    lod_status status = scan(scanner, bytes, (bounds){max_size, WIRE_MAX_VALUES}, error);
+    if (status == LOD_OK && is_complete(scanner) && scanner->size <= bytes.size) {
+        *message_size = scanner->size;
+        scanner->size = 0;
+        scanner->values = 0;
+    }
+    return status;
+}
+
+lod_status wire_scan_value(lod_text bytes, lod_error *error)
+{
+    wire_scanner scanner = {0};
+    lod_status status = scan(&scanner, bytes, (bounds){bytes.size, UINT32_MAX}, error);
+    if (status != LOD_OK || !is_complete(&scanner) || scanner.size != bytes.size) {
+        return lod_fail(error, LOD_BAD_REQUEST, "not one whole MessagePack value");
+    }
+    return LOD_OK;
+}

@@ -1,0 +1,153 @@
+/* YAJL's events as ours. JSON is nearly YAML, but libyaml refuses escaped surrogate pairs and long
+ * keys, both of which JSON writers produce. */
+#include "wire/syntax.h"
+
+#include <string.h>
+
+#include <yajl/yajl_parse.h>
+
+typedef struct parser {
+    yajl_handle yajl;
+    lod_text text;
+    size_t offset;  /* the end of the last token */
+    wire_mark mark; /* of `offset` */
+    wire_buffer digits;
+    wire_listener listener;
+    lod_error *error;
+    bool refused; /* by the listener, or for want of memory */
+} parser;
+
+static void advance(parser *self, size_t offset)
+{
+    if (offset > self->offset && offset <= self->text.size) {
+        wire_mark_advance(&self->mark,
+                          (lod_text){self->text.data + self->offset, offset - self->offset});
+        self->offset = offset;
+    }
+}
+
+/* YAJL tells where a token ends; it began at the first byte of note after the last one. */
+static void advance_to_token(parser *self)
+{
+    size_t start = self->offset;
+    while (start < self->text.size && self->text.data[start] != '\0' &&
+           strchr(" \t\r\n,:", self->text.data[start]) != NULL) {
+        start++;
+    }
+    advance(self, start);
+}
+
+static int pass_on(void *context, wire_event_type type, wire_value scalar)
+{
+    parser *self = context;
+    advance_to_token(self);
+    wire_event event = {.type = type, .mark = self->mark, .scalar = scalar};
+    self->refused = self->listener.hear(self->listener.context, &event, self->error) != LOD_OK;
+    if (!self->refused) {
+        advance(self, yajl_get_bytes_consumed(self->yajl));
+    }
+    return !self->refused;
+}
+
+static int on_null(void *context)
+{
+    return pass_on(context, WIRE_EVENT_SCALAR, (wire_value){MSGPACK_OBJECT_NIL});
+}
+
+static int on_boolean(void *context, int truth)
+{
+    return pass_on(context, WIRE_EVENT_SCALAR,
+                   (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth != 0}});
+}
+
+static int on_number(void *context, const char *digits, size_t size)
+{
+    parser *self = context;
+    wire_buffer_rewind(&self->digits, 0);
+    wire_pack_raw(&self->digits, (lod_text){digits, size});
+    wire_pack_raw(&self->digits, (lod_text){"", 1});
+    if (self->digits.failed) {
+        lod_fail_memory(self->error);
+        self->refused = true;
+        return false;
+    }
+    return pass_on(self, WIRE_EVENT_SCALAR, wire_resolve_scalar((lod_text){self->digits.at, size}));
+}
+
+static int on_string(void *context, const unsigned char *text, size_t size)
+{
+    return pass_on(context, WIRE_EVENT_SCALAR,
+                   (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)size, (const char *)text}}});
+}
+
+static int on_map(void *context)
+{
+    return pass_on(context, WIRE_EVENT_MAP, (wire_value){0});
+}
+
+static int on_list(void *context)
+{
+    return pass_on(context, WIRE_EVENT_LIST, (wire_value){0});
+}
+
+static int on_end(void *context)
+{
+    return pass_on(context, WIRE_EVENT_END, (wire_value){0});
+}
+
+static lod_status fail_syntax(parser *self)
+{
+    unsigned char *problem = yajl_get_error(self->yajl, 0, NULL, 0);
+    if (problem == NULL) {
+        return lod_fail_memory(self->error);
+    }
+    /* It reads "lexical error: invalid char in json text.\n". */
+    const char *cause = strstr((const char *)problem, ": ");
+    cause = cause == NULL ? (const char *)problem : cause + 2;
+    lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %.*s", (int)strcspn(cause, ".\n"),
+             cause);
+    yajl_free_error(self->yajl, problem);
+    advance_to_token(self);
+    return LOD_BAD_REQUEST;
+}
+
+static bool starts_with(lod_text text, const char *prefix)
+{
+    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *failure,
+                           lod_error *error)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_null = on_null,
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_map,
+        .yajl_map_key = on_string,
+        .yajl_end_map = on_end,
+        .yajl_start_array = on_list,
+        .yajl_end_array = on_end,
+    };
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
+        return lod_fail(error, LOD_BAD_REQUEST, "the file is in UTF-16; JSON must be in UTF-8");
+    }
+    if (starts_with(text, "\xEF\xBB\xBF")) {
+        text = (lod_text){text.data + 3, text.size - 3};
+    }
+    parser self = {.text = text, .mark = {1, 1}, .listener = listener, .error = error};
+    self.yajl = yajl_alloc(&callbacks, NULL, &self);
+    if (self.yajl == NULL) {
+        return lod_fail_memory(error);
+    }
+    lod_status status = LOD_OK;
+    if (yajl_parse(self.yajl, (const unsigned char *)text.data, text.size) != yajl_status_ok ||
+        yajl_complete_parse(self.yajl) != yajl_status_ok) {
+        status = self.refused ? error->status : fail_syntax(&self);
+        *failure = self.mark;
+    }
+    yajl_free(self.yajl);
+    wire_buffer_free(&self.digits);
+    return status;
+}

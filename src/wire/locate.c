@@ -1,0 +1,103 @@
+/* Finds a place such as `roots[3].transform` by parsing the file again, so that a file without
+ * errors pays nothing for line numbers. */
+#include "wire/syntax.h"
+
+#include "wire/frame.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct level {
+    bool is_map;
+    size_t count;     /* values so far; a map's keys count too */
+    const char *rest; /* of the place, below this level; NULL if the place is not in here */
+    const char *next; /* in a map, the same for the value of the last key */
+} level;
+
+typedef struct locator {
+    const char *place;
+    level levels[WIRE_MAX_DEPTH];
+    unsigned depth;
+    const char *best_rest;
+    wire_mark best;
+} locator;
+
+/* What follows `step` in `rest`, or NULL if that is not its next step. */
+static const char *after(const char *rest, const char *step)
+{
+    size_t size = strlen(step);
+    if (strncmp(rest, step, size) != 0) {
+        return NULL;
+    }
+    return rest[size] == '\0' || rest[size] == '.' || rest[size] == '[' ? rest + size : NULL;
+}
+
+static const char *after_key(const char *rest, lod_text key)
+{
+    lod_quoted name = lod_quote(key);
+    char bracketed[LOD_QUOTE_SIZE + 4];
+    (void)snprintf(bracketed, sizeof bracketed, "[\"%s\"]", name.text);
+    const char *next = after(rest, bracketed);
+    return next != NULL || key.size == 0 ? next : after(rest + (rest[0] == '.'), name.text);
+}
+
+static const char *after_index(const char *rest, size_t index)
+{
+    char step[32];
+    (void)snprintf(step, sizeof step, "[%zu]", index);
+    return after(rest, step);
+}
+
+/* Notes the value that begins with `event`, and gives the rest of the place if that lies in it. */
+static const char *visit(locator *self, const wire_event *event)
+{
+    if (self->depth == 0) {
+        return self->place;
+    }
+    level *around = &self->levels[self->depth - 1];
+    size_t index = around->count++;
+    if (around->rest == NULL) {
+        return NULL;
+    }
+    if (around->is_map && index % 2 == 1) {
+        return around->next;
+    }
+    around->next = around->is_map ? after_key(around->rest, wire_text(&event->scalar))
+                                  : after_index(around->rest, index);
+    /* Names may have dots, so several can fit: the longest wins, and of a repeated key the last. */
+    if (around->next != NULL && around->next >= self->best_rest) {
+        self->best_rest = around->next;
+        self->best = event->mark;
+    }
+    return around->is_map ? NULL : around->next;
+}
+
+static lod_status hear(void *context, const wire_event *event, lod_error *error)
+{
+    locator *self = context;
+    if (event->type == WIRE_EVENT_END) {
+        self->depth--;
+        return LOD_OK;
+    }
+    if (self->best.line == 0) {
+        self->best = event->mark;
+    }
+    const char *rest = visit(self, event);
+    if (event->type == WIRE_EVENT_LIST || event->type == WIRE_EVENT_MAP) {
+        if (self->depth == WIRE_MAX_DEPTH) {
+            return lod_fail(error, LOD_LIMIT, "nested too deep");
+        }
+        self->levels[self->depth++] = (level){event->type == WIRE_EVENT_MAP, 0, rest, NULL};
+    }
+    return LOD_OK;
+}
+
+wire_mark wire_locate(lod_text text, wire_syntax *parse, const char *place)
+{
+    locator self = {.place = place, .best_rest = place};
+    wire_mark failure;
+    lod_error error;
+    /* Should this fail, the nearest place so far is still of use. */
+    (void)parse(text, (wire_listener){hear, &self}, &failure, &error);
+    return self.best;
+}

@@ -1,0 +1,98 @@
+/* Packs requests: the inverse of request.c, for clients. */
+#include "wire/move.h"
+#include "wire/request.h"
+#include "wire/scene.h"
+
+/* Like every function here, these return how many keys they packed. */
+static size_t put_text_if_any(wire_buffer *out, const char *key, lod_text text)
+{
+    if (text.data == NULL) {
+        return 0;
+    }
+    wire_put_text(out, key, text);
+    return 1;
+}
+
+static size_t put_uint_if(wire_buffer *out, bool wanted, const char *key, uint64_t value)
+{
+    if (wanted) {
+        wire_put_uint(out, key, value);
+    }
+    return wanted;
+}
+
+static size_t put_view(wire_buffer *out, const wire_request *request)
+{
+    return put_uint_if(out, true, "view", request->view);
+}
+
+static size_t put_get(wire_buffer *out, const wire_request *request)
+{
+    if (request->get.roots != NULL) {
+        wire_pack_string(out, "roots");
+        wire_pack_keys(out, request->get.roots, request->get.root_count);
+        return 1;
+    }
+    size_t count = put_uint_if(out, request->get.cursor > 0, "cursor", request->get.cursor);
+    return count + put_uint_if(out, request->get.limit > 0, "limit", request->get.limit);
+}
+
+static size_t put_own(wire_buffer *out, const wire_request *request)
+{
+    size_t count = 0;
+    switch (request->method) {
+    case WIRE_VIEW_CAMERA:
+        count = put_view(out, request);
+        count += put_uint_if(out, request->has_seq, "seq", request->seq);
+        return count + wire_put_camera(out, &request->camera);
+    case WIRE_HELLO:
+        wire_put_uint(out, "protocol", request->hello.protocol);
+        return 1 + put_text_if_any(out, "token", request->hello.token);
+    case WIRE_SCENE_REGISTER:
+        return wire_put_edit(out, &request->edit);
+    case WIRE_SCENE_MOVE:
+        return wire_put_move(out, &request->move);
+    case WIRE_SCENE_REPLACE:
+        return put_text_if_any(out, "from", request->from);
+    case WIRE_SCENE_GET:
+        return put_get(out, request);
+    case WIRE_SCENE_FOLLOW:
+        wire_put_bool(out, "moves", request->follow.moves);
+        wire_put_bool(out, "stop", request->follow.stop);
+        return 2;
+    case WIRE_SCENE_EVALUATE: {
+        wire_pack_string(out, "camera");
+        size_t map = wire_begin_map(out);
+        wire_pack_end(out, map, wire_put_camera(out, &request->camera));
+        return 1 + wire_put_options(out, &request->options);
+    }
+    case WIRE_VIEW_OPEN:
+        return wire_put_options(out, &request->options);
+    case WIRE_VIEW_SET:
+        count = put_view(out, request);
+        return count + wire_put_options(out, &request->options);
+    case WIRE_VIEW_OVERRIDE:
+        wire_pack_string(out, "overrides");
+        wire_pack_overrides(out, request->edit.overrides, request->edit.override_count);
+        return 1 + put_view(out, request);
+    case WIRE_VIEW_EXPLAIN:
+        wire_pack_string(out, "root");
+        wire_pack_key(out, request->root);
+        return 1 + put_view(out, request);
+    case WIRE_VIEW_RESUME:
+        return put_text_if_any(out, "resume", request->resume);
+    case WIRE_VIEW_CLOSE:
+        return put_view(out, request);
+    default:
+        return 0;
+    }
+}
+
+void wire_pack_params(wire_buffer *out, const wire_request *request)
+{
+    size_t map = wire_begin_map(out);
+    size_t count = put_text_if_any(out, "scene", request->scene);
+    count += put_text_if_any(out, "name", request->name);
+    count += put_text_if_any(out, "keep", lod_text_of(wire_keep_name(request->keep)));
+    wire_pack_end(out, map, count + put_own(out, request));
+}

@@ -1,0 +1,93 @@
+/* What the two syntaxes share. */
+#include "wire/syntax.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+static const char decimal_digits[] = "0123456789";
+
+static bool is_one_of(const char *text, const char *a, const char *b, const char *c)
+{
+    return strcmp(text, a) == 0 || strcmp(text, b) == 0 || strcmp(text, c) == 0;
+}
+
+static bool is_made_of(const char *text, const char *digits)
+{
+    return text[0] != '\0' && text[strspn(text, digits)] == '\0';
+}
+
+static wire_value of_double(double number)
+{
+    return (wire_value){MSGPACK_OBJECT_FLOAT64, {.f64 = number}};
+}
+
+/* False if the number needs more than 64 bits. */
+static bool resolve_whole(const char *digits, int base, bool negative, wire_value *value)
+{
+    errno = 0;
+    uint64_t size = strtoull(digits, NULL, base);
+    if (errno != 0 || (negative && size > (uint64_t)INT64_MAX + 1)) {
+        return false;
+    }
+    if (negative && size > 0) {
+        *value = (wire_value){MSGPACK_OBJECT_NEGATIVE_INTEGER, {.i64 = -(int64_t)(size - 1) - 1}};
+    } else {
+        *value = (wire_value){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = size}};
+    }
+    return true;
+}
+
+static bool resolve_number(const char *text, wire_value *value)
+{
+    bool negative = text[0] == '-';
+    const char *digits = text + (negative || text[0] == '+');
+    if (is_made_of(digits, decimal_digits) && resolve_whole(digits, 10, negative, value)) {
+        return true;
+    }
+    if (is_made_of(digits, "0123456789.eE+-")) {
+        char *end = NULL;
+        *value = of_double(strtod(text, &end));
+        return *end == '\0';
+    }
+    if (strncmp(text, "0x", 2) == 0 && is_made_of(text + 2, "0123456789abcdefABCDEF")) {
+        return resolve_whole(text + 2, 16, false, value);
+    }
+    if (strncmp(text, "0o", 2) == 0 && is_made_of(text + 2, "01234567")) {
+        return resolve_whole(text + 2, 8, false, value);
+    }
+    if (is_one_of(digits, ".inf", ".Inf", ".INF")) {
+        *value = of_double(negative ? -INFINITY : INFINITY);
+        return true;
+    }
+    *value = of_double(NAN);
+    return is_one_of(text, ".nan", ".NaN", ".NAN");
+}
+
+wire_value wire_resolve_scalar(lod_text text)
+{
+    const char *string = text.data;
+    wire_value value;
+    if (text.size == 0 || strcmp(string, "~") == 0 || is_one_of(string, "null", "Null", "NULL")) {
+        return (wire_value){MSGPACK_OBJECT_NIL};
+    }
+    if (strchr("0123456789+-.", string[0]) != NULL && resolve_number(string, &value)) {
+        return value;
+    }
+    bool truth = is_one_of(string, "true", "True", "TRUE");
+    if (truth || is_one_of(string, "false", "False", "FALSE")) {
+        return (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth}};
+    }
+    return (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, string}}};
+}
+
+void wire_mark_advance(wire_mark *mark, lod_text text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '\n') {
+            *mark = (wire_mark){mark->line + 1, 1};
+        } else if ((text.data[i] & 0xC0) != 0x80) {
+            mark->column++;
+        }
+    }
+}

@@ -1,0 +1,20 @@
+/* Points and transforms, which scenes, moves and cameras share. */
+#ifndef LOD_WIRE_SPACE_H
+#define LOD_WIRE_SPACE_H
+
+#include "wire/pack.h"
+#include "wire/read.h"
+
+#include <lod/camera.h>
+
+wire_reader wire_read_vec3;      /* lod_vec3 */
+wire_reader wire_read_transform; /* lod_transform, from 16 numbers */
+
+void wire_pack_vec3(wire_buffer *out, lod_vec3 point);
+
+static inline bool wire_vec3_equal(lod_vec3 a, lod_vec3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+#endif

@@ -1,0 +1,119 @@
+#include "wire/value.h"
+
+/* Real requests decode to a few times their size. The allowance stops one that is all tiny values,
+ * each of which would become a large struct. */
+enum {
+    BASE_ALLOWANCE = 1 << 20,
+    ALLOWANCE_PER_BYTE = 16,
+};
+
+bool wire_arena_init(wire_arena *arena, size_t kept)
+{
+    arena->allowance = BASE_ALLOWANCE;
+    return msgpack_zone_init(&arena->zone, kept);
+}
+
+void wire_arena_clear(wire_arena *arena)
+{
+    arena->allowance = BASE_ALLOWANCE;
+    msgpack_zone_clear(&arena->zone);
+}
+
+void wire_arena_close(wire_arena *arena)
+{
+    msgpack_zone_destroy(&arena->zone);
+}
+
+void *wire_allocate(wire_arena *arena, size_t count, size_t element_size, lod_error *error)
+{
+    size_t size = 0;
+    if (__builtin_mul_overflow(count, element_size, &size) || size > arena->allowance) {
+        lod_fail(error, LOD_LIMIT, "too many entries for one message; send them in parts");
+        return NULL;
+    }
+    arena->allowance -= size;
+    void *room = msgpack_zone_malloc(&arena->zone, size);
+    if (room == NULL) {
+        lod_fail_memory(error);
+    }
+    return room;
+}
+
+lod_status wire_unpack(wire_arena *arena, lod_text bytes, wire_value *value, lod_error *error)
+{
+    arena->allowance += ALLOWANCE_PER_BYTE * bytes.size;
+    size_t offset = 0;
+    switch (msgpack_unpack(bytes.data, bytes.size, &offset, &arena->zone, value)) {
+    case MSGPACK_UNPACK_SUCCESS:
+        return LOD_OK;
+    case MSGPACK_UNPACK_EXTRA_BYTES:
+    case MSGPACK_UNPACK_CONTINUE:
+        return lod_fail(error, LOD_BAD_REQUEST, "not one whole MessagePack value");
+    default:
+        /* The scan has ruled out every other cause. */
+        return lod_fail_memory(error);
+    }
+}
+
+const wire_value *wire_find(const wire_value *map, const char *key)
+{
+    if (map == NULL || map->type != MSGPACK_OBJECT_MAP) {
+        return NULL;
+    }
+    lod_text wanted = lod_text_of(key);
+    for (uint32_t i = 0; i < map->via.map.size; i++) {
+        const msgpack_object_kv *pair = &map->via.map.ptr[i];
+        if (lod_text_equal(wire_text(&pair->key), wanted)) {
+            return pair->val.type == MSGPACK_OBJECT_NIL ? NULL : &pair->val;
+        }
+    }
+    return NULL;
+}
+
+lod_text wire_text(const wire_value *value)
+{
+    if (value == NULL || value->type != MSGPACK_OBJECT_STR) {
+        return (lod_text){0};
+    }
+    return (lod_text){value->via.str.ptr, value->via.str.size};
+}
+
+bool wire_number(const wire_value *value, double *number)
+{
+    switch (value->type) {
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        *number = value->via.f64;
+        return true;
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        *number = (double)value->via.u64;
+        return true;
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        *number = (double)value->via.i64;
+        return true;
+    default:
+        return false;
+    }
+}
+
+const char *wire_describe(const wire_value *value)
+{
+    switch (value->type) {
+    case MSGPACK_OBJECT_NIL:
+        return "nil";
+    case MSGPACK_OBJECT_BOOLEAN:
+        return value->via.boolean ? "true" : "false";
+    case MSGPACK_OBJECT_STR:
+        return "a string";
+    case MSGPACK_OBJECT_ARRAY:
+        return "a list";
+    case MSGPACK_OBJECT_MAP:
+        return "a map";
+    case MSGPACK_OBJECT_BIN:
+        return "binary data";
+    case MSGPACK_OBJECT_EXT:
+        return "an extension value";
+    default:
+        return "a number";
+    }
+}
