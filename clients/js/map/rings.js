@@ -1,0 +1,107 @@
+/** @import { Explanation, Extent, Root, Vec3 } from "../src/protocol.js" */
+/** @import { MapCamera } from "./camera.js" */
+/** @import { Place, Point, Space } from "./space.js" */
+
+/**
+ * Where a camera that moves away makes a root change to `item`.
+ * @typedef {{ item: number, threshold: number, exact: boolean, outline: Place[] }} Ring
+ */
+
+/**
+ * Of a distance or a screen size heuristic.
+ * @typedef {{ type: string, thresholds?: number[], center?: Vec3, extent?: Extent, projection?: string }} Fields
+ */
+
+const POINTS = 128;
+/** @type {Extent} */
+const UNIT_EXTENT = [
+  [-1, -1, -1],
+  [1, 1, 1],
+];
+
+/**
+ * The rings of the heuristic that decided, at the camera's height. They only illustrate: the
+ * daemon makes every selection. A screen size has none without a lens to measure it by.
+ * @param {Root} root
+ * @param {Explanation} explanation
+ * @param {Space} space
+ * @param {MapCamera} [camera]
+ * @returns {Ring[]}
+ */
+export function ringsOf(root, { heuristic, bias }, space, camera) {
+  if (!heuristic) return [];
+  const {
+    type,
+    thresholds = [],
+    center,
+    extent,
+    projection,
+  } = /** @type {Fields} */ (heuristic.definition);
+  const locate = (/** @type {Vec3 | undefined} */ local) => space.locate(root, local);
+  /** @type {(target: Point[], reach: (threshold: number) => number, exact: boolean) => Ring[]} */
+  const around = (target, reach, exact) =>
+    thresholds.flatMap((threshold, at) => {
+      const outline = outlineAround(target, reach(threshold) * bias, camera?.point.height);
+      return outline ? [{ item: at + 1, threshold, exact, outline }] : [];
+    });
+
+  if (type === "distance") {
+    const target = extent && !isEmpty(extent) ? cornersOf(extent) : [center];
+    return around(target.map(locate), (threshold) => threshold, true);
+  }
+  if (type !== "screen_size" || !camera || isEmpty(extent ?? UNIT_EXTENT)) return [];
+  const [min, max] = (extent ?? UNIT_EXTENT).map(locate);
+  const radius =
+    Math.hypot(max.east - min.east, max.north - min.north, max.height - min.height) / 2;
+  const middle = {
+    east: (min.east + max.east) / 2,
+    north: (min.north + max.north) / 2,
+    height: (min.height + max.height) / 2,
+  };
+  // An outline's size depends on the side that it is seen from, so its sphere's stands in.
+  const exact = projection !== "projectedExtent";
+  return around(
+    [middle],
+    (size) => radius * Math.sqrt(Math.PI / (size * camera.windowArea)),
+    exact,
+  );
+}
+
+/** @param {Extent} extent */
+function isEmpty([min, max]) {
+  return min.some((least, axis) => least > max[axis]);
+}
+
+/**
+ * @param {Extent} extent
+ * @returns {Vec3[]}
+ */
+function cornersOf(extent) {
+  return Array.from({ length: 8 }, (_, corner) => [
+    extent[corner & 1][0],
+    extent[(corner >> 1) & 1][1],
+    extent[corner >> 2][2],
+  ]);
+}
+
+/**
+ * The places at `height` that are `distance` from an upright box or a point, if there are any.
+ * @param {Point[]} corners
+ * @param {number} distance
+ * @param {number | undefined} height
+ */
+function outlineAround(corners, distance, height) {
+  const heights = corners.map((corner) => corner.height);
+  const rise =
+    height === undefined
+      ? 0
+      : Math.max(Math.min(...heights) - height, height - Math.max(...heights), 0);
+  if (!Number.isFinite(distance) || distance <= rise) return undefined;
+  const radius = Math.sqrt(distance ** 2 - rise ** 2);
+  return Array.from({ length: POINTS }, (_, at) => {
+    const [east, north] = [Math.sin, Math.cos].map((f) => f((2 * Math.PI * at) / POINTS));
+    const along = (/** @type {Place} */ place) => place.east * east + place.north * north;
+    const corner = corners.reduce((a, b) => (along(b) > along(a) ? b : a));
+    return { east: corner.east + east * radius, north: corner.north + north * radius };
+  });
+}

@@ -1,0 +1,72 @@
+/** @import { Place } from "./space.js" */
+
+/** @typedef {{ x: number, y: number }} Pixel in CSS pixels, from the canvas's top left */
+
+const FILLED_SHARE = 0.86;
+const [LEAST_SCALE, MOST_SCALE] = [1e-13, 1e6];
+
+/** Which part of the map the canvas shows. */
+export class Viewport {
+  width = 1;
+  height = 1;
+  /** @type {Place} */
+  centre = { east: 0, north: 0 };
+  /** Pixels to a unit of the scene. */
+  scale = 1;
+
+  /**
+   * @param {Place} place
+   * @returns {Pixel}
+   */
+  toPixel({ east, north }) {
+    return {
+      x: this.width / 2 + (east - this.centre.east) * this.scale,
+      y: this.height / 2 - (north - this.centre.north) * this.scale,
+    };
+  }
+
+  /**
+   * @param {Pixel} pixel
+   * @returns {Place}
+   */
+  toPlace({ x, y }) {
+    return {
+      east: this.centre.east + (x - this.width / 2) / this.scale,
+      north: this.centre.north - (y - this.height / 2) / this.scale,
+    };
+  }
+
+  /** @param {{ centre: Place, width: number, height: number }} box */
+  fit({ centre, width, height }) {
+    this.centre = centre;
+    this.#setScale(FILLED_SHARE * Math.min(this.width / width, this.height / height));
+  }
+
+  /**
+   * Pans so that `place` lies at `pixel`.
+   * @param {Place} place
+   * @param {Pixel} pixel
+   */
+  pin(place, pixel) {
+    const there = this.toPlace(pixel);
+    this.centre = {
+      east: this.centre.east + place.east - there.east,
+      north: this.centre.north + place.north - there.north,
+    };
+  }
+
+  /**
+   * @param {number} factor
+   * @param {Pixel} [pixel] that stays where it is
+   */
+  zoom(factor, pixel = this.toPixel(this.centre)) {
+    const place = this.toPlace(pixel);
+    this.#setScale(this.scale * factor);
+    this.pin(place, pixel);
+  }
+
+  /** @param {number} scale */
+  #setScale(scale) {
+    this.scale = Math.min(Math.max(scale, LEAST_SCALE), MOST_SCALE);
+  }
+}

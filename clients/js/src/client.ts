@@ -1,0 +1,122 @@
+import { Connection, IGNORE } from "./core/connection.js";
+import type { ConnectionOptions } from "./core/connection.js";
+import { SceneCopy } from "./core/scene-copy.js";
+import { spendingOf } from "./core/selections.js";
+import type { Spending } from "./core/selections.js";
+import { View } from "./core/view.js";
+import type { Opening } from "./core/view.js";
+import { Watch } from "./core/watch.js";
+import type * as wire from "./protocol.js";
+
+/** Large enough to be quick, and small enough that no edit holds up the daemon's other clients. */
+export const ROOTS_PER_EDIT = 2000;
+
+type Numbers = readonly number[] | Float32Array | Float64Array;
+
+/** Three numbers for each root, or sixteen. */
+export type Placement = { positions: Numbers } | { transforms: Numbers };
+
+export interface Evaluation {
+  selections: Map<wire.Key, wire.Selection>;
+  budget?: Spending;
+}
+
+/**
+ * A connection to lodd. Its views and copies outlive any number of disconnections; its other calls
+ * fail with `disconnected` during one. `call` reaches the methods that have no shorthand here.
+ */
+export class Client extends Connection {
+  /** Resolves once connected. If this first attempt fails it rejects, and tries no more. */
+  static connect(url: string, options?: ConnectionOptions): Promise<Client> {
+    return new Promise((resolve, reject) => {
+      const client = new Client(url, options);
+      const stop = client.on("state", () => {
+        stop();
+        if (!client.problem) return resolve(client);
+        client.problem.message = `cannot connect to ${url}: ${client.problem.message}`;
+        reject(client.problem);
+        client.close();
+      });
+    });
+  }
+
+  openView(scene: string, options?: wire.ViewOptions & Opening): Promise<View> {
+    return View.open(this, scene, options);
+  }
+
+  /** Receives the selections of the view that has this name. */
+  watch(name: string): Promise<Watch> {
+    return Watch.open(this, name);
+  }
+
+  /** Keeps a live copy of a scene's roots. */
+  follow(scene: string, options?: { moves?: boolean }): Promise<SceneCopy> {
+    return SceneCopy.open(this, scene, options);
+  }
+
+  /** What a camera would select, with no state touched. */
+  async evaluate(
+    scene: string,
+    camera: wire.Camera,
+    options?: wire.ViewOptions,
+  ): Promise<Evaluation> {
+    const result = await this.call("scene.evaluate", { ...options, scene, camera });
+    return {
+      selections: new Map(result.roots.map((key, at) => [key, result.lods[at]])),
+      budget: spendingOf(result),
+    };
+  }
+
+  /** Applies one edit, whole or not at all, and creates the scene if need be. */
+  register(scene: string, edit: wire.Edit): Promise<wire.Registered> {
+    return this.call("scene.register", { ...edit, scene });
+  }
+
+  /** Puts a scene of any size in place of what has its name. Nobody sees half of it. */
+  async publish(
+    scene: string,
+    { roots = [], ...rest }: wire.SceneDocument,
+    { keep }: { keep?: wire.Keep } = {},
+  ): Promise<wire.Registered> {
+    const stage = `${scene}~${uniqueName()}`;
+    try {
+      await this.register(stage, { ...rest, keep: "connection" });
+      for (let first = 0; first < roots.length; first += ROOTS_PER_EDIT) {
+        await this.register(stage, { roots: roots.slice(first, first + ROOTS_PER_EDIT) }).catch(
+          (error: Error) => {
+            error.message = error.message.replace(
+              /^roots\[(\d+)\]/,
+              (_, at) => `roots[${first + Number(at)}]`,
+            );
+            throw error;
+          },
+        );
+      }
+      return await this.call("scene.replace", { scene, from: stage, keep });
+    } catch (error) {
+      this.request("scene.drop", { scene: stage }, IGNORE);
+      throw error;
+    }
+  }
+
+  /** Moves roots, and keeps their hysteresis. Typed arrays go as they are. */
+  move(
+    scene: string,
+    roots: readonly wire.Key[] | Uint32Array,
+    placement: Placement,
+  ): Promise<wire.Moved> {
+    const column =
+      "positions" in placement
+        ? { positions: doubles(placement.positions) }
+        : { transforms: doubles(placement.transforms) };
+    return this.call("scene.move", { scene, roots, ...column });
+  }
+}
+
+export function uniqueName(): string {
+  return Math.random().toString(36).slice(2);
+}
+
+function doubles(numbers: Numbers): Float64Array {
+  return numbers instanceof Float64Array ? numbers : Float64Array.from(numbers);
+}

@@ -1,0 +1,188 @@
+import { Emitter } from "./emitter.js";
+import { LoddError } from "./error.js";
+import { Link } from "./link.js";
+import { Retry } from "./retry.js";
+
+/** @import { Changes, Hello, Methods, Notifications } from "../protocol.js" */
+/** @import { Reply, Socket } from "./link.js" */
+/** @import { BackOff } from "./retry.js" */
+
+/**
+ * @typedef {object} ConnectionOptions
+ * @property {string} [token]
+ * @property {BackOff} [backOff] between attempts to connect, and to reopen a view
+ * @property {number} [heartbeat] milliseconds of silence before a ping; 10,000 by default. Twice
+ *   as long again without an answer ends the connection.
+ * @property {(url: string) => Socket} [socket] opens the WebSocket, to set a private CA for example
+ */
+
+/**
+ * `unauthorized` is as `disconnected`, but says that the token is missing or wrong.
+ * @typedef {"connecting" | "connected" | "disconnected" | "unauthorized" | "closed"} State
+ */
+
+/** @typedef {Notifications & { state: State, closing: undefined }} ConnectionEvents */
+
+/** A reply for a request whose outcome changes nothing. */
+export const IGNORE = { resolve() {}, reject() {} };
+
+const SILENT_BEATS = 3;
+
+/**
+ * A connection to a daemon that comes back by itself, until it is closed.
+ * @extends {Emitter<ConnectionEvents>}
+ */
+export class Connection extends Emitter {
+  #url;
+  #options;
+  #retry;
+  /** @type {Link | undefined} */
+  #link;
+  /** @type {State} */
+  #state = "connecting";
+
+  /**
+   * Why it is not connected.
+   * @type {LoddError | undefined}
+   */
+  problem;
+
+  /**
+   * What the daemon last said of itself.
+   * @type {Hello | undefined}
+   */
+  hello;
+
+  /**
+   * Where the changes of each attached view go, by its number. It is for the views' own use.
+   * @readonly
+   * @type {Map<number, (changes: Changes) => void>}
+   */
+  receivers = new Map();
+
+  /**
+   * @param {string} url such as `ws://127.0.0.1:7462/ws`
+   * @param {ConnectionOptions} [options]
+   */
+  constructor(url, options = {}) {
+    super();
+    this.#url = url;
+    this.#options = options;
+    this.#retry = this.createRetry();
+    this.on("changes", (changes) => this.receivers.get(changes.view)?.(changes));
+    this.#dial();
+  }
+
+  get state() {
+    return this.#state;
+  }
+
+  /**
+   * Calls any method. It fails with `disconnected` if there is no connection, or if that is lost
+   * before the answer; it is never sent twice.
+   * @template {keyof Methods} Name
+   * @param {Name} method
+   * @param {Methods[Name]["params"]} params
+   * @returns {Promise<Methods[Name]["result"]>}
+   */
+  call(method, params) {
+    return new Promise((resolve, reject) => this.request(method, params, { resolve, reject }));
+  }
+
+  /**
+   * As `call`, but `reply` hears the answer before any later message is handled.
+   * @template {keyof Methods} Name
+   * @param {Name} method
+   * @param {Methods[Name]["params"]} params
+   * @param {Reply<Methods[Name]["result"]>} reply
+   */
+  request(method, params, reply) {
+    if (this.#state === "connected") this.#link?.request(method, params, reply);
+    else reply.reject(this.#absence());
+  }
+
+  /** A timer that backs off as this connection does. */
+  createRetry() {
+    return new Retry(this.#options.backOff);
+  }
+
+  /** Closes the connection and its views, for good. */
+  close() {
+    if (this.#state === "closed") return;
+    this.#retry.reset();
+    this.emit("closing", undefined);
+    this.problem = new LoddError("closed", "the client is closed");
+    this.#enter("closed");
+    this.#link?.end(this.problem);
+  }
+
+  #absence() {
+    if (this.problem?.code === "closed") return this.problem;
+    return new LoddError("disconnected", this.problem?.message ?? "not connected yet");
+  }
+
+  /** @param {State} state */
+  #enter(state) {
+    if (state === this.#state) return;
+    this.#state = state;
+    this.emit("state", state);
+  }
+
+  #dial() {
+    const { socket = (url) => new WebSocket(url), heartbeat = 10_000 } = this.#options;
+    /** @type {Link} */
+    const link = new Link(socket(this.#url), {
+      opened: () => this.#greet(link),
+      notified: (name, params) => this.emit(name, /** @type {never} */ (params)),
+      ended: (error) => {
+        clearInterval(watch);
+        this.#lost(error);
+      },
+    });
+    const watch = setInterval(this.#watchman(link), heartbeat);
+    this.#link = link;
+  }
+
+  /** @param {Link} link */
+  #greet(link) {
+    link.request(
+      "hello",
+      { protocol: 1, token: this.#options.token },
+      {
+        resolve: (hello) => {
+          this.hello = hello;
+          this.problem = undefined;
+          this.#retry.reset();
+          this.#enter("connected");
+        },
+        reject: (error) => link.end(error),
+      },
+    );
+  }
+
+  /**
+   * A page cannot see TCP keepalive, so a network that vanished shows only as silence. This counts
+   * beats and not time, so that waking from sleep does not end a sound link.
+   * @param {Link} link
+   */
+  #watchman(link) {
+    let received = 0;
+    let silentBeats = 0;
+    return () => {
+      silentBeats = link.received === received ? silentBeats + 1 : 0;
+      received = link.received;
+      if (silentBeats === 1) this.request("ping", {}, IGNORE);
+      if (silentBeats === SILENT_BEATS) {
+        link.end(new LoddError("disconnected", "the daemon stopped answering"));
+      }
+    };
+  }
+
+  /** @param {LoddError} error */
+  #lost(error) {
+    if (this.#state === "closed") return;
+    this.problem = error;
+    this.#retry.schedule(() => this.#dial());
+    this.#enter(error.code === "unauthorized" ? "unauthorized" : "disconnected");
+  }
+}

@@ -1,0 +1,136 @@
+import { Decoder, Encoder } from "@msgpack/msgpack";
+import { LoddError } from "./error.js";
+
+/** @import { ErrorCode, Methods, Notifications } from "../protocol.js" */
+
+/**
+ * The part of the standard WebSocket that the client uses.
+ * @typedef {Pick<WebSocket, "binaryType" | "send" | "close" | "addEventListener">} Socket
+ */
+
+/**
+ * @template Result
+ * @typedef {{ resolve(result: Result): void, reject(error: LoddError): void }} Reply
+ */
+
+/**
+ * @typedef {object} LinkListener
+ * @property {() => void} opened
+ * @property {<Name extends keyof Notifications>(name: Name, params: Notifications[Name]) => void} notified
+ * @property {(error: LoddError) => void} ended called once, before unanswered requests fail
+ */
+
+/** @typedef {[1, number, { code: ErrorCode, message: string } | null, unknown]} Response */
+/** @typedef {[2, keyof Notifications, [Notifications[keyof Notifications]]]} Notification */
+
+const REQUEST = 0;
+const RESPONSE = 1;
+
+const encoder = new Encoder({ ignoreUndefined: true });
+
+/** MessagePack-RPC over one WebSocket, for as long as that lasts. */
+export class Link {
+  #socket;
+  #listener;
+  /** @type {Map<number, Reply<unknown>>} */
+  #replies = new Map();
+  #lastId = 0;
+  /** @type {ArrayBuffer[]} */
+  #frames = [];
+  #wake = () => {};
+  /** @type {LoddError | undefined} */
+  #hungUp;
+  #ended = false;
+
+  /** Frames so far. A link whose count stands still has been silent. */
+  received = 0;
+
+  /**
+   * @param {Socket} socket
+   * @param {LinkListener} listener
+   */
+  constructor(socket, listener) {
+    this.#socket = socket;
+    this.#listener = listener;
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("open", () => listener.opened());
+    socket.addEventListener("message", (/** @type {MessageEvent<ArrayBuffer>} */ { data }) => {
+      this.received++;
+      this.#frames.push(data);
+      this.#wake();
+    });
+    // Node says why a socket failed; browsers do not.
+    socket.addEventListener("error", (event) =>
+      this.#hangUp("message" in event ? String(event.message) : "the connection failed"),
+    );
+    socket.addEventListener("close", () => this.#hangUp("the connection was closed"));
+    void this.#read();
+  }
+
+  /**
+   * Sends a request. `reply` hears the answer before the next message is looked at, which a
+   * promise could not guarantee. Throws if `params` cannot be encoded.
+   * @template {keyof Methods} Name
+   * @param {Name} method
+   * @param {Methods[Name]["params"]} params
+   * @param {Reply<Methods[Name]["result"]>} reply
+   */
+  request(method, params, reply) {
+    this.#lastId = (this.#lastId + 1) % 2 ** 32;
+    this.#socket.send(encoder.encode([REQUEST, this.#lastId, method, [params]]));
+    this.#replies.set(this.#lastId, reply);
+  }
+
+  /**
+   * Ends the link at once, without waiting for a peer that may be gone.
+   * @param {LoddError} error
+   */
+  end(error) {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#wake();
+    this.#socket.close();
+    this.#listener.ended(error);
+    for (const reply of this.#replies.values()) reply.reject(error);
+    this.#replies.clear();
+  }
+
+  /** @param {string} cause */
+  #hangUp(cause) {
+    this.#hungUp ??= new LoddError("disconnected", cause);
+    this.#wake();
+  }
+
+  /** Frames carry a byte stream, so a message may span several, and several may share one. */
+  async *#stream() {
+    while (!this.#ended) {
+      if (this.#frames.length > 0) yield* this.#frames.splice(0);
+      else if (this.#hungUp) return this.end(this.#hungUp);
+      else await new Promise((resolve) => (this.#wake = () => resolve(undefined)));
+    }
+  }
+
+  async #read() {
+    try {
+      for await (const message of new Decoder().decodeStream(this.#stream())) {
+        if (this.#ended) return;
+        this.#dispatch(/** @type {Response | Notification} */ (message));
+      }
+    } catch (error) {
+      this.end(new LoddError("disconnected", `unreadable message: ${String(error)}`));
+    }
+  }
+
+  /** @param {Response | Notification} message */
+  #dispatch(message) {
+    if (message[0] !== RESPONSE) {
+      const [, name, [params]] = message;
+      return this.#listener.notified(name, params);
+    }
+    const [, id, error, result] = message;
+    const reply = this.#replies.get(id);
+    this.#replies.delete(id);
+    if (error) reply?.reject(new LoddError(error.code, error.message));
+    else reply?.resolve(result);
+  }
+}

@@ -1,0 +1,236 @@
+import { IGNORE } from "./connection.js";
+import { Emitter } from "./emitter.js";
+import { LoddError } from "./error.js";
+
+/** @import { Edited, Key, Root } from "../protocol.js" */
+/** @import { Connection } from "./connection.js" */
+
+/**
+ * @typedef {object} CopyEvents
+ * @property {{ changed: Root[], removed: Key[] }} change
+ * @property {LoddError} lost the copy cannot be kept up to date, and why; the client keeps trying
+ */
+
+const KEYS_PER_FETCH = 2000;
+
+/**
+ * The daemon follows a scene once for each connection, so its copies must agree.
+ * @type {Set<SceneCopy>}
+ */
+const copies = new Set();
+
+/**
+ * A root's id if it has one, else its path.
+ * @param {Root} root
+ * @returns {Key}
+ */
+export function keyOf(root) {
+  return root.id ?? root.path;
+}
+
+/**
+ * A live copy of a scene's roots. It makes one request at a time, so edits that come faster than
+ * the link can carry them merge.
+ * @extends {Emitter<CopyEvents>}
+ */
+export class SceneCopy extends Emitter {
+  #connection;
+  #moves;
+  #retry;
+  #stops;
+  /** @type {Map<Key, Root>} */
+  #roots = new Map();
+  /**
+   * Of the last edit heard of. The copy is at this revision, but for the two fields below.
+   * @type {number | undefined}
+   */
+  #revision;
+  /** @type {Set<Key>} */
+  #staleKeys = new Set();
+  #allStale = true;
+  #following = false;
+  #busy = false;
+
+  /**
+   * @param {Connection} connection
+   * @param {string} scene
+   * @param {{ moves?: boolean }} [options] `moves: false` lets positions go stale
+   */
+  static async open(connection, scene, { moves = true } = {}) {
+    const copy = new SceneCopy(connection, scene, moves);
+    try {
+      copy.#busy = true;
+      await copy.#follow();
+      await copy.#reload();
+    } catch (error) {
+      copy.close();
+      throw error;
+    }
+    copy.#busy = false;
+    void copy.#catchUp();
+    return copy;
+  }
+
+  /**
+   * @private
+   * @param {Connection} connection
+   * @param {string} scene
+   * @param {boolean} moves
+   */
+  constructor(connection, scene, moves) {
+    super();
+    /** @readonly */
+    this.scene = scene;
+    this.#connection = connection;
+    this.#moves = moves;
+    this.#retry = connection.createRetry();
+    this.#stops = [
+      connection.on("edited", (edited) => edited.scene === scene && this.#hear(edited)),
+      connection.on("state", () => {
+        this.#following = false;
+        if (connection.state === "connected") void this.#catchUp();
+      }),
+      connection.on("closing", () => this.close()),
+    ];
+    copies.add(this);
+  }
+
+  /** @returns {ReadonlyMap<Key, Root>} empty while the scene does not exist */
+  get roots() {
+    return this.#roots;
+  }
+
+  /** The revision that `roots` is at, or undefined while it may be behind. */
+  get revision() {
+    return this.#busy || this.#behind() ? undefined : this.#revision;
+  }
+
+  close() {
+    if (!copies.delete(this)) return;
+    this.#following = false;
+    this.#retry.reset();
+    for (const stop of this.#stops) stop();
+    if (this.#peers().length === 0) {
+      this.#connection.request("scene.follow", { scene: this.scene, stop: true }, IGNORE);
+    }
+  }
+
+  #peers() {
+    return [...copies].filter(
+      (it) => it.#connection === this.#connection && it.scene === this.scene,
+    );
+  }
+
+  #behind() {
+    return !this.#following || this.#allStale || this.#staleKeys.size > 0;
+  }
+
+  /** @param {Edited} edited */
+  #hear({ revision, roots, removed, reset }) {
+    if (!this.#following) return;
+    this.#revision = revision;
+    if (reset) this.#allStale = true;
+    // Removed keys are looked up too, so that an answer already on its way cannot bring one back.
+    for (const key of roots.concat(removed)) this.#staleKeys.add(key);
+    void this.#catchUp();
+  }
+
+  async #catchUp() {
+    if (this.#busy) return;
+    this.#busy = true;
+    try {
+      while (copies.has(this) && this.#behind()) {
+        if (!this.#following) await this.#follow();
+        else if (this.#allStale) await this.#reload();
+        else await this.#refresh();
+      }
+      this.#retry.reset();
+    } catch (error) {
+      this.#fail(/** @type {LoddError} */ (error));
+    } finally {
+      this.#busy = false;
+    }
+  }
+
+  /** @param {LoddError} error */
+  #fail(error) {
+    if (!copies.has(this)) return;
+    this.#following = false;
+    if (error.code === "not_found") {
+      this.#allStale = true;
+      this.#apply([], this.#roots.keys());
+    }
+    if (this.#connection.state === "connected") this.#retry.schedule(() => void this.#catchUp());
+    this.emit("lost", error);
+  }
+
+  /** @returns {Promise<void>} */
+  #follow() {
+    const params = { scene: this.scene, moves: this.#peers().some((it) => it.#moves) };
+    return new Promise((resolve, reject) =>
+      this.#connection.request("scene.follow", params, {
+        resolve: ({ revision }) => {
+          this.#allStale ||= revision !== this.#revision;
+          this.#revision = revision;
+          this.#following = true;
+          resolve();
+        },
+        reject,
+      }),
+    );
+  }
+
+  async #reload() {
+    this.#allStale = false;
+    this.#staleKeys.clear();
+    try {
+      this.#apply(await this.#readAll(), this.#roots.keys());
+    } catch (error) {
+      this.#allStale = true;
+      const replacedMeanwhile = error instanceof LoddError && error.code === "conflict";
+      if (!replacedMeanwhile) throw error;
+    }
+  }
+
+  async #readAll() {
+    const pages = [];
+    /** @type {number | undefined} */
+    let cursor;
+    do {
+      const page = await this.#connection.call("scene.get", { scene: this.scene, cursor });
+      pages.push(page.roots);
+      cursor = page.cursor ?? undefined;
+    } while (cursor !== undefined);
+    return pages.flat();
+  }
+
+  async #refresh() {
+    /** @type {Key[]} */
+    const keys = [];
+    for (const key of this.#staleKeys) {
+      this.#staleKeys.delete(key);
+      if (keys.push(key) === KEYS_PER_FETCH) break;
+    }
+    try {
+      const page = await this.#connection.call("scene.get", { scene: this.scene, roots: keys });
+      this.#apply(page.roots, keys);
+    } catch (error) {
+      for (const key of keys) this.#staleKeys.add(key);
+      // Roots so large that these do not fit one message: paging always works.
+      if (error instanceof LoddError && error.code === "limit") this.#allStale = true;
+      else throw error;
+    }
+  }
+
+  /**
+   * @param {Root[]} changed
+   * @param {Iterable<Key>} sought any of these that is not among `changed` is gone
+   */
+  #apply(changed, sought) {
+    if (!copies.has(this)) return;
+    const found = new Set(changed.map(keyOf));
+    const removed = [...sought].filter((key) => !found.has(key) && this.#roots.delete(key));
+    for (const root of changed) this.#roots.set(keyOf(root), root);
+    if (changed.length + removed.length > 0) this.emit("change", { changed, removed });
+  }
+}

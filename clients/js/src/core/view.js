@@ -1,0 +1,207 @@
+import { IGNORE } from "./connection.js";
+import { isDisconnection } from "./error.js";
+import { Subscription } from "./subscription.js";
+
+/** @import { Camera, Override, Overrides, ViewOptions } from "../protocol.js" */
+/** @import { Connection } from "./connection.js" */
+/** @import { LoddError } from "./error.js" */
+/** @import { Reply } from "./link.js" */
+
+/**
+ * @typedef {object} Opening
+ * @property {string} [name] lets others watch the view
+ * @property {() => Promise<unknown>} [prepare] awaited whenever the view is opened afresh, to
+ *   publish a scene that does not outlive its connection
+ */
+
+/** Two hide the wait for an answer. More would only queue stale cameras on a slow link. */
+const CAMERAS_IN_FLIGHT = 2;
+
+/** A view that this client steers. It remembers all that it takes to open the view again. */
+export class View extends Subscription {
+  /** @type {ViewOptions} */
+  #options = {};
+  /** @type {Opening} */
+  #opening = {};
+  /** @type {Map<string, Override>} */
+  #overrides = new Map();
+  /**
+   * The last that the daemon took.
+   * @type {Camera | undefined}
+   */
+  #camera;
+  /** @type {Camera | undefined} */
+  #waiting;
+  #inFlight = 0;
+  /** @type {string | undefined} */
+  #secret;
+  /** Whether the daemon's view has been given the overrides and the camera. */
+  #restored = true;
+
+  /**
+   * @param {Connection} connection
+   * @param {string} scene
+   * @param {ViewOptions & Opening} [options]
+   */
+  static open(connection, scene, { name, prepare, ...options } = {}) {
+    const view = new View(connection);
+    view.scene = scene;
+    view.#opening = { name, prepare };
+    view.#options = structuredClone(options);
+    return view.start();
+  }
+
+  /** @returns {Readonly<ViewOptions>} those that the daemon has accepted */
+  get options() {
+    return this.#options;
+  }
+
+  /**
+   * Moves the camera; call it every frame. While the link is behind, a newer camera takes the
+   * place of the one that waits.
+   * @param {Camera} camera
+   */
+  setCamera(camera) {
+    this.#waiting = structuredClone(this.#supersede(camera));
+    this.#sendWaiting();
+  }
+
+  /**
+   * Sends a camera that is never skipped. It resolves once `selections` hold its result.
+   * @param {Camera} camera
+   * @returns {Promise<void>}
+   */
+  step(camera) {
+    return new Promise((resolve, reject) =>
+      this.#send(structuredClone(this.#supersede(camera)), { resolve, reject }),
+    );
+  }
+
+  /**
+   * Changes the options given, and restarts hysteresis.
+   * @param {ViewOptions} options
+   */
+  async set(options) {
+    const given = Object.entries(structuredClone(options)).filter(([, it]) => it !== undefined);
+    await new Promise((resolve, reject) => this.request("view.set", options, { resolve, reject }));
+    this.#options = { ...this.#options, ...Object.fromEntries(given) };
+  }
+
+  /**
+   * Sets overrides for this view alone, by path. `null` removes one.
+   * @param {Overrides} overrides
+   */
+  async override(overrides) {
+    const given = Object.entries(structuredClone(overrides));
+    await new Promise((resolve, reject) =>
+      this.request("view.override", { overrides }, { resolve, reject }),
+    );
+    for (const [path, override] of given) {
+      if (override) this.#overrides.set(path, override);
+      else this.#overrides.delete(path);
+    }
+  }
+
+  /**
+   * @override
+   * @protected
+   * @param {Reply<number>} reply
+   */
+  attach(reply) {
+    if (this.#secret === undefined) return this.#openAfresh(reply);
+    this.connection.request(
+      "view.resume",
+      { resume: this.#secret },
+      {
+        resolve: ({ view }) => this.#restore(view, reply),
+        reject: (error) => {
+          if (isDisconnection(error)) return reply.reject(error);
+          this.#secret = undefined;
+          this.#openAfresh(reply);
+        },
+      },
+    );
+  }
+
+  /** @param {Reply<number>} reply */
+  #openAfresh(reply) {
+    const { name, prepare } = this.#opening;
+    const open = () =>
+      this.connection.request(
+        "view.open",
+        { ...this.#options, scene: this.scene, name },
+        {
+          resolve: ({ view, resume, meta }) => {
+            this.#secret = resume;
+            this.#restored = false;
+            this.meta = meta;
+            this.#restore(view, reply);
+          },
+          reject: (error) => reply.reject(error),
+        },
+      );
+    if (prepare) prepare().then(open, (/** @type {LoddError} */ error) => reply.reject(error));
+    else open();
+  }
+
+  /**
+   * @param {number} view
+   * @param {Reply<number>} reply
+   */
+  #restore(view, reply) {
+    if (!this.#restored) {
+      const { connection } = this;
+      const overrides = Object.fromEntries(this.#overrides);
+      if (this.#overrides.size > 0)
+        connection.request("view.override", { view, overrides }, IGNORE);
+      if (this.#camera) connection.request("view.camera", { ...this.#camera, view }, IGNORE);
+      connection.request("ping", {}, { ...IGNORE, resolve: () => (this.#restored = true) });
+    }
+    reply.resolve(view);
+  }
+
+  /**
+   * Drops the waiting camera for a newer one, which inherits its cut.
+   * @param {Camera} camera
+   */
+  #supersede(camera) {
+    const cut = this.#waiting?.cut;
+    this.#waiting = undefined;
+    return cut ? { ...camera, cut } : camera;
+  }
+
+  #sendWaiting() {
+    const camera = this.#waiting;
+    if (!camera || this.#inFlight >= CAMERAS_IN_FLIGHT) return;
+    this.#waiting = undefined;
+    this.#send(camera, {
+      resolve() {},
+      reject: (error) => {
+        if (error.code !== "closed" && !this.emit("refused", error)) console.error(error);
+      },
+    });
+  }
+
+  /**
+   * @param {Camera} camera
+   * @param {Reply<void>} reply
+   */
+  #send(camera, reply) {
+    const landed = () => {
+      this.#inFlight--;
+      this.#sendWaiting();
+    };
+    this.request("view.camera", camera, {
+      resolve: () => {
+        this.#camera = camera;
+        landed();
+        reply.resolve();
+      },
+      reject: (error) => {
+        landed();
+        reply.reject(error);
+      },
+    });
+    this.#inFlight++;
+  }
+}

@@ -1,0 +1,246 @@
+/** The protocol's shapes, spelled as they are on the wire. */
+
+export type Vec3 = readonly [x: number, y: number, z: number];
+export type Quaternion = readonly [x: number, y: number, z: number, w: number];
+export type Extent = readonly [min: Vec3, max: Vec3];
+
+/** A root's `id` if it has one, else its path. */
+export type Key = string | number;
+
+/** An item's index, with a fraction while it blends into the next. */
+export type Selection = number | "none" | "all";
+
+export type ErrorCode =
+  "bad_request" | "not_found" | "conflict" | "limit" | "unauthorized" | "forbidden" | "unavailable";
+
+interface Thresholds {
+  /** Without one, the heuristic serves every view. */
+  domain?: string;
+  thresholds?: readonly number[];
+  blend_thresholds?: readonly number[];
+}
+
+export interface DistanceHeuristic extends Thresholds {
+  type: "distance";
+  center?: Vec3;
+  extent?: Extent;
+}
+
+export interface ScreenSizeHeuristic extends Thresholds {
+  type: "screen_size";
+  projection?: "projectedSphere" | "projectedExtent";
+  extent?: Extent;
+}
+
+export interface SignalHeuristic extends Thresholds {
+  type: "signal";
+  /** The name of one of a camera's `signals`. */
+  signal: string;
+}
+
+/** Used by a daemon that has the plug-in for its type, and otherwise only kept. */
+export interface CustomHeuristic extends Thresholds {
+  type: string;
+  [field: string]: unknown;
+}
+
+export type Heuristic = DistanceHeuristic | ScreenSizeHeuristic | SignalHeuristic | CustomHeuristic;
+
+export interface Root {
+  path: string;
+  id?: number;
+  /** Their names, or just how many. Only a named item can hold nested roots. */
+  items: number | readonly string[];
+  /** Names of the scene's heuristics, or heuristics written in place. */
+  heuristics?: readonly (string | Heuristic)[];
+  default_index?: number;
+  /** A whole number for each item, for views with a `budget`. */
+  costs?: readonly number[];
+  position?: Vec3;
+  /** To the world: 16 numbers, in the order of three.js and glTF. */
+  transform?: readonly number[];
+  data?: unknown;
+}
+
+export type Override =
+  { mode: "inherited" | "noOverride" | "noLOD" | "allLOD" } | { mode: "indexedLOD"; index: number };
+
+/** By path. `null` removes one. */
+export type Overrides = Record<string, Override | null>;
+
+export type Meta = Record<string, unknown>;
+
+export interface SceneDocument {
+  meta?: Meta;
+  /** In an edit, `null` removes one. */
+  heuristics?: Record<string, Heuristic | null>;
+  roots?: readonly Root[];
+  overrides?: Overrides;
+}
+
+export type Keep = "disk" | "memory" | "connection";
+
+export interface Edit extends SceneDocument {
+  remove?: readonly Key[];
+  keep?: Keep;
+}
+
+export type Lens =
+  | { fov_y: number; aspect: number; near: number; far: number }
+  | {
+      window: readonly [left: number, bottom: number, right: number, top: number];
+      near: number;
+      far: number;
+      orthographic?: boolean;
+    };
+
+export interface Eye {
+  position: Vec3;
+  rotation?: Quaternion;
+  lens?: Lens;
+}
+
+export interface CameraExtras {
+  /** Comes back in the steps that take this camera into account. */
+  seq?: number;
+  /** Forgets hysteresis, as after a teleport. */
+  cut?: boolean;
+  /** Above 1 gives more detail. */
+  bias?: number;
+  signals?: Record<string, number>;
+}
+
+/** One eye, or several, of which the one that wants most detail decides. */
+export type Camera = (Eye | { cameras: readonly Eye[] }) & CameraExtras;
+
+export interface ViewOptions {
+  domains?: readonly string[];
+  hysteresis?: { distance?: number; screen_size?: number; signal?: number; relative?: number };
+  blend?: boolean;
+  blend_steps?: number;
+  cull?: boolean;
+  sparse?: boolean;
+  matched_only?: boolean;
+  lockstep?: boolean;
+  /** The most that the shown items may cost. `null` takes it away. */
+  budget?: number | null;
+}
+
+export interface Explanation {
+  path: string;
+  parent: string | null;
+  reason: "inactive" | "no_items" | "override" | "heuristic" | "default";
+  selection: Selection | null;
+  reported: boolean;
+  bias: number;
+  override?: Override & { path: string; from: "view" | "scene" };
+  heuristic?: { name: string | null; index: number; definition: Heuristic };
+  /** After bias, before hysteresis. */
+  metric?: number;
+}
+
+export interface Hello {
+  protocol: number;
+  version: string;
+  limits: Record<string, number>;
+}
+
+export interface SceneSummary {
+  scene: string;
+  roots: number;
+  views: number;
+  revision: number;
+  keep: Keep | "file";
+  /** Of its named views. */
+  names: string[];
+}
+
+export interface Page extends SceneDocument {
+  revision: number;
+  cursor: number | null;
+  roots: Root[];
+}
+
+export interface Opened {
+  view: number;
+  meta: Meta | null;
+}
+
+export interface Registered {
+  revision: number;
+  roots: number;
+}
+
+export interface Moved {
+  revision: number;
+  missing: Key[];
+}
+
+/** Only for a view with a budget. */
+export interface BudgetReport {
+  bias?: number;
+  cost?: number;
+  over_budget?: boolean;
+}
+
+export interface Changes extends BudgetReport {
+  view: number;
+  seq: number | null;
+  revision: number;
+  roots: Key[];
+  lods: (Selection | null)[];
+  reset?: boolean;
+  more?: boolean;
+}
+
+export interface Edited {
+  scene: string;
+  revision: number;
+  roots: Key[];
+  removed: Key[];
+  reset?: boolean;
+}
+
+type Method<Params, Result = null> = { params: Params; result: Result };
+type Nothing = Record<string, never>;
+type InScene<Params = unknown> = { scene: string } & Params;
+type InView<Params = unknown> = { view: number } & Params;
+
+/** Numbers in a list, or the bytes of little-endian ones. */
+type Column<Element> = readonly Element[] | ArrayBufferView;
+
+export interface Methods {
+  hello: Method<{ protocol: 1; token?: string }, Hello>;
+  ping: Method<Nothing>;
+  stats: Method<Nothing, Record<string, number>>;
+  "scene.register": Method<InScene<Edit>, Registered>;
+  "scene.move": Method<
+    InScene<{ roots: Column<Key>; positions?: Column<number>; transforms?: Column<number> }>,
+    Moved
+  >;
+  "scene.replace": Method<InScene<{ from: string; keep?: Keep }>, Registered>;
+  "scene.get": Method<InScene<{ cursor?: number; limit?: number; roots?: readonly Key[] }>, Page>;
+  "scene.follow": Method<InScene<{ moves?: boolean; stop?: boolean }>, { revision: number }>;
+  "scene.list": Method<Nothing, SceneSummary[]>;
+  "scene.drop": Method<InScene>;
+  "scene.evaluate": Method<
+    InScene<ViewOptions & { camera: Camera }>,
+    { roots: Key[]; lods: Selection[] } & BudgetReport
+  >;
+  "view.open": Method<InScene<ViewOptions & { name?: string }>, Opened & { resume: string }>;
+  "view.camera": Method<InView<Camera>>;
+  "view.set": Method<InView<ViewOptions>>;
+  "view.override": Method<InView<{ overrides: Overrides }>>;
+  "view.explain": Method<InView<{ root: Key }>, Explanation>;
+  "view.watch": Method<{ name: string }, InScene<Opened>>;
+  "view.resume": Method<{ resume: string }, InScene<Opened>>;
+  "view.close": Method<InView>;
+}
+
+export interface Notifications {
+  changes: Changes;
+  edited: Edited;
+  closed: { view: number; reason: string };
+  error: { code: ErrorCode; message: string; method: string | null };
+  shutdown: undefined;
+}

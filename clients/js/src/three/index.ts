@@ -1,0 +1,8 @@
+export { cameraOf } from "./camera.js";
+export type { ThreeCamera } from "./camera.js";
+export { LodDriver } from "./driver.js";
+export { rootOf } from "./root.js";
+export type { RootOptions } from "./root.js";
+export { LodScene } from "./scene.js";
+export type { LodSceneOptions } from "./scene.js";
+export type { Fade } from "./show.js";

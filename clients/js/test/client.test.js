@@ -1,0 +1,221 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { connect, LoddError } from "lodd";
+import { at, eventually, listed, next, row, Site, withToken } from "./support.js";
+
+async function viewOfRow(t, options, scene = row()) {
+  const site = await Site.start(t);
+  await site.publisher.publish("row", scene);
+  const client = await site.connect();
+  return { site, client, view: await client.openView("row", options) };
+}
+
+test("a view holds its selections, and each step gives only what changed", async (t) => {
+  const { view } = await viewOfRow(t, { sparse: true });
+  await view.step(at(0));
+  assert.deepEqual(listed(view), [0, 0, 1, 1]);
+
+  const step = next(view, "step");
+  view.setCamera(at(40, { seq: 7 }));
+  const { changed, seq } = await step;
+  assert.equal(seq, 7);
+  assert.deepEqual(Object.fromEntries(changed), { 0: null, 1: 1, 3: 0, 4: 0, 5: 0, 6: 1, 7: 1 });
+  assert.equal((await view.explain(6)).metric, 20);
+});
+
+test("a refusal carries the daemon's code and message, and the view goes on", async (t) => {
+  const { client, view } = await viewOfRow(t);
+  await assert.rejects(client.openView("nowhere"), { name: "LoddError", code: "not_found" });
+  await assert.rejects(view.step(at(NaN)), { code: "bad_request", message: /position/ });
+  await assert.rejects(view.set({ blnd: true }), { code: "bad_request", message: /blnd/ });
+  const refused = next(view, "refused");
+  view.setCamera(at(0, { bias: -1 }));
+  assert.match((await refused).message, /bias/);
+  await view.step(at(0));
+  assert.equal(view.selections.size, 8);
+  assert.deepEqual(view.options, {});
+});
+
+test("connecting fails at once, and says why", async (t) => {
+  const [config, { token }] = withToken(t);
+  const site = await Site.start(t, config, { token });
+  await assert.rejects(connect(site.url), { code: "unauthorized" });
+  await assert.rejects(connect(site.url, { token: `${token}!` }), { code: "unauthorized" });
+  assert.equal((await site.connect({ token })).hello.protocol, 1);
+  site.cut();
+  await assert.rejects(connect(site.url), (error) => {
+    return (
+      error instanceof LoddError &&
+      error.code === "disconnected" &&
+      error.message.includes(site.url)
+    );
+  });
+});
+
+test("a scene of many edits arrives whole, and its snapshot as one step", async (t) => {
+  const { site, view } = await viewOfRow(t, {}, row(70_000));
+  const sizes = [];
+  view.on("step", ({ changed }) => sizes.push(changed.size));
+  await view.step(at(0));
+  assert.deepEqual(sizes, [70_000]);
+
+  const faulty = row(5000);
+  faulty.roots[4321].heuristics = ["missing"];
+  await assert.rejects(site.publisher.publish("row", faulty), { message: /^roots\[4321\]/ });
+  const scenes = await site.publisher.call("scene.list", {});
+  assert.deepEqual(
+    scenes.map(({ scene, roots }) => [scene, roots]),
+    [["row", 70_000]],
+  );
+});
+
+test("roots move by lists and by typed arrays", async (t) => {
+  const { client, view } = await viewOfRow(t);
+  const { missing } = await client.move("row", [7, "/row/6", 99], {
+    positions: [0, 0, 0, 20, 0, 0, 0, 0, 0],
+  });
+  assert.deepEqual(missing, [99]);
+  await client.move("row", Uint32Array.of(5, 0).subarray(1), {
+    transforms: Float32Array.of(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 500, 0, 0, 1),
+  });
+  await view.step(at(0));
+  assert.deepEqual(listed(view), [2, 0, 1, 1, 2, 2, 1, 0]);
+});
+
+test("several eyes, bias, relative hysteresis and what-if reach the daemon", async (t) => {
+  const { client, view } = await viewOfRow(t, { hysteresis: { relative: 0.25 } });
+  await view.step({ cameras: [at(0), at(70)] });
+  assert.deepEqual(listed(view), [0, 0, 1, 1, 1, 1, 0, 0]);
+  await view.step(at(0, { bias: 2, cut: true }));
+  assert.deepEqual(listed(view), [0, 0, 0, 1, 1, 1, 1, 2]);
+  await view.step(at(-12, { bias: 2 }));
+  assert.equal(view.selections.get(2), 0, "16 is within a quarter of 15");
+  assert.deepEqual(listed(await client.evaluate("row", at(70), { sparse: true })), [1, 1, 0, 0]);
+});
+
+test("signals and cull: false reach the daemon", async (t) => {
+  const roots = [
+    {
+      path: "/a",
+      id: 0,
+      items: 2,
+      heuristics: [{ type: "signal", signal: "ms", thresholds: [20] }],
+    },
+    { path: "/b", id: 1, items: 2, heuristics: [{ type: "screen_size", thresholds: [0.01] }] },
+  ];
+  const { view } = await viewOfRow(t, {}, { roots });
+  const facingAway = { position: [0, 0, -5], lens: { fov_y: 60, aspect: 1, near: 0.1, far: 100 } };
+  await view.step({ ...facingAway, signals: { ms: 30 } });
+  assert.deepEqual(listed(view), [1, 1]);
+  await view.set({ cull: false });
+  await view.step({ ...facingAway, signals: { ms: 10 } });
+  assert.deepEqual(listed(view), [0, 0]);
+});
+
+test("a step reports its budget", async (t) => {
+  const scene = row();
+  for (const root of scene.roots) root.costs = [100, 10, 1];
+  const { view } = await viewOfRow(t, { budget: 150 }, scene);
+  const steps = [];
+  view.on("step", (step) => steps.push(step));
+  await view.step(at(0));
+  const cost = listed(view).reduce((sum, item) => sum + [100, 10, 1][item], 0);
+  assert.ok(cost <= 150 && steps[0].budget.bias < 1);
+  assert.deepEqual(steps[0].budget, { bias: steps[0].budget.bias, cost, over: false });
+
+  await view.set({ budget: 3 });
+  await view.step(at(0));
+  assert.equal(steps.at(-1).budget.over, true);
+  await view.set({ budget: null });
+  await view.step(at(0));
+  assert.equal(steps.at(-1).budget, undefined);
+  assert.deepEqual(listed(view), [0, 0, 1, 1, 2, 2, 2, 2]);
+});
+
+test("cameras do not pile up behind a slow link, and a cut is not lost", async (t) => {
+  const { site, view } = await viewOfRow(t, { hysteresis: { distance: 1000 } });
+  site.stall();
+  for (let i = 0; i <= 700; i++) view.setCamera(at(i / 10, { cut: i === 350 }));
+  site.flow();
+  await eventually(() => assert.deepEqual(listed(view), [2, 2, 2, 2, 1, 1, 0, 0]));
+  assert.equal((await site.publisher.call("stats", {})).cameras, 3);
+});
+
+test("after a cut the view resumes with its hysteresis", async (t) => {
+  const { site, client, view } = await viewOfRow(t, { hysteresis: { distance: 4 } });
+  await view.step(at(0));
+  await view.step(at(7));
+  const sticky = [0, 0, 1, 1, 2, 2, 2, 2];
+  assert.deepEqual(listed(view), sticky);
+  assert.notDeepEqual(listed(await client.evaluate("row", at(7))), sticky);
+
+  site.cut();
+  assert.equal((await next(view, "lost")).code, "disconnected");
+  await assert.rejects(client.call("ping", {}), { code: "disconnected" });
+  const overridden = view.override({ "/row/7": { mode: "allLOD" } });
+  site.reachable = true;
+  await overridden;
+  await view.step(at(7));
+  assert.deepEqual(listed(view), [...sticky.slice(0, 7), "all"]);
+});
+
+test("after a restart the view opens afresh, as it was last set", async (t) => {
+  const { site, view } = await viewOfRow(t);
+  await view.set({ sparse: true });
+  await view.override({ "/row/0": { mode: "noLOD" }, "/row/1": { mode: "noLOD" } });
+  await view.override({ "/row/1": null });
+  await view.step(at(0));
+
+  site.cut();
+  await site.restart("SIGKILL");
+  await site.publisher.register("row", { remove: [3] });
+  const step = next(view, "step");
+  site.reachable = true;
+  assert.deepEqual([...(await step).changed], [[3, null]]);
+  assert.deepEqual(listed(view), ["none", 0, 1]);
+});
+
+test("a view and its watcher wait for a scene that is dropped and published again", async (t) => {
+  const { site, view } = await viewOfRow(t, { name: "player" });
+  await view.step(at(0));
+  const watch = await (await site.connect()).watch("player");
+  assert.equal(watch.scene, "row");
+  await eventually(() => assert.deepEqual(listed(watch), [0, 0, 1, 1, 2, 2, 2, 2]));
+
+  const lost = next(view, "lost");
+  await site.publisher.call("scene.drop", { scene: "row" });
+  assert.match((await lost).message, /dropped/);
+  view.setCamera(at(20));
+  await site.publisher.publish("row", row(3));
+  await eventually(() => assert.deepEqual(listed(watch), [1, 0, 0]));
+});
+
+test("a link that falls silent is replaced, and a quiet one is not", async (t) => {
+  const { site } = await viewOfRow(t);
+  const client = await site.connect({ heartbeat: 250 });
+  const view = await client.openView("row");
+  const problems = [];
+  view.on("lost", (error) => problems.push(error.message));
+  const messages = async () => (await site.publisher.call("stats", {})).messages;
+  const before = await messages();
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  assert.ok((await messages()) > before + 1, "it pings");
+  assert.deepEqual(problems, []);
+
+  site.stall();
+  await view.step(at(70));
+  assert.deepEqual(problems, ["the daemon stopped answering"]);
+  assert.deepEqual(listed(view), [2, 2, 2, 2, 1, 1, 0, 0]);
+});
+
+test("closing frees the daemon's views, and fails what waits", async (t) => {
+  const { site, client, view } = await viewOfRow(t);
+  const step = view.step(at(0));
+  client.close();
+  await assert.rejects(step, { code: "closed" });
+  await assert.rejects(client.call("ping", {}), { code: "closed" });
+  await eventually(async () => {
+    const { views, lost_views, connections } = await site.publisher.call("stats", {});
+    assert.deepEqual([views, lost_views, connections], [0, 0, 1]);
+  });
+});

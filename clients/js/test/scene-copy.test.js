@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate as turn } from "node:timers/promises";
+import { keyOf } from "lodd";
+import { MathUtils } from "three";
+import { eventually, next, row, Site } from "./support.js";
+
+async function copyOfRow(t, count) {
+  const site = await Site.start(t);
+  await site.publisher.publish("row", row(count), { keep: "memory" });
+  const client = await site.connect();
+  return { site, client, copy: await client.follow("row") };
+}
+
+async function assertCaughtUp(site, copy) {
+  const { roots, revision } = await site.publisher.call("scene.get", { scene: "row" });
+  await eventually(() => assert.equal(copy.revision, revision));
+  assert.deepEqual(copy.roots, new Map(roots.map((root) => [keyOf(root), root])));
+}
+
+test("a copy is read again after a reconnect only if the scene has changed", async (t) => {
+  const { site, client, copy } = await copyOfRow(t, 5000);
+  assert.equal(copy.roots.size, 5000);
+  await site.publisher.move("row", [1], { positions: [1, 2, 3] });
+  await eventually(() => assert.deepEqual(copy.roots.get(1).position, [1, 2, 3]));
+  const revision = await eventually(() => copy.revision ?? assert.fail("behind"));
+
+  site.cut();
+  await next(client, "state");
+  assert.equal(copy.revision, undefined);
+  site.delivered = 0;
+  site.reachable = true;
+  await eventually(() => assert.equal(copy.revision, revision));
+  assert.ok(site.delivered < 5000, `${site.delivered} bytes`);
+
+  site.cut();
+  await site.publisher.register("row", { remove: [2] });
+  site.reachable = true;
+  assert.deepEqual((await next(copy, "change")).removed, [2]);
+  assert.equal(copy.roots.size, 4999);
+});
+
+test("a copy empties with its scene, and fills when that returns", async (t) => {
+  const { site, copy } = await copyOfRow(t, 8);
+  await site.publisher.call("scene.drop", { scene: "row" });
+  await eventually(() => assert.equal(copy.roots.size, 0));
+  await site.restart();
+  await site.publisher.publish("row", row(3));
+  await assertCaughtUp(site, copy);
+});
+
+test("closing one copy leaves another of the same scene live", async (t) => {
+  const { site, client, copy } = await copyOfRow(t, 8);
+  (await client.follow("row", { moves: false })).close();
+  await client.call("ping", {});
+  await site.publisher.move("row", [1], { positions: [1, 2, 3] });
+  await assertCaughtUp(site, copy);
+});
+
+test("a copy and its events end right after random edits, replacements and cuts", async (t) => {
+  const { site, copy } = await copyOfRow(t, 40);
+  const mirror = new Map(copy.roots);
+  copy.on("change", ({ changed, removed }) => {
+    for (const key of removed) assert.ok(mirror.delete(key));
+    for (const root of changed) mirror.set(keyOf(root), root);
+  });
+  MathUtils.seededRandom(6);
+  const below = (limit) => Math.floor(MathUtils.seededRandom() * limit);
+  const { publisher } = site;
+  const actions = [
+    () => publisher.move("row", [below(40)], { positions: [below(99), 0, 1] }),
+    () => publisher.register("row", { remove: [below(40), `/loose/${below(9)}`] }),
+    () => publisher.register("row", { roots: [row(40).roots[below(40)]] }),
+    () => publisher.register("row", { roots: [{ path: `/loose/${below(9)}`, items: below(5) }] }),
+    () => below(6) === 0 && publisher.publish("row", row(below(40))),
+    () => below(6) === 0 && site.cut(),
+  ];
+  for (let round = 0; round < 15; round++) {
+    for (let i = 0; i < 30; i++) {
+      await actions[below(actions.length)]();
+      site.reachable = true;
+      await turn();
+    }
+    await publisher.register("row", { roots: [{ path: "/round", items: round }] });
+    await assertCaughtUp(site, copy);
+    assert.deepEqual(mirror, copy.roots);
+  }
+});
