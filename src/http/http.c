@@ -1,0 +1,132 @@
+#include "http/http.h"
+
+#include "access/tls.h"
+#include "http/routes.h"
+#include "http/state.h"
+#include "http/websocket.h"
+
+#include <openssl/ssl.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+    HEADER_SIZE = 16 << 10, /* browsers send the cookies of every other program on localhost */
+    SPARE_SOCKETS = 256,    /* so that a full server still answers probes, and says it is full */
+    FAREWELL_MS = 1000,
+};
+
+/* libwebsockets insists on a TLS context of its own. Each handshake takes its certificate from the
+ * server's instead, which is how a reload reaches it. */
+static int on_client_hello(SSL *ssl, int *alert, void *context)
+{
+    lod_http *http = context;
+    if (http->settings.tls == NULL ||
+        SSL_set_SSL_CTX(ssl, lod_tls_context_openssl(http->settings.tls)) == NULL) {
+        *alert = SSL_AD_INTERNAL_ERROR;
+        return SSL_CLIENT_HELLO_ERROR;
+    }
+    return SSL_CLIENT_HELLO_SUCCESS;
+}
+
+static void prepare_tls(lod_http *http, SSL_CTX *tls)
+{
+    SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
+    SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
+    SSL_CTX_set_session_cache_mode(tls, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_tlsext_servername_callback(tls, NULL);
+    SSL_CTX_set_client_hello_cb(tls, on_client_hello, http);
+}
+
+/* Anything but 0 closes the socket, once what was written to it has gone. */
+static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t size)
+{
+    lod_http *http = lod_http_of(socket);
+    switch (reason) {
+    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
+        prepare_tls(http, user);
+        return 0;
+    case LWS_CALLBACK_WSI_CREATE:
+        http->socket_count++;
+        return 0;
+    case LWS_CALLBACK_WSI_DESTROY:
+        http->socket_count--;
+        return 0;
+    case LWS_CALLBACK_HTTP:
+        lod_routes_answer(socket, false);
+        return -1;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return lod_routes_answer(socket, strcasecmp(in, "websocket") == 0) ? -1 : 0;
+    case LWS_CALLBACK_RAW_ADOPT: /* what a CONNECT request turns into */
+        return -1;
+    case LWS_CALLBACK_ESTABLISHED:
+        return lod_websocket_open(user, socket) ? 0 : -1;
+    case LWS_CALLBACK_RECEIVE:
+        return lod_websocket_receive(user, in, size) ? 0 : -1;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+        return lod_websocket_writable(user) ? 0 : -1;
+    case LWS_CALLBACK_CLOSED:
+        lod_websocket_closed(user);
+        if (lod_context_is_closing(&http->context) && http->websocket_count == 0) {
+            lod_context_close(&http->context, 0);
+        }
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+lod_status lod_http_create(uv_loop_t *loop, lod_server *server, lod_http **http, lod_error *error)
+{
+    *http = calloc(1, sizeof **http);
+    if (*http == NULL) {
+        return lod_fail_memory(error);
+    }
+    (*http)->server = server;
+    struct lws_context_creation_info info = {
+        .options = LWS_SERVER_OPTION_CREATE_VHOST_SSL_CTX | LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
+                   LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS,
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .max_http_header_data = HEADER_SIZE,
+    };
+    return lod_context_open(&(*http)->context, loop, &info, on_event, sizeof(lod_websocket), error);
+}
+
+void lod_http_configure(lod_http *http, const lod_server_settings *settings, const lod_guard *guard)
+{
+    http->settings = *settings;
+    http->guard = *guard;
+}
+
+void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
+{
+    if (http->socket_count >= SPARE_SOCKETS &&
+        http->socket_count - SPARE_SOCKETS >= http->settings.limits.connections) {
+        close(socket);
+        return;
+    }
+    bool is_tcp = listener->address.ss_family != AF_UNIX;
+    lws_adoption_type tls = is_tcp && http->settings.tls != NULL ? LWS_ADOPT_ALLOW_SSL : 0;
+    /* This closes the socket if it fails. */
+    lws_adopt_descriptor_vhost_via_info(&(lws_adopt_desc_t){
+        .vh = http->context.vhost,
+        .type = LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP | tls,
+        .fd.sockfd = socket,
+        .opaque = is_tcp && lod_endpoint_is_local(listener) ? http : NULL,
+    });
+}
+
+void lod_http_close(lod_http *http)
+{
+    if (http != NULL) {
+        lod_context_close(&http->context, http->websocket_count > 0 ? FAREWELL_MS : 0);
+    }
+}
+
+void lod_http_destroy(lod_http *http)
+{
+    if (http != NULL) {
+        lod_context_destroy(&http->context);
+    }
+    free(http);
+}

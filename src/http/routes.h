@@ -1,0 +1,13 @@
+/* Answers HTTP requests. Each connection gets one answer, and is then closed. */
+#ifndef LOD_HTTP_ROUTES_H
+#define LOD_HTTP_ROUTES_H
+
+#include <stdbool.h>
+
+struct lws;
+
+/* Answers the request whose headers have arrived. False, with nothing sent, if it is an upgrade to
+ * WebSocket that may go ahead. */
+bool lod_routes_answer(struct lws *socket, bool wants_websocket);
+
+#endif
