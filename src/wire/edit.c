@@ -1,7 +1,7 @@
 /* Edits, scene documents and overrides, in and out. */
 #include "wire/scene.h"
 
-static lod_status read_mode(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+lod_status wire_read_mode(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     (void)arena;
     const char *names[LOD_OVERRIDE_ALL_LOD + 1];
@@ -18,7 +18,7 @@ static lod_status read_override(wire_arena *arena, const wire_value *value, void
                                 lod_error *error)
 {
     static const wire_field fields[] = {
-        WIRE_REQUIRED("mode", read_mode, lod_override, mode),
+        WIRE_REQUIRED("mode", wire_read_mode, lod_override, mode),
         WIRE_OPTIONAL("index", wire_read_float, lod_override, index),
     };
     if (value->type == MSGPACK_OBJECT_NIL) {

@@ -47,6 +47,12 @@ wire_table wire_options_table(wire_options *options)
     return WIRE_TABLE(fields, options);
 }
 
+wire_options wire_options_of(const lod_view_options *view, bool lockstep)
+{
+    return (wire_options){view == NULL ? lod_view_options_default() : *view, lockstep,
+                          WIRE_OPTION_ALL};
+}
+
 void wire_options_apply(const wire_options *options, lod_view_options *view, bool *lockstep)
 {
     const lod_view_options *from = &options->view;

@@ -148,7 +148,7 @@ static lod_status read_pair(wire_arena *arena, const msgpack_object_kv *pair, wi
             }
         }
     }
-    return fail_unknown(&pair->key, tables, count, error);
+    return arena->is_lenient ? LOD_OK : fail_unknown(&pair->key, tables, count, error);
 }
 
 lod_status wire_fail_missing(const char *key, lod_error *error)

@@ -141,6 +141,28 @@ void wire_pack_selection(wire_buffer *out, lod_selection selection)
     }
 }
 
+lod_status wire_read_selection(wire_arena *arena, const wire_value *value, void *out,
+                               lod_error *error)
+{
+    lod_selection *selection = out;
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        *selection = LOD_INACTIVE;
+        return LOD_OK;
+    }
+    if (value->type == MSGPACK_OBJECT_STR) {
+        size_t index = 0;
+        lod_status status =
+            wire_read_choice(value, (const char *[]){"none", "all"}, 2, &index, error);
+        *selection = index == 0 ? LOD_NONE : LOD_ALL;
+        return status;
+    }
+    if (wire_read_float(arena, value, selection, error) != LOD_OK) {
+        return error->status;
+    }
+    bool is_index = *selection >= 0 && *selection < 0x1p32F;
+    return is_index ? LOD_OK : lod_fail(error, LOD_BAD_REQUEST, "not the index of an item");
+}
+
 void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
 {
     wire_begin_notification(out, "edited");

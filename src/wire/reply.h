@@ -3,6 +3,7 @@
 #define LOD_WIRE_REPLY_H
 
 #include "wire/pack.h"
+#include "wire/read.h"
 
 #include <lod/view.h>
 
@@ -51,6 +52,9 @@ void wire_pack_explanation(wire_buffer *out, const lod_explanation *explanation)
 
 /* {roots, lods}, and with a budget {bias, cost, over_budget}: scene.evaluate's result. */
 void wire_pack_evaluation(wire_buffer *out, const lod_changes *changes, bool has_budget);
+
+wire_reader wire_read_selection;   /* lod_selection */
+wire_reader wire_read_explanation; /* lod_explanation */
 
 /* No less than a key, and its selection, take when packed. */
 static inline size_t wire_entry_size(lod_key key)

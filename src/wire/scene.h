@@ -17,6 +17,7 @@ enum {
 wire_reader wire_read_key;           /* lod_key */
 wire_reader wire_read_heuristic;     /* lod_heuristic */
 wire_reader wire_read_new_heuristic; /* const lod_heuristic *, in the arena */
+wire_reader wire_read_mode;          /* lod_override_mode */
 wire_reader wire_read_root;          /* lod_root */
 wire_reader wire_read_edit;          /* lod_edit, from a map of the fields of wire_edit_table() */
 wire_reader wire_read_kept;          /* lod_text: any value, packed again in the arena */

@@ -9,7 +9,7 @@ enum {
 
 bool wire_arena_init(wire_arena *arena, size_t kept)
 {
-    arena->allowance = BASE_ALLOWANCE;
+    *arena = (wire_arena){.allowance = BASE_ALLOWANCE};
     return msgpack_zone_init(&arena->zone, kept);
 }
 

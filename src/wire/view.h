@@ -27,6 +27,9 @@ typedef struct wire_options {
     uint32_t given;
 } wire_options;
 
+/* For a client: all of `view`, or the defaults if it is NULL. */
+wire_options wire_options_of(const lod_view_options *view, bool lockstep);
+
 /* For view.set: changes what `options` gives, and leaves the rest. */
 void wire_options_apply(const wire_options *options, lod_view_options *view, bool *lockstep);
 

@@ -1,0 +1,23 @@
+# The client: liblodclient for users, and lod_client, the same code, for our own programs and tests.
+
+add_library(lod_client_objects OBJECT
+  call.c
+  client.c
+  inbox.c
+  link.c
+  notices.c
+  publish.c
+  scenes.c
+  target.c
+  views.c)
+target_link_libraries(lod_client_objects PRIVATE lod_wire lod_access)
+
+add_library(lod_client STATIC $<TARGET_OBJECTS:lod_client_objects>)
+target_link_libraries(lod_client PUBLIC lod_wire lod_access)
+
+# liblod comes first, so that the engine's public functions are taken from it and not copied in.
+add_library(lodclient SHARED $<TARGET_OBJECTS:lod_client_objects>)
+target_link_libraries(lodclient PUBLIC lod PRIVATE lod_wire lod_access)
+target_link_options(lodclient PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(lodclient PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,47 @@
+/* One request and its response: what every public call is made of. */
+#ifndef LOD_CLIENT_CALL_H
+#define LOD_CLIENT_CALL_H
+
+#include "client/inbox.h"
+#include "client/link.h"
+#include "client/notices.h"
+#include "wire/request.h"
+
+struct lod_client {
+    client_link link;
+    int timeout_ms;
+    lod_error loss; /* why the connection is gone; LOD_OK while it stands */
+    bool is_busy;   /* in a call, so the caller can only be a callback */
+
+    wire_buffer request;
+    uint32_t last_id;
+
+    client_inbox inbox;
+    client_notices notices;
+    wire_arena notice_arena;
+
+    /* The last response, which the caller may still be reading. */
+    wire_buffer response;
+    wire_arena response_arena;
+};
+
+/* Reads a result into `out` the moment that it arrives, before any notification behind it. */
+typedef struct client_result {
+    wire_reader *read; /* NULL to ignore it */
+    void *out;
+} client_result;
+
+lod_status client_call(lod_client *client, const wire_request *request, client_result result,
+                       lod_error *error);
+
+/* The same in two halves, for a caller that packs the map of params into `request` itself. */
+lod_status client_begin_call(lod_client *client, wire_method method, lod_error *error);
+lod_status client_finish_call(lod_client *client, client_result result, lod_error *error);
+
+/* Sends a request as a notification. */
+lod_status client_notify(lod_client *client, const wire_request *request, lod_error *error);
+
+/* Reads, first waiting up to `timeout_ms`. */
+lod_status client_listen(lod_client *client, int timeout_ms, lod_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+/* A byte stream to a daemon, over TCP, a Unix socket or TLS. Opening blocks; nothing else does. */
+#ifndef LOD_CLIENT_LINK_H
+#define LOD_CLIENT_LINK_H
+
+#include "access/tls.h"
+#include "wire/pack.h"
+
+#include <lod/client.h>
+
+/* Where links lead, and how. One serves any number of them. */
+typedef struct client_target {
+    const char *address; /* borrowed from the config */
+    const char *path;    /* of a Unix socket, or NULL */
+    char host[256];
+    char port[6];
+    lod_tls_context *tls;
+    bool must_be_local; /* a token would otherwise cross a network in clear */
+    int timeout_ms;     /* negative for none */
+} client_target;
+
+lod_status client_target_init(client_target *target, const lod_client_config *config,
+                              lod_error *error);
+void client_target_close(client_target *target);
+
+/* A connected, non-blocking socket. */
+lod_status client_target_connect(const client_target *target, int *socket, lod_error *error);
+
+/* Waits for poll() events, and gives those that came: 0 after the timeout, or -1 on a signal. */
+int client_wait(int socket, short events, int timeout_ms);
+
+typedef struct client_link {
+    int socket;
+    lod_tls *tls;
+} client_link;
+
+/* A link that failed to open needs no closing. */
+lod_status client_link_open(client_link *link, const client_target *target, lod_error *error);
+void client_link_close(client_link *link);
+
+/* Takes what it can from the front of `*bytes`, which may be nothing. */
+lod_status client_link_send(client_link *link, lod_text *bytes, lod_error *error);
+
+/* True while bytes that were taken wait for the socket. Sending, even nothing, moves them on. */
+bool client_link_is_sending(const client_link *link);
+
+/* Appends what one read of the socket brings, which may be nothing. LOD_UNAVAILABLE at the end of
+ * the stream. */
+lod_status client_link_receive(client_link *link, wire_buffer *input, lod_error *error);
+
+#endif

@@ -1,0 +1,249 @@
+#include "client/notices.h"
+
+#include "wire/reply.h"
+#include "wire/scene.h"
+
+#include <string.h>
+
+typedef struct part {
+    lod_update update;
+    const wire_value *lods;
+    bool more;
+} part;
+
+static lod_status read_roots(wire_arena *arena, const wire_value *value, void *out,
+                             lod_error *error)
+{
+    lod_update *update = out; /* an entry begins with its key */
+    return wire_read_list(arena, value, wire_read_key, sizeof(lod_selected), &update->list,
+                          &update->count, error);
+}
+
+static lod_status read_lods(const wire_value *lods, lod_selected *list, size_t count,
+                            lod_error *error)
+{
+    if (lods->type != MSGPACK_OBJECT_ARRAY || lods->via.array.size != count) {
+        return lod_fail(error, LOD_BAD_REQUEST, "expected one selection for each root");
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (wire_read_selection(NULL, &lods->via.array.ptr[i], &list[i].selection, error) !=
+            LOD_OK) {
+            return lod_error_within(error, "[%zu]", i);
+        }
+    }
+    return LOD_OK;
+}
+
+lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_update *update,
+                              bool *more, lod_error *error)
+{
+    enum {
+        SEQ,
+        COST,
+    };
+    static const wire_field fields[] = {
+        [SEQ] = WIRE_OPTIONAL("seq", wire_read_uint64, part, update.seq),
+        [COST] = WIRE_OPTIONAL("cost", wire_read_uint64, part, update.cost),
+        WIRE_OPTIONAL("view", wire_read_uint32, part, update.view),
+        WIRE_OPTIONAL("revision", wire_read_uint64, part, update.revision),
+        WIRE_REQUIRED("roots", read_roots, part, update),
+        WIRE_REQUIRED("lods", wire_read_value, part, lods),
+        WIRE_OPTIONAL("reset", wire_read_bool, part, update.reset),
+        WIRE_OPTIONAL("more", wire_read_bool, part, more),
+        WIRE_OPTIONAL("bias", wire_read_double, part, update.bias),
+        WIRE_OPTIONAL("over_budget", wire_read_bool, part, update.over_budget),
+    };
+    part read = {0};
+    wire_table table = WIRE_TABLE(fields, &read);
+    if (wire_read_tables(arena, value, &table, 1, error) != LOD_OK) {
+        return error->status;
+    }
+    *update = read.update;
+    update->has_seq = table.given & 1U << SEQ;
+    update->has_budget = table.given & 1U << COST;
+    *more = read.more;
+    if (read_lods(read.lods, (lod_selected *)update->list, update->count, error) != LOD_OK) {
+        return lod_error_within(error, "lods");
+    }
+    return LOD_OK;
+}
+
+static client_parts *find_parts(client_notices *notices, uint32_t view)
+{
+    for (size_t i = 0; i < notices->unfinished.count; i++) {
+        if (notices->unfinished.at[i].view == view) {
+            return &notices->unfinished.at[i];
+        }
+    }
+    return NULL;
+}
+
+static client_parts *begin_parts(client_notices *notices, const lod_update *first)
+{
+    client_parts parts = {.view = first->view, .reset = first->reset};
+    if (!lod_array_reserve(&notices->unfinished, 1) ||
+        !wire_arena_init(&parts.paths, WIRE_PART_SIZE)) {
+        return NULL;
+    }
+    notices->unfinished.at[notices->unfinished.count] = parts;
+    return &notices->unfinished.at[notices->unfinished.count++];
+}
+
+void client_notices_forget(client_notices *notices, uint32_t view)
+{
+    client_parts *parts = find_parts(notices, view);
+    if (parts != NULL) {
+        lod_array_free(&parts->list);
+        wire_arena_close(&parts->paths);
+        *parts = notices->unfinished.at[--notices->unfinished.count];
+    }
+}
+
+static bool add_part(client_parts *parts, const lod_update *update)
+{
+    if (!lod_array_reserve(&parts->list, update->count)) {
+        return false;
+    }
+    for (size_t i = 0; i < update->count; i++) {
+        lod_selected entry = update->list[i];
+        if (entry.key.path != NULL) {
+            char *copy = msgpack_zone_malloc_no_align(&parts->paths.zone, entry.key.path_size);
+            if (copy == NULL) {
+                return false;
+            }
+            entry.key.path = memcpy(copy, entry.key.path, entry.key.path_size);
+        }
+        parts->list.at[parts->list.count++] = entry;
+    }
+    return true;
+}
+
+static lod_status hear_changes(client_notices *notices, wire_arena *arena, const wire_value *params,
+                               lod_error *error)
+{
+    lod_update update = {0};
+    bool more = false;
+    if (client_read_update(arena, params, &update, &more, error) != LOD_OK) {
+        return error->status;
+    }
+    if (update.reset) {
+        client_notices_forget(notices, update.view);
+    }
+    client_parts *parts = find_parts(notices, update.view);
+    if (parts != NULL || more) {
+        parts = parts != NULL ? parts : begin_parts(notices, &update);
+        if (parts == NULL || !add_part(parts, &update)) {
+            return lod_fail_memory(error);
+        }
+        update.reset = parts->reset;
+        update.list = parts->list.at;
+        update.count = parts->list.count;
+    }
+    if (!more) {
+        notices->listener.changes(notices->listener.context, &update);
+        client_notices_forget(notices, update.view);
+    }
+    return LOD_OK;
+}
+
+static lod_status read_changed(wire_arena *arena, const wire_value *value, void *out,
+                               lod_error *error)
+{
+    lod_edited *edited = out;
+    return wire_read_list(arena, value, wire_read_key, sizeof(lod_key), &edited->roots,
+                          &edited->root_count, error);
+}
+
+static lod_status read_removed(wire_arena *arena, const wire_value *value, void *out,
+                               lod_error *error)
+{
+    lod_edited *edited = out;
+    return wire_read_list(arena, value, wire_read_key, sizeof(lod_key), &edited->removed,
+                          &edited->removed_count, error);
+}
+
+static lod_status hear_edited(client_notices *notices, wire_arena *arena, const wire_value *params,
+                              lod_error *error)
+{
+    static const wire_field fields[] = {
+        WIRE_REQUIRED("scene", wire_read_text, lod_edited, scene),
+        WIRE_REQUIRED("revision", wire_read_uint64, lod_edited, revision),
+        WIRE_WHOLE("roots", read_changed),
+        WIRE_WHOLE("removed", read_removed),
+        WIRE_OPTIONAL("reset", wire_read_bool, lod_edited, reset),
+    };
+    lod_edited edited = {0};
+    if (wire_read_tables(arena, params, &WIRE_TABLE(fields, &edited), 1, error) != LOD_OK) {
+        return error->status;
+    }
+    notices->listener.edited(notices->listener.context, &edited);
+    return LOD_OK;
+}
+
+typedef struct closing {
+    uint32_t view;
+    lod_text reason;
+} closing;
+
+static lod_status hear_closed(client_notices *notices, wire_arena *arena, const wire_value *params,
+                              lod_error *error)
+{
+    static const wire_field fields[] = {
+        WIRE_REQUIRED("view", wire_read_uint32, closing, view),
+        WIRE_REQUIRED("reason", wire_read_text, closing, reason),
+    };
+    closing closed = {0};
+    if (wire_read_tables(arena, params, &WIRE_TABLE(fields, &closed), 1, error) != LOD_OK) {
+        return error->status;
+    }
+    client_notices_forget(notices, closed.view);
+    if (notices->listener.closed != NULL) {
+        notices->listener.closed(notices->listener.context, closed.view, closed.reason);
+    }
+    return LOD_OK;
+}
+
+static bool is_named(const wire_message *message, const char *name)
+{
+    return lod_text_equal(message->method, lod_text_of(name));
+}
+
+lod_status client_notices_hear(client_notices *notices, wire_arena *arena,
+                               const wire_message *message, lod_error *error)
+{
+    const lod_client_listener *listener = &notices->listener;
+    const wire_value *params = NULL;
+    if (wire_message_params(message, &params, error) != LOD_OK) {
+        return LOD_OK; /* not one that we know */
+    }
+    if (is_named(message, "changes") && listener->changes != NULL) {
+        return hear_changes(notices, arena, params, error);
+    }
+    if (is_named(message, "edited") && listener->edited != NULL) {
+        return hear_edited(notices, arena, params, error);
+    }
+    if (is_named(message, "closed")) {
+        return hear_closed(notices, arena, params, error);
+    }
+    if (is_named(message, "error")) {
+        lod_error *kept =
+            wire_find(params, "method") == NULL ? &notices->farewell : &notices->refusal;
+        if (kept->status == LOD_OK) {
+            wire_error_read(params, kept);
+        }
+    } else if (is_named(message, "shutdown")) {
+        lod_fail(&notices->farewell, LOD_UNAVAILABLE, "the daemon shut down");
+        if (listener->shutdown != NULL) {
+            listener->shutdown(listener->context);
+        }
+    }
+    return LOD_OK;
+}
+
+void client_notices_close(client_notices *notices)
+{
+    while (notices->unfinished.count > 0) {
+        client_notices_forget(notices, notices->unfinished.at[0].view);
+    }
+    lod_array_free(&notices->unfinished);
+}

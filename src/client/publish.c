@@ -1,0 +1,171 @@
+/* A whole scene, staged in batches and then swapped in. */
+#include "base/table.h"
+#include "client/call.h"
+#include "wire/scene.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+/* Small enough that the daemon's other clients do not notice one. */
+enum {
+    BATCH_COUNT = 2000,
+    BATCH_SIZE = 256 << 10,
+};
+
+typedef struct staging {
+    lod_client *client;
+    const lod_publication *publication;
+    char name[WIRE_MAX_NAME_SIZE + 1];
+} staging;
+
+/* A key of the document, whose entries are sent in batches. */
+typedef struct section {
+    const char *key;
+    bool is_list;
+    size_t count;
+    void (*pack)(wire_buffer *out, const lod_edit *document, size_t at);
+} section;
+
+static void pack_heuristic(wire_buffer *out, const lod_edit *document, size_t at)
+{
+    wire_pack_text(out, document->heuristics[at].name);
+    wire_pack_heuristic(out, document->heuristics[at].heuristic);
+}
+
+static void pack_root(wire_buffer *out, const lod_edit *document, size_t at)
+{
+    wire_pack_root(out, &document->roots[at]);
+}
+
+static void pack_override(wire_buffer *out, const lod_edit *document, size_t at)
+{
+    wire_pack_text(out, document->overrides[at].path);
+    wire_pack_override(out, &document->overrides[at]);
+}
+
+/* The daemon counts roots from the start of a batch. */
+static lod_status count_from_start(size_t first, lod_error *error)
+{
+    static const char prefix[] = "roots[";
+    if (strncmp(error->place, prefix, strlen(prefix)) != 0) {
+        return error->status;
+    }
+    char *rest = NULL;
+    size_t index = first + strtoul(error->place + strlen(prefix), &rest, 10);
+    rest += strspn(rest, "].");
+    memmove(error->place, rest, strlen(rest) + 1);
+    return lod_error_within(error, "roots[%zu]", index);
+}
+
+static lod_status send_batch(staging *stage, const section *part, size_t *next, lod_error *error)
+{
+    if (client_begin_call(stage->client, WIRE_SCENE_REGISTER, error) != LOD_OK) {
+        return error->status;
+    }
+    wire_buffer *out = &stage->client->request;
+    wire_pack_map(out, 3);
+    wire_put_string(out, "scene", stage->name);
+    wire_put_string(out, "keep", wire_keep_name(WIRE_KEEP_CONNECTION));
+    wire_pack_string(out, part->key);
+    size_t begun = part->is_list ? wire_begin_list(out) : wire_begin_map(out);
+    size_t first = *next;
+    while (*next < part->count && *next - first < BATCH_COUNT && out->count < BATCH_SIZE) {
+        part->pack(out, stage->publication->document, (*next)++);
+    }
+    wire_pack_end(out, begun, *next - first);
+    if (client_finish_call(stage->client, (client_result){0}, error) != LOD_OK) {
+        return count_from_start(first, error);
+    }
+    return LOD_OK;
+}
+
+static lod_status send_sections(staging *stage, lod_error *error)
+{
+    const lod_publication *publication = stage->publication;
+    const lod_edit *document = publication->document;
+    const section sections[] = {
+        {"heuristics", false, document->heuristic_count, pack_heuristic},
+        {"roots", true, document->root_count, pack_root},
+        {"overrides", false, document->override_count, pack_override},
+    };
+    for (const section *part = sections; part < sections + LOD_COUNT_OF(sections); part++) {
+        for (size_t next = 0; next < part->count;) {
+            if (send_batch(stage, part, &next, error) != LOD_OK) {
+                return error->status;
+            }
+            if (part->is_list && publication->progress != NULL) {
+                publication->progress(publication->context, next);
+            }
+        }
+    }
+    return LOD_OK;
+}
+
+/* The daemon sees a repeated path only within a batch; across two, one root would replace the
+ * other in silence. */
+static lod_status check_paths(const lod_edit *document, lod_error *error)
+{
+    lod_table seen = {0};
+    if (!lod_table_reserve(&seen, document->root_count)) {
+        return lod_fail_memory(error);
+    }
+    for (uint32_t i = 0; i < document->root_count; i++) {
+        lod_text path = document->roots[i].path;
+        uint32_t hash = lod_hash(path.data, path.size, 0);
+        lod_search search = lod_table_search(&seen, hash);
+        for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
+            if (lod_text_equal(path, document->roots[at].path)) {
+                lod_table_free(&seen);
+                lod_fail(error, LOD_BAD_REQUEST, "roots[%" PRIu32 "] has the same path", at);
+                return lod_error_within(error, "roots[%" PRIu32 "].path", i);
+            }
+        }
+        lod_table_insert(&seen, hash, i);
+    }
+    lod_table_free(&seen);
+    return LOD_OK;
+}
+
+/* A token for a scene also covers names of this form. */
+static lod_status name_stage(staging *stage, const char *scene, lod_error *error)
+{
+    uint64_t random = 0;
+    if (getrandom(&random, sizeof random, 0) != (ssize_t)sizeof random) {
+        return lod_fail(error, LOD_UNAVAILABLE, "the system gave no random numbers");
+    }
+    int size = snprintf(stage->name, sizeof stage->name, "%s~%016" PRIx64, scene, random);
+    if (size < 0 || (size_t)size >= sizeof stage->name) {
+        return lod_fail(error, LOD_LIMIT, "a published scene's name may have at most %zu bytes",
+                        sizeof stage->name - sizeof "~0123456789abcdef");
+    }
+    return LOD_OK;
+}
+
+lod_status lod_client_publish(lod_client *client, const char *scene,
+                              const lod_publication *publication, lod_receipt *receipt,
+                              lod_error *error)
+{
+    staging stage = {.client = client, .publication = publication};
+    lod_edit first = {.meta = publication->document->meta};
+    if (publication->document->remove_count > 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "a whole scene has nothing to remove");
+        return lod_error_within(error, "remove");
+    }
+    if (check_paths(publication->document, error) != LOD_OK ||
+        name_stage(&stage, scene, error) != LOD_OK ||
+        lod_client_register(client, stage.name, &first, LOD_KEEP_CONNECTION, NULL, error) !=
+            LOD_OK) {
+        return error->status;
+    }
+    if (send_sections(&stage, error) != LOD_OK ||
+        lod_client_replace(client, scene, stage.name, publication->keep, receipt, error) !=
+            LOD_OK) {
+        /* If this fails too, the stage goes with the connection. */
+        lod_error ignored;
+        (void)lod_client_drop(client, stage.name, &ignored);
+        return error->status;
+    }
+    return LOD_OK;
+}
