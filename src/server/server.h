@@ -10,12 +10,12 @@
 
 typedef struct lod_server lod_server;
 
-/* Opens the store and recovers its scenes. On failure nothing is left on the loop. */
+/* Opens the store and recovers its scenes. After a failure, run the loop before closing it. */
 lod_status lod_server_create(uv_loop_t *loop, const lod_server_settings *settings,
                              lod_server **server, lod_error *error);
 
 /* Takes new limits, tokens and TLS, and lets go of the old ones. A connection whose token is gone
- * is closed, as is a view of a scene that its token may no longer read. */
+ * is closed, as is one that views or follows a scene that its token no longer covers. */
 void lod_server_reload(lod_server *server, const lod_server_settings *settings);
 
 /* A scene that a file describes. Clients cannot edit, replace or drop it. */

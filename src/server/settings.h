@@ -51,7 +51,7 @@ void lod_limit_set(lod_server_limits *limits, const lod_limit_info *info, size_t
 typedef struct lod_server_settings {
     lod_server_limits limits;
     const struct lod_tokens *tokens; /* NULL lets everyone do everything */
-    struct lod_tls *tls;             /* NULL for none */
+    struct lod_tls_context *tls;     /* NULL for none */
 
     /* A reload leaves these as they were. */
     const char *state_dir; /* NULL keeps scenes in memory alone */

@@ -1,0 +1,240 @@
+/* scene.get. The pages run through the named heuristics, the overrides and then the roots, and each
+ * is a document that could be registered after those before it, but for the order of nested roots.
+ */
+#include "server/methods.h"
+
+#include "server/registry.h"
+#include "server/state.h"
+#include "wire/scene.h"
+
+enum {
+    DEFAULT_LIMIT = 2000,
+    PAGE_SIZE_BYTES = 256 << 10, /* a page ends with the entry that reaches this */
+};
+
+typedef enum section {
+    HEURISTICS = 1,
+    OVERRIDES,
+    ROOTS,
+    FINISHED,
+} section;
+
+/* A cursor is the engine's 32 bits, then the section, then the scene's generation. It stays below
+ * 2^53, for the sake of JavaScript. */
+enum {
+    SECTION_SHIFT = 32,
+    GENERATION_SHIFT = 34,
+    GENERATION_MASK = (1 << 19) - 1,
+};
+
+typedef struct page {
+    const lod_scene *scene;
+    lod_reader *reader;
+    lod_draft draft;
+    section section;
+    size_t cursor;
+} page;
+
+static lod_status read_cursor(const lod_entry *entry, uint64_t cursor, page *next, lod_error *error)
+{
+    if (cursor == 0) {
+        return LOD_OK;
+    }
+    next->cursor = (uint32_t)cursor;
+    next->section = (section)(cursor >> SECTION_SHIFT & 3);
+    if (next->section < HEURISTICS || cursor >> GENERATION_SHIFT > GENERATION_MASK) {
+        lod_fail(error, LOD_BAD_REQUEST, "not a cursor that scene.get gave");
+        return lod_error_within(error, "cursor");
+    }
+    if (cursor >> GENERATION_SHIFT != (entry->generation & GENERATION_MASK)) {
+        lod_fail(error, LOD_CONFLICT, "the scene has been replaced; start again without a cursor");
+        return lod_error_within(error, "cursor");
+    }
+    return LOD_OK;
+}
+
+static void put_cursor(const lod_entry *entry, const page *done)
+{
+    wire_pack_string(done->draft.out, "cursor");
+    if (done->section == FINISHED) {
+        wire_pack_nil(done->draft.out);
+        return;
+    }
+    uint64_t generation = entry->generation & GENERATION_MASK;
+    wire_pack_uint(done->draft.out, generation << GENERATION_SHIFT |
+                                        (uint64_t)done->section << SECTION_SHIFT | done->cursor);
+}
+
+static bool has_room(const page *open, section wanted)
+{
+    size_t half = open->draft.max_size / 2;
+    return open->section == wanted && !open->draft.out->failed &&
+           lod_draft_size(&open->draft) < (half < PAGE_SIZE_BYTES ? half : PAGE_SIZE_BYTES);
+}
+
+static void end_section(page *open)
+{
+    open->section++;
+    open->cursor = 0;
+}
+
+static void put_heuristics(page *open)
+{
+    wire_buffer *out = open->draft.out;
+    wire_pack_string(out, "heuristics");
+    size_t begun = wire_begin_map(out);
+    size_t count = 0;
+    for (lod_named_heuristic named; has_room(open, HEURISTICS); count++) {
+        if (!lod_scene_next_heuristic(open->scene, &open->cursor, &named)) {
+            end_section(open);
+            break;
+        }
+        wire_pack_text(out, named.name);
+        wire_pack_heuristic(out, named.heuristic);
+    }
+    wire_pack_end(out, begun, count);
+}
+
+static void put_overrides(page *open)
+{
+    wire_buffer *out = open->draft.out;
+    wire_pack_string(out, "overrides");
+    size_t begun = wire_begin_map(out);
+    size_t count = 0;
+    for (lod_override override; has_room(open, OVERRIDES); count++) {
+        if (!lod_scene_next_override(open->scene, &open->cursor, &override)) {
+            end_section(open);
+            break;
+        }
+        wire_pack_text(out, override.path);
+        wire_pack_override(out, &override);
+    }
+    wire_pack_end(out, begun, count);
+}
+
+static lod_status put_roots(page *open, size_t limit, lod_error *error)
+{
+    wire_buffer *out = open->draft.out;
+    wire_pack_string(out, "roots");
+    size_t begun = wire_begin_list(out);
+    size_t count = 0;
+    /* It reads one past the page, so that the last page is known to be the last. */
+    while (open->section == ROOTS) {
+        size_t after = open->cursor;
+        lod_root root;
+        lod_status status = lod_scene_next_root(open->scene, &after, open->reader, &root);
+        if (status == LOD_NOT_FOUND) {
+            end_section(open);
+        } else if (status != LOD_OK) {
+            return lod_fail_memory(error);
+        } else if (count < limit && has_room(open, ROOTS)) {
+            wire_pack_root(out, &root);
+            open->cursor = after;
+            count++;
+        } else {
+            break;
+        }
+    }
+    wire_pack_end(out, begun, count);
+    return LOD_OK;
+}
+
+static lod_status pack_page(const lod_entry *entry, const wire_request *request, page *open,
+                            lod_error *error)
+{
+    if (read_cursor(entry, request->get.cursor, open, error) != LOD_OK) {
+        return error->status;
+    }
+    wire_buffer *out = open->draft.out;
+    lod_text meta = request->get.cursor == 0 ? lod_scene_meta(entry->scene) : (lod_text){0};
+    wire_pack_map(out, meta.size > 0 ? 6 : 5);
+    wire_put_uint(out, "revision", entry->revision);
+    if (meta.size > 0) {
+        wire_pack_string(out, "meta");
+        wire_pack_raw(out, meta);
+    }
+    put_heuristics(open);
+    put_overrides(open);
+    lod_status status =
+        put_roots(open, request->get.limit > 0 ? request->get.limit : DEFAULT_LIMIT, error);
+    put_cursor(entry, open);
+    return status;
+}
+
+/* Notes in `used` the names of the heuristics that they use. */
+static lod_status put_asked_roots(const wire_request *request, const page *open, lod_map *used,
+                                  lod_error *error)
+{
+    wire_buffer *out = open->draft.out;
+    wire_pack_string(out, "roots");
+    size_t begun = wire_begin_list(out);
+    size_t count = 0;
+    for (size_t at = 0;
+         at < request->get.root_count && lod_draft_size(&open->draft) <= open->draft.max_size;
+         at++) {
+        lod_root root;
+        lod_status status =
+            lod_scene_find_root(open->scene, request->get.roots[at], open->reader, &root);
+        if (status == LOD_NOT_FOUND) {
+            continue;
+        }
+        for (size_t use = 0; status == LOD_OK && use < root.heuristic_count; use++) {
+            const lod_heuristic_use *listed = &root.heuristics[use];
+            if (listed->in_place == NULL && !lod_map_put(used, listed->name, used)) {
+                status = LOD_UNAVAILABLE;
+            }
+        }
+        if (status != LOD_OK) {
+            return lod_fail_memory(error);
+        }
+        wire_pack_root(out, &root);
+        count++;
+    }
+    wire_pack_end(out, begun, count);
+    return LOD_OK;
+}
+
+static void put_used_heuristics(const page *open, const lod_map *used)
+{
+    wire_buffer *out = open->draft.out;
+    wire_pack_string(out, "heuristics");
+    wire_pack_map(out, used->pairs.count);
+    size_t cursor = 0;
+    lod_named_heuristic named;
+    for (size_t left = used->pairs.count; left > 0 &&
+                                          lod_draft_size(&open->draft) <= open->draft.max_size &&
+                                          lod_scene_next_heuristic(open->scene, &cursor, &named);) {
+        if (lod_map_get(used, named.name) != NULL) {
+            wire_pack_text(out, named.name);
+            wire_pack_heuristic(out, named.heuristic);
+            left--;
+        }
+    }
+}
+
+static lod_status pack_asked(const lod_entry *entry, const wire_request *request, page *open,
+                             lod_error *error)
+{
+    open->section = FINISHED;
+    wire_pack_map(open->draft.out, 4);
+    wire_put_uint(open->draft.out, "revision", entry->revision);
+    put_cursor(entry, open);
+    lod_map used = {0};
+    lod_status status = put_asked_roots(request, open, &used, error);
+    put_used_heuristics(open, &used);
+    lod_map_free(&used);
+    return status;
+}
+
+lod_status lod_method_get(lod_call *call, lod_error *error)
+{
+    const wire_request *request = &call->request;
+    lod_entry *entry;
+    if (lod_registry_get(call->server, request->scene, &entry, error) != LOD_OK) {
+        return error->status;
+    }
+    page open = {entry->scene, call->server->reader, lod_draft_begin(&call->caller), HEURISTICS};
+    lod_status status =
+        (request->get.roots == NULL ? pack_page : pack_asked)(entry, request, &open, error);
+    return lod_draft_end(&open.draft, status, "ask for fewer roots", error);
+}

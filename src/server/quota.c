@@ -1,0 +1,127 @@
+#include "server/quota.h"
+
+#include "server/connection.h"
+#include "server/state.h"
+
+lod_account *lod_account_acquire(lod_server *server, const lod_token *token)
+{
+    LOD_EACH (account, &server->quota.accounts, lod_account, in_quota) {
+        if (account->token == token) {
+            account->holders++;
+            return account;
+        }
+    }
+    lod_account *account = malloc(sizeof *account);
+    if (account != NULL) {
+        *account = (lod_account){token, .holders = 1};
+        lod_list_init(&account->lost_views);
+        lod_list_append(&server->quota.accounts, &account->in_quota);
+    }
+    return account;
+}
+
+void lod_account_release(lod_account *account)
+{
+    if (account != NULL && --account->holders == 0) {
+        lod_unlink(&account->in_quota);
+        free(account);
+    }
+}
+
+void lod_quota_recount(lod_connection *connection)
+{
+    lod_quota *quota = &connection->server->quota;
+    const lod_outbox *outbox = &connection->outbox;
+    size_t views = connection->view_memory + outbox->backlog_memory;
+    size_t buffers = connection->inbox.buffer.capacity + outbox->ready.buffer.capacity +
+                     outbox->held.buffer.capacity;
+    quota->live.memory += views - connection->counted_views;
+    quota->buffer_memory += buffers - connection->counted_buffers;
+    if (connection->account != NULL) {
+        connection->account->live.memory += views - connection->counted_views;
+    }
+    connection->counted_views = views;
+    connection->counted_buffers = buffers;
+}
+
+size_t lod_quota_memory(const lod_server *server)
+{
+    const lod_quota *quota = &server->quota;
+    return quota->scene_memory + quota->buffer_memory + quota->live.memory + quota->lost.memory;
+}
+
+static lod_status refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,
+                         const char *what, lod_error *error)
+{
+    server->counters[counter]++;
+    return lod_fail(error, LOD_LIMIT, "%s may have at most %zu %s", who, limit, what);
+}
+
+lod_status lod_quota_check_memory(lod_server *server, size_t more, lod_error *error)
+{
+    size_t limit = server->settings.limits.memory;
+    if (lod_quota_memory(server) - server->quota.lost.memory + more > limit) {
+        return refuse(server, LOD_COUNTER_LIMIT_MEMORY, "the daemon", limit,
+                      "bytes of memory in use", error);
+    }
+    return LOD_OK;
+}
+
+lod_status lod_quota_check_view_memory(lod_connection *connection, size_t more, bool is_shared,
+                                       lod_error *error)
+{
+    lod_server *server = connection->server;
+    const lod_server_limits *limits = &server->settings.limits;
+    const lod_account *account = connection->account;
+    lod_quota_recount(connection);
+    if (connection->counted_views + more > limits->view_memory_per_connection) {
+        return refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a connection",
+                      limits->view_memory_per_connection, "bytes of memory in views", error);
+    }
+    if (!is_shared) {
+        return LOD_OK;
+    }
+    if (account->token != NULL && account->live.memory + more > limits->view_memory_per_token) {
+        return refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a token",
+                      limits->view_memory_per_token, "bytes of memory in views", error);
+    }
+    return lod_quota_check_memory(server, more, error);
+}
+
+lod_status lod_quota_check_view(lod_connection *connection, const lod_connection *giver,
+                                size_t more, lod_error *error)
+{
+    lod_server *server = connection->server;
+    const lod_server_limits *limits = &server->settings.limits;
+    const lod_account *account = connection->account;
+    if (giver == connection) {
+        return LOD_OK;
+    }
+    if (connection->subscriptions.count >= limits->views_per_connection) {
+        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a connection", limits->views_per_connection,
+                      "views", error);
+    }
+    bool is_new_to_token = giver == NULL || giver->account != account;
+    if (is_new_to_token && account->token != NULL &&
+        account->live.views >= limits->views_per_token) {
+        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a token", limits->views_per_token, "views",
+                      error);
+    }
+    if (giver == NULL && server->quota.live.views >= limits->views) {
+        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "the daemon", limits->views, "views", error);
+    }
+    return lod_quota_check_view_memory(connection, more, is_new_to_token, error);
+}
+
+bool lod_quota_is_crowded(const lod_server *server, const lod_account *account)
+{
+    const lod_server_limits *limits = &server->settings.limits;
+    const lod_quota *quota = &server->quota;
+    if (account == NULL) {
+        return quota->lost.views > 0 && (quota->live.views + quota->lost.views > limits->views ||
+                                         lod_quota_memory(server) > limits->memory);
+    }
+    return account->lost.views > 0 && account->token != NULL &&
+           (account->live.views + account->lost.views > limits->views_per_token ||
+            account->live.memory + account->lost.memory > limits->view_memory_per_token);
+}

@@ -1,0 +1,179 @@
+#include "session/outbox.h"
+
+enum {
+    READY_HIGH = 256 << 10, /* with this much unsent, changes wait and merge */
+    READY_LOW = 128 << 10,  /* filling stops here, which bounds the time that it takes */
+};
+
+void lod_outbox_init(lod_outbox *outbox, lod_list *dirty)
+{
+    *outbox = (lod_outbox){.dirty = dirty};
+    lod_list_init(&outbox->feeds);
+}
+
+void lod_outbox_close(lod_outbox *outbox)
+{
+    lod_unlink(&outbox->in_dirty);
+    lod_backlog_clear(&outbox->sending);
+    outbox->backlog_memory = 0;
+    wire_buffer_free(&outbox->ready.buffer);
+    wire_buffer_free(&outbox->held.buffer);
+}
+
+wire_buffer *lod_outbox_front(lod_outbox *outbox)
+{
+    lod_list_join(outbox->dirty, &outbox->in_dirty);
+    return &outbox->ready.buffer;
+}
+
+wire_buffer *lod_outbox_back(lod_outbox *outbox)
+{
+    wire_buffer *front = lod_outbox_front(outbox);
+    return lod_outbox_is_waiting(outbox) ? &outbox->held.buffer : front;
+}
+
+static void clear_backlog(lod_outbox *outbox, lod_backlog *backlog)
+{
+    outbox->backlog_memory -= lod_backlog_memory(backlog);
+    lod_backlog_clear(backlog);
+}
+
+static bool has_news(const lod_feed *feed, size_t count)
+{
+    const wire_changes *now = &feed->header;
+    const wire_changes *told = &feed->told;
+    return count > 0 || now->reset ||
+           (now->has_budget && (!told->has_budget || now->bias != told->bias ||
+                                now->cost != told->cost || now->over_budget != told->over_budget));
+}
+
+/* How many entries, counted from the end, make about one part. */
+static size_t part_count(const lod_change *list, size_t count)
+{
+    size_t taken = 0;
+    for (size_t size = 0; taken < count && size < WIRE_PART_SIZE; taken++) {
+        size += wire_entry_size(list[count - 1 - taken].key);
+    }
+    return taken;
+}
+
+static void pack_list(lod_outbox *outbox, wire_changes header, const lod_change *list, size_t count)
+{
+    wire_buffer *out = lod_outbox_front(outbox);
+    size_t packed = wire_pack_changes(out, &header, list, count);
+    header.reset = false;
+    while (packed < count && !out->failed) {
+        packed += wire_pack_changes(out, &header, list + packed, count - packed);
+    }
+}
+
+/* Parts come off the end of the list, so that its keys are let go of bit by bit too. */
+static void send_part(lod_outbox *outbox)
+{
+    lod_backlog *sending = &outbox->sending;
+    size_t count = sending->changes.count;
+    size_t taken = part_count(sending->changes.at, count);
+    outbox->sending_header.more = taken < count;
+    const lod_change *part = count == 0 ? NULL : sending->changes.at + (count - taken);
+    pack_list(outbox, outbox->sending_header, part, taken);
+    outbox->sending_header.reset = false;
+    lod_backlog_drop_last(sending, taken);
+    if (taken == count) {
+        clear_backlog(outbox, sending);
+    }
+}
+
+static void begin_sending(lod_feed *feed)
+{
+    lod_outbox *outbox = feed->outbox;
+    if (has_news(feed, feed->backlog.changes.count)) {
+        outbox->sending = feed->backlog;
+        outbox->sending_header = feed->told = feed->header;
+        feed->backlog = (lod_backlog){0};
+        send_part(outbox);
+    }
+    lod_feed_close(feed);
+}
+
+static void release_held(lod_outbox *outbox, size_t size)
+{
+    wire_pack_raw(lod_outbox_front(outbox), (lod_text){lod_queue_bytes(&outbox->held).data, size});
+    lod_queue_take(&outbox->held, size);
+}
+
+static size_t held_before_feeds(const lod_outbox *outbox)
+{
+    const lod_feed *first = LOD_FIRST(&outbox->feeds, lod_feed, in_outbox);
+    return first == NULL ? lod_queue_size(&outbox->held)
+                         : (size_t)(first->position - outbox->held.taken);
+}
+
+void lod_outbox_fill(lod_outbox *outbox)
+{
+    while (lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_LOW &&
+           !lod_outbox_has_failed(outbox)) {
+        if (outbox->sending.changes.count > 0) {
+            send_part(outbox);
+        } else if (held_before_feeds(outbox) > 0) {
+            release_held(outbox, held_before_feeds(outbox));
+        } else {
+            begin_sending(LOD_FIRST(&outbox->feeds, lod_feed, in_outbox));
+        }
+    }
+}
+
+void lod_outbox_abandon(lod_outbox *outbox)
+{
+    outbox->held.buffer.count = outbox->held.start + held_before_feeds(outbox);
+    LOD_EACH (feed, &outbox->feeds, lod_feed, in_outbox) {
+        lod_feed_close(feed);
+    }
+}
+
+void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view)
+{
+    *feed = (lod_feed){.outbox = outbox, .header.view = view};
+}
+
+void lod_feed_close(lod_feed *feed)
+{
+    lod_unlink(&feed->in_outbox);
+    clear_backlog(feed->outbox, &feed->backlog);
+    feed->header.reset = false;
+}
+
+static void add_to_backlog(lod_feed *feed, const lod_change *list, size_t count)
+{
+    lod_outbox *outbox = feed->outbox;
+    size_t memory = lod_backlog_memory(&feed->backlog);
+    outbox->failed |= !lod_backlog_add(&feed->backlog, list, count);
+    outbox->backlog_memory += lod_backlog_memory(&feed->backlog) - memory;
+    if (!lod_is_linked(&feed->in_outbox)) {
+        feed->position = lod_queue_end(&outbox->held);
+        lod_list_append(&outbox->feeds, &feed->in_outbox);
+    }
+    lod_list_join(outbox->dirty, &outbox->in_dirty);
+}
+
+void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count)
+{
+    lod_outbox *outbox = feed->outbox;
+    wire_changes header = *step;
+    header.view = feed->header.view;
+    header.reset |= feed->header.reset;
+    feed->header = header;
+    if (!has_news(feed, count)) {
+        return;
+    }
+    if (!lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_HIGH &&
+        part_count(list, count) == count) {
+        pack_list(outbox, header, list, count);
+        feed->told = header;
+        feed->header.reset = false;
+        return;
+    }
+    if (step->reset) {
+        clear_backlog(outbox, &feed->backlog);
+    }
+    add_to_backlog(feed, list, count);
+}
