@@ -101,12 +101,11 @@ lod_status lod_dialer_create(uv_loop_t *loop, const char *address, const char *c
 lod_status lod_dialer_dial(lod_dialer *dialer, const lod_line_listener *listener, void *context,
                            lod_line **line, lod_error *error)
 {
-    *line = calloc(1, sizeof **line);
-    if (*line == NULL || !lod_array_push(&dialer->lines, *line)) {
-        free(*line);
-        *line = NULL;
+    *line = lod_array_reserve(&dialer->lines, 1) ? calloc(1, sizeof **line) : NULL;
+    if (*line == NULL) {
         return lod_fail_memory(error);
     }
+    dialer->lines.at[dialer->lines.count++] = *line;
     struct lws_client_connect_info target = dialer->target;
     target.context = dialer->context.lws;
     target.vhost = dialer->context.vhost;

@@ -110,6 +110,7 @@ void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
     /* This closes the socket if it fails. */
     lws_adopt_descriptor_vhost_via_info(&(lws_adopt_desc_t){
         .vh = http->context.vhost,
+        // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): these are flags
         .type = LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP | tls,
         .fd.sockfd = socket,
         .opaque = is_tcp && lod_endpoint_is_local(listener) ? http : NULL,

@@ -28,6 +28,7 @@ test("a refusal carries the daemon's code and message, and the view goes on", as
   await assert.rejects(client.openView("nowhere"), { name: "LoddError", code: "not_found" });
   await assert.rejects(view.step(at(NaN)), { code: "bad_request", message: /position/ });
   await assert.rejects(view.set({ blnd: true }), { code: "bad_request", message: /blnd/ });
+  await assert.rejects(view.step(at(1n)), { code: "bad_request", message: /BigInt/ });
   const refused = next(view, "refused");
   view.setCamera(at(0, { bias: -1 }));
   assert.match((await refused).message, /bias/);

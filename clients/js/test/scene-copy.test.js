@@ -86,3 +86,11 @@ test("a copy and its events end right after random edits, replacements and cuts"
     assert.deepEqual(mirror, copy.roots);
   }
 });
+
+test("a root's odd data does not end the link", async (t) => {
+  const { site, copy } = await copyOfRow(t, 1);
+  const data = JSON.parse('{"__proto__": {"admin": true}, "nine long": 1}');
+  await site.publisher.register("row", { roots: [{ path: "/odd", items: 1, data }] });
+  const odd = await eventually(() => copy.roots.get("/odd").data);
+  assert.deepEqual(odd, { '"__proto__"': { admin: true }, "nine long": 1 });
+});

@@ -1,4 +1,4 @@
-import { Decoder, Encoder } from "@msgpack/msgpack";
+import { decodeStream, encode } from "./codec.js";
 import { LoddError } from "./error.js";
 
 /** @import { ErrorCode, Methods, Notifications } from "../protocol.js" */
@@ -25,8 +25,6 @@ import { LoddError } from "./error.js";
 
 const REQUEST = 0;
 const RESPONSE = 1;
-
-const encoder = new Encoder({ ignoreUndefined: true });
 
 /** MessagePack-RPC over one WebSocket, for as long as that lasts. */
 export class Link {
@@ -69,7 +67,7 @@ export class Link {
 
   /**
    * Sends a request. `reply` hears the answer before the next message is looked at, which a
-   * promise could not guarantee. Throws if `params` cannot be encoded.
+   * promise could not guarantee.
    * @template {keyof Methods} Name
    * @param {Name} method
    * @param {Methods[Name]["params"]} params
@@ -77,7 +75,11 @@ export class Link {
    */
   request(method, params, reply) {
     this.#lastId = (this.#lastId + 1) % 2 ** 32;
-    this.#socket.send(encoder.encode([REQUEST, this.#lastId, method, [params]]));
+    try {
+      this.#socket.send(encode([REQUEST, this.#lastId, method, [params]]));
+    } catch (error) {
+      return reply.reject(new LoddError("bad_request", `cannot send ${method}: ${String(error)}`));
+    }
     this.#replies.set(this.#lastId, reply);
   }
 
@@ -112,7 +114,7 @@ export class Link {
 
   async #read() {
     try {
-      for await (const message of new Decoder().decodeStream(this.#stream())) {
+      for await (const message of decodeStream(this.#stream())) {
         if (this.#ended) return;
         this.#dispatch(/** @type {Response | Notification} */ (message));
       }

@@ -137,8 +137,8 @@ export class Subscription extends Emitter {
         reject: (error) => settles() && reply.reject(error),
       });
     };
-    if (this.#number !== undefined) send(this.#number);
     this.#requests.set(send, reply);
+    if (this.#number !== undefined) send(this.#number);
   }
 
   #listen() {
@@ -167,7 +167,7 @@ export class Subscription extends Emitter {
     this.#number = number;
     this.connection.receivers.set(number, (changes) => this.#take(changes));
     this.#retry.reset();
-    for (const send of this.#requests.keys()) send(number);
+    for (const send of [...this.#requests.keys()]) send(number);
     this.emit("attached", undefined);
   }
 

@@ -191,6 +191,7 @@ export class View extends Subscription {
       this.#inFlight--;
       this.#sendWaiting();
     };
+    this.#inFlight++;
     this.request("view.camera", camera, {
       resolve: () => {
         this.#camera = camera;
@@ -202,6 +203,5 @@ export class View extends Subscription {
         reply.reject(error);
       },
     });
-    this.#inFlight++;
   }
 }
