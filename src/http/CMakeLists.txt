@@ -42,7 +42,7 @@ add_custom_command(OUTPUT assets.c
   COMMENT "Embedding the live map"
   VERBATIM)
 
-add_library(lod_http STATIC EXCLUDE_FROM_ALL
+add_library(lod_http STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/assets.c
   guard.c
   http.c
