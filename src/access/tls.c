@@ -20,7 +20,7 @@ struct lod_tls {
     SSL *ssl;
     BIO_METHOD *method;
     queue input, output;
-    bool ready;
+    bool has_heard, ready;
 };
 
 static lod_text queue_peek(const queue *from)
@@ -121,9 +121,6 @@ static lod_status outcome(const lod_tls *tls, int result, lod_error *error)
         return lod_fail(error, LOD_UNAUTHORIZED, "TLS: the daemon's certificate is refused: %s",
                         X509_verify_cert_error_string(SSL_get_verify_result(tls->ssl)));
     }
-    if (code == SSL_R_WRONG_VERSION_NUMBER) {
-        reason = "the other side does not speak TLS";
-    }
     return lod_fail(error, LOD_UNAVAILABLE, "TLS: %s", reason);
 }
 
@@ -184,6 +181,15 @@ void lod_tls_destroy(lod_tls *tls)
 
 lod_status lod_tls_feed(lod_tls *tls, const void *bytes, size_t size, lod_error *error)
 {
+    /* A MessagePack request can pass for the start of an SSL 2 greeting, and OpenSSL would wait for
+     * the rest of that. */
+    if (!tls->has_heard && size > 0) {
+        char kind = *(const char *)bytes;
+        if (kind != SSL3_RT_HANDSHAKE && kind != SSL3_RT_ALERT) {
+            return lod_fail(error, LOD_UNAVAILABLE, "the other side does not speak TLS");
+        }
+        tls->has_heard = true;
+    }
     return queue_put(&tls->input, bytes, size) ? LOD_OK : lod_fail_memory(error);
 }
 

@@ -36,7 +36,7 @@ lod_status lod_tls_create(lod_tls_context *context, const char *host, lod_tls **
                           lod_error *error);
 void lod_tls_destroy(lod_tls *tls); /* NULL is allowed */
 
-/* Copies bytes that came from the peer. */
+/* Copies bytes that came from the peer. Fails if they begin as TLS does not. */
 lod_status lod_tls_feed(lod_tls *tls, const void *bytes, size_t size, lod_error *error);
 
 /* Gives up to `capacity` plain bytes. A `*size` of 0 means that it needs feeding, or has ended. */

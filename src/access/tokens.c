@@ -110,28 +110,32 @@ static lod_status load_scenes(lod_token *token, const lod_token_config *config, 
     return LOD_OK;
 }
 
-static lod_status load_name(lod_tokens *tokens, size_t index, const char *name, lod_error *error)
+static lod_status check_name(const lod_token_config *configs, size_t index, lod_error *error)
 {
-    if (name == NULL || name[0] == '\0') {
+    if (configs[index].name[0] == '\0') {
         return lod_fail(error, LOD_BAD_REQUEST, "a token needs a name");
     }
     for (size_t at = 0; at < index; at++) {
-        if (strcmp(tokens->at[at].name, name) == 0) {
+        if (strcmp(configs[at].name, configs[index].name) == 0) {
             return lod_fail(error, LOD_CONFLICT, "tokens[%zu] has the same name", at);
         }
     }
-    tokens->at[index].name = strdup(name);
-    return tokens->at[index].name == NULL ? lod_fail_memory(error) : LOD_OK;
+    return LOD_OK;
 }
 
-static lod_status load_token(lod_tokens *tokens, size_t index, const lod_token_config *config,
+static lod_status load_token(lod_tokens *tokens, size_t index, const lod_token_config *configs,
                              lod_error *error)
 {
+    const lod_token_config *config = &configs[index];
     lod_token *token = &tokens->at[index];
     token->index = index;
     token->role = config->role;
-    if (load_name(tokens, index, config->name, error) != LOD_OK) {
+    if (check_name(configs, index, error) != LOD_OK) {
         return lod_error_within(error, "name");
+    }
+    token->name = strdup(config->name);
+    if (token->name == NULL) {
+        return lod_fail_memory(error);
     }
     if (load_scenes(token, config, error) != LOD_OK ||
         load_secret(token, config, error) != LOD_OK) {
@@ -153,7 +157,7 @@ lod_status lod_tokens_load(const lod_token_config *configs, size_t count, lod_to
     }
     loaded->count = count;
     for (size_t at = 0; at < count; at++) {
-        if (load_token(loaded, at, &configs[at], error) != LOD_OK) {
+        if (load_token(loaded, at, configs, error) != LOD_OK) {
             lod_tokens_destroy(loaded);
             return lod_error_within(error, "tokens[%zu]", at);
         }

@@ -1,0 +1,176 @@
+/* Writing batches, and giving back the space of what they made garbage. */
+#include "store/sql.h"
+
+enum {
+    CHECKPOINT_PAGES = (4 << 20) / STORE_PAGE_SIZE,
+    SPARE_PAGES = (1 << 20) / STORE_PAGE_SIZE, /* free ones that are never worth giving back */
+    SWEEP_RECORDS = 64,
+};
+
+static int run_with_bytes(store_database *database, store_statement which, const uint64_t *numbers,
+                          int count, lod_text bytes)
+{
+    sqlite3_stmt *statement = database->statements[which];
+    int code =
+        which == STORE_PUT_ENTRY
+            ? sqlite3_bind_text64(statement, count + 1, bytes.data, bytes.size, SQLITE_STATIC,
+                                  SQLITE_UTF8)
+            : sqlite3_bind_blob64(statement, count + 1, bytes.data, bytes.size, SQLITE_STATIC);
+    return code == SQLITE_OK ? store_sql_run(database, which, numbers, count) : code;
+}
+
+static int put_batch(store_database *database, const store_batch *batch)
+{
+    const store_entry *entry = &batch->entry;
+    int code = SQLITE_OK;
+    for (size_t at = 0; at < STORE_MAX_FORGOTTEN && code == SQLITE_OK; at++) {
+        if (batch->forget[at] != 0) {
+            code = store_sql_run(database, STORE_FORGET_ENTRY, &batch->forget[at], 1);
+        }
+    }
+    for (size_t at = 0; at < batch->records.count && code == SQLITE_OK; at++) {
+        lod_text record = wire_buffer_bytes(&batch->records.at[at]);
+        uint64_t number = entry->end - batch->records.count + at;
+        uint64_t row[] = {entry->log, number, store_record_checksum(entry->log, number, record)};
+        code = run_with_bytes(database, STORE_ADD_RECORD, row, LOD_COUNT_OF(row), record);
+    }
+    if (entry->name.size > 0 && code == SQLITE_OK) {
+        uint64_t row[] = {entry->log, entry->first, entry->end, entry->revision,
+                          store_entry_checksum(entry)};
+        code = run_with_bytes(database, STORE_PUT_ENTRY, row, LOD_COUNT_OF(row), entry->name);
+    }
+    database->revision_bound = batch->revision_bound;
+    return code;
+}
+
+/* One transaction, for the batches from `first` up to `end`. */
+static int commit(store_database *database, const store_batch *first, const store_batch *end)
+{
+    int code = store_sql_run(database, STORE_BEGIN, NULL, 0);
+    for (const store_batch *batch = first; batch != end; batch = STAILQ_NEXT(batch, link)) {
+        if (code == SQLITE_OK && batch->outcome.status == LOD_OK) {
+            code = put_batch(database, batch);
+        }
+    }
+    return store_sql_finish(database, code);
+}
+
+static void commit_alone(store_database *database, store_batch *batch)
+{
+    int code = commit(database, batch, STAILQ_NEXT(batch, link));
+    if (code != SQLITE_OK) {
+        store_sql_fail_write(database, code, &batch->outcome);
+    }
+}
+
+static void discard(store_database *database, uint64_t log, uint64_t end)
+{
+    /* Without the memory, it stays until the store is next opened. */
+    (void)lod_array_push(&database->garbage, (store_garbage){log, end});
+}
+
+static void note_garbage(store_database *database, const store_batch *batch)
+{
+    if (batch->outcome.status != LOD_OK) {
+        if (batch->is_new) {
+            discard(database, batch->entry.log, INT64_MAX);
+        }
+        return;
+    }
+    for (size_t at = 0; at < STORE_MAX_FORGOTTEN; at++) {
+        if (batch->forget[at] != 0) {
+            discard(database, batch->forget[at], INT64_MAX);
+        }
+    }
+    if (batch->trims) {
+        discard(database, batch->entry.log, batch->entry.first);
+    }
+    database->records_written += batch->records.count;
+}
+
+void store_database_write(store_database *database, store_batches *batches)
+{
+    sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+
+    /* Batches share one sync if they can. If not, one that is too big must not fail the rest. */
+    store_batch *first = STAILQ_FIRST(batches);
+    bool shared = STAILQ_NEXT(first, link) != NULL && commit(database, first, NULL) == SQLITE_OK;
+    bool failed = false;
+    for (store_batch *batch = first; batch != NULL; batch = STAILQ_NEXT(batch, link)) {
+        if (!shared && batch->outcome.status == LOD_OK) {
+            commit_alone(database, batch);
+        }
+        failed = failed || batch->outcome.status != LOD_OK;
+        note_garbage(database, batch);
+    }
+    /* A commit that failed only in its sync is whole in the write-ahead log, and would come to life
+     * after a crash. An empty one overwrites it. */
+    if (failed) {
+        (void)commit(database, NULL, NULL);
+    }
+}
+
+static bool sweep(store_database *database)
+{
+    store_garbage garbage = database->garbage.at[database->garbage.count - 1];
+    uint64_t most = SWEEP_RECORDS + 2 * database->records_written;
+    uint64_t range[] = {garbage.log, garbage.end, most};
+    int code = store_sql_run(database, STORE_BEGIN, NULL, 0);
+    if (code == SQLITE_OK) {
+        code = store_sql_run(database, STORE_SWEEP, range, LOD_COUNT_OF(range));
+    }
+    bool was_last = (uint64_t)sqlite3_changes(database->sqlite) < most;
+    if (store_sql_finish(database, code) != SQLITE_OK) {
+        return false;
+    }
+    database->garbage.count -= was_last;
+    return true;
+}
+
+/* A scene that keeps changing takes up to three times its size, so leave it that much to reuse. */
+static bool is_mostly_free(store_database *database)
+{
+    uint64_t pages[2];
+    const char *sql = "SELECT * FROM pragma_page_count, pragma_freelist_count";
+    return store_sql_query(database, sql, pages, LOD_COUNT_OF(pages)) == SQLITE_OK &&
+           pages[1] > 3 * (pages[0] - pages[1]) + SPARE_PAGES;
+}
+
+static bool checkpoint(store_database *database, int mode)
+{
+    if (sqlite3_wal_checkpoint_v2(database->sqlite, NULL, mode, NULL, NULL) != SQLITE_OK) {
+        return false;
+    }
+    database->pages_in_wal = 0;
+    return true;
+}
+
+static bool shrink(store_database *database)
+{
+    uint64_t left = 0;
+    if (sqlite3_exec(database->sqlite, "PRAGMA incremental_vacuum(512)", NULL, NULL, NULL) !=
+            SQLITE_OK ||
+        store_sql_query(database, "PRAGMA freelist_count", &left, 1) != SQLITE_OK) {
+        return false;
+    }
+    database->shrinking = left > 0;
+    return database->shrinking || checkpoint(database, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+bool store_database_tidy(store_database *database)
+{
+    /* What fails here is tried again after the next write. */
+    bool worked = true;
+    if (database->garbage.count > 0) {
+        worked = sweep(database);
+        database->shrinking =
+            database->shrinking || (database->garbage.count == 0 && is_mostly_free(database));
+    } else if (database->shrinking) {
+        worked = shrink(database);
+    }
+    database->records_written = 0;
+    if (database->pages_in_wal >= CHECKPOINT_PAGES || !worked) {
+        (void)checkpoint(database, SQLITE_CHECKPOINT_PASSIVE);
+    }
+    return worked && (database->garbage.count > 0 || database->shrinking);
+}

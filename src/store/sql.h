@@ -1,0 +1,74 @@
+/* What the files that implement database.h share. */
+#ifndef LOD_STORE_SQL_H
+#define LOD_STORE_SQL_H
+
+#include "store/database.h"
+
+#include <sqlite3.h>
+
+enum {
+    STORE_PAGE_SIZE = 8192,
+};
+
+/* The statements that a running store repeats. */
+typedef enum store_statement {
+    STORE_BEGIN,
+    STORE_COMMIT,
+    STORE_ROLLBACK,
+    STORE_ADD_RECORD,
+    STORE_PUT_ENTRY,
+    STORE_FORGET_ENTRY,
+    STORE_PUT_STATE,
+    STORE_SWEEP,
+    STORE_STATEMENT_COUNT,
+} store_statement;
+
+/* The records of `log` that come before `end`. */
+typedef struct store_garbage {
+    uint64_t log, end;
+} store_garbage;
+
+struct store_database {
+    sqlite3 *sqlite;
+    sqlite3_stmt *statements[STORE_STATEMENT_COUNT];
+    int lock;
+
+    uint64_t commits;
+    uint64_t revision_bound;
+
+    LOD_ARRAY(store_garbage) garbage; /* found afresh on opening, so it need not be stored */
+    size_t records_written;           /* since the last sweep, which must keep up */
+    bool shrinking;
+    int pages_in_wal;
+};
+
+/* The functions that return an int return SQLite's code, with SQLITE_OK for success. */
+
+int store_sql_prepare_all(store_database *database);
+
+/* Binds `numbers` to the first parameters. */
+int store_sql_bind(sqlite3_stmt *statement, const uint64_t *numbers, int count);
+
+/* Binds likewise, runs a statement that yields no rows, and leaves it ready for the next time. */
+int store_sql_run(store_database *database, store_statement which, const uint64_t *numbers,
+                  int count);
+
+/* Reads the first `count` columns of the first row. SQLITE_CORRUPT if there is none. */
+int store_sql_query(store_database *database, const char *sql, uint64_t *numbers, int count);
+
+/* Commits if `code` is SQLITE_OK, and otherwise, or if that fails, rolls back. */
+int store_sql_finish(store_database *database, int code);
+
+/* Each gives LOD_UNAVAILABLE. */
+lod_status store_sql_fail_read(store_database *database, int code, lod_error *error);
+lod_status store_sql_fail_write(store_database *database, int code, lod_error *error);
+
+/* SQLite checks its own structure, but not the values in it. A checksum covers where a value is,
+ * too. */
+uint64_t store_record_checksum(uint64_t log, uint64_t number, lod_text record);
+uint64_t store_entry_checksum(const store_entry *entry);
+
+/* Checks all but the records, and reads the state of the store. */
+lod_status store_database_check(store_database *database, store_summary *summary, lod_error *error);
+
+#endif
