@@ -5,17 +5,82 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
+  base/pool.c
   base/table.c
-  base/text.c)
+  base/text.c
+  eval/budget.c
+  eval/fast.c
+  eval/follow_up.c
+  eval/gaze.c
+  eval/inspect.c
+  eval/overrides.c
+  eval/processor.c
+  eval/revisit.c
+  eval/scan.c
+  eval/scratch.c
+  eval/shot.c
+  eval/step.c
+  eval/survey.c
+  eval/verdict.c
+  eval/view.c
+  eval/watchlist.c
+  heuristic/camera.c
+  heuristic/definition.c
+  heuristic/frustum.c
+  heuristic/level.c
+  heuristic/metric.c
+  heuristic/outline.c
+  heuristic/range.c
+  heuristic/rule.c
+  heuristic/transform.c
+  index/balance.c
+  index/branch.c
+  index/curve.c
+  index/index.c
+  index/leaf.c
+  index/target.c
+  scene/bindings.c
+  scene/check.c
+  scene/commit.c
+  scene/extras.c
+  scene/history.c
+  scene/key.c
+  scene/kind.c
+  scene/limits.c
+  scene/move.c
+  scene/paths.c
+  scene/plan_hierarchy.c
+  scene/plan_roots.c
+  scene/plan_settings.c
+  scene/prepare.c
+  scene/reader.c
+  scene/rules.c
+  scene/scene.c)
 target_compile_definitions(lod_engine_objects PRIVATE LOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lod_engine_objects PRIVATE PkgConfig::XXHASH)
 
-add_library(lod_engine STATIC $<TARGET_OBJECTS:lod_engine_objects>)
+set(engine_objects $<TARGET_OBJECTS:lod_engine_objects>)
+
+# The kernels are written once, and built for each instruction set.
+function(lod_add_kernels name)
+  add_library(lod_kernels_${name} OBJECT eval/kernel.c)
+  target_compile_definitions(lod_kernels_${name} PRIVATE LOD_KERNELS=lod_kernels_${name})
+  target_compile_options(lod_kernels_${name} PRIVATE ${ARGN})
+  set(engine_objects ${engine_objects} $<TARGET_OBJECTS:lod_kernels_${name}> PARENT_SCOPE)
+endfunction()
+
+lod_add_kernels(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  lod_add_kernels(avx2 -mavx2)
+  lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl)
+endif()
+
+add_library(lod_engine STATIC ${engine_objects})
 target_include_directories(lod_engine PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lod_engine PUBLIC PkgConfig::XXHASH m)
 
-add_library(lod SHARED $<TARGET_OBJECTS:lod_engine_objects>)
+add_library(lod SHARED ${engine_objects})
 target_include_directories(lod INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

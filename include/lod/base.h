@@ -58,6 +58,7 @@ enum {
  * one needs it to be non-NULL. */
 typedef struct lod_error {
     lod_status status;
+    const char *limit; /* with LOD_LIMIT, the name of the member of lod_limits; else NULL */
     char place[LOD_PLACE_SIZE]; /* in the scene document's terms: `roots[3].transform`, or empty */
     char cause[LOD_CAUSE_SIZE];
 } lod_error;

@@ -42,8 +42,8 @@ typedef struct lod_heuristic {
     lod_projection projection; /* screen size */
     lod_text signal;           /* signal: the name of the viewer's number */
 
-    /* Another type has these, and of the above only `domain`. A scene reads `fields` when the
-     * heuristic is registered, and gives back `source` alone. */
+    /* Another type has these, and of the above only `domain`. A custom type's thresholds come
+     * among its fields; what a scene gives back has them above as well. */
     lod_text type_name;
     const lod_field *fields; /* all but `type` and `domain` */
     size_t field_count;

@@ -26,7 +26,7 @@ bool lod_key_equal(lod_key a, lod_key b);
 uint64_t lod_key_hash(lod_key key);
 
 /* Keeps a key that came from a scene or a view valid past edits, and past the scene itself, until
- * it is released. Both are safe on any thread, and cannot fail. */
+ * it is released. The path of a root that was read back makes such a key too. Both are safe on any thread, and cannot fail. */
 void lod_key_retain(lod_key key);
 void lod_key_release(lod_key key);
 
@@ -177,6 +177,9 @@ lod_status lod_scene_find_root(const lod_scene *scene, lod_key key, lod_reader *
                                lod_root *root);
 lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reader *reader,
                                lod_root *root);
+
+/* NULL if there is none of that name. */
+const lod_heuristic *lod_scene_find_heuristic(const lod_scene *scene, lod_text name);
 
 /* False when there are no more. */
 bool lod_scene_next_heuristic(const lod_scene *scene, size_t *cursor, lod_named_heuristic *named);

@@ -3,24 +3,35 @@
 #include <stdint.h>
 #include <string.h>
 
-bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size)
+enum {
+    WORTH_TRIMMING = 1 << 20, /* bytes */
+};
+
+static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t element_size)
 {
-    /* A quarter at a time: scenes and views are judged by their memory, and realloc() moves large
-     * blocks by remapping them. */
-    size_t wanted = *capacity + *capacity / 4 + 4;
-    if (wanted < needed) {
-        wanted = needed;
-    }
-    if (wanted > SIZE_MAX / element_size) {
-        return false;
-    }
     void *elements;
     memcpy(&elements, pointer, sizeof elements);
-    elements = realloc(elements, wanted * element_size);
+    elements = reallocarray(elements, wanted, element_size);
     if (elements == NULL) {
         return false;
     }
     memcpy(pointer, &elements, sizeof elements);
     *capacity = wanted;
     return true;
+}
+
+bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size)
+{
+    /* An eighth at a time: scenes and views are judged by their memory, and realloc() moves large
+     * blocks by remapping them. */
+    size_t wanted = *capacity + *capacity / 8 + 8;
+    return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
+}
+
+void lod_array_shrink(void *pointer, size_t *capacity, size_t count, size_t element_size)
+{
+    size_t wanted = 2 * count + WORTH_TRIMMING / element_size;
+    if (*capacity > 2 * wanted) {
+        (void)resize(pointer, capacity, wanted, element_size); /* failing loses nothing */
+    }
 }

@@ -25,12 +25,22 @@
 #define lod_array_push(array, ...) \
     (lod_array_reserve(array, 1) && ((array)->at[(array)->count++] = (__VA_ARGS__), true))
 
+/* Gives memory back if one large job has left the array far larger than its contents. */
+#define lod_array_trim(array) lod_array_shrink(&(array)->at, &(array)->capacity, (array)->count, sizeof *(array)->at)
+
 #define lod_array_memory(array) ((array)->capacity * sizeof *(array)->at)
 
 #define lod_array_free(array) \
     (free((array)->at), (array)->at = NULL, (array)->count = (array)->capacity = 0)
 
+/* What a small allocation takes from the heap, with malloc()'s header and rounding. */
+static inline size_t lod_heap_size(size_t size)
+{
+    return (size + 8 + 15) / 16 * 16;
+}
+
 /* `pointer` is the address of an array's `at`. */
 bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size);
+void lod_array_shrink(void *pointer, size_t *capacity, size_t count, size_t element_size);
 
 #endif

@@ -40,6 +40,7 @@ lod_status lod_fail(lod_error *error, lod_status status, const char *format, ...
     va_end(arguments);
     end_whole(error->cause, sizeof error->cause, wanted);
     error->place[0] = '\0';
+    error->limit = NULL;
     error->status = status;
     return status;
 }

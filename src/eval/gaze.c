@@ -1,0 +1,212 @@
+#include "eval/fast.h"
+
+#include "heuristic/vector.h"
+
+/* The kernels' floats hold any product of a few numbers within these. */
+#define LEAST_FACTOR 1e-12
+#define MOST_FACTOR 1e12
+#define MOST_RELATIVE 0.99
+
+/* A new lever wakes every sized leaf, so it changes seldom, and only if far off. */
+#define LEVER_TOLERANCE 3
+#define HABIT_WEIGHT (1.0F / 16)
+enum {
+    LEVER_LIFE = 16,
+};
+
+static bool is_tame(double factor)
+{
+    return factor > LEAST_FACTOR && factor < MOST_FACTOR;
+}
+
+static void put_floats(float to[3], lod_vec3 from)
+{
+    to[0] = (float)from.x;
+    to[1] = (float)from.y;
+    to[2] = (float)from.z;
+}
+
+static void set_lens(lod_pass *pass, lod_sight *sight, const lod_frustum *frustum)
+{
+    double magnify = pass->step->bias * pass->step->bias / frustum->window_area;
+    pass->gaze.wild |= !is_tame(sqrt(magnify));
+    sight->magnify = (float)magnify;
+    for (size_t at = 0; at < LOD_PLANES; at++) {
+        put_floats(sight->normal[at], frustum->planes[at].normal);
+        sight->offset[at] = (float)lod_clamp(frustum->planes[at].offset, -LOD_BIG / 2, LOD_BIG / 2);
+    }
+    sight->near = -sight->offset[0];
+}
+
+/* Rounded up, and infinite where a product with it could go wrong. */
+static float widest(float so_far, double factor)
+{
+    double rounded = factor < MOST_FACTOR ? lod_max(factor, LEAST_FACTOR) * (1 + 1e-6) : INFINITY;
+    return (float)lod_max(so_far, rounded);
+}
+
+/* Bounds for anything that is not wholly outside a plane. Such a thing, within a radius r of its
+ * centre, is no shallower than (distance - 3 r secant) / secant, where the secant is that of the
+ * angle to the window's farthest corner. An outline is at most the box's largest shadow times its
+ * distance, over that depth cubed. Solving for the distance gives the scale and the spread. */
+static void widen_horizons(lod_pass *pass, const lod_frustum *frustum)
+{
+    const lod_lens *lens = &frustum->eye.lens;
+    double across = lod_max(fabs(lens->left), fabs(lens->right));
+    double up = lod_max(fabs(lens->bottom), fabs(lens->top));
+    double corner = across * across + up * up;
+    double deepest = lod_max(fabs(lens->near), fabs(lens->far));
+    double scale = pass->step->bias / sqrt(frustum->window_area);
+    bool cull = pass->gaze.cull;
+
+    for (lod_shape shape = LOD_SHAPE_SPHERE; shape <= LOD_SHAPE_OUTLINE; shape++) {
+        lod_horizon *horizon = &pass->horizons[shape];
+        double limit = sqrt(deepest * deepest + corner);
+        double spread = 2;
+        if (lens->type == LOD_LENS_PERSPECTIVE) {
+            double secant = sqrt(1 + corner);
+            bool slanted = cull && shape == LOD_SHAPE_OUTLINE;
+            horizon->scale = widest(horizon->scale, scale * (slanted ? secant * sqrt(secant) : 1));
+            limit = deepest * secant;
+            spread = 5 * secant;
+        } else {
+            horizon->flat_scale = widest(horizon->flat_scale, scale);
+        }
+        horizon->limit = widest(horizon->limit, cull ? limit : INFINITY);
+        horizon->spread = widest(horizon->spread, cull ? spread : 0);
+    }
+}
+
+static void set_sights(lod_pass *pass)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    for (size_t at = 0; at < pass->gaze.eye_count; at++) {
+        const lod_frustum *frustum = &pass->step->stepper->frusta.at[at];
+        lod_vec3 position = frustum->eye.position;
+        lod_sight *sight = &scratch->sights.at[at];
+        sight->position = position;
+        sight->lens = frustum->eye.lens.type;
+        if (pass->fast->has_sized && lod_frustum_has_lens(frustum)) {
+            set_lens(pass, sight, frustum);
+            widen_horizons(pass, frustum);
+        }
+        lod_eye_group *group = &scratch->groups.at[at / LOD_LANES];
+        size_t lane = at % LOD_LANES;
+        group->at[0][lane] = (float)position.x;
+        group->at[1][lane] = (float)position.y;
+        group->at[2][lane] = (float)position.z;
+        group->error[lane] = (float)(lod_largest(position) * 0x1p-22);
+    }
+}
+
+static bool same_lens(const lod_lens *a, const lod_lens *b)
+{
+    return a->type == b->type &&
+           (a->type == LOD_LENS_NONE ||
+            (a->left == b->left && a->bottom == b->bottom && a->right == b->right &&
+             a->top == b->top && a->near == b->near && a->far == b->far));
+}
+
+/* The most that any direction fixed to the eye has moved, on a unit sphere. */
+static double turn_since(const lod_eye *before, const lod_frustum *after)
+{
+    if (!same_lens(&before->lens, &after->eye.lens)) {
+        return INFINITY;
+    }
+    if (!lod_frustum_has_lens(after)) {
+        return 0;
+    }
+    lod_vec3 basis[3];
+    lod_basis_of(before->rotation, basis);
+    double squared = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        lod_vec3 moved = lod_sub(basis[axis], after->basis[axis]);
+        squared += lod_dot(moved, moved);
+    }
+    return sqrt(squared / 2);
+}
+
+/* True if the lever has changed. */
+static bool learn_habit(lod_habit *habit, double travel, double turn)
+{
+    if (travel < LOD_TAME && turn < LOD_TAME) {
+        habit->travel += ((float)travel - habit->travel) * HABIT_WEIGHT;
+        habit->turn += ((float)turn - habit->turn) * HABIT_WEIGHT;
+    }
+    bool moved = travel + turn > 0 && habit->travel + habit->turn > 0;
+    float lever = moved ? (float)lod_clamp(habit->travel / (habit->turn + 1e-30), 1e-4, 1e9) : 0;
+    bool far_off = lever > habit->lever * LEVER_TOLERANCE || lever * LEVER_TOLERANCE < habit->lever;
+    habit->age += habit->age < LEVER_LIFE;
+    if (habit->lever == 0) {
+        *habit = (lod_habit){.lever = 1, .age = LEVER_LIFE};
+        return true;
+    }
+    if (moved && far_off && habit->age == LEVER_LIFE) {
+        habit->lever = lever;
+        habit->age = 0;
+        return true;
+    }
+    return false;
+}
+
+static void set_times(lod_pass *pass)
+{
+    const lod_step *step = pass->step;
+    const lod_frustum *frusta = step->stepper->frusta.at;
+    const lod_shot *before = step->before == NULL ? NULL : step->before->shot;
+    bool comparable = before != NULL && before->eyes.count == pass->gaze.eye_count;
+    double travel = comparable ? 0 : INFINITY;
+    double turn = 0;
+    for (size_t at = 0; comparable && at < before->eyes.count; at++) {
+        const lod_eye *eye = &before->eyes.at[at];
+        travel = lod_max(travel, lod_length(lod_sub(eye->position, frusta[at].eye.position)));
+        turn = pass->fast->has_sized ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
+    }
+    bool voided = step->afresh || step->bias != pass->fast->bias;
+    pass->travel = travel;
+    pass->distance_time = voided ? INFINITY : travel;
+    if (pass->fast->has_sized) {
+        lod_habit *habit = &pass->fast->habit;
+        voided |= learn_habit(habit, travel, turn);
+        pass->gaze.per_lever = 1 / habit->lever;
+        pass->size_time = voided ? INFINITY : lod_max(travel, turn * habit->lever);
+    }
+    pass->fast->bias = step->bias;
+}
+
+void lod_pass_gaze(lod_pass *pass)
+{
+    lod_step *step = pass->step;
+    lod_fast_scratch *scratch = pass->scratch;
+    const lod_view_options *options = step->after->options;
+    lod_hysteresis_widths widths = step->widths;
+    size_t count = step->stepper->frusta.count;
+    if (!lod_array_reserve(&scratch->sights, count) ||
+        !lod_array_reserve(&scratch->groups, count / LOD_LANES + 1)) {
+        step->failed = true;
+        return;
+    }
+    pass->gaze = (lod_gaze){
+        .sights = scratch->sights.at,
+        .groups = scratch->groups.at,
+        .eye_count = count,
+        .per_bias = (float)(1 / step->bias),
+        .steps = options->blend ? (float)options->blend_steps : 1,
+        .distance_width = (float)widths.distance,
+        .size_width = (float)widths.screen_size,
+        .signal_width = (float)widths.signal,
+        .relative = (float)widths.relative,
+        .shrink = (float)(1 / (1 + widths.relative)),
+        .grow = (float)(1 / (1 - widths.relative)),
+        .cull = options->cull,
+        .wild = !is_tame(step->bias * step->bias) || widths.relative > MOST_RELATIVE ||
+                widths.distance + widths.screen_size + widths.signal > LOD_TAME,
+    };
+    lod_horizon by_distance = {widest(0, step->bias), 0, INFINITY, 1};
+    for (lod_shape shape = 0; shape <= LOD_SHAPE_SIGNAL; shape++) {
+        pass->horizons[shape] = lod_shape_is_sized(shape) ? (lod_horizon){0} : by_distance;
+    }
+    pass->horizons[LOD_SHAPE_SIGNAL].scale = 1;
+    set_sights(pass);
+    set_times(pass);
+}

@@ -1,0 +1,130 @@
+/* Looks into a view without changing it. */
+#include "eval/view.h"
+
+lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_changes *changes,
+                             lod_error *error)
+{
+    if (view->state == NULL) {
+        return lod_fail(error, LOD_CONFLICT, "the view has taken no step yet");
+    }
+    const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
+    lod_step step;
+    lod_view_begin_step(view, view->shot, stepper, &step);
+    ops->begin_recall(view->state, &step);
+    for (uint32_t slot = 0; !step.failed && slot < view->scene->roots.count; slot++) {
+        lod_step_report(&step, slot, LOD_INACTIVE, ops->recall(view->state, &step, slot).reported);
+    }
+    if (step.failed) {
+        return lod_fail_memory(error);
+    }
+    lod_step_finish(&step);
+    *changes = view->last;
+    changes->list = stepper->changes.at;
+    changes->count = stepper->changes.count;
+    changes->reset = true;
+    return LOD_OK;
+}
+
+/* Sets `*verdict` if the root is active. */
+static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot,
+                             lod_verdict *verdict)
+{
+    const lod_record *root = &step->scene->roots.at[slot];
+    if (root->facts.parent != LOD_NIL &&
+        !lod_shows(foresee(view, step, root->facts.parent, verdict), root->facts.item)) {
+        return LOD_INACTIVE;
+    }
+    *verdict = lod_root_verdict(step->after, root->facts.kind, root->node);
+    if (verdict->choice == LOD_NO_CHOICE) {
+        return verdict->resting;
+    }
+    lod_memory memory = view->state == NULL
+                            ? LOD_NO_MEMORY
+                            : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
+    return lod_step_decide(step, slot, *verdict, memory);
+}
+
+static void explain_override(lod_step *step, uint32_t slot, lod_explanation *explanation)
+{
+    const lod_record *root = &step->scene->roots.at[slot];
+    lod_inherited found = {0};
+    if (step->after->overrides != NULL) {
+        found = lod_outlook_override(step->after, root->facts.kind, root->node);
+    }
+    explanation->override_is_views = found.path_size > 0;
+    if (found.path_size == 0) {
+        found = lod_kind_get(&step->scene->kinds, root->facts.kind)->override;
+    }
+    explanation->override = (lod_override){
+        {explanation->path.data, found.path_size}, (lod_override_mode)found.mode, found.index, false};
+}
+
+static void explain_heuristic(const lod_step *step, uint32_t slot, int choice,
+                              lod_explanation *explanation)
+{
+    const lod_scene *scene = step->scene;
+    uint32_t binding = lod_scene_binding(scene, slot, choice);
+    uint32_t name = scene->bindings.at[binding].name;
+    const lod_rule *rule = lod_scene_rule(scene, binding);
+    explanation->heuristic = &rule->heuristic;
+    explanation->heuristic_name = name == LOD_NIL ? (lod_text){0} : lod_pool_text(&scene->names, name);
+    explanation->heuristic_index = (size_t)choice;
+    explanation->metric = lod_step_measure(step, rule, slot);
+}
+
+static void explain(const lod_view *view, lod_step *step, uint32_t slot,
+                    lod_explanation *explanation)
+{
+    uint32_t parent = step->scene->roots.at[slot].facts.parent;
+    lod_verdict verdict = {0};
+    *explanation = (lod_explanation){
+        .path = lod_scene_path(step->scene, slot),
+        .parent = parent == LOD_NIL ? (lod_text){0} : lod_scene_path(step->scene, parent),
+        .reason = LOD_REASON_INACTIVE,
+        .selection = foresee(view, step, slot, &verdict),
+        .bias = step->bias,
+    };
+    if (explanation->selection == LOD_INACTIVE) {
+        return;
+    }
+    explanation->reason = verdict.reason;
+    explanation->reported = lod_reported(verdict, explanation->selection) != LOD_INACTIVE;
+    if (verdict.reason == LOD_REASON_OVERRIDE) {
+        explain_override(step, slot, explanation);
+    } else if (verdict.reason == LOD_REASON_HEURISTIC) {
+        explain_heuristic(step, slot, verdict.choice, explanation);
+    }
+}
+
+lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *explanation,
+                            lod_error *error)
+{
+    uint32_t slot = lod_scene_find_slot(view->scene, key);
+    if (slot == LOD_NIL) {
+        if (key.path == NULL) {
+            lod_fail(error, LOD_NOT_FOUND, "no root has the id %u", key.id);
+        } else {
+            lod_fail(error, LOD_NOT_FOUND, "no root at \"%s\"",
+                     lod_quote((lod_text){key.path, key.path_size}).text);
+        }
+        return lod_error_within(error, "root");
+    }
+    if (view->shot == NULL) {
+        return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
+    }
+    lod_stepper *stepper = lod_stepper_create();
+    if (stepper == NULL) {
+        return lod_fail_memory(error);
+    }
+    lod_step step;
+    lod_view_begin_step(view, view->shot, stepper, &step);
+    if (view->state != NULL) {
+        step.bias = view->options->has_budget ? view->last.bias : step.bias;
+        lod_ops_of(view->evaluator)->begin_recall(view->state, &step);
+    }
+    if (!step.failed) {
+        explain(view, &step, slot, explanation);
+    }
+    lod_stepper_destroy(stepper);
+    return step.failed ? lod_fail_memory(error) : LOD_OK;
+}

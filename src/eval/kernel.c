@@ -1,0 +1,262 @@
+/* Compiled once for each instruction set, which LOD_KERNELS names. */
+#include "eval/kernel_ladder.h"
+
+/* Slack is cut to this share, for the roundings in working it out. */
+#define SAFE_SHARE 0.999F
+
+/* What lies within this share of the horizon beyond it counts as near, so that the search for near
+ * leaves is not repeated on every step. */
+#define NEAR_SHARE (1.0F / 12)
+
+enum {
+    FEW_EYES = 2, /* measured without first asking which are near */
+};
+
+typedef struct bounds {
+    points low, high;
+    floats reach, radius;
+} bounds;
+
+/* Which are near; and for the others, how far the eye must travel to come within the horizon. */
+INLINE truths find_near(bounds box, points eye, floats eye_error, const lod_horizon *horizon,
+                        floats *slack)
+{
+    points gap = {most(most(box.low.x - eye.x, eye.x - box.high.x), splat(0)),
+                  most(most(box.low.y - eye.y, eye.y - box.high.y), splat(0)),
+                  most(most(box.low.z - eye.z, eye.z - box.high.z), splat(0))};
+    floats limit = splat(horizon->limit);
+    floats reach = choose(less(box.reach * horizon->flat_scale, splat(1)),
+                          least(box.reach * horizon->scale, limit), limit);
+    floats within = reach + box.radius * horizon->spread;
+    *slack = root(dot(gap, gap)) * (1 - POINT_ERROR) - eye_error - within;
+    return ~less(within * NEAR_SHARE, *slack);
+}
+
+static lod_lanes probe(const lod_branch *branch, const lod_gaze *gaze, size_t eye,
+                       const lod_horizon *horizon, float *slack)
+{
+    const lod_eye_group *group = &gaze->groups[eye / LOD_LANES];
+    size_t lane = eye % LOD_LANES;
+    points from = {splat(group->at[0][lane]), splat(group->at[1][lane]), splat(group->at[2][lane])};
+    unsigned children = (1U << branch->count) - 1;
+    unsigned near = 0;
+    floats nearest_gap = splat(*slack);
+    for (size_t first = 0; first < LOD_LANES; first += WIDTH) {
+        floats at[LOD_BOUNDS];
+        for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+            at[bound] = load(branch->bounds[bound] + first);
+        }
+        bounds box = {{at[0], at[1], at[2]}, {at[3], at[4], at[5]}, at[LOD_REACH], at[LOD_RADIUS]};
+        floats gap;
+        truths is_near = find_near(box, from, splat(group->error[lane]), horizon, &gap);
+        near |= bits_of(is_near) << first;
+        nearest_gap = choose(~is_near & truths_of(children >> first),
+                             least(gap * SAFE_SHARE, nearest_gap), nearest_gap);
+    }
+    *slack = least_lane(nearest_gap);
+    return (lod_lanes)(near & children);
+}
+
+/* The eyes that could matter to a leaf. */
+typedef struct audience {
+    size_t count;
+    float slack; /* before another could; LOD_BIG if none was left out */
+    uint16_t eyes[LOD_MAX_EYES];
+} audience;
+
+static void gather_audience(const lod_gaze *gaze, const lod_question *question, audience *out)
+{
+    const float *at = question->leaf->bounds;
+    bounds box = {splat_point(at + LOD_LOW_X), splat_point(at + LOD_HIGH_X), splat(at[LOD_REACH]),
+                  splat(at[LOD_RADIUS])};
+    floats slack = splat(LOD_BIG);
+    out->count = 0;
+    for (size_t first = 0; first < gaze->eye_count; first += WIDTH) {
+        const lod_eye_group *group = &gaze->groups[first / LOD_LANES];
+        size_t lane = first % LOD_LANES;
+        size_t left = gaze->eye_count - first;
+        unsigned present = (1U << (left < WIDTH ? left : WIDTH)) - 1;
+        points from = {load(group->at[0] + lane), load(group->at[1] + lane), load(group->at[2] + lane)};
+        floats gap;
+        truths near = find_near(box, from, load(group->error + lane), question->horizon, &gap);
+        slack = choose(~near & truths_of(present), least(gap, slack), slack);
+        LOD_EACH_LANE (eye, bits_of(near) & present) {
+            out->eyes[out->count++] = (uint16_t)(first + eye);
+        }
+    }
+    out->slack = least_lane(slack);
+}
+
+/* Over all eyes: the metric, which is the least of theirs, and how long it keeps to a range. */
+typedef struct standing {
+    range metric;
+    floats above, below;
+} standing;
+
+INLINE void take_reading(standing *all, reading one, range kept, bool sized)
+{
+    floats above = least((one.low - kept.low) * one.pace, one.lasts);
+    floats below = least((kept.high - one.high) * one.pace, one.lasts);
+    if (sized) {
+        /* Out of view, the metric is 0, which is the most that it can be. */
+        truths hidden = less(splat(0), one.outside);
+        above = choose(one.valid, above, splat(-1));
+        above = choose(hidden & at_most(kept.low, splat(0)), most(above, one.outside), above);
+        below = choose(one.valid, least(below, one.inside), splat(-1));
+        one.low = choose(hidden, splat(0), choose(one.valid, one.low, splat(-LOD_BIG)));
+        one.high = choose(one.valid & less(splat(0), one.inside), one.high, splat(0));
+    }
+    *all = (standing){{least(all->metric.low, one.low), least(all->metric.high, one.high)},
+                      least(all->above, above), most(all->below, below)};
+}
+
+/* `eyes` is NULL for all of them. */
+INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
+                        const audience *eyes, ladder steps, range kept)
+{
+    floats highest = splat(steps.sized ? 0 : LOD_BIG);
+    standing all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
+    if (shape == LOD_SHAPE_SIGNAL) {
+        take_reading(&all, read_signal(question->signal), kept, false);
+        return all;
+    }
+    size_t count = eyes == NULL ? gaze->eye_count : eyes->count;
+    for (size_t at = 0; at < count; at++) {
+        const lod_sight *sight = &gaze->sights[eyes == NULL ? at : eyes->eyes[at]];
+        if (!steps.sized || sight->lens != LOD_LENS_NONE) {
+            take_reading(&all, read_shape(shape, steps.lanes, gaze, sight), kept, steps.sized);
+        }
+    }
+    if (count < gaze->eye_count) {
+        /* An eye that was left out is past the last band; for a distance, by the near share. */
+        floats edge = resting_edge(steps);
+        all.metric.low = least(all.metric.low, edge * (steps.sized ? 1 : 1 + NEAR_SHARE));
+    }
+    return all;
+}
+
+INLINE leeway leeway_for(lod_shape shape, const lod_gaze *gaze, truths fresh)
+{
+    float width = shape == LOD_SHAPE_SIGNAL  ? gaze->signal_width
+                  : lod_shape_is_sized(shape) ? gaze->size_width
+                                              : gaze->distance_width;
+    return (leeway){
+        choose(fresh, splat(0), splat(width)),
+        choose(fresh, splat(0), splat(gaze->relative)),
+        choose(fresh, splat(1), splat(gaze->shrink)),
+        choose(fresh, splat(1), splat(gaze->grow)),
+    };
+}
+
+/* Finds the lanes whose new selection is certain. Hysteresis holds a rising selection back at the
+ * metric's lower allowance, and a falling one at its upper allowance. */
+INLINE truths settle(ladder steps, range metric, leeway allowed, floats was, floats *now)
+{
+    floats width = allowed.width + allowed.relative * absolute(metric.low);
+    *now = least(most(was, guess_selection(steps, metric.low - width)),
+                 guess_selection(steps, metric.low + width));
+    range edge = range_of(steps, *now, allowed.width);
+    truths rose = less(was, *now);
+    floats low = choose(rose, raised(edge.low, allowed), lowered(edge.low, allowed));
+    floats high = choose(rose, raised(edge.high, allowed), lowered(edge.high, allowed));
+    return (rose | less(*now, was)) & at_most(low, metric.low) & less(metric.high, high);
+}
+
+INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_gaze *gaze,
+                        const lod_question *question, const audience *eyes, lod_answer *answer)
+{
+    bool sized = lod_shape_is_sized(shape);
+    unsigned asked = question->asked & ~(unsigned)question->leaf->irregular;
+    unsigned changed = 0;
+    unsigned stands = 0;
+    floats slack = splat(eyes == NULL ? LOD_BIG : eyes->slack);
+    for (size_t first = 0; first < LOD_LANES && asked >> first != 0; first += WIDTH) {
+        ladder steps = {{question->leaf, first}, lod_geometry_columns(shape), rungs, banded, sized,
+                        gaze->steps};
+        floats resting = resting_selection(steps);
+        floats was = question->held == 0 ? resting
+                                         : choose(truths_of((unsigned)question->held >> first),
+                                                  load(question->selections + first), resting);
+        leeway allowed = leeway_for(shape, gaze, truths_of((unsigned)question->fresh >> first));
+        range edge = range_of(steps, was, allowed.width);
+        range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
+
+        standing all = measure(shape, gaze, question, eyes, steps, kept);
+        floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), all.above);
+        floats below = choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
+        truths in_range = less(splat(0), above) & less(splat(0), below) & less(edge.low, splat(UNBOUNDED));
+        truths is_asked = truths_of(asked >> first);
+        slack = choose(is_asked, least(least(above, below), slack), slack);
+        stands |= bits_of(in_range) << first;
+
+        if (bits_of(is_asked & ~in_range) != 0) {
+            floats now;
+            changed |= bits_of(settle(steps, all.metric, allowed, was, &now) & ~in_range) << first;
+            store(answer->was + first, was);
+            store(answer->now + first, now);
+            store(answer->resting + first, resting);
+        }
+    }
+    answer->changed = (lod_lanes)(changed & asked);
+    answer->doubtful = (lod_lanes)(question->asked & ~((stands | changed) & asked));
+    answer->slack = (answer->changed | answer->doubtful) != 0 ? 0 : least_lane(slack) * SAFE_SHARE;
+}
+
+/* Most heuristics have up to three plain thresholds, so that case gets code of its own. */
+INLINE void judge_class(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
+                        const audience *eyes, lod_answer *answer)
+{
+    lod_class class = question->class;
+    if (class.rungs == LOD_FEW_RUNGS && !class.banded) {
+        judge_shape(shape, LOD_FEW_RUNGS, false, gaze, question, eyes, answer);
+    } else {
+        judge_shape(shape, class.rungs, class.banded, gaze, question, eyes, answer);
+    }
+}
+
+static void judge(const lod_gaze *gaze, const lod_question *question, lod_answer *answer)
+{
+    audience near;
+    const audience *eyes = NULL;
+    if (gaze->eye_count > FEW_EYES && question->class.shape != LOD_SHAPE_SIGNAL) {
+        gather_audience(gaze, question, &near);
+        eyes = &near;
+    }
+    switch (question->class.shape) {
+    case LOD_SHAPE_POINT:
+        judge_class(LOD_SHAPE_POINT, gaze, question, eyes, answer);
+        break;
+    case LOD_SHAPE_BOX:
+        judge_class(LOD_SHAPE_BOX, gaze, question, eyes, answer);
+        break;
+    case LOD_SHAPE_SKEWED:
+        judge_class(LOD_SHAPE_SKEWED, gaze, question, eyes, answer);
+        break;
+    case LOD_SHAPE_SPHERE:
+        judge_class(LOD_SHAPE_SPHERE, gaze, question, eyes, answer);
+        break;
+    case LOD_SHAPE_OUTLINE:
+        judge_class(LOD_SHAPE_OUTLINE, gaze, question, eyes, answer);
+        break;
+    default:
+        judge_class(LOD_SHAPE_SIGNAL, gaze, question, eyes, answer);
+    }
+}
+
+static size_t find_due(const float *times, size_t count, float now, uint32_t *due, float *next)
+{
+    floats soonest = splat(INFINITY);
+    size_t found = 0;
+    for (size_t first = 0; first < count; first += WIDTH) {
+        size_t left = count - first;
+        truths present = truths_of((1U << (left < WIDTH ? left : WIDTH)) - 1);
+        floats time = load(times + first);
+        truths is_due = at_most(time, splat(now));
+        soonest = choose(present & ~is_due, least(time, soonest), soonest);
+        found += list_lanes(is_due & present, (uint32_t)first, due + found);
+    }
+    *next = least_lane(soonest);
+    return found;
+}
+
+const lod_kernels LOD_KERNELS = {judge, probe, find_due};

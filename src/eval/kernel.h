@@ -1,0 +1,85 @@
+/* The vector kernels. They work in floats, with margins that cover every rounding, and say one of
+ * three things of a lane: its selection stands, it surely becomes this other one, or the exact code
+ * must decide. kernel.c is compiled once for each instruction set. */
+#ifndef LOD_EVAL_KERNEL_H
+#define LOD_EVAL_KERNEL_H
+
+#include "heuristic/frustum.h"
+#include "index/index.h"
+
+#include <lod/view.h>
+
+/* A target rests while every eye is farther from its centre than
+ *
+ *     min(reach * scale, limit) + radius * spread
+ *
+ * where the first term is `limit` if reach * flat_scale >= 1, since distance means nothing to an
+ * orthographic lens. */
+typedef struct lod_horizon {
+    float scale, flat_scale, limit, spread;
+} lod_horizon;
+
+/* One eye, in floats. */
+typedef struct lod_sight {
+    lod_vec3 position;
+    lod_lens_type lens;
+    float near;
+    float magnify; /* from an area on the window's plane to a size, bias included */
+    float normal[LOD_PLANES][3]; /* the first looks forward */
+    float offset[LOD_PLANES];
+} lod_sight;
+
+/* Sixteen eyes' positions by column, and the most that rounding has displaced each. */
+typedef struct lod_eye_group {
+    lod_column at[3], error;
+} lod_eye_group;
+
+/* All that the kernels know of a step. */
+typedef struct lod_gaze {
+    const lod_sight *sights;
+    const lod_eye_group *groups;
+    size_t eye_count;
+    float per_bias;
+    float per_lever; /* radians that an eye may turn while a sized leaf's clock runs one unit */
+    float steps;     /* between two items; 0 for exact blends */
+    float distance_width, size_width, signal_width;
+    float relative, shrink, grow; /* and 1 / (1 + relative), and 1 / (1 - relative) */
+    bool cull;
+    bool wild; /* a number is out of the floats' range, so no kernel can be trusted */
+} lod_gaze;
+
+typedef struct lod_question {
+    const lod_leaf *leaf;
+    const lod_horizon *horizon;
+    const float *selections; /* of the held lanes; the others are at rest */
+    lod_class class;
+    float signal;
+    lod_lanes asked, held;
+    lod_lanes fresh; /* these have no hysteresis */
+} lod_question;
+
+typedef struct lod_answer {
+    alignas(LOD_LINE) lod_column was, now, resting; /* set only for `changed` lanes */
+    lod_lanes changed, doubtful;
+    float slack; /* how far the leaf's clock may run with no lane changing */
+} lod_answer;
+
+typedef struct lod_kernels {
+    void (*judge)(const lod_gaze *gaze, const lod_question *question, lod_answer *answer);
+
+    /* The children that are within the horizon of one eye, or nearly so. Lowers `*slack` to how far
+     * the eye may travel before another could be. */
+    lod_lanes (*probe)(const lod_branch *branch, const lod_gaze *gaze, size_t eye,
+                       const lod_horizon *horizon, float *slack);
+
+    /* Lists the positions of the times up to `now`, and sets `*next` to the least of the others.
+     * Both lists have room for LOD_LANES more than `count`. */
+    size_t (*find_due)(const float *times, size_t count, float now, uint32_t *due, float *next);
+} lod_kernels;
+
+/* NULL if this processor cannot run them. */
+const lod_kernels *lod_kernels_for(lod_evaluator evaluator);
+
+extern const lod_kernels lod_kernels_portable, lod_kernels_avx2, lod_kernels_avx512;
+
+#endif

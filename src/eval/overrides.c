@@ -1,0 +1,129 @@
+#include "eval/overrides.h"
+
+#include "scene/check.h"
+
+void lod_overrides_init(lod_overrides *overrides)
+{
+    *overrides = (lod_overrides){.pool.note_size = sizeof(lod_view_override_note)};
+}
+
+void lod_overrides_free(lod_overrides *overrides)
+{
+    lod_pool_free(&overrides->pool);
+    lod_array_free(&overrides->waiting);
+}
+
+size_t lod_overrides_memory(const lod_overrides *overrides)
+{
+    return lod_pool_memory(&overrides->pool) + lod_array_memory(&overrides->waiting);
+}
+
+static lod_view_override_note *note_of(const lod_overrides *overrides, uint32_t handle)
+{
+    return lod_pool_note(&overrides->pool, handle);
+}
+
+/* An entry holds one reference while it is waiting, and one while it was present before. */
+static void set(lod_overrides *overrides, uint32_t handle, const lod_override *given)
+{
+    lod_view_override_note *note = note_of(overrides, handle);
+    if (!note->waiting) {
+        note->waiting = true;
+        overrides->waiting.at[overrides->waiting.count++] = handle;
+        lod_pool_retain(&overrides->pool, handle);
+    }
+    overrides->count += (size_t)!given->remove - note->setting[LOD_AFTER].present;
+    overrides->sizes |= (uint64_t)1 << given->path.size % 64;
+    note->setting[LOD_AFTER] = lod_setting_of(given);
+}
+
+/* Without this, a view that never steps could gather removals without end. */
+static void forget_idle(lod_overrides *overrides)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < overrides->waiting.count; at++) {
+        uint32_t handle = overrides->waiting.at[at];
+        lod_view_override_note *note = note_of(overrides, handle);
+        note->waiting = !lod_setting_equal(note->setting[LOD_BEFORE], note->setting[LOD_AFTER]);
+        if (note->waiting) {
+            overrides->waiting.at[kept++] = handle;
+        } else {
+            lod_pool_release(&overrides->pool, handle);
+        }
+    }
+    overrides->waiting.count = kept;
+}
+
+lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list, size_t count,
+                              const lod_limits *limits, lod_error *error)
+{
+    for (size_t at = 0; at < count; at++) {
+        if (lod_check_override(&list[at], limits, error)) {
+            return error->status;
+        }
+    }
+    if (overrides->waiting.count + count > overrides->waiting.capacity) {
+        forget_idle(overrides);
+    }
+    LOD_ARRAY(uint32_t) handles = {0};
+    bool whole = lod_array_reserve(&handles, count) && lod_array_reserve(&overrides->waiting, count);
+    size_t added = 0;
+    size_t removed = 0;
+    for (size_t at = 0; whole && at < count; at++) {
+        uint32_t handle = lod_pool_intern(&overrides->pool, list[at].path);
+        whole = handle != LOD_NIL;
+        if (whole) {
+            bool present = note_of(overrides, handle)->setting[LOD_AFTER].present;
+            added += !present && !list[at].remove;
+            removed += present && list[at].remove;
+            handles.at[handles.count++] = handle;
+        }
+    }
+
+    lod_status status = whole ? LOD_OK : lod_fail_memory(error);
+    if (whole && added > removed) {
+        status = lod_check_limit(overrides->count + added - removed, LOD_LIMIT_OF(*limits, overrides), "overrides",
+                                 "overrides", error);
+    }
+    for (size_t at = 0; at < handles.count; at++) {
+        if (status == LOD_OK) {
+            set(overrides, handles.at[at], &list[at]);
+        }
+        lod_pool_release(&overrides->pool, handles.at[at]);
+    }
+    lod_array_free(&handles);
+    return status;
+}
+
+void lod_overrides_settle(lod_overrides *overrides)
+{
+    for (size_t at = 0; at < overrides->waiting.count; at++) {
+        uint32_t handle = overrides->waiting.at[at];
+        lod_view_override_note *note = note_of(overrides, handle);
+        bool was_present = note->setting[LOD_BEFORE].present;
+        bool is_present = note->setting[LOD_AFTER].present;
+        note->setting[LOD_BEFORE] = note->setting[LOD_AFTER];
+        note->waiting = false;
+        lod_pool_release(&overrides->pool, was_present ? handle : LOD_NIL);
+        lod_pool_release(&overrides->pool, is_present ? LOD_NIL : handle);
+    }
+    overrides->waiting.count = 0;
+    overrides->sizes = overrides->count == 0 ? 0 : overrides->sizes;
+}
+
+lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,
+                                 const lod_paths *paths, uint32_t node, size_t shortest)
+{
+    const lod_node *nodes = paths->nodes.at;
+    for (; node != LOD_NIL && nodes[node].size >= shortest; node = nodes[node].parent) {
+        uint32_t handle = overrides->sizes >> nodes[node].size % 64 & 1
+                              ? lod_pool_find(&overrides->pool, lod_node_path(&nodes[node]))
+                              : LOD_NIL;
+        const lod_setting *setting =
+            handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[tense];
+        if (setting != NULL && setting->mode != LOD_OVERRIDE_INHERITED) {
+            return (lod_inherited){setting->index, nodes[node].size, (uint16_t)setting->mode};
+        }
+    }
+    return (lod_inherited){0};
+}

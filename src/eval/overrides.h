@@ -1,0 +1,41 @@
+/* A view's own overrides. Each has the value that the last step used and the one that the next will
+ * use. They are kept by path, so they outlast the roots and the scene that they apply to. */
+#ifndef LOD_EVAL_OVERRIDES_H
+#define LOD_EVAL_OVERRIDES_H
+
+#include "scene/scene.h"
+
+typedef enum lod_tense {
+    LOD_BEFORE,
+    LOD_AFTER,
+} lod_tense;
+
+typedef struct lod_view_override_note {
+    lod_setting setting[2]; /* by tense */
+    bool waiting;
+} lod_view_override_note;
+
+typedef struct lod_overrides {
+    lod_pool pool;
+    LOD_ARRAY(uint32_t) waiting; /* given since the last step */
+    size_t count;                /* present afterwards */
+    uint64_t sizes;              /* a bit for each path's size, modulo 64, to spare most hashing */
+} lod_overrides;
+
+void lod_overrides_init(lod_overrides *overrides);
+void lod_overrides_free(lod_overrides *overrides);
+size_t lod_overrides_memory(const lod_overrides *overrides);
+
+/* Applies all or none. */
+lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list, size_t count,
+                              const lod_limits *limits, lod_error *error);
+
+/* After a step: what was waiting is now in force. */
+void lod_overrides_settle(lod_overrides *overrides);
+
+/* The nearest that ends the search, from `node` up to the ancestor whose path has `shortest` bytes.
+ * Its `path_size` is 0 if there is none. */
+lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,
+                                 const lod_paths *paths, uint32_t node, size_t shortest);
+
+#endif

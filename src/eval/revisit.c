@@ -1,0 +1,195 @@
+/* The exact way for one root: recall what the last step made of it, decide it, and hold the result
+ * unless it is the resting one. */
+#include "eval/fast.h"
+
+/* Where a binding's lane is watched. `watch` is NULL if it is not. */
+typedef struct post {
+    lod_watchlist *list; /* NULL if the binding is not in the index */
+    lod_watch *watch;
+    uint32_t leaf, position;
+    unsigned lane;
+} post;
+
+static post find_post(const lod_pass *pass, uint32_t slot, int choice)
+{
+    const lod_index *index = &pass->scene->index;
+    uint32_t place = lod_index_place(index, lod_scene_binding(pass->scene, slot, choice));
+    if (place == LOD_NIL) {
+        return (post){0};
+    }
+    post at = {.leaf = place / LOD_LANES, .lane = place % LOD_LANES};
+    uint32_t list = lod_table_get(&pass->fast->list_of, index->leaves.at[at.leaf].tree);
+    at.list = &pass->fast->lists.at[list];
+    at.position = lod_table_get(&at.list->positions, at.leaf);
+    at.watch = at.position == LOD_NIL ? NULL : &at.list->watches.at[at.position];
+    return at;
+}
+
+static bool is_held(post at)
+{
+    return at.watch != NULL && at.watch->held >> at.lane & 1;
+}
+
+static bool is_unchanged(const lod_pass *pass, uint32_t slot)
+{
+    uint32_t latest = pass->scene->roots.at[slot].history;
+    return latest == LOD_NIL || pass->scene->history.versions.at[latest].until <= pass->step->seen;
+}
+
+/* Sets `*held_at` if the selection is still in its lane. */
+static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted, post *held_at)
+{
+    const lod_step *step = pass->step;
+    lod_facts facts = lod_scene_facts_at(pass->scene, slot, step->seen);
+    if (step->before == NULL || facts.kind == LOD_NIL ||
+        (facts.parent != LOD_NIL &&
+         !lod_shows(lod_pass_recall(pass, facts.parent).selection, facts.item))) {
+        return LOD_NO_MEMORY;
+    }
+    lod_verdict verdict =
+        lod_root_verdict(step->before, facts.kind, pass->scene->roots.at[slot].node);
+    lod_selection selection = lifted == LOD_INACTIVE ? verdict.resting : lifted;
+    /* An edit of the root, like a sweep, has had all its lanes lifted. */
+    if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && !pass->sweeping &&
+        is_unchanged(pass, slot)) {
+        *held_at = find_post(pass, slot, verdict.choice);
+        selection = is_held(*held_at) ? held_at->watch->block->selections[held_at->lane] : selection;
+    }
+    return (lod_memory){selection, lod_reported(verdict, selection), verdict.choice};
+}
+
+/* A parent's memory is kept in a visit, since its children need it after it has been decided. */
+static lod_memory recall(lod_pass *pass, uint32_t slot, post *held_at)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    bool is_parent = pass->scene->roots.at[slot].facts.is_parent;
+    uint32_t visit = is_parent ? lod_fast_scratch_visit(scratch, slot)
+                               : lod_table_get(&scratch->visit_of, slot);
+    if (visit == LOD_NIL) {
+        pass->step->failed |= is_parent;
+        return recollect(pass, slot, LOD_INACTIVE, held_at);
+    }
+    if (!scratch->visits.at[visit].recalled) {
+        lod_memory memory = recollect(pass, slot, scratch->visits.at[visit].lifted, held_at);
+        scratch->visits.at[visit].memory = memory;
+        scratch->visits.at[visit].recalled = true;
+    }
+    return scratch->visits.at[visit].memory;
+}
+
+lod_memory lod_pass_recall(lod_pass *pass, uint32_t slot)
+{
+    post unused;
+    return recall(pass, slot, &unused);
+}
+
+static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict verdict,
+                                  lod_memory memory, post at)
+{
+    /* The survey has shown that all in an unwatched leaf is beyond the horizon. */
+    if (at.list == NULL || (at.watch == NULL && (memory.choice != verdict.choice ||
+                                                 memory.selection == verdict.resting))) {
+        return verdict.resting;
+    }
+    lod_selection selection = lod_step_decide(pass->step, slot, verdict, memory);
+    if (at.watch == NULL) {
+        at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf);
+        if (at.position == LOD_NIL) {
+            pass->step->failed = true;
+            return selection;
+        }
+        at.watch = &at.list->watches.at[at.position];
+    }
+
+    lod_lanes bit = (lod_lanes)(1U << at.lane);
+    lod_selection stored = is_held(at) ? at.watch->block->selections[at.lane] : verdict.resting;
+    if (selection != stored || (at.watch->muted & bit) != 0) {
+        at.watch->muted &= (lod_lanes)~bit;
+        lod_watchlist_wake(at.list, at.position);
+    }
+    if (selection == verdict.resting) {
+        lod_watch_release(at.watch, &pass->fast->blocks, bit);
+    } else {
+        pass->step->failed |= !lod_watch_hold(at.watch, &pass->fast->blocks, at.lane, selection);
+    }
+    return selection;
+}
+
+static bool is_shown(lod_pass *pass, lod_facts facts)
+{
+    if (facts.kind == LOD_NIL || facts.parent == LOD_NIL) {
+        return facts.kind != LOD_NIL;
+    }
+    lod_pass_revisit(pass, facts.parent);
+    uint32_t visit = lod_table_get(&pass->scratch->visit_of, facts.parent);
+    return visit != LOD_NIL && lod_shows(pass->scratch->visits.at[visit].now, facts.item);
+}
+
+/* A sweep starts the total from all top-level roots at rest. */
+static void count_cost(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
+{
+    const lod_scene *scene = pass->scene;
+    lod_facts facts = scene->roots.at[slot].facts;
+    uint32_t old_kind = facts.kind;
+    if (!pass->sweeping) {
+        old_kind = lod_scene_facts_at(scene, slot, pass->step->seen).kind;
+    } else if (facts.kind != LOD_NIL && facts.parent == LOD_NIL) {
+        was = lod_kind_verdict(pass->step->after, facts.kind).resting;
+    } else {
+        was = LOD_INACTIVE;
+    }
+    pass->fast->cost += lod_shown_cost(scene, facts.kind, now) - lod_shown_cost(scene, old_kind, was);
+}
+
+static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    uint32_t visit = lod_table_get(&scratch->visit_of, slot);
+    if (visit != LOD_NIL) {
+        scratch->visits.at[visit].now = now;
+        bool same_items = was == now || (floorf(was) == floorf(now) && ceilf(was) == ceilf(now));
+        pass->step->failed |=
+            (pass->sweeping || !same_items) && !lod_array_push(&scratch->ripples, visit);
+    }
+}
+
+void lod_pass_revisit(lod_pass *pass, uint32_t slot)
+{
+    if (lod_fast_scratch_is_done(pass->scratch, slot)) {
+        return;
+    }
+    lod_fast_scratch_mark_done(pass->scratch, slot);
+    const lod_record *root = &pass->scene->roots.at[slot];
+    bool shown = is_shown(pass, root->facts);
+
+    post at = {0};
+    lod_memory was = recall(pass, slot, &at);
+    lod_verdict verdict = {LOD_INACTIVE, .choice = LOD_NO_CHOICE};
+    if (shown) {
+        verdict = lod_root_verdict(pass->step->after, root->facts.kind, root->node);
+    }
+    if (verdict.choice != was.choice && was.choice != LOD_NO_CHOICE && !pass->sweeping &&
+        is_unchanged(pass, slot)) {
+        at = at.list != NULL ? at : find_post(pass, slot, was.choice);
+        if (at.watch != NULL) {
+            /* Muted, so that whoever next decides by this lane wakes its leaf. */
+            lod_watch_release(at.watch, &pass->fast->blocks, (lod_lanes)(1U << at.lane));
+            at.watch->muted |= (lod_lanes)(1U << at.lane);
+        }
+        at.list = NULL;
+    }
+    lod_selection now = verdict.resting;
+    if (verdict.choice != LOD_NO_CHOICE) {
+        now = by_heuristic(pass, slot, verdict, was,
+                           at.list != NULL ? at : find_post(pass, slot, verdict.choice));
+    }
+
+    lod_step_report(pass->step, slot, was.reported, lod_reported(verdict, now));
+    pass->step->reuses_keys |= root->facts.kind == LOD_NIL && was.reported != LOD_INACTIVE;
+    if (pass->step->counts_cost) {
+        count_cost(pass, slot, was.selection, now);
+    }
+    if (root->facts.is_parent) {
+        tell_children(pass, slot, was.selection, now);
+    }
+}

@@ -1,0 +1,106 @@
+/* The reference evaluator. It decides every root on every step, and keeps each one's previous
+ * metric, just as a renderer does with OpenUSD. The fast evaluator is tested against it. */
+#include "eval/step.h"
+
+typedef struct scanned {
+    double previous;
+    lod_memory memory;
+    uint32_t pass; /* that last decided it */
+} scanned;
+
+typedef struct scan {
+    LOD_ARRAY(scanned) roots; /* by slot */
+    uint32_t pass;
+} scan;
+
+static void *scan_create(lod_evaluator evaluator)
+{
+    (void)evaluator;
+    return calloc(1, sizeof(scan));
+}
+
+static void scan_destroy(void *state)
+{
+    scan *self = state;
+    lod_array_free(&self->roots);
+    free(self);
+}
+
+static size_t scan_memory(const void *state)
+{
+    const scan *self = state;
+    return sizeof *self + lod_array_memory(&self->roots);
+}
+
+static lod_selection by_heuristic(const lod_step *step, uint32_t slot, lod_verdict verdict,
+                                  scanned *root)
+{
+    uint32_t binding = lod_scene_binding(step->scene, slot, verdict.choice);
+    const lod_rule *rule = lod_scene_rule(step->scene, binding);
+    double metric = lod_step_measure(step, rule, slot);
+    if (lod_step_carries(step, root->memory.choice, verdict.choice, binding)) {
+        metric = lod_hysteresis(metric, root->previous, lod_step_width(step, rule, metric));
+    }
+    root->previous = metric;
+    return lod_select(step->after->options, lod_level(&rule->heuristic, metric), verdict.last);
+}
+
+static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
+{
+    scanned *root = &self->roots.at[slot];
+    if (root->pass == self->pass) {
+        return root->memory.selection;
+    }
+    const lod_record *record = &step->scene->roots.at[slot];
+    lod_facts facts = record->facts;
+    lod_memory now = LOD_NO_MEMORY;
+    if (facts.kind == LOD_NIL) {
+        step->reuses_keys |= root->memory.reported != LOD_INACTIVE;
+    } else if (facts.parent == LOD_NIL || lod_shows(decide(self, step, facts.parent), facts.item)) {
+        lod_verdict verdict = lod_root_verdict(step->after, facts.kind, record->node);
+        now.selection = verdict.choice == LOD_NO_CHOICE ? verdict.resting
+                                                        : by_heuristic(step, slot, verdict, root);
+        now.reported = lod_reported(verdict, now.selection);
+        now.choice = verdict.choice;
+        step->cost += step->counts_cost ? lod_shown_cost(step->scene, facts.kind, now.selection) : 0;
+    }
+    lod_step_report(step, slot, root->memory.reported, now.reported);
+    root->memory = now;
+    root->pass = self->pass;
+    return now.selection;
+}
+
+static void scan_step(void *state, lod_step *step)
+{
+    scan *self = state;
+    size_t count = step->scene->roots.count;
+    if (!lod_array_reserve(&self->roots, count - self->roots.count)) {
+        step->failed = true;
+        return;
+    }
+    while (self->roots.count < count) {
+        self->roots.at[self->roots.count++] = (scanned){0, LOD_NO_MEMORY, self->pass};
+    }
+    self->pass++;
+    step->cost = 0;
+    for (uint32_t slot = 0; slot < count; slot++) {
+        decide(self, step, slot);
+    }
+}
+
+static void scan_begin_recall(const void *state, lod_step *step)
+{
+    (void)state;
+    (void)step;
+}
+
+static lod_memory scan_recall(const void *state, lod_step *step, uint32_t slot)
+{
+    const scan *self = state;
+    (void)step;
+    return slot < self->roots.count ? self->roots.at[slot].memory : LOD_NO_MEMORY;
+}
+
+const lod_evaluator_ops lod_scan_ops = {
+    scan_create, scan_destroy, scan_memory, scan_step, scan_begin_recall, scan_recall,
+};

@@ -1,0 +1,33 @@
+/* A view's own copies of what its viewer last sent. */
+#ifndef LOD_EVAL_SHOT_H
+#define LOD_EVAL_SHOT_H
+
+#include "scene/kind.h"
+
+#include <lod/view.h>
+
+/* A camera. All zero is an empty one. */
+typedef struct lod_shot {
+    LOD_ARRAY(lod_eye) eyes;
+    double bias;
+    bool has_lens; /* on any eye */
+    LOD_ARRAY(lod_signal) signals;
+    lod_bytes names;
+} lod_shot;
+
+/* False if memory ran out. Allocates only for a camera larger than the last. */
+bool lod_shot_take(lod_shot *shot, const lod_camera *camera);
+void lod_shot_free(lod_shot *shot);
+size_t lod_shot_memory(const lod_shot *shot);
+
+/* NULL if the camera did not carry it. */
+const double *lod_shot_signal(const lod_shot *shot, lod_text name);
+
+/* False if some heuristic might be usable with one and not with the other. */
+bool lod_shot_offers_the_same(const lod_shot *a, const lod_shot *b);
+
+/* Checks options and copies them into one block; free() it. */
+lod_status lod_options_copy(const lod_view_options *options, lod_view_options **copy,
+                            lod_error *error);
+
+#endif

@@ -1,0 +1,170 @@
+#include "eval/step.h"
+
+#include "eval/scratch.h"
+#include "heuristic/metric.h"
+
+#include <float.h>
+
+enum {
+    LOOK_AHEAD = 16, /* changes whose keys are fetched early */
+};
+
+lod_stepper *lod_stepper_create(void)
+{
+    lod_stepper *stepper = calloc(1, sizeof *stepper);
+    if (stepper == NULL || (stepper->fast = calloc(1, sizeof *stepper->fast)) == NULL) {
+        free(stepper);
+        return NULL;
+    }
+    return stepper;
+}
+
+void lod_stepper_destroy(lod_stepper *stepper)
+{
+    if (stepper != NULL) {
+        lod_fast_scratch_free(stepper->fast);
+        free(stepper->fast);
+        lod_table_free(&stepper->merging);
+        lod_array_free(&stepper->frusta);
+        lod_array_free(&stepper->changes);
+        free(stepper);
+    }
+}
+
+void lod_step_begin(lod_step *step)
+{
+    lod_stepper *stepper = step->stepper;
+    const lod_shot *shot = step->after->shot;
+    stepper->changes.count = stepper->finished = stepper->frusta.count = 0;
+    if (!lod_array_reserve(&stepper->frusta, shot->eyes.count)) {
+        step->failed = true;
+        return;
+    }
+    for (size_t at = 0; at < shot->eyes.count; at++) {
+        lod_frustum_init(&stepper->frusta.at[stepper->frusta.count++], &shot->eyes.at[at]);
+    }
+}
+
+static double eye_distance(const lod_rule *rule, const lod_transform *transform, const lod_eye *eye)
+{
+    return rule->custom == NULL ? lod_distance(&rule->heuristic, transform, eye->position)
+                                : rule->custom->measure(rule->state, transform, eye);
+}
+
+double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot)
+{
+    const lod_transform *transform = &step->scene->transforms.at[slot];
+    const lod_frustum *frusta = step->stepper->frusta.at;
+    size_t count = step->stepper->frusta.count;
+    if (rule->need == LOD_NEEDS_SIGNAL) {
+        return *lod_shot_signal(step->after->shot, rule->heuristic.signal);
+    }
+    if (rule->need == LOD_NEEDS_LENS) {
+        double size = 0;
+        for (size_t at = 0; at < count; at++) {
+            if (lod_frustum_has_lens(&frusta[at])) {
+                bool cull = step->after->options->cull;
+                size = lod_max(lod_size_in(&rule->heuristic, transform, &frusta[at], cull), size);
+            }
+        }
+        return size == 0 ? 0 : lod_min(size * (step->bias * step->bias), DBL_MAX);
+    }
+    double distance = INFINITY;
+    for (size_t at = 0; at < count; at++) {
+        distance = lod_min(eye_distance(rule, transform, &frusta[at].eye), distance);
+    }
+    return lod_clamp(distance / step->bias, -DBL_MAX, DBL_MAX);
+}
+
+lod_selection lod_step_decide(const lod_step *step, uint32_t slot, lod_verdict verdict,
+                              lod_memory memory)
+{
+    const lod_view_options *options = step->after->options;
+    uint32_t binding = lod_scene_binding(step->scene, slot, verdict.choice);
+    const lod_rule *rule = lod_scene_rule(step->scene, binding);
+    double metric = lod_step_measure(step, rule, slot);
+    double width = lod_step_carries(step, memory.choice, verdict.choice, binding)
+                       ? lod_step_width(step, rule, metric)
+                       : 0;
+    lod_selection one = lod_select(options, lod_level(&rule->heuristic, metric - width), verdict.last);
+    if (width == 0) {
+        return one;
+    }
+    lod_selection other =
+        lod_select(options, lod_level(&rule->heuristic, metric + width), verdict.last);
+    return (float)lod_clamp(memory.selection, lod_min(one, other), lod_max(one, other));
+}
+
+/* A key's first change has what was last reported. Two of one root follow each other, so the later
+ * has what it shows now; of a removed root and its successor, either may come first. */
+static void combine(lod_change *kept, const lod_change *other)
+{
+    if (kept->now == other->was) {
+        kept->now = other->now;
+    } else {
+        kept->was = other->was;
+    }
+}
+
+static bool merge_equal_keys(lod_stepper *stepper)
+{
+    lod_change *changes = stepper->changes.at;
+    if (!lod_table_reserve(&stepper->merging, stepper->changes.count)) {
+        return false;
+    }
+    uint32_t count = 0;
+    for (size_t at = 0; at < stepper->changes.count; at++) {
+        uint32_t hash = (uint32_t)lod_key_hash(changes[at].key);
+        lod_search search = lod_table_search(&stepper->merging, hash);
+        uint32_t twin;
+        do {
+            twin = lod_search_next(&search);
+        } while (twin != LOD_NIL && !lod_key_equal(changes[twin].key, changes[at].key));
+        if (twin == LOD_NIL) {
+            lod_table_insert(&stepper->merging, hash, count);
+            changes[count++] = changes[at];
+        } else {
+            combine(&changes[twin], &changes[at]);
+        }
+    }
+    lod_table_clear(&stepper->merging);
+
+    stepper->changes.count = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        if (changes[at].was != changes[at].now) {
+            changes[stepper->changes.count++] = changes[at];
+        }
+    }
+    return true;
+}
+
+void lod_step_finish(lod_step *step)
+{
+    const lod_scene *scene = step->scene;
+    const lod_record *roots = scene->roots.at;
+    lod_stepper *stepper = step->stepper;
+    size_t count = stepper->changes.count - stepper->finished;
+    if (count == 0) {
+        return;
+    }
+    lod_change *changes = stepper->changes.at + stepper->finished;
+    /* A key is two cache misses from its slot, so each stage runs ahead of the next. */
+    for (size_t at = 0; at < count + 2 * LOOK_AHEAD; at++) {
+        size_t second = at - LOOK_AHEAD;
+        size_t third = second - LOOK_AHEAD;
+        if (at < count) {
+            __builtin_prefetch(&roots[changes[at].key.id]);
+        }
+        if (second < count && !roots[changes[second].key.id].facts.has_id) {
+            __builtin_prefetch(&scene->paths.nodes.at[roots[changes[second].key.id].node].string);
+        }
+        if (third < count) {
+            changes[third].key = lod_scene_key(scene, changes[third].key.id);
+            __builtin_prefetch(changes[third].key.path);
+        }
+    }
+    if (step->reuses_keys && !merge_equal_keys(stepper)) {
+        step->failed = true;
+    }
+    stepper->finished = stepper->changes.count;
+}

@@ -1,0 +1,105 @@
+/* One step of one view, as an evaluator sees it, and the interface that evaluators share. */
+#ifndef LOD_EVAL_STEP_H
+#define LOD_EVAL_STEP_H
+
+#include "eval/verdict.h"
+#include "heuristic/frustum.h"
+
+typedef struct lod_fast_scratch lod_fast_scratch;
+
+struct lod_stepper {
+    LOD_ARRAY(lod_change) changes; 
+    size_t finished; /* past these, each change's `key.id` is a slot */
+    LOD_ARRAY(lod_frustum) frusta;
+    lod_table merging;
+    lod_fast_scratch *fast;
+    lod_outlook outlooks[2];
+};
+
+typedef struct lod_step {
+    const lod_scene *scene;
+    lod_stepper *stepper;
+    lod_outlook *before; /* at the last step; NULL if there was none */
+    lod_outlook *after;
+    uint64_t seen; /* the scene's stamp at the last step */
+    double bias;
+    lod_hysteresis_widths widths;
+    bool afresh;      /* no root carries its hysteresis over */
+    bool silent;      /* a trial, which lists no changes */
+    bool counts_cost; /* unless the options are new, as at the last step */
+
+    /* Set by the evaluator. */
+    uint64_t cost;
+    bool failed;       /* memory ran out, and its state is fit only to destroy */
+    bool reuses_keys;  /* a removed root may share its key with another in the list */
+} lod_step;
+
+/* What the last step made of a root. */
+typedef struct lod_memory {
+    lod_selection selection;
+    lod_selection reported;
+    int choice;
+} lod_memory;
+
+#define LOD_NO_MEMORY ((lod_memory){LOD_INACTIVE, LOD_INACTIVE, LOD_NO_CHOICE})
+
+/* An evaluator keeps whatever it likes for a view in `state`. */
+typedef struct lod_evaluator_ops {
+    void *(*create)(lod_evaluator evaluator); /* NULL if memory ran out */
+    void (*destroy)(void *state);
+    size_t (*memory)(const void *state);
+    void (*step)(void *state, lod_step *step);
+
+    /* Looks back without changing anything: begin once, then recall any slots. */
+    void (*begin_recall)(const void *state, lod_step *step);
+    lod_memory (*recall)(const void *state, lod_step *step, uint32_t slot);
+} lod_evaluator_ops;
+
+extern const lod_evaluator_ops lod_scan_ops, lod_fast_ops;
+
+static inline const lod_evaluator_ops *lod_ops_of(lod_evaluator evaluator)
+{
+    return evaluator == LOD_EVALUATOR_REFERENCE ? &lod_scan_ops : &lod_fast_ops;
+}
+
+/* Works out the frusta of the step's camera, and empties the list of changes. */
+void lod_step_begin(lod_step *step);
+
+/* Turns slots into keys, and makes one change of any two with the same key. It may be followed by
+ * more changes, and another finish. */
+void lod_step_finish(lod_step *step);
+
+/* A root's metric: over all eyes, after bias, before hysteresis. */
+double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot);
+
+static inline double lod_step_width(const lod_step *step, const lod_rule *rule, double metric)
+{
+    double fixed = rule->need == LOD_NEEDS_LENS     ? step->widths.screen_size
+                   : rule->need == LOD_NEEDS_SIGNAL ? step->widths.signal
+                                                    : step->widths.distance;
+    return fixed + step->widths.relative * fabs(metric);
+}
+
+/* True if the same, unchanged heuristic decides a root in this step and the last. */
+static inline bool lod_step_carries(const lod_step *step, int last_choice, int choice,
+                                    uint32_t binding)
+{
+    return !step->afresh && last_choice == choice &&
+           step->scene->bindings.at[binding].born <= step->seen;
+}
+
+/* Decides a root from its last selection alone. The selection is monotonic in the metric, so
+ * clamping it is the same as clamping the previous metric. */
+lod_selection lod_step_decide(const lod_step *step, uint32_t slot, lod_verdict verdict,
+                              lod_memory memory);
+
+static inline void lod_step_report(lod_step *step, uint32_t slot, lod_selection was,
+                                   lod_selection now)
+{
+    if (was != now && !step->silent &&
+        !lod_array_push(&step->stepper->changes, (lod_change){{.id = slot}, was, now})) {
+        step->failed = true;
+    }
+}
+
+#endif

@@ -1,0 +1,222 @@
+#include "eval/fast.h"
+
+/* A horizon that has had to grow is given this much more, so that a steady zoom does not need a
+ * survey on every step; and one that is too wide by the second factor is drawn in. */
+#define HORIZON_HEADROOM 1.08F
+#define HORIZON_EXCESS 1.5F
+
+void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes)
+{
+    LOD_EACH_LANE (lane, watch->held & lanes) {
+        uint32_t visit = lod_fast_scratch_visit(pass->scratch, watch->block->slots[lane]);
+        if (visit == LOD_NIL) {
+            pass->step->failed = true;
+            return;
+        }
+        pass->scratch->visits.at[visit].lifted = watch->block->selections[lane];
+    }
+}
+
+static void evict(lod_pass *pass, lod_watch *watch, lod_lanes lanes)
+{
+    lod_pass_lift(pass, watch, lanes);
+    lod_watch_release(watch, &pass->fast->blocks, lanes);
+    watch->muted &= (lod_lanes)~lanes;
+}
+
+static bool is_usable(const lod_pass *pass, const lod_tree *tree)
+{
+    lod_need need = lod_shape_is_sized(tree->class.shape)     ? LOD_NEEDS_LENS
+                    : tree->class.shape == LOD_SHAPE_SIGNAL ? LOD_NEEDS_SIGNAL
+                                                            : LOD_NEEDS_NOTHING;
+    return lod_outlook_admits(pass->step->after, tree->domain, need, tree->signal);
+}
+
+static void dismiss_lists(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    const lod_index *index = &pass->scene->index;
+    uint32_t kept = 0;
+    lod_table_clear(&fast->list_of);
+    for (size_t at = 0; at < fast->lists.count; at++) {
+        lod_watchlist *list = &fast->lists.at[at];
+        const lod_tree *tree = lod_pool_next(&index->trees, list->tree) == list->tree
+                                   ? lod_index_tree(index, list->tree)
+                                   : NULL;
+        if (!pass->sweeping && tree != NULL && tree->born == list->born && is_usable(pass, tree)) {
+            fast->lists.at[kept++] = *list;
+            continue;
+        }
+        for (size_t position = 0; position < list->watches.count; position++) {
+            evict(pass, &list->watches.at[position], UINT16_MAX);
+        }
+        lod_watchlist_free(list);
+    }
+    fast->lists.count = kept;
+}
+
+void lod_pass_muster(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    const lod_index *index = &pass->scene->index;
+    dismiss_lists(pass);
+    if (!lod_table_reserve(&fast->list_of, lod_pool_count(&index->trees))) {
+        pass->step->failed = true;
+        return;
+    }
+    for (uint32_t at = 0; at < fast->lists.count; at++) {
+        lod_table_insert(&fast->list_of, lod_hash_handle(fast->lists.at[at].tree), at);
+    }
+    fast->has_sized = false;
+    LOD_POOL_EACH (handle, &index->trees) {
+        const lod_tree *tree = lod_index_tree(index, handle);
+        if (!is_usable(pass, tree)) {
+            continue;
+        }
+        fast->has_sized |= lod_shape_is_sized(tree->class.shape);
+        if (lod_table_get(&fast->list_of, handle) != LOD_NIL) {
+            continue;
+        }
+        if (!lod_array_reserve(&fast->lists, 1)) {
+            pass->step->failed = true;
+            return;
+        }
+        lod_table_insert(&fast->list_of, lod_hash_handle(handle), (uint32_t)fast->lists.count);
+        lod_watchlist_init(&fast->lists.at[fast->lists.count++], index, handle);
+    }
+}
+
+/* Takes in what edits have done to a watched leaf. It may remove the watch. */
+static void refresh(lod_pass *pass, lod_watchlist *list, uint32_t position)
+{
+    lod_watch *watch = &list->watches.at[position];
+    const lod_leaf_slot *slot = &pass->scene->index.leaves.at[watch->handle];
+    if (slot->stamp <= pass->step->seen) {
+        return;
+    }
+    if (slot->tree != list->tree) {
+        evict(pass, watch, UINT16_MAX);
+        lod_watchlist_remove(list, position);
+        return;
+    }
+    watch->leaf = slot->leaf;
+    if (slot->shuffled > pass->step->seen) {
+        evict(pass, watch, lod_leaf_placed_since(watch->leaf, pass->step->seen));
+    }
+    lod_watchlist_wake(list, position);
+}
+
+/* Looks through the stamped leaves or the watched ones, whichever are fewer. */
+static void refresh_stamped(lod_pass *pass, lod_watchlist *list, const lod_tree *tree)
+{
+    uint64_t unseen = tree->stampings - list->stampings;
+    if (unseen > LOD_RECENT || unseen > list->watches.count) {
+        for (size_t position = list->watches.count; position-- > 0;) {
+            refresh(pass, list, (uint32_t)position);
+        }
+        return;
+    }
+    for (uint64_t at = list->stampings; at < tree->stampings; at++) {
+        uint32_t position = lod_table_get(&list->positions, tree->recent[at % LOD_RECENT]);
+        if (position != LOD_NIL) {
+            refresh(pass, list, position);
+        }
+    }
+}
+
+typedef struct search {
+    lod_pass *pass;
+    lod_watchlist *list;
+    uint64_t since;  /* only what was stamped after this is of interest */
+    size_t eye;
+    size_t listed;   /* watches before the search, each with a flag in the scratch's `found` */
+    float slack;
+} search;
+
+static void search_branch(search *job, uint32_t handle)
+{
+    const lod_index *index = &job->pass->scene->index;
+    const lod_branch *branch = lod_index_branch(index, handle);
+    lod_lanes near = job->pass->fast->kernels->probe(branch, &job->pass->gaze, job->eye,
+                                                     &job->list->horizon, &job->slack);
+    LOD_EACH_LANE (at, near) {
+        if (job->since > 0 && branch->stamp[at] <= job->since) {
+            continue;
+        }
+        if (branch->height > 1) {
+            search_branch(job, branch->child[at]);
+            continue;
+        }
+        uint32_t position = lod_watchlist_add(job->list, index, branch->child[at]);
+        job->pass->step->failed |= position == LOD_NIL;
+        if (position < job->listed) {
+            job->pass->scratch->found.at[position] = true;
+        }
+    }
+}
+
+/* Lists the near leaves, and returns how far the eyes may travel before another is in reach. */
+static float search_tree(search job)
+{
+    uint32_t top = lod_index_tree(&job.pass->scene->index, job.list->tree)->top;
+    job.slack = LOD_BIG;
+    for (job.eye = 0; job.eye < job.pass->gaze.eye_count; job.eye++) {
+        search_branch(&job, top);
+    }
+    return job.slack;
+}
+
+static void survey_all(lod_pass *pass, lod_watchlist *list)
+{
+    size_t listed = list->watches.count;
+    if (!lod_array_reserve(&pass->scratch->found, listed + 1)) {
+        pass->step->failed = true;
+        return;
+    }
+    memset(pass->scratch->found.at, 0, listed);
+    list->travel_left = search_tree((search){pass, list, .listed = listed});
+    for (size_t position = listed; position-- > 0;) {
+        if (!pass->scratch->found.at[position] && list->watches.at[position].held == 0) {
+            lod_watchlist_remove(list, (uint32_t)position);
+        }
+    }
+}
+
+static bool adjust(float *used, float needed)
+{
+    if (*used >= needed && *used <= needed * HORIZON_EXCESS) {
+        return false;
+    }
+    *used = *used > 0 && *used < needed ? needed * HORIZON_HEADROOM : needed;
+    return true;
+}
+
+/* True if the list's horizon had to change. */
+static bool adjust_horizon(lod_horizon *used, const lod_horizon *needed)
+{
+    bool changed = adjust(&used->scale, needed->scale);
+    changed |= adjust(&used->flat_scale, needed->flat_scale);
+    changed |= adjust(&used->limit, needed->limit);
+    changed |= adjust(&used->spread, needed->spread);
+    return changed;
+}
+
+void lod_pass_survey(lod_pass *pass, lod_watchlist *list)
+{
+    const lod_index *index = &pass->scene->index;
+    uint64_t seen = pass->step->seen;
+    const lod_tree *tree = index->now > seen ? lod_index_tree(index, list->tree) : NULL;
+    bool stamped = tree != NULL && tree->stamp > seen;
+    if (stamped) {
+        refresh_stamped(pass, list, tree);
+        list->stampings = tree->stampings;
+    }
+    list->travel_left -= pass->travel;
+    if (adjust_horizon(&list->horizon, &pass->horizons[list->class.shape]) ||
+        list->travel_left <= 0) {
+        survey_all(pass, list);
+    } else if (stamped) {
+        float slack = search_tree((search){pass, list, .since = seen});
+        list->travel_left = slack < list->travel_left ? slack : list->travel_left;
+    }
+}

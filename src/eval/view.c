@@ -1,0 +1,207 @@
+#include "eval/view.h"
+
+lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_evaluator evaluator,
+                         lod_view **view, lod_error *error)
+{
+    if (!lod_evaluator_available(evaluator)) {
+        return lod_fail(error, LOD_UNAVAILABLE, "this processor cannot run the %s evaluator",
+                        lod_evaluator_name(evaluator));
+    }
+    lod_view *made = calloc(1, sizeof *made);
+    if (made == NULL) {
+        return lod_fail_memory(error);
+    }
+    if (lod_options_copy(options, &made->options, error)) {
+        free(made);
+        return error->status;
+    }
+    made->scene = scene;
+    made->evaluator = evaluator;
+    made->stepped_options = made->options;
+    lod_overrides_init(&made->overrides);
+    lod_history_attach(scene, &made->witness);
+    *view = made;
+    return LOD_OK;
+}
+
+static void forget(lod_view *view)
+{
+    if (view->state != NULL) {
+        lod_ops_of(view->evaluator)->destroy(view->state);
+    }
+    lod_budget_clear(&view->budget, view->evaluator);
+    view->state = NULL;
+    view->witness.seen = 0;
+}
+
+static void settle_options(lod_view *view)
+{
+    if (view->stepped_options != view->options) {
+        free(view->stepped_options);
+        view->stepped_options = view->options;
+    }
+}
+
+void lod_view_close(lod_view *view)
+{
+    if (view == NULL) {
+        return;
+    }
+    forget(view);
+    lod_history_detach(view->scene, &view->witness);
+    lod_overrides_free(&view->overrides);
+    lod_shot_free(&view->shots[0]);
+    lod_shot_free(&view->shots[1]);
+    settle_options(view);
+    free(view->options);
+    free(view);
+}
+
+void lod_view_switch_scene(lod_view *view, lod_scene *scene)
+{
+    forget(view);
+    lod_history_detach(view->scene, &view->witness);
+    lod_history_attach(scene, &view->witness);
+    view->scene = scene;
+}
+
+lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_error *error)
+{
+    lod_view_options *copy = NULL;
+    if (lod_options_copy(options, &copy, error)) {
+        return error->status;
+    }
+    if (view->options != view->stepped_options) {
+        free(view->options);
+    }
+    view->options = copy;
+    return LOD_OK;
+}
+
+const lod_view_options *lod_view_get_options(const lod_view *view)
+{
+    return view->options;
+}
+
+lod_status lod_view_override(lod_view *view, const lod_override *overrides, size_t count,
+                             lod_error *error)
+{
+    return lod_overrides_edit(&view->overrides, overrides, count, &view->scene->limits, error);
+}
+
+bool lod_view_has_edits(const lod_view *view)
+{
+    return view->shot != NULL &&
+           (view->state == NULL || view->scene->edited_at > view->witness.seen ||
+            view->options != view->stepped_options || view->overrides.waiting.count > 0);
+}
+
+size_t lod_view_memory(const lod_view *view)
+{
+    size_t state = view->state == NULL ? 0 : lod_ops_of(view->evaluator)->memory(view->state);
+    size_t options = sizeof *view->options;
+    for (size_t at = 0; at < view->options->domain_count; at++) {
+        options += sizeof(lod_text) + view->options->domains[at].size;
+    }
+    return sizeof *view + state + options + lod_shot_memory(&view->shots[0]) +
+           lod_shot_memory(&view->shots[1]) + lod_overrides_memory(&view->overrides) +
+           lod_budget_memory(&view->budget, view->evaluator);
+}
+
+void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper *stepper,
+                         lod_step *step)
+{
+    lod_outlook *before = &stepper->outlooks[LOD_BEFORE];
+    lod_outlook *after = &stepper->outlooks[LOD_AFTER];
+    lod_outlook_init(before, view->scene, view->stepped_options, view->shot, &view->overrides,
+                     LOD_BEFORE);
+    lod_outlook_init(after, view->scene, view->options, shot, &view->overrides, LOD_AFTER);
+    *step = (lod_step){
+        .scene = view->scene,
+        .stepper = stepper,
+        .before = view->state == NULL ? NULL : before,
+        .after = after,
+        .seen = view->witness.seen,
+        .bias = shot->bias,
+        .widths = view->options->hysteresis,
+        .afresh = view->state == NULL || view->options != view->stepped_options,
+        .counts_cost = view->options->has_budget,
+    };
+    lod_step_begin(step);
+}
+
+/* Hysteresis can hold on to detail that the trials did not count. If that breaks the budget, a
+ * second step lets go of it. */
+static void step_within_budget(lod_view *view, lod_step *step, lod_changes *changes)
+{
+    const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
+    changes->over_budget = !lod_budget_choose(&view->budget, view->evaluator, step);
+    if (!step->failed) {
+        ops->step(view->state, step);
+    }
+    if (!step->failed && !changes->over_budget && step->cost > view->options->budget) {
+        lod_step_finish(step);
+        step->before = step->after;
+        step->seen = view->scene->index.now;
+        step->afresh = step->reuses_keys = true;
+        ops->step(view->state, step);
+    }
+    changes->cost = step->cost;
+}
+
+static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
+{
+    const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
+    *changes = (lod_changes){.reset = view->state == NULL};
+    if (step->failed || (view->state == NULL && (view->state = ops->create(view->evaluator)) == NULL)) {
+        step->failed = true;
+        return;
+    }
+    if (view->options->has_budget) {
+        step_within_budget(view, step, changes);
+    } else {
+        if (step->afresh) {
+            lod_budget_clear(&view->budget, view->evaluator);
+        }
+        ops->step(view->state, step);
+    }
+    changes->bias = step->bias;
+    if (!step->failed) {
+        lod_step_finish(step);
+    }
+}
+
+lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
+                         lod_changes *changes, lod_error *error)
+{
+    lod_shot *shot = view->shot;
+    if (camera != NULL) {
+        if (lod_camera_check(camera, error)) {
+            return error->status;
+        }
+        shot = &view->shots[shot == &view->shots[0]];
+        if (!lod_shot_take(shot, camera)) {
+            forget(view);
+            return lod_fail_memory(error);
+        }
+    } else if (shot == NULL) {
+        return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
+    }
+
+    lod_step step;
+    lod_view_begin_step(view, shot, stepper, &step);
+    step.afresh |= camera != NULL && camera->cut;
+    evaluate(view, &step, &view->last);
+    view->shot = shot;
+    view->witness.seen = view->scene->index.now;
+    settle_options(view);
+    lod_overrides_settle(&view->overrides);
+    if (step.failed) {
+        forget(view);
+        return lod_fail_memory(error);
+    }
+    *changes = view->last;
+    changes->list = stepper->changes.at;
+    changes->count = stepper->changes.count;
+    return LOD_OK;
+}

@@ -1,0 +1,25 @@
+/* A view's insides. */
+#ifndef LOD_EVAL_VIEW_H
+#define LOD_EVAL_VIEW_H
+
+#include "eval/budget.h"
+
+struct lod_view {
+    lod_scene *scene;
+    lod_evaluator evaluator;
+    void *state; /* the evaluator's; NULL until a step, and whenever the view must start afresh */
+    lod_witness witness;
+    lod_view_options *options;
+    lod_view_options *stepped_options; /* at the last step; often the same block */
+    lod_shot *shot; /* the last camera, which is one of `shots`; NULL before the first */
+    lod_changes last; /* less its list */
+    lod_shot shots[2];
+    lod_overrides overrides;
+    lod_budget budget;
+};
+
+/* Sets up a step from the last one to `shot`, with the edits that are waiting. */
+void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper *stepper,
+                         lod_step *step);
+
+#endif

@@ -1,0 +1,147 @@
+#include "eval/watchlist.h"
+
+#include <math.h>
+
+enum {
+    SMALLEST_CHUNK = 2,
+    LARGEST_CHUNK = 64,
+
+    /* A clock this many times a step's length is set back, before floats lose sight of steps. */
+    REWIND_AT = 4096,
+};
+
+static lod_block *take_block(lod_blocks *blocks)
+{
+    if (blocks->free == NULL) {
+        size_t count = blocks->capacity / 4 + SMALLEST_CHUNK;
+        count = count < LARGEST_CHUNK ? count : LARGEST_CHUNK;
+        lod_block *chunk = aligned_alloc(LOD_LINE, count * sizeof *chunk);
+        if (chunk == NULL || !lod_array_push(&blocks->chunks, chunk)) {
+            free(chunk);
+            return NULL;
+        }
+        blocks->capacity += count;
+        while (count-- > 0) {
+            chunk[count] = (lod_block){0};
+            chunk[count].next_free = blocks->free;
+            blocks->free = &chunk[count];
+        }
+    }
+    lod_block *block = blocks->free;
+    blocks->free = block->next_free;
+    return block;
+}
+
+void lod_blocks_free(lod_blocks *blocks)
+{
+    for (size_t at = 0; at < blocks->chunks.count; at++) {
+        free(blocks->chunks.at[at]);
+    }
+    lod_array_free(&blocks->chunks);
+}
+
+size_t lod_blocks_memory(const lod_blocks *blocks)
+{
+    return blocks->capacity * sizeof(lod_block) + lod_array_memory(&blocks->chunks);
+}
+
+bool lod_watch_hold(lod_watch *watch, lod_blocks *blocks, unsigned lane, lod_selection selection)
+{
+    if (watch->block == NULL && (watch->block = take_block(blocks)) == NULL) {
+        return false;
+    }
+    watch->block->selections[lane] = selection;
+    if (!(watch->held >> lane & 1)) {
+        watch->block->slots[lane] = watch->leaf->root[lane];
+        watch->held |= (lod_lanes)(1U << lane);
+    }
+    return true;
+}
+
+void lod_watch_release(lod_watch *watch, lod_blocks *blocks, lod_lanes lanes)
+{
+    watch->held &= (lod_lanes)~lanes;
+    if (watch->held == 0 && watch->block != NULL) {
+        watch->block->next_free = blocks->free;
+        blocks->free = watch->block;
+        watch->block = NULL;
+    }
+}
+
+void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tree)
+{
+    const lod_tree *of = lod_index_tree(index, tree);
+    *list = (lod_watchlist){
+        .travel_left = -1,
+        .class = of->class,
+        .tree = tree,
+        .born = of->born,
+        .stampings = of->stampings,
+    };
+}
+
+void lod_watchlist_free(lod_watchlist *list)
+{
+    lod_array_free(&list->wakes);
+    lod_array_free(&list->watches);
+    lod_table_free(&list->positions);
+}
+
+size_t lod_watchlist_memory(const lod_watchlist *list)
+{
+    return lod_array_memory(&list->wakes) + lod_array_memory(&list->watches) +
+           lod_table_memory(&list->positions);
+}
+
+uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t leaf)
+{
+    uint32_t position = lod_table_get(&list->positions, leaf);
+    if (position != LOD_NIL) {
+        return position;
+    }
+    if (!lod_array_reserve(&list->wakes, 1 + LOD_LANES) || !lod_array_reserve(&list->watches, 1) ||
+        !lod_table_reserve(&list->positions, 1)) {
+        return LOD_NIL;
+    }
+    position = (uint32_t)list->watches.count++;
+    list->wakes.count++;
+    list->watches.at[position] = (lod_watch){.leaf = lod_index_leaf(index, leaf), .handle = leaf};
+    lod_table_insert(&list->positions, lod_hash_handle(leaf), position);
+    lod_watchlist_wake(list, position);
+    return position;
+}
+
+void lod_watchlist_remove(lod_watchlist *list, uint32_t position)
+{
+    lod_watch *watches = list->watches.at;
+    uint32_t last = (uint32_t)--list->watches.count;
+    list->wakes.count--;
+    lod_table_remove(&list->positions, lod_hash_handle(watches[position].handle), position);
+    if (position != last) {
+        lod_table_remove(&list->positions, lod_hash_handle(watches[last].handle), last);
+        lod_table_insert(&list->positions, lod_hash_handle(watches[last].handle), position);
+        watches[position] = watches[last];
+        list->wakes.at[position] = list->wakes.at[last];
+    }
+}
+
+float lod_watchlist_advance(lod_watchlist *list, double time)
+{
+    if (!(time < LOD_TAME)) {
+        for (size_t at = 0; at < list->wakes.count; at++) {
+            list->wakes.at[at] = 0;
+        }
+        list->clock = list->next_wake = 0;
+        return 0;
+    }
+    if (time > 0 && list->clock > time * REWIND_AT) {
+        float back = (float)list->clock * (1 - 0x1p-22F);
+        for (size_t at = 0; at < list->wakes.count; at++) {
+            list->wakes.at[at] = (list->wakes.at[at] - back) * (1 - 0x1p-22F);
+        }
+        list->clock -= back;
+        list->next_wake = 0;
+    }
+    list->clock += time;
+    return (float)list->clock * (1 + 0x1p-22F);
+}

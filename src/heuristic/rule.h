@@ -1,0 +1,37 @@
+/* A rule is a checked heuristic that owns its memory and is bound to its custom type, if any. */
+#ifndef LOD_HEURISTIC_RULE_H
+#define LOD_HEURISTIC_RULE_H
+
+#include <lod/custom.h>
+
+enum {
+    LOD_LONGEST_NAME = 4096, /* bytes in a path, or in the name of anything */
+};
+
+/* What a camera must have for a rule to be usable. */
+typedef enum lod_need {
+    LOD_NEEDS_NOTHING,
+    LOD_NEEDS_LENS,
+    LOD_NEEDS_SIGNAL,
+    LOD_NEEDS_PLUGIN, /* an unknown type, which no camera can help */
+} lod_need;
+
+/* One block, with the arrays and texts after the struct; free() it. */
+typedef struct lod_rule {
+    lod_heuristic heuristic;
+    const lod_custom_type *custom;
+    const void *state;
+    lod_need need;
+    float resting_level; /* infinitely far away, or at size 0 */
+    size_t size;
+} lod_rule;
+
+/* `custom` is the type that the heuristic names, or NULL. LOD_BAD_REQUEST or LOD_UNAVAILABLE. */
+lod_status lod_rule_create(const lod_heuristic *heuristic, const lod_custom_type *custom,
+                           lod_rule **rule, lod_error *error);
+
+/* Equal heuristics make equal rules, and hash alike. */
+bool lod_heuristic_equal(const lod_heuristic *a, const lod_heuristic *b);
+uint32_t lod_heuristic_hash(const lod_heuristic *heuristic);
+
+#endif

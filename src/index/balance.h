@@ -1,0 +1,14 @@
+/* Keeps a tree's leaves and branches well filled, as targets come and go. */
+#ifndef LOD_INDEX_BALANCE_H
+#define LOD_INDEX_BALANCE_H
+
+#include "index/index.h"
+
+/* The leaf where `key` belongs, with a free lane. LOD_NIL if memory ran out. Other targets may
+ * change places either way. */
+uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key);
+
+/* Call when a leaf has lost a target. Allocates nothing. */
+void lod_tree_close_up(lod_index *index, lod_tree *tree, uint32_t leaf);
+
+#endif

@@ -1,0 +1,144 @@
+/* The spatial index that all views of a scene share: a 16-wide B+ tree for each class of target,
+ * ordered along a space-filling curve. Its shape follows where the targets are and hardly at all
+ * how they came there, so it neither decays nor needs rebuilding.
+ *
+ * The index knows nothing of views. It stamps what it touches with `now`, and each view looks for
+ * stamps later than its last step. */
+#ifndef LOD_INDEX_INDEX_H
+#define LOD_INDEX_INDEX_H
+
+#include "base/pool.h"
+#include "index/curve.h"
+#include "index/target.h"
+
+#include <stdalign.h>
+
+enum {
+    LOD_LANES = 16,
+    LOD_LINE = 64,    /* bytes in a cache line, and in a column */
+    LOD_RECENT = 128, /* leaves whose stamping a tree remembers */
+};
+
+/* A bit for each lane of a leaf, or child of a branch. */
+typedef uint16_t lod_lanes;
+
+#define LOD_EACH_LANE(lane, lanes) \
+    for (unsigned lane, rest_ = (lanes); rest_ != 0 && ((lane) = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+
+typedef float lod_column[LOD_LANES];
+
+/* The box around some targets' centres, and their largest reach and radius. */
+typedef enum lod_bound {
+    LOD_LOW_X,
+    LOD_HIGH_X = 3,
+    LOD_REACH = 6,
+    LOD_RADIUS,
+    LOD_BOUNDS,
+} lod_bound;
+
+/* Up to 16 targets, by column. A target keeps its lane until it leaves the leaf. */
+typedef struct lod_leaf {
+    /* For edits. */
+    double centre[3][LOD_LANES];
+    lod_column reach, radius;
+    uint32_t entry[LOD_LANES];
+    lod_curve_key first, last; /* the stretch of the curve that belongs here */
+    float bounds[LOD_BOUNDS];
+
+    /* For steps that find something changed. */
+    uint32_t placed[LOD_LANES]; /* when each lane last changed other than by moving; low bits */
+    uint32_t root[LOD_LANES];
+
+    /* For every step: one line, then the columns. */
+    alignas(LOD_LINE) lod_vec3 origin;
+    uint64_t shuffled; /* the latest of `placed` */
+    float error;       /* the most that rounding has displaced a centre */
+    uint32_t tree, parent;
+    lod_lanes used;
+    lod_lanes live;   /* used, by an edit that has been committed */
+    lod_lanes simple; /* the target alone decides its root, and no other root depends on that */
+    lod_lanes irregular, rests_at_end;
+    alignas(LOD_LINE) lod_column offset[3]; /* of the centres from the origin */
+    lod_column columns[];
+} lod_leaf;
+
+typedef struct lod_branch {
+    alignas(LOD_LINE) lod_column bounds[LOD_BOUNDS];
+    uint32_t child[LOD_LANES];
+    uint32_t parent;
+    uint32_t count;
+    uint32_t height; /* 1 if the children are leaves */
+    uint64_t stamp[LOD_LANES];
+    lod_curve_key first[LOD_LANES];
+} lod_branch;
+
+typedef struct lod_tree {
+    lod_class class;
+    uint32_t top; /* a branch, with at least one leaf below it */
+    lod_text domain, signal;
+    double resolution;
+    uint64_t born, stamp;
+    uint64_t stampings; /* of leaves, ever; the latest are in `recent`, a ring */
+    uint32_t recent[LOD_RECENT];
+} lod_tree;
+
+typedef struct lod_leaf_slot {
+    lod_leaf *leaf; /* undefined while the slot is free */
+    uint64_t stamp; /* of the last change, the freeing of the leaf included */
+    uint64_t shuffled; /* the leaf's, here too so that a mere move needs no look at it */
+    uint32_t tree;  /* LOD_NIL while the slot is free */
+} lod_leaf_slot;
+
+typedef struct lod_index {
+    uint64_t now;
+    uint64_t roster_stamp; /* of the last tree to come or go */
+    lod_pool trees;        /* keyed by class, domain and signal; a reference for each target */
+    LOD_SLOTS(lod_leaf_slot) leaves;
+    LOD_SLOTS(lod_branch *) branches;
+    LOD_ARRAY(uint32_t) places; /* of each entry: its leaf times 16, plus its lane */
+    size_t bytes;
+} lod_index;
+
+void lod_index_init(lod_index *index);
+void lod_index_free(lod_index *index);
+size_t lod_index_memory(const lod_index *index);
+
+/* All changes go between these two, and no view may step there. */
+void lod_index_begin(lod_index *index);
+void lod_index_end(lod_index *index);
+
+/* Entries are small numbers of the caller's choosing. A new one is ignored by views until it is
+ * published. False, with no entry added, if memory ran out. */
+bool lod_index_insert(lod_index *index, uint32_t entry, uint32_t root, const lod_target *target);
+
+/* None of these can fail, and the first two allow an entry that was never inserted. Publishing an
+ * entry again makes views forget what they had concluded about it. */
+void lod_index_publish(lod_index *index, uint32_t entry, bool simple);
+void lod_index_remove(lod_index *index, uint32_t entry);
+void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
+
+/* LOD_NIL if the entry is not in the index. */
+static inline uint32_t lod_index_place(const lod_index *index, uint32_t entry)
+{
+    return entry < index->places.count ? index->places.at[entry] : LOD_NIL;
+}
+
+static inline lod_leaf *lod_index_leaf(const lod_index *index, uint32_t leaf)
+{
+    return index->leaves.at[leaf].leaf;
+}
+
+static inline lod_branch *lod_index_branch(const lod_index *index, uint32_t branch)
+{
+    return index->branches.at[branch];
+}
+
+static inline lod_tree *lod_index_tree(const lod_index *index, uint32_t tree)
+{
+    return lod_pool_note(&index->trees, tree);
+}
+
+/* The lanes placed after `seen`. Stamps wrap there, so it may name more, but never fewer. */
+lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen);
+
+#endif

@@ -1,0 +1,202 @@
+#include "index/target.h"
+
+#include "heuristic/level.h"
+#include "heuristic/metric.h"
+
+#include <string.h>
+
+/* Axes whose cosines are below this count as square; the kernels' margins cover the rest. */
+#define SQUARE_ENOUGH 2e-6
+
+/* Past this stretch, floats lose too much under shear. */
+#define MOST_STRETCH 30
+
+/* Products of four lengths must neither overflow nor vanish in a float. */
+#define LEAST_RADIUS 1e-7
+#define MOST_RADIUS 1e8
+
+/* Bounds are padded by this share, for the rounding of whoever compares with them. */
+#define PADDED (1 + 1e-4)
+
+static float *put_point(float *column, lod_vec3 point)
+{
+    column[0] = (float)point.x;
+    column[1] = (float)point.y;
+    column[2] = (float)point.z;
+    return column + 3;
+}
+
+/* The longest of a ± b ± c. */
+static double longest_diagonal(const lod_vec3 axis[3])
+{
+    double longest = 0;
+    for (size_t at = 0; at < 4; at++) {
+        lod_vec3 diagonal = lod_combine(axis, (lod_vec3){1, at & 1 ? 1 : -1, at & 2 ? 1 : -1});
+        longest = lod_max(longest, lod_dot(diagonal, diagonal));
+    }
+    return sqrt(longest);
+}
+
+/* Where a huge translation cancels a huge extent, the exact metric's own rounding shows. */
+static bool cancels(const lod_extent *extent, lod_vec3 lengths, const lod_box *box, double radius)
+{
+    double offset = lod_largest(lengths) * lod_max(lod_largest(extent->min), lod_largest(extent->max));
+    return offset > 16 * lod_largest(box->centre) + 1e6 * radius;
+}
+
+static void set_box(lod_target *target, const lod_extent *extent, const lod_transform *transform,
+                    const lod_vec3 inverse[3])
+{
+    const lod_vec3 *axis = transform->axis;
+    lod_box box = lod_box_of(extent, transform);
+    lod_vec3 lengths = {lod_length(axis[0]), lod_length(axis[1]), lod_length(axis[2])};
+    lod_vec3 unit[3] = {lod_scale(axis[0], 1 / lengths.x), lod_scale(axis[1], 1 / lengths.y),
+                        lod_scale(axis[2], 1 / lengths.z)};
+    lod_vec3 cosines = {lod_dot(unit[0], unit[1]), lod_dot(unit[1], unit[2]),
+                        lod_dot(unit[2], unit[0])};
+    double radius = longest_diagonal(box.half);
+
+    target->centre = box.centre;
+    target->radius = (float)(radius * PADDED);
+    target->irregular = cancels(extent, lengths, &box, radius);
+    float *column = put_point(target->columns, (lod_vec3){lod_length(box.half[0]),
+                                                          lod_length(box.half[1]),
+                                                          lod_length(box.half[2])});
+    if (lod_largest(cosines) < SQUARE_ENOUGH) {
+        target->class.shape = LOD_SHAPE_BOX;
+        put_point(put_point(column, unit[0]), unit[1]);
+        return;
+    }
+
+    /* The metric keeps some of the eye's three coordinates along the axes and drops the rest. That
+     * is an oblique projection, which stretches a step by at most the longest inverse row. */
+    lod_vec3 rows[3] = {lod_scale(inverse[0], lengths.x), lod_scale(inverse[1], lengths.y),
+                        lod_scale(inverse[2], lengths.z)};
+    double stretch = 1;
+    for (size_t at = 0; at < 3; at++) {
+        column = put_point(column, rows[at]);
+        stretch = lod_max(stretch, lod_length(rows[at]));
+    }
+    *put_point(column, cosines) = (float)(stretch * PADDED);
+    target->class.shape = LOD_SHAPE_SKEWED;
+    target->irregular |= stretch > MOST_STRETCH;
+}
+
+/* Each of these sets the shape and returns the reach. `edge` is where the last band ends. */
+
+static double set_distance(lod_target *target, const lod_heuristic *heuristic,
+                           const lod_transform *transform, double edge)
+{
+    lod_vec3 inverse[3];
+    if (lod_extent_is_empty(&heuristic->extent) || !lod_invert(transform->axis, inverse)) {
+        target->class.shape = LOD_SHAPE_POINT;
+        target->centre = lod_world_centre(heuristic, transform);
+    } else {
+        set_box(target, &heuristic->extent, transform, inverse);
+    }
+    return edge;
+}
+
+static double set_size(lod_target *target, const lod_heuristic *heuristic,
+                       const lod_transform *transform, double edge)
+{
+    lod_box box = lod_box_of(&heuristic->extent, transform);
+    double radius = lod_box_sphere_radius(&box);
+    double shadow = M_PI * radius * radius; /* an outline too is a sphere to some views */
+
+    if (heuristic->projection == LOD_PROJECTED_EXTENT) {
+        const lod_vec3 *half = box.half;
+        lod_vec3 faces[3] = {lod_cross(half[0], half[1]), lod_cross(half[1], half[2]),
+                             lod_cross(half[2], half[0])};
+        shadow = lod_max(shadow, 4 * longest_diagonal(faces));
+        radius = longest_diagonal(half);
+        target->class.shape = LOD_SHAPE_OUTLINE;
+        put_point(put_point(put_point(target->columns, half[0]), half[1]), half[2]);
+    } else {
+        target->class.shape = LOD_SHAPE_SPHERE;
+        target->columns[0] = (float)radius;
+    }
+    target->centre = box.centre;
+    target->radius = (float)(radius * PADDED);
+    target->irregular = radius < LEAST_RADIUS || edge > 0;
+    return edge < 0 ? sqrt(shadow / -edge) : LOD_BIG;
+}
+
+static double set_custom(lod_target *target, const lod_rule *rule, const lod_transform *transform,
+                         double edge)
+{
+    target->class.shape = LOD_SHAPE_POINT;
+    target->centre = transform->translation;
+    target->irregular = true;
+    double slope = 0;
+    double radius = rule->custom->bound ? rule->custom->bound(rule->state, transform, &slope) : 0;
+    if (!(slope > 0 && radius >= 0)) {
+        return LOD_BIG;
+    }
+    target->radius = (float)(radius * PADDED);
+    return edge / slope;
+}
+
+static void set_ladder(lod_target *target, const lod_heuristic *heuristic, size_t used)
+{
+    size_t rungs = LOD_FEW_RUNGS;
+    while (rungs < used && used <= LOD_MAX_RUNGS) {
+        rungs = 2 * rungs + 1;
+    }
+    float *starts = target->columns + lod_geometry_columns(target->class.shape);
+    float *widths = starts + rungs;
+    target->class.rungs = (uint8_t)rungs;
+    target->irregular |= used > rungs;
+    for (size_t at = 0; at < rungs; at++) {
+        lod_band band = at < used ? lod_band_at(heuristic, at) : (lod_band){LOD_BIG, LOD_BIG};
+        starts[at] = band.start;
+        widths[at] = band.end - band.start;
+        target->class.banded |= widths[at] > 0;
+        target->irregular |= at < used && (band.start < -LOD_TAME || band.end > LOD_TAME);
+    }
+}
+
+static void set_reach(lod_target *target, double reach)
+{
+    target->irregular |= target->radius > MOST_RADIUS;
+    if (!(lod_largest(target->centre) < LOD_TAME && target->radius < LOD_TAME)) {
+        target->centre = (lod_vec3){0, 0, 0};
+        target->radius = LOD_BIG;
+        target->irregular = true;
+    }
+    target->reach = reach < LOD_TAME ? (float)(lod_max(reach, 0) * PADDED) : LOD_BIG;
+    target->class.octave = (int8_t)ilogb(lod_clamp(target->reach + target->radius, 1e-9, LOD_TAME));
+}
+
+bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count,
+                     const lod_transform *transform)
+{
+    const lod_heuristic *heuristic = &rule->heuristic;
+    if (item_count < 2 || heuristic->threshold_count == 0 || rule->need == LOD_NEEDS_PLUGIN ||
+        (rule->need == LOD_NEEDS_LENS && lod_extent_is_empty(&heuristic->extent))) {
+        return false;
+    }
+    /* Thresholds past the last item change nothing. */
+    size_t used =
+        heuristic->threshold_count < item_count ? heuristic->threshold_count : item_count - 1;
+    double edge = lod_band_at(heuristic, used - 1).end;
+
+    memset(target, 0, offsetof(lod_target, columns));
+    target->domain = heuristic->domain;
+    target->rests_at_end = used == item_count - 1;
+
+    double reach = LOD_BIG;
+    if (rule->custom != NULL) {
+        reach = set_custom(target, rule, transform, edge);
+    } else if (rule->need == LOD_NEEDS_LENS) {
+        reach = set_size(target, heuristic, transform, edge);
+    } else if (rule->need == LOD_NEEDS_SIGNAL) {
+        target->class.shape = LOD_SHAPE_SIGNAL;
+        target->signal = heuristic->signal;
+    } else {
+        reach = set_distance(target, heuristic, transform, edge);
+    }
+    set_ladder(target, heuristic, used);
+    set_reach(target, reach);
+    return true;
+}

@@ -1,0 +1,80 @@
+/* A target is one heuristic of one root, digested into the floats that the vector kernels read. */
+#ifndef LOD_INDEX_TARGET_H
+#define LOD_INDEX_TARGET_H
+
+#include "heuristic/rule.h"
+
+/* Stands for infinity in the kernels, where infinity itself would breed NaNs. */
+#define LOD_BIG 1e30F
+
+/* Numbers above this, or their squares, would come too close to LOD_BIG. */
+#define LOD_TAME 1e17
+
+/* The geometry that each shape stores beside its centre. */
+typedef enum lod_shape {
+    LOD_SHAPE_POINT,   /* none */
+    LOD_SHAPE_BOX,     /* three half lengths, then two unit axes */
+    LOD_SHAPE_SKEWED,  /* three half lengths, three inverse rows, three cosines, a stretch */
+    LOD_SHAPE_SPHERE,  /* the radius */
+    LOD_SHAPE_OUTLINE, /* three half axes */
+    LOD_SHAPE_SIGNAL,  /* none */
+} lod_shape;
+
+enum {
+    LOD_MAX_GEOMETRY = 16,
+    LOD_FEW_RUNGS = 3,
+    LOD_MAX_RUNGS = 31,
+};
+
+/* Targets of one class, domain and signal share a tree. */
+typedef struct lod_class {
+    uint8_t shape;
+    uint8_t rungs;  /* how many thresholds a lane has room for */
+    uint8_t banded; /* whether it stores blend bands too */
+    int8_t octave;  /* of the reach, so that a mountain does not wake the pebbles around it */
+} lod_class;
+
+typedef struct lod_target {
+    lod_class class;
+    lod_text domain, signal;
+
+    /* It rests while the eye is farther from the centre than its radius plus its reach. A camera
+     * scales both: see lod_horizon. */
+    lod_vec3 centre;
+    float reach, radius;
+
+    bool irregular;    /* beyond the kernels: the exact code must decide it while it is near */
+    bool rests_at_end; /* on its root's last item */
+
+    /* The geometry, then each threshold's start, then each band's width. Thresholds ascend, as in
+     * lod_band, and spare ones are LOD_BIG. */
+    float columns[LOD_MAX_GEOMETRY + 2 * LOD_MAX_RUNGS];
+} lod_target;
+
+static inline bool lod_shape_is_sized(lod_shape shape)
+{
+    return shape == LOD_SHAPE_SPHERE || shape == LOD_SHAPE_OUTLINE;
+}
+
+static inline size_t lod_geometry_columns(lod_shape shape)
+{
+    static const uint8_t counts[LOD_SHAPE_SIGNAL + 1] = {
+        [LOD_SHAPE_BOX] = 9,
+        [LOD_SHAPE_SKEWED] = LOD_MAX_GEOMETRY,
+        [LOD_SHAPE_SPHERE] = 1,
+        [LOD_SHAPE_OUTLINE] = 9,
+    };
+    return counts[shape];
+}
+
+static inline size_t lod_class_columns(lod_class class)
+{
+    return lod_geometry_columns(class.shape) + (size_t)(class.banded ? 2 : 1) * class.rungs;
+}
+
+/* False if no camera could ever move the root from its resting item, so that it needs no target.
+ * That does not depend on the transform. The target borrows the rule's texts. */
+bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count,
+                     const lod_transform *transform);
+
+#endif

@@ -1,0 +1,70 @@
+#include "scene/bindings.h"
+
+bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t count, uint32_t *list)
+{
+    *list = LOD_NIL;
+    if (!lod_array_reserve(&scene->bindings, count)) {
+        return false;
+    }
+    while (count-- > 0) {
+        uint32_t handle = lod_slots_take(&scene->bindings);
+        lod_binding *binding = &scene->bindings.at[handle];
+        *binding = models[count];
+        binding->next = *list;
+        *list = handle;
+        lod_rules_retain(&scene->rules, binding->rule);
+        lod_pool_retain(&scene->names, binding->name);
+    }
+    return true;
+}
+
+void lod_bindings_destroy(lod_scene *scene, uint32_t list)
+{
+    while (list != LOD_NIL) {
+        lod_binding *binding = &scene->bindings.at[list];
+        uint32_t next = binding->next;
+        lod_index_remove(&scene->index, list);
+        lod_rules_release(&scene->rules, binding->rule);
+        lod_pool_release(&scene->names, binding->name);
+        binding->name = LOD_NIL;
+        lod_slots_give(&scene->bindings, list);
+        list = next;
+    }
+}
+
+bool lod_bindings_index(lod_scene *scene, uint32_t list, size_t item_count,
+                        const lod_transform *transform)
+{
+    LOD_EACH_BINDING (handle, scene, list) {
+        lod_target target;
+        if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count, transform) &&
+            !lod_index_insert(&scene->index, handle, scene->bindings.at[handle].slot, &target)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void lod_bindings_publish(lod_scene *scene, uint32_t slot)
+{
+    const lod_record *root = &scene->roots.at[slot];
+    const lod_kind *kind = lod_kind_get(&scene->kinds, root->facts.kind);
+    bool simple = kind->choice_count == 1 && kind->override.path_size == 0 && !kind->nested &&
+                  !root->facts.is_parent;
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
+        lod_index_publish(&scene->index, handle, simple);
+    }
+}
+
+void lod_bindings_move(lod_scene *scene, uint32_t slot)
+{
+    const lod_record *root = &scene->roots.at[slot];
+    size_t item_count = lod_kind_get(&scene->kinds, root->facts.kind)->item_count;
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
+        lod_target target;
+        if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count,
+                            &scene->transforms.at[slot])) {
+            lod_index_move(&scene->index, handle, &target);
+        }
+    }
+}

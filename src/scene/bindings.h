@@ -1,0 +1,24 @@
+/* A root's list of bindings, and their entries in the index. A list is named by its first binding,
+ * and LOD_NIL is the empty one. */
+#ifndef LOD_SCENE_BINDINGS_H
+#define LOD_SCENE_BINDINGS_H
+
+#include "scene/scene.h"
+
+#define LOD_EACH_BINDING(handle, scene, list) \
+    for (uint32_t handle = (list); (handle) != LOD_NIL; (handle) = (scene)->bindings.at[handle].next)
+
+/* Makes a list of copies, each with its own references. False, with an empty list, if memory ran
+ * out. */
+bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t count, uint32_t *list);
+void lod_bindings_destroy(lod_scene *scene, uint32_t list);
+
+/* Adds them to the index, unpublished. False if memory ran out; destroy them as ever. */
+bool lod_bindings_index(lod_scene *scene, uint32_t list, size_t item_count,
+                        const lod_transform *transform);
+
+/* These two bring the index up to date with a live root. */
+void lod_bindings_publish(lod_scene *scene, uint32_t slot);
+void lod_bindings_move(lod_scene *scene, uint32_t slot);
+
+#endif

@@ -1,0 +1,214 @@
+/* The two ends of a plan. Nothing here allocates, so nothing here can fail. */
+#include "scene/bindings.h"
+#include "scene/plan.h"
+
+bool lod_plan_is_empty(const lod_plan *plan)
+{
+    const lod_scene *scene = plan->scene;
+    bool empty = !plan->has_meta;
+    for (size_t at = 0; empty && at < plan->drafts.count; at++) {
+        empty = plan->drafts.at[at].action == LOD_LEAVE;
+    }
+    for (size_t at = 0; empty && at < plan->names.count; at++) {
+        const lod_name *name = lod_pool_note(&scene->names, plan->names.at[at]);
+        empty = name->rule == name->next_rule;
+    }
+    for (size_t at = 0; empty && at < plan->overrides.count; at++) {
+        const lod_scene_override *override =
+            lod_pool_note(&scene->overrides, plan->overrides.at[at]);
+        empty = lod_setting_equal(override->now, override->next);
+    }
+    return empty;
+}
+
+/* A definition holds a reference to its name, so the plan's passes to it or goes. */
+static void settle_name(lod_scene *scene, uint32_t handle, bool commit)
+{
+    lod_name *name = lod_pool_note(&scene->names, handle);
+    bool was_defined = name->rule != LOD_NIL;
+    uint32_t kept = commit ? name->next_rule : name->rule;
+    lod_rules_release(&scene->rules, commit ? name->rule : name->next_rule);
+    *name = (lod_name){kept, kept, false};
+    if (was_defined) {
+        lod_pool_release(&scene->names, handle);
+    }
+    if (kept == LOD_NIL) {
+        lod_pool_release(&scene->names, handle);
+    }
+}
+
+static void settle_override(lod_scene *scene, uint32_t handle, bool commit)
+{
+    lod_scene_override *override = lod_pool_note(&scene->overrides, handle);
+    bool was_present = override->now.present;
+    lod_setting kept = commit ? override->next : override->now;
+    *override = (lod_scene_override){kept, kept, override->node, false};
+    if (was_present) {
+        lod_pool_release(&scene->overrides, handle);
+    }
+    if (!kept.present) {
+        scene->paths.nodes.at[override->node].has_override = false;
+        lod_paths_unpin(&scene->paths, override->node);
+        lod_pool_release(&scene->overrides, handle);
+    }
+}
+
+static void forget_id(lod_scene *scene, uint32_t slot)
+{
+    if (scene->roots.at[slot].facts.has_id) {
+        lod_table_remove(&scene->ids, lod_hash_id(scene->roots.at[slot].id), slot);
+    }
+}
+
+static void remove_root(lod_scene *scene, uint32_t slot)
+{
+    lod_record *root = &scene->roots.at[slot];
+    lod_facts old = root->facts;
+    forget_id(scene, slot);
+    lod_bindings_destroy(scene, root->bindings);
+    lod_pool_release(&scene->extras, root->extras);
+    lod_kind_census(&scene->kinds, old.kind)->live_roots--;
+    scene->paths.nodes.at[root->node].root = LOD_NIL;
+    root->facts.kind = root->bindings = root->extras = LOD_NIL;
+    lod_history_record(scene, slot, old);
+}
+
+static void install_root(lod_scene *scene, const lod_draft *draft)
+{
+    lod_record *root = &scene->roots.at[draft->slot];
+    lod_node *node = &scene->paths.nodes.at[root->node];
+    lod_facts old = root->facts;
+    if (draft->owns_bindings) {
+        lod_bindings_destroy(scene, root->bindings);
+        root->bindings = draft->next.bindings;
+        LOD_EACH_BINDING (handle, scene, root->bindings) {
+            lod_binding *binding = &scene->bindings.at[handle];
+            binding->born = binding->born == 0 ? scene->index.now : binding->born;
+        }
+    }
+    if (draft->owns_extras) {
+        lod_pool_release(&scene->extras, root->extras);
+        root->extras = draft->next.extras;
+    }
+    root->facts = draft->next.facts;
+    root->facts.is_parent &= node->child != LOD_NIL;
+    node->root = draft->slot;
+    if (old.kind != LOD_NIL) {
+        lod_kind_census(&scene->kinds, old.kind)->live_roots--;
+    }
+    lod_kind_census(&scene->kinds, root->facts.kind)->live_roots++;
+    lod_history_record(scene, draft->slot, old);
+    lod_bindings_publish(scene, draft->slot);
+}
+
+static void commit_draft(lod_scene *scene, const lod_draft *draft, const lod_listener *listener)
+{
+    if (draft->action == LOD_REMOVE) {
+        if (listener->removed != NULL) {
+            listener->removed(listener->context, lod_scene_key(scene, draft->slot));
+        }
+        remove_root(scene, draft->slot);
+    } else if (draft->action != LOD_LEAVE) {
+        install_root(scene, draft);
+        if (draft->action != LOD_ADJUST && listener->changed != NULL) {
+            listener->changed(listener->context, lod_scene_key(scene, draft->slot));
+        }
+    } else if (draft->owns_kind) {
+        lod_pool_release(&scene->kinds, draft->next.facts.kind);
+    }
+}
+
+static void discard_draft(lod_scene *scene, const lod_draft *draft)
+{
+    if (draft->owns_kind) {
+        lod_pool_release(&scene->kinds, draft->next.facts.kind);
+    }
+    if (draft->owns_bindings) {
+        lod_bindings_destroy(scene, draft->next.bindings);
+    }
+    if (draft->owns_extras) {
+        lod_pool_release(&scene->extras, draft->next.extras);
+    }
+    if (draft->action == LOD_ADD) {
+        forget_id(scene, draft->slot);
+        lod_paths_unpin(&scene->paths, draft->next.node);
+        lod_slots_give(&scene->roots, draft->slot);
+    }
+}
+
+static void mark_parent(lod_scene *scene, const lod_draft *draft)
+{
+    uint32_t parent = draft->next.facts.parent;
+    if (draft->action != LOD_REMOVE && parent != LOD_NIL &&
+        !scene->roots.at[parent].facts.is_parent) {
+        scene->roots.at[parent].facts.is_parent = true;
+        lod_bindings_publish(scene, parent);
+    }
+}
+
+static void begin_settling(const lod_plan *plan)
+{
+    for (size_t at = 0; at < plan->drafts.count; at++) {
+        plan->scene->paths.nodes.at[plan->drafts.at[at].next.node].draft = LOD_NIL;
+    }
+    lod_index_begin(&plan->scene->index);
+}
+
+static void end_settling(lod_plan *plan, bool commit)
+{
+    lod_scene *scene = plan->scene;
+    lod_index_end(&scene->index);
+    for (size_t at = 0; at < plan->names.count; at++) {
+        settle_name(scene, plan->names.at[at], commit);
+    }
+    for (size_t at = 0; at < plan->overrides.count; at++) {
+        settle_override(scene, plan->overrides.at[at], commit);
+    }
+    lod_history_prune(scene);
+    scene->has_plan = false;
+
+    lod_array_free(&plan->scratch);
+    lod_array_free(&plan->meta);
+    lod_array_free(&plan->overrides);
+    lod_array_free(&plan->names);
+    lod_array_free(&plan->placements);
+    lod_array_free(&plan->drafts);
+    free(plan);
+}
+
+void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
+{
+    static const lod_listener deaf;
+    lod_scene *scene = plan->scene;
+    begin_settling(plan);
+    if (!lod_plan_is_empty(plan)) {
+        scene->edited_at = scene->index.now;
+    }
+    for (size_t at = 0; at < plan->placements.count; at++) {
+        scene->transforms.at[plan->placements.at[at].slot] = plan->placements.at[at].transform;
+    }
+    for (size_t at = 0; at < plan->drafts.count; at++) {
+        commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &deaf : listener);
+    }
+    for (size_t at = 0; at < plan->drafts.count; at++) {
+        mark_parent(scene, &plan->drafts.at[at]);
+    }
+    if (plan->has_meta) {
+        lod_bytes old = scene->meta;
+        scene->meta = plan->meta;
+        plan->meta = old;
+    }
+    scene->root_count = plan->root_count;
+    scene->name_count = plan->name_count;
+    scene->override_count = plan->override_count;
+    end_settling(plan, true);
+}
+
+void lod_plan_discard(lod_plan *plan)
+{
+    begin_settling(plan);
+    for (size_t at = 0; at < plan->drafts.count; at++) {
+        discard_draft(plan->scene, &plan->drafts.at[at]);
+    }
+    end_settling(plan, false);
+}

@@ -1,0 +1,59 @@
+/* What roots were like before recent edits.
+ *
+ * A view keeps nothing for a resting root, yet must know what it last said about one that has since
+ * changed or gone. So an edit files the root's old version here, and each view reads what is new to
+ * it at its next step. A version lasts while some view's last step falls within its life, so a view
+ * that stops stepping holds on to at most one for each root. */
+#ifndef LOD_SCENE_HISTORY_H
+#define LOD_SCENE_HISTORY_H
+
+#include "base/array.h"
+
+#include <lod/scene.h>
+
+/* What a root's selection depends on, short of measuring it. */
+typedef struct lod_facts {
+    uint32_t kind;   /* LOD_NIL if the root does not exist */
+    uint32_t parent; /* a slot, or LOD_NIL */
+    uint16_t item;   /* of the parent */
+    bool has_id;
+    bool is_parent; /* roots have lain in it; never cleared while one may */
+} lod_facts;
+
+typedef struct lod_past {
+    uint64_t until; /* the stamp of the edit that ended it */
+    lod_facts facts;
+    uint32_t next_kind;
+    uint32_t slot;  /* LOD_NIL in a gap, where both kinds are LOD_NIL too */
+    uint32_t older; /* the root's version before this, or LOD_NIL */
+} lod_past;
+
+/* A view, as its scene knows it. */
+typedef struct lod_witness {
+    struct lod_witness *previous, *next;
+    uint64_t seen; /* the stamp at its last step; 0 before the first */
+} lod_witness;
+
+typedef struct lod_history {
+    LOD_ARRAY(lod_past) versions; /* oldest first */
+    lod_witness *witnesses;
+    size_t witness_count;
+    size_t kept; /* by the last pruning */
+    uint64_t pruned_at;
+} lod_history;
+
+void lod_history_attach(lod_scene *scene, lod_witness *witness);
+void lod_history_detach(lod_scene *scene, lod_witness *witness);
+
+/* Files the facts that a root had until now. Needs reserved room; takes over their kind's
+ * reference; and may free the slot of a root that is gone. */
+void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old);
+
+/* Drops the versions that no view needs, if enough may have gathered to repay the work. It gives up
+ * reserved room. */
+void lod_history_prune(lod_scene *scene);
+
+/* The position of the first version that ended after `seen`. */
+size_t lod_history_first_after(const lod_history *history, uint64_t seen);
+
+#endif

@@ -1,0 +1,84 @@
+#include "scene/key.h"
+
+#include "base/array.h"
+#include "base/table.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct counted {
+    atomic_uint references;
+    char bytes[];
+} counted;
+
+static counted *counted_of(const char *string)
+{
+    return (counted *)(void *)(string - offsetof(counted, bytes));
+}
+
+const char *lod_string_create(lod_text text)
+{
+    counted *string = malloc(sizeof *string + text.size);
+    if (string == NULL) {
+        return NULL;
+    }
+    atomic_init(&string->references, 1);
+    return memcpy(string->bytes, text.data, text.size);
+}
+
+size_t lod_string_memory(size_t size)
+{
+    return lod_heap_size(sizeof(counted) + size);
+}
+
+void lod_string_retain(const char *string)
+{
+    atomic_fetch_add_explicit(&counted_of(string)->references, 1, memory_order_relaxed);
+}
+
+void lod_string_release(const char *string)
+{
+    counted *whole = counted_of(string);
+    if (atomic_fetch_sub_explicit(&whole->references, 1, memory_order_acq_rel) == 1) {
+        free(whole);
+    }
+}
+
+lod_key lod_key_of_path(lod_text path)
+{
+    uint32_t size = path.size < UINT32_MAX ? (uint32_t)path.size : UINT32_MAX;
+    return (lod_key){.path = path.data == NULL ? "" : path.data, .path_size = size};
+}
+
+lod_key lod_key_of_id(uint32_t id)
+{
+    return (lod_key){.id = id};
+}
+
+bool lod_key_equal(lod_key a, lod_key b)
+{
+    if (a.path == NULL || b.path == NULL) {
+        return a.path == b.path && a.id == b.id;
+    }
+    return lod_text_equal((lod_text){a.path, a.path_size}, (lod_text){b.path, b.path_size});
+}
+
+uint64_t lod_key_hash(lod_key key)
+{
+    return key.path == NULL ? lod_hash(&key.id, sizeof key.id, 0)
+                            : lod_hash(key.path, key.path_size, 0);
+}
+
+void lod_key_retain(lod_key key)
+{
+    if (key.path != NULL) {
+        lod_string_retain(key.path);
+    }
+}
+
+void lod_key_release(lod_key key)
+{
+    if (key.path != NULL) {
+        lod_string_release(key.path);
+    }
+}

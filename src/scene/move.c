@@ -1,0 +1,165 @@
+/* Moves roots, and the nested roots that they carry. */
+#include "heuristic/range.h"
+#include "heuristic/vector.h"
+#include "scene/bindings.h"
+#include "scene/plan.h"
+
+typedef struct mover {
+    lod_scene *scene;
+    const lod_move *move;
+    LOD_ARRAY(uint32_t) slots; /* of the move's roots; each one's node is marked with its position */
+    LOD_ARRAY(lod_placement) carried;
+} mover;
+
+static lod_status check_move(const lod_move *move, lod_error *error)
+{
+    for (size_t at = 0; at < move->count; at++) {
+        if (move->transforms != NULL ? lod_check_transform(&move->transforms[at], error)
+                                     : lod_check_point(move->positions[at], "", error)) {
+            lod_error within = *error;
+            lod_fail(error, within.status, "for roots[%zu], %s", at, within.cause);
+            return lod_error_within(error, move->transforms != NULL ? "transforms" : "positions");
+        }
+    }
+    return LOD_OK;
+}
+
+static lod_transform destination(const mover *job, size_t at)
+{
+    if (job->move->transforms != NULL) {
+        return job->move->transforms[at];
+    }
+    lod_transform transform = job->scene->transforms.at[job->slots.at[at]];
+    transform.translation = job->move->positions[at];
+    return transform;
+}
+
+/* `inverse` undoes the axes of `from`; without it, only the translation is followed. */
+static lod_transform follow(lod_transform child, const lod_transform *from, const lod_vec3 *inverse,
+                            const lod_transform *to)
+{
+    if (inverse == NULL) {
+        child.translation = lod_add(child.translation, lod_sub(to->translation, from->translation));
+        return child;
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        child.axis[axis] = lod_combine(to->axis, lod_project(inverse, child.axis[axis]));
+    }
+    child.translation =
+        lod_to_world(to, lod_project(inverse, lod_sub(child.translation, from->translation)));
+    return child;
+}
+
+static lod_status carry_nested(mover *job, size_t at, lod_error *error)
+{
+    const lod_scene *scene = job->scene;
+    const lod_transform *from = &scene->transforms.at[job->slots.at[at]];
+    lod_transform to = destination(job, at);
+    lod_vec3 inverse[3];
+    bool turns = job->move->transforms != NULL && lod_invert(from->axis, inverse);
+
+    uint32_t top = scene->roots.at[job->slots.at[at]].node;
+    for (uint32_t handle = scene->paths.nodes.at[top].child; handle != LOD_NIL;) {
+        const lod_node *node = &scene->paths.nodes.at[handle];
+        if (node->root != LOD_NIL && node->draft == LOD_NIL) {
+            lod_placement placement = {
+                node->root, follow(scene->transforms.at[node->root], from, turns ? inverse : NULL, &to)};
+            if (lod_check_transform(&placement.transform, error)) {
+                lod_fail(error, LOD_BAD_REQUEST, "would carry \"%s\" beyond the largest coordinate",
+                         lod_quote(lod_node_path(node)).text);
+                return lod_error_within(error, "roots[%zu]", at);
+            }
+            if (!lod_array_push(&job->carried, placement)) {
+                return lod_fail_memory(error);
+            }
+        }
+        handle = lod_paths_walk(&scene->paths, top, handle, node->draft == LOD_NIL);
+    }
+    return LOD_OK;
+}
+
+/* NULL for a root that does not exist. */
+static uint32_t *mark_of(const mover *job, size_t at)
+{
+    uint32_t slot = job->slots.at[at];
+    return slot == LOD_NIL ? NULL
+                           : &job->scene->paths.nodes.at[job->scene->roots.at[slot].node].draft;
+}
+
+static bool is_last_word(const mover *job, size_t at)
+{
+    const uint32_t *mark = mark_of(job, at);
+    return mark != NULL && *mark == at;
+}
+
+static void place(lod_scene *scene, uint32_t slot, const lod_transform *transform,
+                  const lod_listener *listener)
+{
+    scene->transforms.at[slot] = *transform;
+    lod_bindings_move(scene, slot);
+    scene->edited_at = scene->index.now;
+    if (listener != NULL && listener->changed != NULL) {
+        listener->changed(listener->context, lod_scene_key(scene, slot));
+    }
+}
+
+static void apply(const mover *job, const lod_listener *listener)
+{
+    lod_scene *scene = job->scene;
+    lod_index_begin(&scene->index);
+    for (size_t at = 0; at < job->slots.count; at++) {
+        if (is_last_word(job, at)) {
+            lod_transform transform = destination(job, at);
+            place(scene, job->slots.at[at], &transform, listener);
+        } else if (job->slots.at[at] == LOD_NIL && listener != NULL && listener->missing != NULL) {
+            listener->missing(listener->context, at);
+        }
+    }
+    for (size_t at = 0; at < job->carried.count; at++) {
+        place(scene, job->carried.at[at].slot, &job->carried.at[at].transform, listener);
+    }
+    lod_index_end(&scene->index);
+}
+
+static void set_marks(const mover *job, bool on)
+{
+    for (size_t at = 0; at < job->slots.count; at++) {
+        uint32_t *mark = mark_of(job, at);
+        if (mark != NULL) {
+            *mark = on ? (uint32_t)at : LOD_NIL;
+        }
+    }
+}
+
+lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_listener *listener,
+                          lod_error *error)
+{
+    if (scene->has_plan) {
+        return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
+    }
+    if (check_move(move, error)) {
+        return error->status;
+    }
+    mover job = {scene, move};
+    if (!lod_array_reserve(&job.slots, move->count)) {
+        return lod_fail_memory(error);
+    }
+    for (; job.slots.count < move->count; job.slots.count++) {
+        job.slots.at[job.slots.count] = lod_scene_find_slot(scene, move->roots[job.slots.count]);
+    }
+
+    set_marks(&job, true);
+    lod_status status = LOD_OK;
+    for (size_t at = 0; status == LOD_OK && at < move->count; at++) {
+        if (is_last_word(&job, at) && scene->roots.at[job.slots.at[at]].facts.is_parent) {
+            status = carry_nested(&job, at, error);
+        }
+    }
+    if (status == LOD_OK) {
+        apply(&job, listener);
+    }
+    set_marks(&job, false);
+    lod_array_free(&job.carried);
+    lod_array_free(&job.slots);
+    return status;
+}

@@ -1,0 +1,158 @@
+#include "scene/paths.h"
+
+#include "scene/key.h"
+
+static uint32_t hash_path(lod_text path)
+{
+    return lod_hash(path.data, path.size, 0);
+}
+
+uint32_t lod_paths_find(const lod_paths *paths, lod_text path)
+{
+    lod_search search = lod_table_search(&paths->table, hash_path(path));
+    uint32_t handle;
+    do {
+        handle = lod_search_next(&search);
+    } while (handle != LOD_NIL && !lod_text_equal(lod_node_path(&paths->nodes.at[handle]), path));
+    return handle;
+}
+
+void lod_paths_prefetch(const lod_paths *paths, lod_text path)
+{
+    lod_table_prefetch(&paths->table, hash_path(path));
+}
+
+/* Needs room in both the nodes and the table. */
+static uint32_t add_node(lod_paths *paths, uint32_t parent, const char *string, size_t size)
+{
+    uint32_t handle = lod_slots_take(&paths->nodes);
+    lod_node *nodes = paths->nodes.at;
+    uint32_t next = parent == LOD_NIL ? LOD_NIL : nodes[parent].child;
+    nodes[handle] = (lod_node){
+        .parent = parent,
+        .child = LOD_NIL,
+        .next = next,
+        .previous = LOD_NIL,
+        .root = LOD_NIL,
+        .draft = LOD_NIL,
+        .size = (uint16_t)size,
+        .string = string,
+    };
+    if (next != LOD_NIL) {
+        nodes[next].previous = handle;
+    }
+    if (parent != LOD_NIL) {
+        nodes[parent].child = handle;
+    }
+    lod_table_insert(&paths->table, hash_path((lod_text){string, size}), handle);
+    return handle;
+}
+
+/* A node that shares its parent's string counts for nothing more. */
+static size_t string_memory(const lod_paths *paths, const lod_node *node)
+{
+    size_t own = lod_string_memory(node->size);
+    const lod_node *parent = &paths->nodes.at[node->parent];
+    return parent->string == node->string ? own - lod_string_memory(parent->size) : own;
+}
+
+/* Adds the nodes from below `parent` down to `path`. They share one string. */
+static uint32_t add_nodes(lod_paths *paths, uint32_t parent, lod_text path, size_t count)
+{
+    if (!lod_array_reserve(&paths->nodes, count) || !lod_table_reserve(&paths->table, count)) {
+        return LOD_NIL;
+    }
+    const char *string = lod_string_create(path);
+    if (string == NULL) {
+        return LOD_NIL;
+    }
+    for (size_t added = 0; added < count; added++) {
+        lod_text name = lod_path_component_after(path, paths->nodes.at[parent].size);
+        parent = add_node(paths, parent, string, (size_t)(name.data - path.data) + name.size);
+        paths->bytes += string_memory(paths, &paths->nodes.at[parent]);
+        if (added > 0) {
+            lod_string_retain(string);
+        }
+    }
+    return parent;
+}
+
+lod_text lod_path_component_after(lod_text path, size_t ancestor_size)
+{
+    size_t start = ancestor_size == 1 ? 1 : ancestor_size + 1;
+    const char *slash = memchr(path.data + start, '/', path.size - start);
+    return (lod_text){path.data + start,
+                      (slash == NULL ? path.size : (size_t)(slash - path.data)) - start};
+}
+
+uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
+{
+    lod_text known = path;
+    size_t missing = 0;
+    uint32_t handle;
+    while ((handle = lod_paths_find(paths, known)) == LOD_NIL) {
+        const char *slash = memrchr(known.data, '/', known.size);
+        known.size = slash == known.data ? 1 : (size_t)(slash - known.data);
+        missing++;
+    }
+    if (missing > 0) {
+        handle = add_nodes(paths, handle, path, missing);
+    }
+    if (handle != LOD_NIL) {
+        paths->nodes.at[handle].pins++;
+    }
+    return handle;
+}
+
+void lod_paths_unpin(lod_paths *paths, uint32_t handle)
+{
+    lod_node *nodes = paths->nodes.at;
+    nodes[handle].pins--;
+    while (nodes[handle].pins == 0 && nodes[handle].child == LOD_NIL) {
+        lod_node node = nodes[handle];
+        if (node.next != LOD_NIL) {
+            nodes[node.next].previous = node.previous;
+        }
+        if (node.previous != LOD_NIL) {
+            nodes[node.previous].next = node.next;
+        } else {
+            nodes[node.parent].child = node.next;
+        }
+        lod_table_remove(&paths->table, hash_path(lod_node_path(&node)), handle);
+        paths->bytes -= string_memory(paths, &node);
+        lod_string_release(node.string);
+        nodes[handle].string = NULL;
+        lod_slots_give(&paths->nodes, handle);
+        handle = node.parent;
+    }
+}
+
+bool lod_paths_init(lod_paths *paths)
+{
+    *paths = (lod_paths){0};
+    if (!lod_array_reserve(&paths->nodes, 1) || !lod_table_reserve(&paths->table, 1)) {
+        return false;
+    }
+    const char *string = lod_string_create(lod_text_of("/"));
+    if (string == NULL) {
+        return false;
+    }
+    paths->nodes.at[add_node(paths, LOD_NIL, string, 1)].pins = 1;
+    return true;
+}
+
+void lod_paths_free(lod_paths *paths)
+{
+    for (size_t at = 0; at < paths->nodes.count; at++) {
+        if (paths->nodes.at[at].string != NULL) {
+            lod_string_release(paths->nodes.at[at].string);
+        }
+    }
+    lod_array_free(&paths->nodes);
+    lod_table_free(&paths->table);
+}
+
+size_t lod_paths_memory(const lod_paths *paths)
+{
+    return paths->bytes + lod_array_memory(&paths->nodes) + lod_table_memory(&paths->table);
+}

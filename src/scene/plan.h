@@ -1,0 +1,71 @@
+/* An edit that has been checked, with all that it needs allocated. It holds a draft of each root
+ * that it touches, directly or not, and the root's node points to the draft. Views see none of it
+ * until the commit swaps the drafts in. */
+#ifndef LOD_SCENE_PLAN_H
+#define LOD_SCENE_PLAN_H
+
+#include "scene/scene.h"
+
+typedef enum lod_action {
+    LOD_REMOVE,
+    LOD_ADD,
+    LOD_REPLACE,
+    LOD_ADJUST, /* to a change in its parent, its override or a named heuristic */
+    LOD_LEAVE,  /* it turned out to be as it should */
+} lod_action;
+
+typedef struct lod_draft {
+    lod_record next;
+    uint32_t slot;
+    uint32_t source; /* its position in the edit's roots, or LOD_NIL */
+    lod_action action;
+    /* Which of `next`'s handles the draft must release if it is not committed. */
+    bool owns_kind, owns_bindings, owns_extras;
+} lod_draft;
+
+typedef struct lod_placement {
+    uint32_t slot;
+    lod_transform transform;
+} lod_placement;
+
+struct lod_plan {
+    lod_scene *scene;
+    const lod_edit *edit; /* only while preparing */
+    LOD_ARRAY(lod_draft) drafts;           /* removals first */
+    LOD_ARRAY(lod_placement) placements;   /* of replaced roots */
+    LOD_ARRAY(uint32_t) names, overrides;  /* planned ones, with a reference each */
+    lod_bytes meta;
+    bool has_meta;
+    size_t root_count, name_count, override_count; /* as they will be */
+    lod_bytes scratch;
+};
+
+/* The stages of preparing, in order. Each may leave the plan part made, fit only to discard. */
+lod_status lod_plan_removals(lod_plan *plan, lod_error *error);
+lod_status lod_plan_names(lod_plan *plan, lod_error *error);
+lod_status lod_plan_overrides(lod_plan *plan, lod_error *error);
+lod_status lod_plan_roots(lod_plan *plan, lod_error *error);
+lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
+lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+
+/* Adds a draft that begins as a copy of the root, and points its node there. NULL if memory ran
+ * out. Earlier drafts may move. */
+lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action);
+
+static inline lod_draft *lod_plan_draft_at(const lod_plan *plan, uint32_t node)
+{
+    uint32_t draft = plan->scene->paths.nodes.at[node].draft;
+    return draft == LOD_NIL ? NULL : &plan->drafts.at[draft];
+}
+
+/* The slot of the root that the edit leaves at a node, or LOD_NIL. */
+static inline uint32_t lod_plan_root_at(const lod_plan *plan, uint32_t node)
+{
+    const lod_draft *draft = lod_plan_draft_at(plan, node);
+    if (draft == NULL) {
+        return plan->scene->paths.nodes.at[node].root;
+    }
+    return draft->action == LOD_REMOVE ? LOD_NIL : draft->slot;
+}
+
+#endif

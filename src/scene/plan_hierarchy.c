@@ -1,0 +1,185 @@
+/* Finds the roots that an edit affects from above, and works out every draft's parent, item,
+ * override and kind. */
+#include "scene/bindings.h"
+#include "scene/extras.h"
+#include "scene/plan.h"
+
+/* The override that the edit leaves at a node, or NULL if it leaves none that ends the search. */
+static const lod_setting *deciding_override(const lod_scene *scene, const lod_node *node)
+{
+    if (!node->has_override) {
+        return NULL;
+    }
+    const lod_pool *overrides = &scene->overrides;
+    const lod_scene_override *override =
+        lod_pool_note(overrides, lod_pool_find(overrides, lod_node_path(node)));
+    return override->next.mode == LOD_OVERRIDE_INHERITED ? NULL : &override->next;
+}
+
+static bool mark_for_adjusting(lod_plan *plan, uint32_t node)
+{
+    lod_draft *draft = lod_plan_draft_at(plan, node);
+    uint32_t slot = plan->scene->paths.nodes.at[node].root;
+    if (draft != NULL && draft->action == LOD_LEAVE) {
+        draft->action = LOD_ADJUST;
+    }
+    return draft != NULL || slot == LOD_NIL || lod_plan_draft(plan, slot, LOD_ADJUST) != NULL;
+}
+
+static bool mark_children(lod_plan *plan, uint32_t top)
+{
+    const lod_paths *paths = &plan->scene->paths;
+    for (uint32_t node = paths->nodes.at[top].child; node != LOD_NIL;
+         node = lod_paths_walk(paths, top, node, lod_plan_root_at(plan, node) == LOD_NIL)) {
+        if (!mark_for_adjusting(plan, node)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool mark_overridden(lod_plan *plan, uint32_t top)
+{
+    const lod_paths *paths = &plan->scene->paths;
+    for (uint32_t node = top; node != LOD_NIL;) {
+        bool reached = node == top || !deciding_override(plan->scene, &paths->nodes.at[node]);
+        if (reached && !mark_for_adjusting(plan, node)) {
+            return false;
+        }
+        node = lod_paths_walk(paths, top, node, reached);
+    }
+    return true;
+}
+
+static bool mark_affected(lod_plan *plan)
+{
+    const lod_scene *scene = plan->scene;
+    for (size_t at = 0, count = plan->drafts.count; at < count; at++) {
+        lod_draft draft = plan->drafts.at[at];
+        bool renamed = draft.next.extras != scene->roots.at[draft.slot].extras;
+        if ((draft.action == LOD_ADD || renamed) && !mark_children(plan, draft.next.node)) {
+            return false;
+        }
+    }
+    for (size_t at = 0; at < plan->overrides.count; at++) {
+        const lod_scene_override *override =
+            lod_pool_note(&scene->overrides, plan->overrides.at[at]);
+        if (!lod_setting_equal(override->now, override->next) &&
+            !mark_overridden(plan, override->node)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static lod_inherited find_override(const lod_scene *scene, uint32_t handle)
+{
+    while (handle != LOD_NIL && lod_pool_count(&scene->overrides) > 0) {
+        const lod_node *node = &scene->paths.nodes.at[handle];
+        const lod_setting *setting = deciding_override(scene, node);
+        if (setting != NULL) {
+            return (lod_inherited){setting->index, node->size, (uint16_t)setting->mode};
+        }
+        handle = node->parent;
+    }
+    return (lod_inherited){0};
+}
+
+static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uint32_t above,
+                               lod_text item, bool named, lod_error *error)
+{
+    const lod_node *nodes = plan->scene->paths.nodes.at;
+    lod_fail(error, LOD_BAD_REQUEST, "\"%s\" lies in \"%s\" under the root \"%s\", %s",
+             lod_quote(lod_node_path(&nodes[draft->next.node])).text, lod_quote(item).text,
+             lod_quote(lod_node_path(&nodes[above])).text,
+             named ? "which has no item of that name"
+                   : "which must list its items by name to hold roots");
+    /* If the edit does not list the root, then it has changed the parent. */
+    const lod_draft *parent = lod_plan_draft_at(plan, above);
+    if (draft->source == LOD_NIL && parent != NULL) {
+        return lod_error_within(error, "roots[%u].items", parent->source);
+    }
+    return lod_error_within(error, "roots[%u].path", draft->source);
+}
+
+static lod_status find_parent(const lod_plan *plan, lod_draft *draft, lod_error *error)
+{
+    const lod_scene *scene = plan->scene;
+    const lod_node *nodes = scene->paths.nodes.at;
+    lod_facts *facts = &draft->next.facts;
+    uint32_t above = nodes[draft->next.node].parent;
+    while (above != LOD_NIL && lod_plan_root_at(plan, above) == LOD_NIL) {
+        above = nodes[above].parent;
+    }
+    facts->parent = above == LOD_NIL ? LOD_NIL : lod_plan_root_at(plan, above);
+    facts->item = 0;
+    if (above == LOD_NIL) {
+        return LOD_OK;
+    }
+
+    const lod_draft *parent = lod_plan_draft_at(plan, above);
+    uint32_t extras = parent == NULL ? scene->roots.at[facts->parent].extras : parent->next.extras;
+    lod_text names = lod_extras_get(&scene->extras, extras).names;
+    lod_text name =
+        lod_path_component_after(lod_node_path(&nodes[draft->next.node]), nodes[above].size);
+    uint32_t item = lod_names_find(names, name);
+    if (item == LOD_NIL) {
+        return refuse_stray(plan, draft, above, name, names.size > 0, error);
+    }
+    facts->item = (uint16_t)item;
+    return LOD_OK;
+}
+
+static bool find_kind(lod_plan *plan, lod_draft *draft)
+{
+    lod_scene *scene = plan->scene;
+    const lod_rule *rules[LOD_MAX_CHOICES];
+    lod_kind_parts parts = {
+        .override = find_override(scene, draft->next.node),
+        .nested = draft->next.facts.parent != LOD_NIL,
+        .rules = rules,
+    };
+    if (draft->source != LOD_NIL) {
+        const lod_root *root = &plan->edit->roots[draft->source];
+        parts.item_count = root->item_count;
+        parts.default_index = root->default_index;
+        parts.costs = root->costs;
+    } else {
+        const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.facts.kind);
+        parts.item_count = kind->item_count;
+        parts.default_index = kind->default_index;
+        parts.costs = lod_kind_costs(kind);
+    }
+    LOD_EACH_BINDING (handle, scene, draft->next.bindings) {
+        rules[parts.rule_count++] = lod_scene_rule(scene, handle);
+    }
+    draft->next.facts.kind = lod_kind_intern(&scene->kinds, &parts, &plan->scratch);
+    draft->owns_kind = true;
+    return draft->next.facts.kind != LOD_NIL;
+}
+
+lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
+{
+    if (!mark_affected(plan)) {
+        return lod_fail_memory(error);
+    }
+    for (size_t at = 0; at < plan->drafts.count; at++) {
+        lod_draft *draft = &plan->drafts.at[at];
+        if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
+            continue;
+        }
+        if (find_parent(plan, draft, error)) {
+            return error->status;
+        }
+        if (!find_kind(plan, draft)) {
+            return lod_fail_memory(error);
+        }
+        lod_facts was = plan->scene->roots.at[draft->slot].facts;
+        lod_facts now = draft->next.facts;
+        if (!draft->owns_bindings && was.kind == now.kind && was.parent == now.parent &&
+            was.item == now.item) {
+            draft->action = LOD_LEAVE;
+        }
+    }
+    return LOD_OK;
+}

@@ -1,0 +1,270 @@
+/* Plans the roots that an edit removes, adds and replaces. */
+#include "scene/bindings.h"
+#include "scene/check.h"
+#include "scene/extras.h"
+#include "scene/plan.h"
+
+enum {
+    LOOK_AHEAD = 4, /* roots whose table cells are fetched early */
+};
+
+lod_status lod_plan_removals(lod_plan *plan, lod_error *error)
+{
+    const lod_scene *scene = plan->scene;
+    for (size_t at = 0; at < plan->edit->remove_count; at++) {
+        lod_key key = plan->edit->remove[at];
+        uint32_t slot = lod_scene_find_slot(scene, key);
+        if (slot == LOD_NIL && key.path != NULL &&
+            lod_check_path((lod_text){key.path, key.path_size}, &scene->limits, error)) {
+            return lod_error_within(error, "remove[%zu]", at);
+        }
+        uint32_t top = slot == LOD_NIL ? LOD_NIL : scene->roots.at[slot].node;
+        for (uint32_t node = top; node != LOD_NIL;) {
+            bool taken = lod_plan_draft_at(plan, node) != NULL;
+            uint32_t root = scene->paths.nodes.at[node].root;
+            if (!taken && root != LOD_NIL && lod_plan_draft(plan, root, LOD_REMOVE) == NULL) {
+                return lod_fail_memory(error);
+            }
+            node = lod_paths_walk(&scene->paths, top, node, !taken);
+        }
+    }
+    plan->root_count -= plan->drafts.count;
+    return LOD_OK;
+}
+
+/* A root of the edit, with its heuristics and extras looked up. It holds a reference to each. */
+typedef struct entrant {
+    const lod_root *root;
+    uint32_t source;
+    uint32_t extras;
+    size_t model_count;
+    lod_binding models[LOD_MAX_CHOICES];
+} entrant;
+
+static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lod_binding *model,
+                              lod_error *error)
+{
+    *model = (lod_binding){.name = LOD_NIL};
+    if (use->in_place != NULL) {
+        return lod_rules_intern(&scene->rules, use->in_place, &scene->limits, &model->rule, error);
+    }
+    model->name = lod_pool_find(&scene->names, use->name);
+    const lod_name *name = model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
+    if (name == NULL || (name->rule == LOD_NIL && name->next_rule == LOD_NIL)) {
+        return lod_fail(error, LOD_BAD_REQUEST, "no heuristic named \"%s\"",
+                        lod_quote(use->name).text);
+    }
+    if (name->next_rule == LOD_NIL) {
+        return lod_fail(error, LOD_CONFLICT, "this edit removes the heuristic \"%s\"",
+                        lod_quote(use->name).text);
+    }
+    model->rule = name->next_rule;
+    lod_rules_retain(&scene->rules, model->rule);
+    return LOD_OK;
+}
+
+static lod_status resolve(lod_plan *plan, entrant *entry, lod_error *error)
+{
+    const lod_root *root = entry->root;
+    for (; entry->model_count < root->heuristic_count; entry->model_count++) {
+        size_t at = entry->model_count;
+        if (resolve_use(plan->scene, &root->heuristics[at], &entry->models[at], error)) {
+            return lod_error_within(error, "heuristics[%zu]", at);
+        }
+    }
+    return lod_extras_intern(&plan->scene->extras, root, &plan->scratch, &entry->extras)
+               ? LOD_OK
+               : lod_fail_memory(error);
+}
+
+static void release(lod_scene *scene, const entrant *entry)
+{
+    for (size_t at = 0; at < entry->model_count; at++) {
+        lod_rules_release(&scene->rules, entry->models[at].rule);
+    }
+    lod_pool_release(&scene->extras, entry->extras);
+}
+
+static bool same_transform(const lod_transform *a, const lod_transform *b)
+{
+    double left[16];
+    double right[16];
+    lod_transform_to_matrix(a, left);
+    lod_transform_to_matrix(b, right);
+    size_t at = 0;
+    while (at < 16 && left[at] == right[at]) {
+        at++;
+    }
+    return at == 16;
+}
+
+static bool is_registered(const lod_scene *scene, uint32_t slot, const entrant *entry)
+{
+    const lod_root *root = entry->root;
+    const lod_record *record = &scene->roots.at[slot];
+    const lod_kind *kind = lod_kind_get(&scene->kinds, record->facts.kind);
+    size_t costs_size = root->costs == NULL ? 0 : root->item_count * sizeof *root->costs;
+    if (record->extras != entry->extras || kind->item_count != root->item_count ||
+        kind->default_index != root->default_index || kind->choice_count != entry->model_count ||
+        kind->has_costs != (costs_size > 0) ||
+        (costs_size > 0 && memcmp(lod_kind_costs(kind), root->costs, costs_size) != 0)) {
+        return false;
+    }
+    const lod_binding *model = entry->models;
+    LOD_EACH_BINDING (handle, scene, record->bindings) {
+        const lod_binding *binding = &scene->bindings.at[handle];
+        if (binding->name != model->name ||
+            (model->name == LOD_NIL && binding->rule != model->rule)) {
+            return false;
+        }
+        model++;
+    }
+    return same_transform(&scene->transforms.at[slot], &root->transform);
+}
+
+static lod_status check_id_is_free(const lod_plan *plan, uint32_t id, lod_error *error)
+{
+    const lod_scene *scene = plan->scene;
+    lod_search search = lod_table_search(&scene->ids, lod_hash_id(id));
+    for (uint32_t slot; (slot = lod_search_next(&search)) != LOD_NIL;) {
+        const lod_record *holder = &scene->roots.at[slot];
+        if (holder->id == id && lod_plan_root_at(plan, holder->node) == slot) {
+            lod_fail(error, LOD_CONFLICT, "%u is already the id of \"%s\"", id,
+                     lod_quote(lod_scene_path(scene, slot)).text);
+            return lod_error_within(error, "id");
+        }
+    }
+    return LOD_OK;
+}
+
+/* The new root gets its slot now, where it lies dead until the commit. */
+static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t node,
+                                 lod_error *error)
+{
+    lod_scene *scene = plan->scene;
+    if ((root->has_id && check_id_is_free(plan, root->id, error)) ||
+        (plan->root_count >= scene->root_count &&
+         lod_check_limit(plan->root_count + 1, LOD_LIMIT_OF(scene->limits, roots), "roots", "", error))) {
+        return error->status;
+    }
+    if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
+        !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
+        !lod_table_reserve(&scene->ids, root->has_id)) {
+        return lod_fail_memory(error);
+    }
+    uint32_t slot = lod_slots_take(&scene->roots);
+    scene->roots.at[slot] = (lod_record){
+        .node = node,
+        .facts = {.kind = LOD_NIL, .parent = LOD_NIL, .has_id = root->has_id},
+        .bindings = LOD_NIL,
+        .history = LOD_NIL,
+        .extras = LOD_NIL,
+        .id = root->id,
+    };
+    scene->transforms.at[slot] = root->transform;
+    scene->paths.nodes.at[node].pins++;
+    if (root->has_id) {
+        lod_table_insert(&scene->ids, lod_hash_id(root->id), slot);
+    }
+    lod_plan_draft(plan, slot, LOD_ADD);
+    plan->root_count++;
+    return LOD_OK;
+}
+
+static lod_status draft_replacement(lod_plan *plan, const entrant *entry, uint32_t slot,
+                                    lod_error *error)
+{
+    const lod_root *root = entry->root;
+    const lod_record *record = &plan->scene->roots.at[slot];
+    if (record->facts.has_id != root->has_id || (root->has_id && record->id != root->id)) {
+        lod_fail(error, LOD_CONFLICT, "the id of \"%s\" cannot change; remove the root first",
+                 lod_quote(root->path).text);
+        return lod_error_within(error, "id");
+    }
+    bool same = is_registered(plan->scene, slot, entry);
+    if ((!same && !lod_array_push(&plan->placements, (lod_placement){slot, root->transform})) ||
+        lod_plan_draft(plan, slot, same ? LOD_LEAVE : LOD_REPLACE) == NULL) {
+        return lod_fail_memory(error);
+    }
+    return LOD_OK;
+}
+
+static lod_status draft_root(lod_plan *plan, entrant *entry, uint32_t node, lod_error *error)
+{
+    lod_scene *scene = plan->scene;
+    const lod_draft *earlier = lod_plan_draft_at(plan, node);
+    if (earlier != NULL && earlier->source != LOD_NIL) {
+        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%u]",
+                 lod_quote(entry->root->path).text, earlier->source);
+        return lod_error_within(error, "path");
+    }
+    uint32_t slot = lod_plan_root_at(plan, node);
+    if (slot == LOD_NIL ? draft_addition(plan, entry->root, node, error)
+                        : draft_replacement(plan, entry, slot, error)) {
+        return error->status;
+    }
+
+    lod_draft *draft = lod_plan_draft_at(plan, node);
+    draft->source = entry->source;
+    if (draft->action == LOD_LEAVE) {
+        return LOD_OK;
+    }
+    draft->next.extras = entry->extras;
+    entry->extras = LOD_NIL;
+    draft->owns_extras = draft->owns_bindings = true;
+    for (size_t at = 0; at < entry->model_count; at++) {
+        entry->models[at].slot = draft->slot;
+    }
+    return lod_bindings_create(scene, entry->models, entry->model_count, &draft->next.bindings)
+               ? LOD_OK
+               : lod_fail_memory(error);
+}
+
+static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
+{
+    lod_scene *scene = plan->scene;
+    entrant entry; /* too large to clear for each root */
+    entry.root = &plan->edit->roots[source];
+    entry.source = (uint32_t)source;
+    entry.extras = LOD_NIL;
+    entry.model_count = 0;
+    if (lod_check_root(entry.root, &scene->limits, error)) {
+        return error->status;
+    }
+    uint32_t node = lod_paths_pin(&scene->paths, entry.root->path);
+    if (node == LOD_NIL) {
+        return lod_fail_memory(error);
+    }
+    lod_status status = resolve(plan, &entry, error);
+    if (status == LOD_OK) {
+        status = draft_root(plan, &entry, node, error);
+    }
+    release(scene, &entry);
+    lod_paths_unpin(&scene->paths, node);
+    return status;
+}
+
+static void prefetch_root(const lod_scene *scene, const lod_root *root)
+{
+    lod_paths_prefetch(&scene->paths, root->path);
+    if (root->has_id) {
+        lod_table_prefetch(&scene->ids, lod_hash_id(root->id));
+    }
+}
+
+lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
+{
+    const lod_edit *edit = plan->edit;
+    if (!lod_array_reserve(&plan->drafts, edit->root_count)) {
+        return lod_fail_memory(error);
+    }
+    for (size_t at = 0; at < edit->root_count; at++) {
+        if (at + LOOK_AHEAD < edit->root_count) {
+            prefetch_root(plan->scene, &edit->roots[at + LOOK_AHEAD]);
+        }
+        if (plan_root(plan, at, error)) {
+            return lod_error_within(error, "roots[%zu]", at);
+        }
+    }
+    return LOD_OK;
+}

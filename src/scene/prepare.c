@@ -1,0 +1,88 @@
+/* The order in which an edit is checked and planned. */
+#include "scene/bindings.h"
+#include "scene/plan.h"
+
+lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
+{
+    lod_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
+    if (!lod_array_push(&plan->drafts, draft)) {
+        return NULL;
+    }
+    plan->scene->paths.nodes.at[draft.next.node].draft = (uint32_t)plan->drafts.count - 1;
+    return &plan->drafts.at[plan->drafts.count - 1];
+}
+
+static lod_status plan_meta(lod_plan *plan, lod_error *error)
+{
+    const lod_text *meta = plan->edit->meta;
+    plan->has_meta = meta != NULL && !lod_text_equal(*meta, lod_scene_meta(plan->scene));
+    if (plan->has_meta && meta->size > 0) {
+        if (!lod_array_reserve(&plan->meta, meta->size)) {
+            return lod_fail_memory(error);
+        }
+        memcpy(plan->meta.at, meta->data, meta->size);
+        plan->meta.count = meta->size;
+    }
+    return LOD_OK;
+}
+
+/* Comes last, so that an edit that is refused does not disturb the index. */
+static lod_status plan_index(lod_plan *plan, lod_error *error)
+{
+    lod_scene *scene = plan->scene;
+    bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
+    lod_index_begin(&scene->index);
+    for (size_t at = 0; whole && at < plan->drafts.count; at++) {
+        const lod_draft *draft = &plan->drafts.at[at];
+        if (draft->owns_bindings) {
+            const lod_transform *transform = draft->source == LOD_NIL
+                                                 ? &scene->transforms.at[draft->slot]
+                                                 : &plan->edit->roots[draft->source].transform;
+            size_t item_count = lod_kind_get(&scene->kinds, draft->next.facts.kind)->item_count;
+            whole = lod_bindings_index(scene, draft->next.bindings, item_count, transform);
+        }
+    }
+    lod_index_end(&scene->index);
+    return whole ? LOD_OK : lod_fail_memory(error);
+}
+
+lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **plan,
+                             lod_error *error)
+{
+    if (scene->has_plan) {
+        return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
+    }
+    lod_plan *made = malloc(sizeof *made);
+    if (made == NULL) {
+        return lod_fail_memory(error);
+    }
+    *made = (lod_plan){
+        .scene = scene,
+        .edit = edit,
+        .root_count = scene->root_count,
+        .name_count = scene->name_count,
+        .override_count = scene->override_count,
+    };
+    scene->has_plan = true;
+
+    if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||
+        lod_plan_overrides(made, error) || lod_plan_roots(made, error) ||
+        lod_plan_name_users(made, error) || lod_plan_hierarchy(made, error) ||
+        plan_meta(made, error) || plan_index(made, error)) {
+        lod_plan_discard(made);
+        return error->status;
+    }
+    made->edit = NULL;
+    *plan = made;
+    return LOD_OK;
+}
+
+lod_status lod_scene_edit(lod_scene *scene, const lod_edit *edit, lod_error *error)
+{
+    lod_plan *plan = NULL;
+    lod_status status = lod_scene_prepare(scene, edit, &plan, error);
+    if (plan != NULL) {
+        lod_plan_commit(plan, NULL);
+    }
+    return status;
+}

@@ -1,0 +1,83 @@
+#include "scene/rules.h"
+
+#include "scene/check.h"
+
+static const lod_custom_type *custom_type_of(const lod_rules *rules, const lod_heuristic *heuristic)
+{
+    for (size_t at = 0; heuristic->type == LOD_HEURISTIC_OTHER && at < rules->custom_types.count;
+         at++) {
+        if (lod_text_equal(lod_text_of(rules->custom_types.at[at]->name), heuristic->type_name)) {
+            return rules->custom_types.at[at];
+        }
+    }
+    return NULL;
+}
+
+static lod_status check_sizes(const lod_heuristic *heuristic, const lod_limits *limits,
+                              lod_error *error)
+{
+    if (lod_check_limit(heuristic->threshold_count, LOD_LIMIT_OF(*limits, thresholds), "thresholds", "thresholds", error) ||
+        lod_check_limit(heuristic->blend_threshold_count, LOD_LIMIT_OF(*limits, thresholds), "thresholds", "blend_thresholds", error) ||
+        lod_check_limit(heuristic->domain.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "domain", error) ||
+        lod_check_limit(heuristic->signal.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "signal", error)) {
+        return error->status;
+    }
+    return LOD_OK;
+}
+
+lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
+                            const lod_limits *limits, uint32_t *handle, lod_error *error)
+{
+    uint32_t hash = lod_heuristic_hash(heuristic);
+    lod_search search = lod_table_search(&rules->table, hash);
+    while ((*handle = lod_search_next(&search)) != LOD_NIL) {
+        if (lod_heuristic_equal(&lod_rules_get(rules, *handle)->heuristic, heuristic)) {
+            lod_rules_retain(rules, *handle);
+            return LOD_OK;
+        }
+    }
+
+    lod_rule *rule = NULL;
+    if (lod_rule_create(heuristic, custom_type_of(rules, heuristic), &rule, error) ||
+        check_sizes(&rule->heuristic, limits, error)) {
+        free(rule);
+        return error->status;
+    }
+    if (!lod_table_reserve(&rules->table, 1) ||
+        (*handle = lod_slots_take(&rules->slots)) == LOD_NIL) {
+        free(rule);
+        return lod_fail_memory(error);
+    }
+    rules->slots.at[*handle] = (lod_rule_slot){hash, 1, rule};
+    lod_table_insert(&rules->table, hash, *handle);
+    rules->bytes += lod_heap_size(rule->size);
+    return LOD_OK;
+}
+
+void lod_rules_release(lod_rules *rules, uint32_t handle)
+{
+    if (handle == LOD_NIL || --rules->slots.at[handle].references > 0) {
+        return;
+    }
+    lod_rule_slot *slot = &rules->slots.at[handle];
+    lod_table_remove(&rules->table, slot->hash, handle);
+    rules->bytes -= lod_heap_size(slot->rule->size);
+    free(slot->rule);
+    slot->rule = NULL;
+    lod_slots_give(&rules->slots, handle);
+}
+
+void lod_rules_free(lod_rules *rules)
+{
+    for (size_t at = 0; at < rules->slots.count; at++) {
+        free(rules->slots.at[at].rule);
+    }
+    lod_array_free(&rules->slots);
+    lod_array_free(&rules->custom_types);
+    lod_table_free(&rules->table);
+}
+
+size_t lod_rules_memory(const lod_rules *rules)
+{
+    return rules->bytes + lod_array_memory(&rules->slots) + lod_table_memory(&rules->table);
+}

@@ -1,0 +1,43 @@
+/* A scene's rules. Equal heuristics, named or written in place, share one counted rule. */
+#ifndef LOD_SCENE_RULES_H
+#define LOD_SCENE_RULES_H
+
+#include "base/slots.h"
+#include "heuristic/rule.h"
+
+#include <lod/scene.h>
+
+typedef struct lod_rule_slot {
+    uint32_t hash;
+    uint32_t references;
+    lod_rule *rule; /* NULL while the slot is free */
+} lod_rule_slot;
+
+typedef struct lod_rules {
+    LOD_SLOTS(lod_rule_slot) slots;
+    lod_table table;
+    size_t bytes;
+    LOD_ARRAY(const lod_custom_type *) custom_types;
+} lod_rules;
+
+/* Checks a heuristic, and takes a reference to its rule. */
+lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
+                            const lod_limits *limits, uint32_t *handle, lod_error *error);
+
+/* LOD_NIL is allowed. */
+void lod_rules_release(lod_rules *rules, uint32_t handle);
+
+void lod_rules_free(lod_rules *rules);
+size_t lod_rules_memory(const lod_rules *rules);
+
+static inline void lod_rules_retain(lod_rules *rules, uint32_t handle)
+{
+    rules->slots.at[handle].references++;
+}
+
+static inline const lod_rule *lod_rules_get(const lod_rules *rules, uint32_t handle)
+{
+    return rules->slots.at[handle].rule;
+}
+
+#endif

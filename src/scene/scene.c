@@ -1,0 +1,82 @@
+#include "scene/scene.h"
+
+lod_scene *lod_scene_create(const lod_scene_config *config)
+{
+    lod_scene *scene = calloc(1, sizeof *scene);
+    if (scene == NULL) {
+        return NULL;
+    }
+    scene->kinds.note_size = sizeof(lod_census);
+    scene->names.note_size = sizeof(lod_name);
+    scene->overrides.note_size = sizeof(lod_scene_override);
+    lod_index_init(&scene->index);
+    lod_limits limits = config == NULL ? lod_limits_default() : config->limits;
+    lod_scene_set_limits(scene, &limits);
+
+    bool whole = lod_paths_init(&scene->paths);
+    for (size_t at = 0; whole && config != NULL && at < config->custom_type_count; at++) {
+        whole = lod_array_push(&scene->rules.custom_types, config->custom_types[at]);
+    }
+    if (!whole) {
+        lod_scene_destroy(scene);
+        return NULL;
+    }
+    return scene;
+}
+
+void lod_scene_destroy(lod_scene *scene)
+{
+    if (scene == NULL) {
+        return;
+    }
+    lod_array_free(&scene->meta);
+    lod_pool_free(&scene->overrides);
+    lod_pool_free(&scene->names);
+    lod_pool_free(&scene->extras);
+    lod_table_free(&scene->ids);
+    lod_array_free(&scene->history.versions);
+    lod_index_free(&scene->index);
+    lod_paths_free(&scene->paths);
+    lod_pool_free(&scene->kinds);
+    lod_rules_free(&scene->rules);
+    lod_array_free(&scene->bindings);
+    lod_array_free(&scene->transforms);
+    lod_array_free(&scene->roots);
+    free(scene);
+}
+
+size_t lod_scene_memory(const lod_scene *scene)
+{
+    return sizeof *scene + lod_array_memory(&scene->roots) + lod_array_memory(&scene->transforms) +
+           lod_array_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
+           lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +
+           lod_index_memory(&scene->index) + lod_array_memory(&scene->history.versions) +
+           lod_table_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
+           lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
+           lod_array_memory(&scene->meta);
+}
+
+size_t lod_scene_root_count(const lod_scene *scene)
+{
+    return scene->root_count;
+}
+
+lod_text lod_scene_meta(const lod_scene *scene)
+{
+    return (lod_text){scene->meta.at, scene->meta.count};
+}
+
+uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key)
+{
+    if (key.path != NULL) {
+        uint32_t node = lod_paths_find(&scene->paths, (lod_text){key.path, key.path_size});
+        return node == LOD_NIL ? LOD_NIL : scene->paths.nodes.at[node].root;
+    }
+    lod_search search = lod_table_search(&scene->ids, lod_hash_id(key.id));
+    uint32_t slot;
+    do {
+        slot = lod_search_next(&search);
+    } while (slot != LOD_NIL &&
+             (scene->roots.at[slot].id != key.id || scene->roots.at[slot].facts.kind == LOD_NIL));
+    return slot;
+}

@@ -1,0 +1,131 @@
+/* A scene's insides, for the files that edit it and those that evaluate it. */
+#ifndef LOD_SCENE_SCENE_H
+#define LOD_SCENE_SCENE_H
+
+#include "index/index.h"
+#include "scene/history.h"
+#include "scene/kind.h"
+#include "scene/paths.h"
+#include "scene/rules.h"
+
+/* A root, less its transform: two to a cache line. Its handle is called a slot. A removed root
+ * keeps its slot, node and id for as long as its history lasts. */
+typedef struct lod_record {
+    uint32_t node;
+    lod_facts facts;
+    uint32_t bindings; /* the first, or LOD_NIL */
+    uint32_t history;  /* its latest old version, or LOD_NIL */
+    uint32_t extras;
+    uint32_t id;
+} lod_record;
+
+/* One heuristic of one root. Its handle is also its entry in the index. */
+typedef struct lod_binding {
+    uint32_t next; /* of the root */
+    uint32_t rule;
+    uint32_t name; /* LOD_NIL if written in place, or free */
+    uint32_t slot;
+    uint64_t born; /* hysteresis from before this stamp does not carry over */
+} lod_binding;
+
+/* The notes of the named heuristics and of the overrides. Each has the value in force, and the one
+ * that the plan in hand would leave. */
+typedef struct lod_name {
+    uint32_t rule, next_rule; /* either may be LOD_NIL */
+    bool planned;
+} lod_name;
+
+typedef struct lod_setting {
+    bool present;
+    lod_override_mode mode;
+    float index;
+} lod_setting;
+
+typedef struct lod_scene_override {
+    lod_setting now, next;
+    uint32_t node;
+    bool planned;
+} lod_scene_override;
+
+struct lod_scene {
+    LOD_SLOTS(lod_record) roots;
+    LOD_ARRAY(lod_transform) transforms; /* by slot; only the capacity is kept up */
+    LOD_SLOTS(lod_binding) bindings;
+    lod_rules rules;
+    lod_pool kinds;
+    lod_paths paths;
+    lod_index index; /* whose `now` is the scene's stamp */
+    lod_history history;
+    uint64_t edited_at; /* the stamp of the last edit or move that views can see */
+
+    lod_table ids; /* of live and planned roots */
+    lod_pool extras, names, overrides;
+    lod_bytes meta;
+    size_t root_count, name_count, override_count;
+    lod_limits limits;
+    bool has_plan;
+};
+
+/* The slot of a live root, or LOD_NIL. */
+uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);
+
+static inline uint32_t lod_hash_id(uint32_t id)
+{
+    return lod_hash(&id, sizeof id, 0);
+}
+
+static inline lod_setting lod_setting_of(const lod_override *override)
+{
+    /* Adding 0 turns -0 into 0, since kinds are compared as bytes. */
+    return override->remove ? (lod_setting){0}
+                            : (lod_setting){true, override->mode, override->index + 0.0F};
+}
+
+static inline bool lod_setting_equal(lod_setting a, lod_setting b)
+{
+    return a.present == b.present && a.mode == b.mode && a.index == b.index;
+}
+
+static inline lod_text lod_scene_path(const lod_scene *scene, uint32_t slot)
+{
+    return lod_node_path(&scene->paths.nodes.at[scene->roots.at[slot].node]);
+}
+
+static inline lod_key lod_scene_key(const lod_scene *scene, uint32_t slot)
+{
+    const lod_record *root = &scene->roots.at[slot];
+    if (root->facts.has_id) {
+        return (lod_key){.id = root->id};
+    }
+    const lod_node *node = &scene->paths.nodes.at[root->node];
+    return (lod_key){.path = node->string, .path_size = node->size};
+}
+
+/* The handle of a live root's binding at this position in its list. */
+static inline uint32_t lod_scene_binding(const lod_scene *scene, uint32_t slot, int position)
+{
+    uint32_t handle = scene->roots.at[slot].bindings;
+    for (; position > 0; position--) {
+        handle = scene->bindings.at[handle].next;
+    }
+    return handle;
+}
+
+static inline const lod_rule *lod_scene_rule(const lod_scene *scene, uint32_t binding)
+{
+    return lod_rules_get(&scene->rules, scene->bindings.at[binding].rule);
+}
+
+/* A root's facts as they were at a view's last step. */
+static inline lod_facts lod_scene_facts_at(const lod_scene *scene, uint32_t slot, uint64_t seen)
+{
+    const lod_past *versions = scene->history.versions.at;
+    lod_facts facts = scene->roots.at[slot].facts;
+    for (uint32_t at = scene->roots.at[slot].history; at != LOD_NIL && versions[at].until > seen;
+         at = versions[at].older) {
+        facts = versions[at].facts;
+    }
+    return facts;
+}
+
+#endif
