@@ -26,7 +26,8 @@ bool lod_key_equal(lod_key a, lod_key b);
 uint64_t lod_key_hash(lod_key key);
 
 /* Keeps a key that came from a scene or a view valid past edits, and past the scene itself, until
- * it is released. The path of a root that was read back makes such a key too. Both are safe on any thread, and cannot fail. */
+ * it is released. The path of a root that was read back makes such a key too. Both are safe on any
+ * thread, and cannot fail. */
 void lod_key_retain(lod_key key);
 void lod_key_release(lod_key key);
 

@@ -26,7 +26,8 @@
     (lod_array_reserve(array, 1) && ((array)->at[(array)->count++] = (__VA_ARGS__), true))
 
 /* Gives memory back if one large job has left the array far larger than its contents. */
-#define lod_array_trim(array) lod_array_shrink(&(array)->at, &(array)->capacity, (array)->count, sizeof *(array)->at)
+#define lod_array_trim(array) \
+    lod_array_shrink(&(array)->at, &(array)->capacity, (array)->count, sizeof *(array)->at)
 
 #define lod_array_memory(array) ((array)->capacity * sizeof *(array)->at)
 

@@ -36,8 +36,9 @@ size_t lod_pool_memory(const lod_pool *pool);
 /* The first handle in use at or after `from`, or LOD_NIL. */
 uint32_t lod_pool_next(const lod_pool *pool, size_t from);
 
-#define LOD_POOL_EACH(handle, pool) \
-    for (uint32_t handle = lod_pool_next(pool, 0); (handle) != LOD_NIL; (handle) = lod_pool_next(pool, (size_t)(handle) + 1))
+#define LOD_POOL_EACH(handle, pool)                                     \
+    for (uint32_t handle = lod_pool_next(pool, 0); (handle) != LOD_NIL; \
+         (handle) = lod_pool_next(pool, (size_t)(handle) + 1))
 
 static inline size_t lod_pool_count(const lod_pool *pool)
 {

@@ -10,14 +10,22 @@
 #include <string.h>
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in parentheses
-#define LOD_SLOTS(type) struct { type *at; size_t count, capacity; uint32_t next_free; }
+#define LOD_SLOTS(type)         \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
+        uint32_t next_free;     \
+    }
 
 /* The handle of an uninitialised element, or LOD_NIL if memory ran out. Elements may move. */
-#define lod_slots_take(slots) \
-    ((slots)->next_free != 0 ? lod_slots_unlink(&(slots)->next_free, &(slots)->at[(slots)->next_free - 1]) \
-     : lod_array_reserve(slots, 1) ? (uint32_t)(slots)->count++ : LOD_NIL)
+#define lod_slots_take(slots)                                                          \
+    ((slots)->next_free != 0                                                           \
+         ? lod_slots_unlink(&(slots)->next_free, &(slots)->at[(slots)->next_free - 1]) \
+     : lod_array_reserve(slots, 1) ? (uint32_t)(slots)->count++                        \
+                                   : LOD_NIL)
 
-#define lod_slots_give(slots, handle) lod_slots_link(&(slots)->next_free, &(slots)->at[handle], handle)
+#define lod_slots_give(slots, handle) \
+    lod_slots_link(&(slots)->next_free, &(slots)->at[handle], handle)
 
 /* Links are handles plus one, so that zero ends the list. */
 static inline uint32_t lod_slots_unlink(uint32_t *next_free, const void *element)

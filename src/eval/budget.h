@@ -1,8 +1,8 @@
 /* Keeps what a view shows within a budget, by lowering its bias down a fixed ladder.
  *
  * Each rung from the top down to the one in use has a trial: a view of its own that has no
- * hysteresis and reports nothing, but keeps its total cost up to date. Nesting and blending can make
- * more detail cost less, so no rung above can be ruled out untried. */
+ * hysteresis and reports nothing, but keeps its total cost up to date. Nesting and blending can
+ * make more detail cost less, so no rung above can be ruled out untried. */
 #ifndef LOD_EVAL_BUDGET_H
 #define LOD_EVAL_BUDGET_H
 

@@ -28,8 +28,8 @@ static void fast_destroy(void *state)
 static size_t fast_memory(const void *state)
 {
     const lod_fast *fast = state;
-    size_t bytes = sizeof *fast + lod_array_memory(&fast->lists) + lod_table_memory(&fast->list_of) +
-                   lod_blocks_memory(&fast->blocks);
+    size_t bytes = sizeof *fast + lod_array_memory(&fast->lists) +
+                   lod_table_memory(&fast->list_of) + lod_blocks_memory(&fast->blocks);
     for (size_t at = 0; at < fast->lists.count; at++) {
         bytes += lod_watchlist_memory(&fast->lists.at[at]);
     }
@@ -178,7 +178,8 @@ static void fast_step(void *state, lod_step *step)
         return;
     }
     bool new_options = step->before == NULL || step->before->options != step->after->options;
-    bool new_offer = new_options || !lod_shot_offers_the_same(step->before->shot, step->after->shot);
+    bool new_offer =
+        new_options || !lod_shot_offers_the_same(step->before->shot, step->after->shot);
     pass.sweeping = new_options || (new_offer && lod_pass_changes_choices(&pass));
     if (new_offer || step->scene->index.roster_stamp > step->seen) {
         lod_pass_muster(&pass);

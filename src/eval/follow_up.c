@@ -19,7 +19,8 @@ bool lod_pass_changes_choices(const lod_pass *pass)
 {
     LOD_POOL_EACH (kind, &pass->scene->kinds) {
         const lod_step *step = pass->step;
-        if (lod_kind_verdict(step->before, kind).choice != lod_kind_verdict(step->after, kind).choice) {
+        if (lod_kind_verdict(step->before, kind).choice !=
+            lod_kind_verdict(step->after, kind).choice) {
             return true;
         }
     }

@@ -55,8 +55,10 @@ static void explain_override(lod_step *step, uint32_t slot, lod_explanation *exp
     if (found.path_size == 0) {
         found = lod_kind_get(&step->scene->kinds, root->facts.kind)->override;
     }
-    explanation->override = (lod_override){
-        {explanation->path.data, found.path_size}, (lod_override_mode)found.mode, found.index, false};
+    explanation->override = (lod_override){{explanation->path.data, found.path_size},
+                                           (lod_override_mode)found.mode,
+                                           found.index,
+                                           false};
 }
 
 static void explain_heuristic(const lod_step *step, uint32_t slot, int choice,
@@ -67,7 +69,8 @@ static void explain_heuristic(const lod_step *step, uint32_t slot, int choice,
     uint32_t name = scene->bindings.at[binding].name;
     const lod_rule *rule = lod_scene_rule(scene, binding);
     explanation->heuristic = &rule->heuristic;
-    explanation->heuristic_name = name == LOD_NIL ? (lod_text){0} : lod_pool_text(&scene->names, name);
+    explanation->heuristic_name =
+        name == LOD_NIL ? (lod_text){0} : lod_pool_text(&scene->names, name);
     explanation->heuristic_index = (size_t)choice;
     explanation->metric = lod_step_measure(step, rule, slot);
 }

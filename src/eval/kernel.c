@@ -76,7 +76,8 @@ static void gather_audience(const lod_gaze *gaze, const lod_question *question, 
         size_t lane = first % LOD_LANES;
         size_t left = gaze->eye_count - first;
         unsigned present = (1U << (left < WIDTH ? left : WIDTH)) - 1;
-        points from = {load(group->at[0] + lane), load(group->at[1] + lane), load(group->at[2] + lane)};
+        points from = {load(group->at[0] + lane), load(group->at[1] + lane),
+                       load(group->at[2] + lane)};
         floats gap;
         truths near = find_near(box, from, load(group->error + lane), question->horizon, &gap);
         slack = choose(~near & truths_of(present), least(gap, slack), slack);
@@ -107,7 +108,8 @@ INLINE void take_reading(standing *all, reading one, range kept, bool sized)
         one.high = choose(one.valid & less(splat(0), one.inside), one.high, splat(0));
     }
     *all = (standing){{least(all->metric.low, one.low), least(all->metric.high, one.high)},
-                      least(all->above, above), most(all->below, below)};
+                      least(all->above, above),
+                      most(all->below, below)};
 }
 
 /* `eyes` is NULL for all of them. */
@@ -137,7 +139,7 @@ INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_questio
 
 INLINE leeway leeway_for(lod_shape shape, const lod_gaze *gaze, truths fresh)
 {
-    float width = shape == LOD_SHAPE_SIGNAL  ? gaze->signal_width
+    float width = shape == LOD_SHAPE_SIGNAL   ? gaze->signal_width
                   : lod_shape_is_sized(shape) ? gaze->size_width
                                               : gaze->distance_width;
     return (leeway){
@@ -171,7 +173,11 @@ INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_ga
     unsigned stands = 0;
     floats slack = splat(eyes == NULL ? LOD_BIG : eyes->slack);
     for (size_t first = 0; first < LOD_LANES && asked >> first != 0; first += WIDTH) {
-        ladder steps = {{question->leaf, first}, lod_geometry_columns(shape), rungs, banded, sized,
+        ladder steps = {{question->leaf, first},
+                        lod_geometry_columns(shape),
+                        rungs,
+                        banded,
+                        sized,
                         gaze->steps};
         floats resting = resting_selection(steps);
         floats was = question->held == 0 ? resting
@@ -183,8 +189,10 @@ INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_ga
 
         standing all = measure(shape, gaze, question, eyes, steps, kept);
         floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), all.above);
-        floats below = choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
-        truths in_range = less(splat(0), above) & less(splat(0), below) & less(edge.low, splat(UNBOUNDED));
+        floats below =
+            choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
+        truths in_range =
+            less(splat(0), above) & less(splat(0), below) & less(edge.low, splat(UNBOUNDED));
         truths is_asked = truths_of(asked >> first);
         slack = choose(is_asked, least(least(above, below), slack), slack);
         stands |= bits_of(in_range) << first;

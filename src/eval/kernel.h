@@ -24,7 +24,7 @@ typedef struct lod_sight {
     lod_vec3 position;
     lod_lens_type lens;
     float near;
-    float magnify; /* from an area on the window's plane to a size, bias included */
+    float magnify;               /* from an area on the window's plane to a size, bias included */
     float normal[LOD_PLANES][3]; /* the first looks forward */
     float offset[LOD_PLANES];
 } lod_sight;

@@ -120,7 +120,8 @@ INLINE floats guess_selection(ladder steps, floats metric)
     for (size_t rung = 0; rung < steps.rungs; rung++) {
         floats past = metric - rung_start(steps, rung);
         floats width = rung_width(steps, rung);
-        floats share = steps.banded ? choose(less(splat(0), past), past / width, splat(0)) : splat(0);
+        floats share =
+            steps.banded ? choose(less(splat(0), past), past / width, splat(0)) : splat(0);
         level += choose(at_most(width, past), splat(1), share);
     }
     return steps.banded && steps.steps > 0 ? nearest(level * steps.steps) / steps.steps

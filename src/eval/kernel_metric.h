@@ -25,10 +25,10 @@ typedef struct part {
 } part;
 
 typedef struct reading {
-    truths valid;     /* elsewhere, only `inside` and `outside` hold */
-    floats low, high; /* as if the frustum hid nothing */
-    floats pace;      /* the least time in which the metric can change by 1 */
-    floats lasts;     /* how long that pace holds */
+    truths valid;           /* elsewhere, only `inside` and `outside` hold */
+    floats low, high;       /* as if the frustum hid nothing */
+    floats pace;            /* the least time in which the metric can change by 1 */
+    floats lasts;           /* how long that pace holds */
     floats inside, outside; /* sizes: how long it is sure to stay so, where above 0 */
 } reading;
 
@@ -186,7 +186,8 @@ INLINE reading read_outline(part lanes, const lod_gaze *gaze, const lod_sight *s
     floats clearance = splat(LOD_BIG);
     for (size_t at = 0; at < LOD_PLANES; at++) {
         points normal = splat_point(sight->normal[at]);
-        floats thickness = absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal));
+        floats thickness =
+            absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal));
         clearance = least(clearance, dot(offset, normal) + sight->offset[at] + thickness);
     }
     reading out = {0};
@@ -203,7 +204,9 @@ INLINE reading read_outline(part lanes, const lod_gaze *gaze, const lod_sight *s
     points faces[3] = {cross(b, c), cross(c, a), cross(a, b)};
     float magnify = 4 * sight->magnify;
     floats face_error = radius_squared * FRUSTUM_ERROR;
-    floats face_sum = face_error + root(3 * (dot(faces[0], faces[0]) + dot(faces[1], faces[1]) + dot(faces[2], faces[2])));
+    floats face_sum =
+        face_error +
+        root(3 * (dot(faces[0], faces[0]) + dot(faces[1], faces[1]) + dot(faces[2], faces[2])));
     if (sight->lens == LOD_LENS_ORTHOGRAPHIC) {
         floats area = absolute(dot(faces[0], forward)) + absolute(dot(faces[1], forward)) +
                       absolute(dot(faces[2], forward));
@@ -227,7 +230,8 @@ INLINE reading read_outline(part lanes, const lod_gaze *gaze, const lod_sight *s
                    2.4F * (face_sum * error + face_error * farthest) * unit * per_area;
     out.valid &= less(error * 32, nearest_depth);
     out.lasts = least(out.lasts, nearest_depth / 4 * per_speed);
-    set_size(&out, size, doubt, (5.5F * speed * (size + doubt) + 2.4F * face_sum * per_area) * unit);
+    set_size(&out, size, doubt,
+             (5.5F * speed * (size + doubt) + 2.4F * face_sum * per_area) * unit);
     return out;
 }
 

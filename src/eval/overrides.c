@@ -66,7 +66,8 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
         forget_idle(overrides);
     }
     LOD_ARRAY(uint32_t) handles = {0};
-    bool whole = lod_array_reserve(&handles, count) && lod_array_reserve(&overrides->waiting, count);
+    bool whole =
+        lod_array_reserve(&handles, count) && lod_array_reserve(&overrides->waiting, count);
     size_t added = 0;
     size_t removed = 0;
     for (size_t at = 0; whole && at < count; at++) {
@@ -82,8 +83,8 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
 
     lod_status status = whole ? LOD_OK : lod_fail_memory(error);
     if (whole && added > removed) {
-        status = lod_check_limit(overrides->count + added - removed, LOD_LIMIT_OF(*limits, overrides), "overrides",
-                                 "overrides", error);
+        status = lod_check_limit(overrides->count + added - removed,
+                                 LOD_LIMIT_OF(*limits, overrides), "overrides", "overrides", error);
     }
     for (size_t at = 0; at < handles.count; at++) {
         if (status == LOD_OK) {

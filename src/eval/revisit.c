@@ -53,7 +53,8 @@ static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted,
     if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && !pass->sweeping &&
         is_unchanged(pass, slot)) {
         *held_at = find_post(pass, slot, verdict.choice);
-        selection = is_held(*held_at) ? held_at->watch->block->selections[held_at->lane] : selection;
+        selection =
+            is_held(*held_at) ? held_at->watch->block->selections[held_at->lane] : selection;
     }
     return (lod_memory){selection, lod_reported(verdict, selection), verdict.choice};
 }
@@ -63,8 +64,8 @@ static lod_memory recall(lod_pass *pass, uint32_t slot, post *held_at)
 {
     lod_fast_scratch *scratch = pass->scratch;
     bool is_parent = pass->scene->roots.at[slot].facts.is_parent;
-    uint32_t visit = is_parent ? lod_fast_scratch_visit(scratch, slot)
-                               : lod_table_get(&scratch->visit_of, slot);
+    uint32_t visit =
+        is_parent ? lod_fast_scratch_visit(scratch, slot) : lod_table_get(&scratch->visit_of, slot);
     if (visit == LOD_NIL) {
         pass->step->failed |= is_parent;
         return recollect(pass, slot, LOD_INACTIVE, held_at);
@@ -138,7 +139,8 @@ static void count_cost(lod_pass *pass, uint32_t slot, lod_selection was, lod_sel
     } else {
         was = LOD_INACTIVE;
     }
-    pass->fast->cost += lod_shown_cost(scene, facts.kind, now) - lod_shown_cost(scene, old_kind, was);
+    pass->fast->cost +=
+        lod_shown_cost(scene, facts.kind, now) - lod_shown_cost(scene, old_kind, was);
 }
 
 static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)

@@ -62,7 +62,8 @@ static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
                                                         : by_heuristic(step, slot, verdict, root);
         now.reported = lod_reported(verdict, now.selection);
         now.choice = verdict.choice;
-        step->cost += step->counts_cost ? lod_shown_cost(step->scene, facts.kind, now.selection) : 0;
+        step->cost +=
+            step->counts_cost ? lod_shown_cost(step->scene, facts.kind, now.selection) : 0;
     }
     lod_step_report(step, slot, root->memory.reported, now.reported);
     root->memory = now;

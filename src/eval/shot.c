@@ -98,12 +98,15 @@ static lod_status check_options(const lod_view_options *options, lod_error *erro
         check_width(widths->screen_size, INFINITY, "screen_size", error) ||
         check_width(widths->signal, INFINITY, "signal", error) ||
         check_width(widths->relative, 1, "relative", error) ||
-        lod_check_limit(options->blend_steps, (lod_limit){LOD_MAX_BLEND_STEPS}, "steps", "blend_steps", error) ||
-        lod_check_limit(options->domain_count, (lod_limit){LOD_MAX_DOMAINS}, "domains", "domains", error)) {
+        lod_check_limit(options->blend_steps, (lod_limit){LOD_MAX_BLEND_STEPS}, "steps",
+                        "blend_steps", error) ||
+        lod_check_limit(options->domain_count, (lod_limit){LOD_MAX_DOMAINS}, "domains", "domains",
+                        error)) {
         return error->status;
     }
     for (size_t at = 0; at < options->domain_count; at++) {
-        if (lod_check_limit(options->domains[at].size, (lod_limit){LOD_LONGEST_NAME}, "bytes", "", error)) {
+        if (lod_check_limit(options->domains[at].size, (lod_limit){LOD_LONGEST_NAME}, "bytes", "",
+                            error)) {
             return lod_error_within(error, "domains[%zu]", at);
         }
     }

@@ -86,7 +86,8 @@ lod_selection lod_step_decide(const lod_step *step, uint32_t slot, lod_verdict v
     double width = lod_step_carries(step, memory.choice, verdict.choice, binding)
                        ? lod_step_width(step, rule, metric)
                        : 0;
-    lod_selection one = lod_select(options, lod_level(&rule->heuristic, metric - width), verdict.last);
+    lod_selection one =
+        lod_select(options, lod_level(&rule->heuristic, metric - width), verdict.last);
     if (width == 0) {
         return one;
     }

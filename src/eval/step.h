@@ -8,7 +8,7 @@
 typedef struct lod_fast_scratch lod_fast_scratch;
 
 struct lod_stepper {
-    LOD_ARRAY(lod_change) changes; 
+    LOD_ARRAY(lod_change) changes;
     size_t finished; /* past these, each change's `key.id` is a slot */
     LOD_ARRAY(lod_frustum) frusta;
     lod_table merging;
@@ -30,8 +30,8 @@ typedef struct lod_step {
 
     /* Set by the evaluator. */
     uint64_t cost;
-    bool failed;       /* memory ran out, and its state is fit only to destroy */
-    bool reuses_keys;  /* a removed root may share its key with another in the list */
+    bool failed;      /* memory ran out, and its state is fit only to destroy */
+    bool reuses_keys; /* a removed root may share its key with another in the list */
 } lod_step;
 
 /* What the last step made of a root. */

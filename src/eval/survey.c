@@ -26,7 +26,7 @@ static void evict(lod_pass *pass, lod_watch *watch, lod_lanes lanes)
 
 static bool is_usable(const lod_pass *pass, const lod_tree *tree)
 {
-    lod_need need = lod_shape_is_sized(tree->class.shape)     ? LOD_NEEDS_LENS
+    lod_need need = lod_shape_is_sized(tree->class.shape)   ? LOD_NEEDS_LENS
                     : tree->class.shape == LOD_SHAPE_SIGNAL ? LOD_NEEDS_SIGNAL
                                                             : LOD_NEEDS_NOTHING;
     return lod_outlook_admits(pass->step->after, tree->domain, need, tree->signal);
@@ -127,9 +127,9 @@ static void refresh_stamped(lod_pass *pass, lod_watchlist *list, const lod_tree 
 typedef struct search {
     lod_pass *pass;
     lod_watchlist *list;
-    uint64_t since;  /* only what was stamped after this is of interest */
+    uint64_t since; /* only what was stamped after this is of interest */
     size_t eye;
-    size_t listed;   /* watches before the search, each with a flag in the scratch's `found` */
+    size_t listed; /* watches before the search, each with a flag in the scratch's `found` */
     float slack;
 } search;
 

@@ -56,7 +56,8 @@ static lod_verdict without_override(const lod_outlook *outlook, const lod_kind *
         const lod_choice *choice = &kind->choices[at];
         size_t rank = rank_of(options, lod_choice_domain(kind, choice));
         verdict.unmatched &= rank == UNRANKED;
-        if (rank < best && is_usable(outlook->shot, choice->need, lod_choice_signal(kind, choice))) {
+        if (rank < best &&
+            is_usable(outlook->shot, choice->need, lod_choice_signal(kind, choice))) {
             best = rank;
             level = choice->resting_level;
             verdict.choice = (int16_t)at;

@@ -44,7 +44,8 @@ void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_vi
                       const lod_shot *shot, const lod_overrides *overrides, lod_tense tense);
 
 /* Whether a heuristic with this domain and need could decide for the view. */
-bool lod_outlook_admits(const lod_outlook *outlook, lod_text domain, lod_need need, lod_text signal);
+bool lod_outlook_admits(const lod_outlook *outlook, lod_text domain, lod_need need,
+                        lod_text signal);
 
 /* The view's own override at a node, if it comes before the scene's. Else `path_size` is 0. */
 lod_inherited lod_outlook_override(lod_outlook *outlook, uint32_t kind, uint32_t node);
@@ -82,7 +83,8 @@ static inline lod_selection lod_select(const lod_view_options *options, float le
 
 static inline bool lod_shows(lod_selection selection, uint16_t item)
 {
-    return selection == LOD_ALL || (selection > (float)item - 1 && selection < (float)item + 1 && selection >= 0);
+    return selection == LOD_ALL ||
+           (selection > (float)item - 1 && selection < (float)item + 1 && selection >= 0);
 }
 
 static inline lod_selection lod_reported(lod_verdict verdict, lod_selection selection)

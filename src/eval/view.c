@@ -153,7 +153,8 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
 {
     const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
     *changes = (lod_changes){.reset = view->state == NULL};
-    if (step->failed || (view->state == NULL && (view->state = ops->create(view->evaluator)) == NULL)) {
+    if (step->failed ||
+        (view->state == NULL && (view->state = ops->create(view->evaluator)) == NULL)) {
         step->failed = true;
         return;
     }

@@ -11,7 +11,7 @@ struct lod_view {
     lod_witness witness;
     lod_view_options *options;
     lod_view_options *stepped_options; /* at the last step; often the same block */
-    lod_shot *shot; /* the last camera, which is one of `shots`; NULL before the first */
+    lod_shot *shot;   /* the last camera, which is one of `shots`; NULL before the first */
     lod_changes last; /* less its list */
     lod_shot shots[2];
     lod_overrides overrides;

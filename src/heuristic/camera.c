@@ -68,8 +68,10 @@ static lod_status check_eye(const lod_eye *eye, lod_error *error)
 {
     lod_quaternion turn = eye->rotation;
     if (lod_check_point(eye->position, "position", error) ||
-        lod_check_finite(turn.x, "rotation", error) || lod_check_finite(turn.y, "rotation", error) ||
-        lod_check_finite(turn.z, "rotation", error) || lod_check_finite(turn.w, "rotation", error)) {
+        lod_check_finite(turn.x, "rotation", error) ||
+        lod_check_finite(turn.y, "rotation", error) ||
+        lod_check_finite(turn.z, "rotation", error) ||
+        lod_check_finite(turn.w, "rotation", error)) {
         return error->status;
     }
     if (turn.x == 0 && turn.y == 0 && turn.z == 0 && turn.w == 0) {

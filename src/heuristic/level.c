@@ -53,7 +53,8 @@ static float steadied_level(const lod_heuristic *heuristic, double metric, doubl
 float lod_distance_level(const lod_heuristic *heuristic, const lod_transform *transform,
                          lod_vec3 viewpoint, double width, double *previous)
 {
-    return steadied_level(heuristic, lod_distance(heuristic, transform, viewpoint), width, previous);
+    return steadied_level(heuristic, lod_distance(heuristic, transform, viewpoint), width,
+                          previous);
 }
 
 float lod_screen_size_level(const lod_heuristic *heuristic, const lod_transform *transform,

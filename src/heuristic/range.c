@@ -26,7 +26,8 @@ lod_status lod_check_coordinate(double value, const char *place, lod_error *erro
 
 lod_status lod_check_point(lod_vec3 point, const char *place, lod_error *error)
 {
-    if (lod_check_coordinate(point.x, place, error) || lod_check_coordinate(point.y, place, error) ||
+    if (lod_check_coordinate(point.x, place, error) ||
+        lod_check_coordinate(point.y, place, error) ||
         lod_check_coordinate(point.z, place, error)) {
         return error->status;
     }

@@ -64,7 +64,8 @@ static void merge(lod_index *index, uint32_t handle, unsigned left)
 static bool split(lod_index *index, uint32_t handle, unsigned position)
 {
     lod_branch *parent = lod_index_branch(index, handle);
-    const lod_leaf *full = parent->height == 1 ? lod_index_leaf(index, parent->child[position]) : NULL;
+    const lod_leaf *full =
+        parent->height == 1 ? lod_index_leaf(index, parent->child[position]) : NULL;
     uint32_t added = full != NULL ? lod_leaf_create(index, full->tree)
                                   : lod_branch_create(index, parent->height - 1);
     if (added == LOD_NIL) {
@@ -160,7 +161,8 @@ void lod_tree_close_up(lod_index *index, lod_tree *tree, uint32_t leaf)
         child = handle;
         handle = lod_index_branch(index, handle)->parent;
     }
-    for (lod_branch *top; (top = lod_index_branch(index, tree->top))->count == 1 && top->height > 1;) {
+    for (lod_branch *top;
+         (top = lod_index_branch(index, tree->top))->count == 1 && top->height > 1;) {
         uint32_t only = top->child[0];
         lod_branch_destroy(index, tree->top);
         tree->top = only;

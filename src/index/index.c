@@ -208,8 +208,8 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
         lod_leaf_stamp(index, place / LOD_LANES);
         return;
     }
-    lod_leaf_write(lod_index_leaf(index, home), lod_leaf_occupy(index, home, entry, leaf->root[lane]),
-                   target);
+    lod_leaf_write(lod_index_leaf(index, home),
+                   lod_leaf_occupy(index, home, entry, leaf->root[lane]), target);
     lod_index_publish(index, entry, leaf->simple >> lane & 1);
     vacate(index, place);
 }

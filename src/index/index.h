@@ -22,8 +22,9 @@ enum {
 /* A bit for each lane of a leaf, or child of a branch. */
 typedef uint16_t lod_lanes;
 
-#define LOD_EACH_LANE(lane, lanes) \
-    for (unsigned lane, rest_ = (lanes); rest_ != 0 && ((lane) = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#define LOD_EACH_LANE(lane, lanes)       \
+    for (unsigned lane, rest_ = (lanes); \
+         rest_ != 0 && ((lane) = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
 
 typedef float lod_column[LOD_LANES];
 
@@ -83,10 +84,10 @@ typedef struct lod_tree {
 } lod_tree;
 
 typedef struct lod_leaf_slot {
-    lod_leaf *leaf; /* undefined while the slot is free */
-    uint64_t stamp; /* of the last change, the freeing of the leaf included */
+    lod_leaf *leaf;    /* undefined while the slot is free */
+    uint64_t stamp;    /* of the last change, the freeing of the leaf included */
     uint64_t shuffled; /* the leaf's, here too so that a mere move needs no look at it */
-    uint32_t tree;  /* LOD_NIL while the slot is free */
+    uint32_t tree;     /* LOD_NIL while the slot is free */
 } lod_leaf_slot;
 
 typedef struct lod_index {

@@ -40,7 +40,8 @@ static double longest_diagonal(const lod_vec3 axis[3])
 /* Where a huge translation cancels a huge extent, the exact metric's own rounding shows. */
 static bool cancels(const lod_extent *extent, lod_vec3 lengths, const lod_box *box, double radius)
 {
-    double offset = lod_largest(lengths) * lod_max(lod_largest(extent->min), lod_largest(extent->max));
+    double offset =
+        lod_largest(lengths) * lod_max(lod_largest(extent->min), lod_largest(extent->max));
     return offset > 16 * lod_largest(box->centre) + 1e6 * radius;
 }
 
@@ -59,9 +60,9 @@ static void set_box(lod_target *target, const lod_extent *extent, const lod_tran
     target->centre = box.centre;
     target->radius = (float)(radius * PADDED);
     target->irregular = cancels(extent, lengths, &box, radius);
-    float *column = put_point(target->columns, (lod_vec3){lod_length(box.half[0]),
-                                                          lod_length(box.half[1]),
-                                                          lod_length(box.half[2])});
+    float *column =
+        put_point(target->columns, (lod_vec3){lod_length(box.half[0]), lod_length(box.half[1]),
+                                              lod_length(box.half[2])});
     if (lod_largest(cosines) < SQUARE_ENOUGH) {
         target->class.shape = LOD_SHAPE_BOX;
         put_point(put_point(column, unit[0]), unit[1]);

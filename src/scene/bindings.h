@@ -5,8 +5,9 @@
 
 #include "scene/scene.h"
 
-#define LOD_EACH_BINDING(handle, scene, list) \
-    for (uint32_t handle = (list); (handle) != LOD_NIL; (handle) = (scene)->bindings.at[handle].next)
+#define LOD_EACH_BINDING(handle, scene, list)           \
+    for (uint32_t handle = (list); (handle) != LOD_NIL; \
+         (handle) = (scene)->bindings.at[handle].next)
 
 /* Makes a list of copies, each with its own references. False, with an empty list, if memory ran
  * out. */

@@ -120,15 +120,18 @@ lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_er
         return refuse(error, "path", "/ itself cannot be a root");
     }
     if (lod_check_limit(root->item_count, LOD_LIMIT_OF(*limits, items), "items", "items", error) ||
-        lod_check_limit(root->heuristic_count, LOD_LIMIT_OF(*limits, heuristics_per_root), "heuristics", "heuristics", error) ||
-        lod_check_limit(root->data.size, LOD_LIMIT_OF(*limits, data_size), "bytes", "data", error) ||
+        lod_check_limit(root->heuristic_count, LOD_LIMIT_OF(*limits, heuristics_per_root),
+                        "heuristics", "heuristics", error) ||
+        lod_check_limit(root->data.size, LOD_LIMIT_OF(*limits, data_size), "bytes", "data",
+                        error) ||
         (root->item_names != NULL && check_item_names(root, limits, error)) ||
         (root->costs != NULL && check_costs(root, error))) {
         return error->status;
     }
     if (lod_check_transform(&root->transform, error)) {
         lod_transform moved = lod_transform_at(root->transform.translation);
-        bool only_moved = memcmp((const char *)&moved, (const char *)&root->transform, sizeof moved.axis) == 0;
+        bool only_moved =
+            memcmp((const char *)&moved, (const char *)&root->transform, sizeof moved.axis) == 0;
         return lod_error_within(error, only_moved ? "position" : "transform");
     }
     return LOD_OK;

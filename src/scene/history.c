@@ -113,8 +113,8 @@ static bool all_have_seen(const lod_history *history, uint64_t stamp)
 void lod_history_prune(lod_scene *scene)
 {
     lod_history *history = &scene->history;
-    bool grown = history->versions.count >=
-                 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING;
+    bool grown =
+        history->versions.count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING;
     bool outlived = history->kept >= WORTH_PRUNING && all_have_seen(history, history->pruned_at);
     stamps seen = {0};
     if ((grown || outlived) && lod_array_reserve(&seen, history->witness_count + 1)) {

@@ -7,7 +7,8 @@
 typedef struct mover {
     lod_scene *scene;
     const lod_move *move;
-    LOD_ARRAY(uint32_t) slots; /* of the move's roots; each one's node is marked with its position */
+    LOD_ARRAY(uint32_t)
+    slots; /* of the move's roots; each one's node is marked with its position */
     LOD_ARRAY(lod_placement) carried;
 } mover;
 
@@ -62,8 +63,8 @@ static lod_status carry_nested(mover *job, size_t at, lod_error *error)
     for (uint32_t handle = scene->paths.nodes.at[top].child; handle != LOD_NIL;) {
         const lod_node *node = &scene->paths.nodes.at[handle];
         if (node->root != LOD_NIL && node->draft == LOD_NIL) {
-            lod_placement placement = {
-                node->root, follow(scene->transforms.at[node->root], from, turns ? inverse : NULL, &to)};
+            lod_placement placement = {node->root, follow(scene->transforms.at[node->root], from,
+                                                          turns ? inverse : NULL, &to)};
             if (lod_check_transform(&placement.transform, error)) {
                 lod_fail(error, LOD_BAD_REQUEST, "would carry \"%s\" beyond the largest coordinate",
                          lod_quote(lod_node_path(node)).text);

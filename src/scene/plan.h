@@ -30,10 +30,10 @@ typedef struct lod_placement {
 
 struct lod_plan {
     lod_scene *scene;
-    const lod_edit *edit; /* only while preparing */
-    LOD_ARRAY(lod_draft) drafts;           /* removals first */
-    LOD_ARRAY(lod_placement) placements;   /* of replaced roots */
-    LOD_ARRAY(uint32_t) names, overrides;  /* planned ones, with a reference each */
+    const lod_edit *edit;                 /* only while preparing */
+    LOD_ARRAY(lod_draft) drafts;          /* removals first */
+    LOD_ARRAY(lod_placement) placements;  /* of replaced roots */
+    LOD_ARRAY(uint32_t) names, overrides; /* planned ones, with a reference each */
     lod_bytes meta;
     bool has_meta;
     size_t root_count, name_count, override_count; /* as they will be */

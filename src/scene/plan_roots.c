@@ -49,7 +49,8 @@ static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lo
         return lod_rules_intern(&scene->rules, use->in_place, &scene->limits, &model->rule, error);
     }
     model->name = lod_pool_find(&scene->names, use->name);
-    const lod_name *name = model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
+    const lod_name *name =
+        model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
     if (name == NULL || (name->rule == LOD_NIL && name->next_rule == LOD_NIL)) {
         return lod_fail(error, LOD_BAD_REQUEST, "no heuristic named \"%s\"",
                         lod_quote(use->name).text);
@@ -144,7 +145,8 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     lod_scene *scene = plan->scene;
     if ((root->has_id && check_id_is_free(plan, root->id, error)) ||
         (plan->root_count >= scene->root_count &&
-         lod_check_limit(plan->root_count + 1, LOD_LIMIT_OF(scene->limits, roots), "roots", "", error))) {
+         lod_check_limit(plan->root_count + 1, LOD_LIMIT_OF(scene->limits, roots), "roots", "",
+                         error))) {
         return error->status;
     }
     if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||

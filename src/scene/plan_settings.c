@@ -42,7 +42,8 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error)
     for (size_t at = 0; at < plan->edit->heuristic_count; at++) {
         const lod_named_heuristic *named = &plan->edit->heuristics[at];
         uint32_t rule = LOD_NIL;
-        if (lod_check_limit(named->name.size, LOD_LIMIT_OF(scene->limits, path_size), "bytes", "", error) ||
+        if (lod_check_limit(named->name.size, LOD_LIMIT_OF(scene->limits, path_size), "bytes", "",
+                            error) ||
             (named->heuristic != NULL &&
              lod_rules_intern(&scene->rules, named->heuristic, &scene->limits, &rule, error))) {
             return lod_error_within(error, "heuristics.%s", lod_quote(named->name).text);
@@ -52,8 +53,8 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error)
             return lod_fail_memory(error);
         }
     }
-    return check_growth(scene->name_count, plan->name_count, LOD_LIMIT_OF(scene->limits, named_heuristics),
-                        "heuristics", error);
+    return check_growth(scene->name_count, plan->name_count,
+                        LOD_LIMIT_OF(scene->limits, named_heuristics), "heuristics", error);
 }
 
 static bool changes_a_name_in_use(const lod_plan *plan)
@@ -111,7 +112,8 @@ lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
     for (size_t at = 0; at < count; at++) {
         lod_binding binding = scene->bindings.at[at];
         if (binding.name == LOD_NIL ||
-            ((const lod_name *)lod_pool_note(&scene->names, binding.name))->next_rule == binding.rule) {
+            ((const lod_name *)lod_pool_note(&scene->names, binding.name))->next_rule ==
+                binding.rule) {
             continue;
         }
         lod_draft *draft = lod_plan_draft_at(plan, scene->roots.at[binding.slot].node);
@@ -165,6 +167,6 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error)
         plan->override_count += (size_t)!given->remove - override->next.present;
         override->next = lod_setting_of(given);
     }
-    return check_growth(scene->override_count, plan->override_count, LOD_LIMIT_OF(scene->limits, overrides),
-                        "overrides", error);
+    return check_growth(scene->override_count, plan->override_count,
+                        LOD_LIMIT_OF(scene->limits, overrides), "overrides", error);
 }

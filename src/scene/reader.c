@@ -94,7 +94,8 @@ bool lod_scene_next_heuristic(const lod_scene *scene, size_t *cursor, lod_named_
 {
     for (uint32_t handle; (handle = lod_pool_next(&scene->names, *cursor)) != LOD_NIL;) {
         *cursor = (size_t)handle + 1;
-        *named = (lod_named_heuristic){lod_pool_text(&scene->names, handle), definition_of(scene, handle)};
+        *named = (lod_named_heuristic){lod_pool_text(&scene->names, handle),
+                                       definition_of(scene, handle)};
         if (named->heuristic != NULL) {
             return true;
         }

@@ -16,10 +16,14 @@ static const lod_custom_type *custom_type_of(const lod_rules *rules, const lod_h
 static lod_status check_sizes(const lod_heuristic *heuristic, const lod_limits *limits,
                               lod_error *error)
 {
-    if (lod_check_limit(heuristic->threshold_count, LOD_LIMIT_OF(*limits, thresholds), "thresholds", "thresholds", error) ||
-        lod_check_limit(heuristic->blend_threshold_count, LOD_LIMIT_OF(*limits, thresholds), "thresholds", "blend_thresholds", error) ||
-        lod_check_limit(heuristic->domain.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "domain", error) ||
-        lod_check_limit(heuristic->signal.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "signal", error)) {
+    if (lod_check_limit(heuristic->threshold_count, LOD_LIMIT_OF(*limits, thresholds), "thresholds",
+                        "thresholds", error) ||
+        lod_check_limit(heuristic->blend_threshold_count, LOD_LIMIT_OF(*limits, thresholds),
+                        "thresholds", "blend_thresholds", error) ||
+        lod_check_limit(heuristic->domain.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "domain",
+                        error) ||
+        lod_check_limit(heuristic->signal.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "signal",
+                        error)) {
         return error->status;
     }
     return LOD_OK;
