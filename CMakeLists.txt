@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(lodd VERSION 0.1.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(LOD_SYSTEMD "Support systemd, through libsystemd" ON)
 option(LOD_WERROR "Treat compiler warnings as errors" OFF)
 option(LOD_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 set(LOD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -1,0 +1,21 @@
+add_library(lodd_config STATIC config.c quantity.c)
+target_link_libraries(lodd_config PUBLIC lod_access lod_document lod_log lod_server)
+
+add_executable(lodd
+  daemon.c
+  heartbeat.c
+  listeners.c
+  main.c
+  options.c
+  process.c
+  scenes.c
+  service.c
+  setup.c
+  systemd.c)
+target_link_libraries(lodd PRIVATE lodd_config lod_http lod_plugin)
+
+target_compile_definitions(lodd PRIVATE LOD_SYSTEMD=$<BOOL:${LOD_SYSTEMD}>)
+if(LOD_SYSTEMD)
+  pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+  target_link_libraries(lodd PRIVATE PkgConfig::SYSTEMD)
+endif()

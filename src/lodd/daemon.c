@@ -1,0 +1,152 @@
+#include "lodd/daemon.h"
+
+#include "lodd/heartbeat.h"
+#include "lodd/service.h"
+
+#include <assert.h>
+#include <signal.h>
+
+typedef struct lodd_daemon {
+    const lodd_options *options;
+    uv_loop_t loop;
+    uv_signal_t hangup, terminate, interrupt;
+    lodd_heartbeat heartbeat;
+    lodd_service service;
+    bool stopping;
+
+    /* Files are read off the loop, one reload at a time. */
+    uv_work_t reading;
+    lodd_setup *read;
+    bool is_reading;
+    bool read_again; /* SIGHUP came meanwhile, so the files may be newer than what was read */
+} lodd_daemon;
+
+static void begin_reload(lodd_daemon *daemon);
+
+static void read_files(uv_work_t *work)
+{
+    lodd_daemon *daemon = work->data;
+    daemon->read = lodd_setup_load(daemon->options);
+}
+
+static void finish_reload(uv_work_t *work, int status)
+{
+    (void)status;
+    lodd_daemon *daemon = work->data;
+    daemon->is_reading = false;
+    if (daemon->stopping) {
+        lodd_setup_destroy(daemon->read);
+        return;
+    }
+    bool ok = daemon->read != NULL && lodd_service_reload(&daemon->service, daemon->read);
+    if (ok) {
+        lod_log_info("reloaded");
+    } else {
+        lod_log_error("reload failed, and changed nothing");
+    }
+    lodd_heartbeat_ready(&daemon->heartbeat, daemon->service.server,
+                         ok ? NULL : "The last reload failed; see the log. ");
+    if (daemon->read_again) {
+        begin_reload(daemon);
+    }
+}
+
+static void begin_reload(lodd_daemon *daemon)
+{
+    lod_log_info("reloading");
+    lodd_heartbeat_reloading();
+    daemon->is_reading = true;
+    daemon->read_again = false;
+    daemon->reading.data = daemon;
+    uv_queue_work(&daemon->loop, &daemon->reading, read_files, finish_reload);
+}
+
+static void stop(lodd_daemon *daemon)
+{
+    daemon->stopping = true;
+    lodd_service_stop(&daemon->service);
+}
+
+static void on_signal(uv_signal_t *watcher, int number)
+{
+    lodd_daemon *daemon = watcher->data;
+    if (daemon->stopping) {
+        return;
+    }
+    if (number != SIGHUP) {
+        lod_log_info("stopping");
+        lodd_heartbeat_stopping(&daemon->heartbeat);
+        stop(daemon);
+    } else if (daemon->is_reading) {
+        daemon->read_again = true;
+    } else {
+        begin_reload(daemon);
+    }
+}
+
+/* A watcher does not keep the loop running, so it can stay until all else has stopped. */
+static bool watch(lodd_daemon *daemon, uv_signal_t *watcher, int number)
+{
+    int result = uv_signal_init(&daemon->loop, watcher);
+    if (result == 0) {
+        watcher->data = daemon;
+        uv_unref((uv_handle_t *)watcher);
+        result = uv_signal_start(watcher, on_signal, number);
+    }
+    if (result != 0) {
+        lod_log_error("cannot watch for signals: %s", uv_strerror(result));
+    }
+    return result == 0;
+}
+
+/* Closing brings back the default action, by which a late signal would spoil the exit status. */
+static void unwatch(uv_signal_t *watcher, int number)
+{
+    if (watcher->data != NULL) {
+        uv_close((uv_handle_t *)watcher, NULL);
+        (void)signal(number, SIG_IGN);
+    }
+}
+
+/* While files load, SIGHUP waits its turn, and the other two end the process at once. */
+static bool start(lodd_daemon *daemon)
+{
+    return watch(daemon, &daemon->hangup, SIGHUP) &&
+           lodd_service_start(&daemon->service, &daemon->loop, daemon->options) &&
+           watch(daemon, &daemon->terminate, SIGTERM) && watch(daemon, &daemon->interrupt, SIGINT);
+}
+
+static void close_loop(lodd_daemon *daemon)
+{
+    unwatch(&daemon->interrupt, SIGINT);
+    unwatch(&daemon->terminate, SIGTERM);
+    unwatch(&daemon->hangup, SIGHUP);
+    uv_close((uv_handle_t *)&daemon->heartbeat.timer, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    lodd_service_free(&daemon->service);
+    int result = uv_loop_close(&daemon->loop);
+    assert(result == 0 && "a handle was left open");
+    (void)result;
+}
+
+bool lodd_daemon_run(const lodd_options *options)
+{
+    lodd_daemon daemon = {.options = options};
+    int result = uv_loop_init(&daemon.loop);
+    if (result != 0) {
+        lod_log_error("cannot make an event loop: %s", uv_strerror(result));
+        return false;
+    }
+    lodd_heartbeat_init(&daemon.heartbeat, &daemon.loop);
+
+    bool started = start(&daemon);
+    if (started && options->action == LODD_SERVE) {
+        lod_log_info("ready");
+        lodd_heartbeat_ready(&daemon.heartbeat, daemon.service.server, NULL);
+    } else {
+        stop(&daemon);
+    }
+    uv_run(&daemon.loop, UV_RUN_DEFAULT);
+    close_loop(&daemon);
+    return started && !daemon.service.lost_data;
+}

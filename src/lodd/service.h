@@ -1,0 +1,36 @@
+/* The server, its HTTP face and its listeners, put together as a setup says.
+ *
+ * Each function that gives false has logged why. */
+#ifndef LOD_LODD_SERVICE_H
+#define LOD_LODD_SERVICE_H
+
+#include "lodd/listeners.h"
+#include "plugin/plugins.h"
+
+enum {
+    LODD_FIXED_KEYS = 5
+};
+
+/* All zero is one that has not started. */
+typedef struct lodd_service {
+    lodd_setup *setup;
+    lod_plugins plugins;
+    lodd_listeners listeners;
+    char *state_dir;
+    lod_server *server;
+    lod_http *http;
+    uint32_t fixed[LODD_FIXED_KEYS]; /* hashes of the settings that a reload cannot change */
+    bool lost_data;                  /* the store could not be flushed */
+} lodd_service;
+
+/* For LODD_CHECK it opens no store and binds nothing. Stop and free it after a failure too. */
+bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_options *options);
+
+/* Takes over `setup`, and puts all of it into effect or none. */
+bool lodd_service_reload(lodd_service *service, lodd_setup *setup);
+
+/* Begins to stop. When the loop has run dry, free it. */
+void lodd_service_stop(lodd_service *service);
+void lodd_service_free(lodd_service *service);
+
+#endif

@@ -1,0 +1,28 @@
+/* All that a start or a reload takes from the disk: the configuration, and the tokens, certificate
+ * and scenes that it names. Loading changes nothing else, so any thread may do it. */
+#ifndef LOD_LODD_SETUP_H
+#define LOD_LODD_SETUP_H
+
+#include "access/tls.h"
+#include "http/guard.h"
+#include "lodd/options.h"
+#include "lodd/scenes.h"
+#include "wire/document.h"
+
+typedef struct lodd_setup {
+    wire_document file;
+    lodd_config config; /* with the command line applied */
+    lod_guard guard;
+    lod_tokens *tokens;
+    lod_tls_context *tls;
+    lodd_scenes scenes;
+} lodd_setup;
+
+/* Borrows `options`. On failure it logs why, and gives NULL. */
+lodd_setup *lodd_setup_load(const lodd_options *options);
+void lodd_setup_destroy(lodd_setup *setup); /* NULL is allowed */
+
+/* Logs an error whose place is in the configuration file, with line and column. Gives false. */
+bool lodd_setup_complain(const lodd_setup *setup, const lod_error *error);
+
+#endif
