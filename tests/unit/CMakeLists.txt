@@ -10,3 +10,4 @@ function(lod_unit_test name)
 endfunction()
 
 lod_unit_test(log lod_log)
+add_subdirectory(engine)

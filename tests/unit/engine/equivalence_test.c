@@ -1,0 +1,262 @@
+/* The fast evaluator equals the reference scan at every step, with every instruction set.
+ * LOD_TEST_ROUNDS=N runs N times as many seeds. */
+#include "viewer.h"
+
+enum {
+    VIEWERS = 3,
+};
+
+/* The chances of each event in a step. */
+typedef struct weather {
+    size_t seeds, steps;
+    double walk, upset, edit, move, setting;
+    size_t edit_size;
+} weather;
+
+static const weather changeable = {4, 150, 0.9, 0.08, 0.15, 0.15, 0.03, 6};
+static const world_style town = {.top_roots = 120, .size = 90, .unit = 1, .nesting = 0.4};
+static const world_style plain = {.top_roots = 1500, .size = 300, .unit = 1, .uniform = true};
+
+static uint64_t seed_in_hand;
+
+/* Builds a scene anew from what an edited one reads back. */
+static lod_scene *rebuild(const lod_scene *scene)
+{
+    lod_scene *copy = world_empty_scene();
+    lod_reader *reader = lod_reader_create();
+    lod_named_heuristic named;
+    lod_override override;
+    lod_root root;
+    for (size_t cursor = 0; lod_scene_next_heuristic(scene, &cursor, &named);) {
+        assert_ok(
+            lod_scene_edit(copy, &(lod_edit){.heuristics = &named, .heuristic_count = 1}, &error));
+    }
+    for (size_t cursor = 0; lod_scene_next_override(scene, &cursor, &override);) {
+        assert_ok(
+            lod_scene_edit(copy, &(lod_edit){.overrides = &override, .override_count = 1}, &error));
+    }
+    for (size_t cursor = 0; lod_scene_next_root(scene, &cursor, reader, &root) == LOD_OK;) {
+        assert_ok(lod_scene_edit(copy, &(lod_edit){.roots = &root, .root_count = 1}, &error));
+    }
+    lod_reader_destroy(reader);
+    return copy;
+}
+
+/* Both evaluators trust the parents and overrides that edits have kept up. So a scene that has seen
+ * many edits must select as one that has seen other ones to the same end. */
+static void check_against_rebuilt(viewer *self, lod_scene *scene)
+{
+    lod_scene *copy = rebuild(scene);
+    change_list edited = {0};
+    self->camera.cut = true;
+    viewer_step(self, true);
+    change_list_apply(&edited, &self->held, true);
+    for (size_t at = 0; at < self->view_count; at++) {
+        lod_view_switch_scene(self->views[at], copy);
+    }
+    viewer_step(self, true);
+    assert_same_changes(&self->held, &edited);
+    viewer_close(self);
+    change_list_free(&edited);
+    lod_scene_destroy(copy);
+}
+
+/* Explaining a root foretells the step that takes in the waiting edits. */
+static void check_explanations(viewer *self, world *maker, const lod_scene *scene)
+{
+    lod_move some = world_move(maker, scene, 4);
+    lod_explanation foretold[4];
+    lod_status found[4];
+    for (size_t at = 0; at < some.count; at++) {
+        found[at] = lod_view_explain(self->views[1], some.roots[at], &foretold[at], &error);
+    }
+    viewer_step(self, false);
+    for (size_t at = 0; at < some.count && !lod_view_get_options(self->views[0])->has_budget;
+         at++) {
+        lod_explanation told;
+        assert_int_equal(lod_view_explain(self->views[0], some.roots[at], &told, &error),
+                         found[at]);
+        assert_true(found[at] != LOD_OK || (told.selection == foretold[at].selection &&
+                                            told.reason == foretold[at].reason));
+    }
+}
+
+static void change_scene(world *maker, lod_scene *scene, weather events, viewer *onlooker)
+{
+    dice *roll = &maker->roll;
+    if (chance(roll, events.edit)) {
+        lod_edit edit = world_edit(maker, events.edit_size);
+        lod_plan *plan = NULL;
+        assert_ok(lod_scene_prepare(scene, &edit, &plan, &error));
+        if (chance(roll, 0.2)) {
+            viewer_step(onlooker, true);
+        }
+        if (chance(roll, 0.1)) {
+            lod_plan_discard(plan);
+        } else {
+            lod_plan_commit(plan, NULL);
+        }
+    }
+    if (chance(roll, events.move)) {
+        lod_move move = world_move(maker, scene, 3 * events.edit_size);
+        lod_status status = lod_scene_move(scene, &move, NULL, &error);
+        assert_true(status == LOD_OK || strstr(error.cause, "largest coordinate") != NULL);
+    }
+}
+
+static void take_turn(viewer *self, world *maker, const lod_scene *scene, weather events)
+{
+    dice *roll = &maker->roll;
+    if (chance(roll, events.setting)) {
+        lod_view_options options = world_options(maker);
+        viewer_set(self, &options);
+    }
+    if (chance(roll, events.setting)) {
+        viewer_override(self, world_overrides(maker, 2), 2);
+    }
+    if (chance(roll, 0.02)) {
+        viewer_check_snapshots(self);
+        check_explanations(self, maker, scene);
+    }
+    if (chance(roll, events.walk)) {
+        viewer_walk(self, maker);
+    }
+    if (chance(roll, events.upset)) {
+        viewer_upset(self, maker);
+    }
+    viewer_step(self, true);
+}
+
+static size_t play_seed(world_style style, weather events)
+{
+    static const double attention[VIEWERS] = {1, 0.5, 0.03}; /* the last one lags far behind */
+    world maker = {style, dice_of(seed_in_hand)};
+    lod_scene *scene = world_scene(&maker);
+    viewer viewers[VIEWERS];
+    for (size_t at = 0; at < VIEWERS; at++) {
+        viewer_open(&viewers[at], &maker, scene);
+        viewer_step(&viewers[at], true);
+    }
+    for (size_t step = 0; step < events.steps; step++) {
+        change_scene(&maker, scene, events, &viewers[0]);
+        for (size_t at = 0; at < VIEWERS; at++) {
+            if (chance(&maker.roll, attention[at])) {
+                take_turn(&viewers[at], &maker, scene, events);
+            }
+        }
+        world_forget(&maker);
+    }
+    size_t changes = 0;
+    for (size_t at = 0; at < VIEWERS; at++) {
+        changes += viewers[at].changes_seen;
+        check_against_rebuilt(&viewers[at], scene);
+    }
+    lod_scene_destroy(scene);
+    return changes;
+}
+
+static void play(world_style style, weather events)
+{
+    const char *rounds = getenv("LOD_TEST_ROUNDS");
+    size_t seeds = events.seeds * (rounds == NULL ? 1 : strtoul(rounds, NULL, 10));
+    size_t changes = 0;
+    for (seed_in_hand = 0; seed_in_hand < seeds; seed_in_hand++) {
+        changes += play_seed(style, events);
+    }
+    assert_true(changes >
+                seeds * events.steps / 2); /* or the worlds are too dull to tell anything */
+    seed_in_hand = UINT64_MAX;
+}
+
+static int name_failed_seed(void **state)
+{
+    (void)state;
+    if (seed_in_hand != UINT64_MAX) {
+        print_error("with seed %ju\n", (uintmax_t)seed_in_hand);
+    }
+    return 0;
+}
+
+static void everything_at_once(void **state)
+{
+    (void)state;
+    weather events = changeable;
+    events.seeds = 16;
+    play(town, events);
+}
+
+static void edits_under_a_still_camera(void **state)
+{
+    (void)state;
+    play(town, (weather){6, 150, .edit = 0.8, .move = 0.6, .setting = 0.05, .edit_size = 8});
+}
+
+static void teleports_and_lens_changes(void **state)
+{
+    (void)state;
+    play(town, (weather){6, 100, .walk = 0.5, .upset = 1, .edit_size = 1});
+}
+
+static void cameras_exactly_on_thresholds(void **state)
+{
+    (void)state;
+    play((world_style){150, 25, 1, .nesting = 0.2, .whole = true}, changeable);
+}
+
+static void far_from_the_origin(void **state)
+{
+    (void)state;
+    world_style style = town;
+    style.origin = (lod_vec3){6.4e6, -6.4e6, 3.1e6};
+    play(style, changeable);
+    style.unit = 1e-3;
+    play(style, changeable);
+    style.origin = (lod_vec3){9e14, 0, -4e13};
+    style.unit = 1;
+    play(style, changeable);
+}
+
+static void numbers_at_the_limits(void **state)
+{
+    (void)state;
+    world_style style = town;
+    style.wild = true;
+    play(style, changeable);
+}
+
+static void tall_trees_under_heavy_edits(void **state)
+{
+    (void)state;
+    play(plain, (weather){3, 80, 0.9, 0.05, 0.5, 0.5, 0.02, 250});
+}
+
+static void very_long_walks(void **state)
+{
+    (void)state;
+    world_style style = plain;
+    style.top_roots = 300;
+    style.size = 60;
+    play(style, (weather){8, 6000, .walk = 1, .edit_size = 1});
+}
+
+int main(int count, char **arguments)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(everything_at_once, name_failed_seed),
+        cmocka_unit_test_teardown(edits_under_a_still_camera, name_failed_seed),
+        cmocka_unit_test_teardown(teleports_and_lens_changes, name_failed_seed),
+        cmocka_unit_test_teardown(cameras_exactly_on_thresholds, name_failed_seed),
+        cmocka_unit_test_teardown(far_from_the_origin, name_failed_seed),
+        cmocka_unit_test_teardown(numbers_at_the_limits, name_failed_seed),
+        cmocka_unit_test_teardown(tall_trees_under_heavy_edits, name_failed_seed),
+        cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
+    };
+    if (count > 1) {
+        cmocka_set_test_filter(arguments[1]);
+    }
+    for (lod_evaluator which = LOD_EVALUATOR_PORTABLE; which < LOD_EVALUATOR_REFERENCE; which++) {
+        print_message("%s kernels: %s\n", lod_evaluator_name(which),
+                      lod_evaluator_available(which) ? "tested" : "not on this processor");
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
