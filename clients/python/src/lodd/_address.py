@@ -1,0 +1,27 @@
+"""Where a daemon is, and how to talk to it."""
+
+import ssl
+from typing import NamedTuple
+
+DEFAULT_ADDRESS = "127.0.0.1:7461"
+
+
+class Endpoint(NamedTuple):
+    host: str  # the socket's path, where `port` is None
+    port: int | None
+    tls: ssl.SSLContext | None
+
+
+def parse_address(address: str, tls: ssl.SSLContext | None) -> Endpoint:
+    """Reads HOST:PORT, [IPV6]:PORT, tls://HOST:PORT or unix:PATH. A context implies TLS."""
+    if address.startswith("unix:"):
+        if tls is not None:
+            raise ValueError(f"{address}: TLS needs a host name to verify")
+        return Endpoint(address.removeprefix("unix:"), None, None)
+
+    host, _, port = address.removeprefix("tls://").rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise ValueError(f"{address!r} is not HOST:PORT, tls://HOST:PORT or unix:PATH")
+    if tls is None and address.startswith("tls://"):
+        tls = ssl.create_default_context()
+    return Endpoint(host.removeprefix("[").removesuffix("]"), int(port), tls)

@@ -1,0 +1,109 @@
+"""Publishing a scene of any size: batched under a staging name, then swapped in by one edit."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from ._scenes import register, replace
+from ._session import Reply, Session, Steps
+from .errors import RequestError
+from .shapes import Document, Keep, Registered
+
+# Small enough that the daemon's other clients barely notice an edit.
+BATCH_ENTRIES = 2000
+BATCH_BYTES = 1 << 20
+
+
+class Batch(NamedTuple):
+    section: str  # of the document
+    first: int  # the place of its first entry there
+    entries: list[bytes]
+
+
+def publish(
+    session: Session,
+    scene: str,
+    document: Document,
+    *,
+    keep: Keep | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Steps[Registered]:
+    """Creates or replaces a whole scene. Viewers never see half of it, and an error leaves the old.
+
+    The document's `roots` may be any iterable. `progress` is given the count of each batch of them.
+    """
+    if unknown := sorted(document.keys() - Document.__annotations__.keys()):
+        raise RequestError("bad_request", f'unknown key "{unknown[0]}" in the document')
+    staging = f"{scene}~{secrets.token_hex(8)}"
+    try:
+        yield from register(session, staging, keep="connection", meta=document.get("meta") or {})
+        yield from _fill(session, staging, document, progress)
+        return (yield from replace(session, scene, staging, keep=keep))
+    except BaseException:
+        if session.lost is None:
+            session.request("scene.drop", {"scene": staging})
+        raise
+
+
+def _fill(
+    session: Session, staging: str, document: Document, progress: Callable[[int], object] | None
+) -> Steps[None]:
+    # One batch stays in flight, so that the daemon works on it while the next is packed.
+    earlier: tuple[Batch, Reply] | None = None
+    for batch in _batches(session, document):
+        reply = session.request_packed("scene.register", _params(session, staging, batch))
+        if earlier is not None:
+            yield from _confirm(*earlier, progress)
+        earlier = batch, reply
+    if earlier is not None:
+        yield from _confirm(*earlier, progress)
+
+
+def _batches(session: Session, document: Document) -> Iterator[Batch]:
+    pack = session.packer.pack
+    size = min(BATCH_BYTES, session.message_limit // 2)
+    heuristics, overrides = document.get("heuristics") or {}, document.get("overrides") or {}
+    yield from _split("heuristics", (pack(k) + pack(v) for k, v in heuristics.items()), size)
+    yield from _split("roots", map(pack, document.get("roots") or ()), size)
+    yield from _split("overrides", (pack(k) + pack(v) for k, v in overrides.items()), size)
+
+
+def _split(section: str, entries: Iterable[bytes], size: int) -> Iterator[Batch]:
+    held: list[bytes] = []
+    first, room = 0, size
+    for entry in entries:
+        if held and (len(entry) > room or len(held) == BATCH_ENTRIES):
+            yield Batch(section, first, held)
+            held, first, room = [], first + len(held), size
+        held.append(entry)
+        room -= len(entry)
+    if held:
+        yield Batch(section, first, held)
+
+
+def _params(session: Session, staging: str, batch: Batch) -> bytes:
+    packer = session.packer
+    header = packer.pack_array_header if batch.section == "roots" else packer.pack_map_header
+    # The entries take the place of the nil, which is the last byte.
+    opening = packer.pack({"scene": staging, batch.section: None})[:-1]
+    return b"".join((opening, header(len(batch.entries)), *batch.entries))
+
+
+def _confirm(batch: Batch, reply: Reply, progress: Callable[[int], object] | None) -> Steps[None]:
+    try:
+        result = yield from reply.wait()
+    except RequestError as error:
+        message = re.sub(
+            r"^roots\[(\d+)", lambda m: f"roots[{batch.first + int(m[1])}", error.message
+        )
+        raise RequestError(error.code, message) from None
+    if batch.section != "roots":
+        return
+    end = batch.first + len(batch.entries)
+    if result["roots"] != end:
+        # To the daemon, a path that an earlier batch had is only a replacement.
+        place = f"roots[{batch.first}] to roots[{end - 1}]"
+        raise RequestError("bad_request", f"{place}: a root repeats the path of an earlier one")
+    if progress is not None:
+        progress(len(batch.entries))

@@ -1,0 +1,135 @@
+"""The protocol's maps, as types. They are plain dicts, sent as they are and checked by lodd."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
+
+from numpy.typing import NDArray
+
+Key: TypeAlias = str | int
+"""A root's id if it has one, else its path."""
+
+Selection: TypeAlias = int | float | Literal["none", "all"]
+"""An item's index, with a fraction while it blends into the next."""
+
+Numbers: TypeAlias = Sequence[float] | NDArray[Any]
+Keep: TypeAlias = Literal["disk", "memory", "connection"]
+
+Heuristic: TypeAlias = Mapping[str, Any]
+"""Its fields depend on its `type`, and the types are open-ended."""
+
+
+class Lens(TypedDict, total=False):
+    """Either `fov_y` (degrees) and `aspect`, or `window` (left, bottom, right, top)."""
+
+    fov_y: float
+    aspect: float
+    window: Numbers
+    orthographic: bool
+    near: Required[float]
+    far: Required[float]
+
+
+class Eye(TypedDict, total=False):
+    position: Numbers
+    rotation: Numbers  # x, y, z, w
+    lens: Lens
+
+
+class Camera(Eye, total=False):
+    """One eye, or several in `cameras`. Nothing carries over from one camera to the next."""
+
+    cameras: Sequence[Eye]
+    cut: bool
+    bias: float
+    signals: Mapping[str, float]
+    seq: int
+
+
+class Hysteresis(TypedDict, total=False):
+    distance: float
+    screen_size: float
+    signal: float
+    relative: float
+
+
+class ViewOptions(TypedDict, total=False):
+    domains: Sequence[str]
+    hysteresis: Hysteresis
+    blend: bool
+    blend_steps: int
+    cull: bool
+    sparse: bool
+    matched_only: bool
+    lockstep: bool
+    budget: int | None
+
+
+class Root(TypedDict, total=False):
+    path: Required[str]
+    items: Required[int | Sequence[str]]
+    id: int
+    heuristics: Sequence[str | Heuristic]
+    default_index: int
+    position: Numbers
+    transform: Numbers
+    costs: Sequence[int]
+    data: Any
+
+
+class Override(TypedDict):
+    mode: Literal["inherited", "noOverride", "indexedLOD", "noLOD", "allLOD"]
+    index: NotRequired[float]
+
+
+class Document(TypedDict, total=False):
+    """A whole scene, as in a scene file."""
+
+    meta: Mapping[str, Any]
+    heuristics: Mapping[str, Heuristic]
+    roots: Iterable[Root]
+    overrides: Mapping[str, Override]
+
+
+class Edit(TypedDict, total=False):
+    """`remove` goes first. The rest adds or replaces; None removes a heuristic or an override."""
+
+    remove: Sequence[Key] | NDArray[Any]
+    meta: Mapping[str, Any]
+    heuristics: Mapping[str, Heuristic | None]
+    roots: Sequence[Root]
+    overrides: Mapping[str, Override | None]
+    keep: Keep
+
+
+class Hello(TypedDict):
+    protocol: int
+    version: str
+    limits: dict[str, int]
+
+
+class Registered(TypedDict):
+    revision: int
+    roots: int  # in the whole scene
+
+
+class Moved(TypedDict):
+    revision: int
+    missing: list[Key]
+
+
+class SceneSummary(TypedDict):
+    scene: str
+    roots: int
+    views: int
+    revision: int
+    keep: Keep | Literal["file"]
+    names: list[str]  # of the views that can be watched
+
+
+class Page(TypedDict, total=False):
+    revision: Required[int]
+    cursor: Required[int | None]  # None on the last page
+    meta: dict[str, Any]
+    heuristics: dict[str, Heuristic]
+    roots: list[Root]
+    overrides: dict[str, Override]

@@ -1,0 +1,131 @@
+"""Keeping a published scene in step with an animated stage, by sending only what changed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+from pxr import Usd, UsdGeom, UsdLod
+
+from .._publish import BATCH_ENTRIES
+from ..blocking import Client
+from ..shapes import Root
+from ._layout import Group, InstancerSite, RootSite, lies_under
+from ._reader import Reader
+
+T = TypeVar("T")
+
+
+class Animation:
+    """Follows a scene that was published from `reader.document()`.
+
+    A frame may take several edits, so only a lockstep view is sure to see them as one.
+    """
+
+    def __init__(self, reader: Reader, client: Client, scene: str) -> None:
+        self._reader = reader
+        self._client = client
+        self._scene = scene
+        self.varying = _Variation().varying_part(reader.layout.stage)
+        self._sample = reader.sample(self.varying, reader.time)
+        self._heuristics = {n: reader.heuristics.definitions[n] for n in reader.heuristics.animated}
+
+    def go_to(self, time: Usd.TimeCode) -> None:
+        reader = self._reader
+        sample = reader.sample(self.varying, time)
+        with reader.problems.listening():
+            animated = reader.heuristics.animated.items()
+            heuristics = {name: reader.heuristics.define(prim, time) for name, prim in animated}
+        reader.problems.report()
+
+        self._update_roots(self._sample.roots, sample.roots)
+        for definitions in _batches(_difference(self._heuristics, heuristics)):
+            self._client.register(self._scene, heuristics=dict(definitions))
+        for overrides in _batches(_difference(self._sample.overrides, sample.overrides)):
+            self._client.register(self._scene, overrides=dict(overrides))
+        self._sample, self._heuristics = sample, heuristics
+
+    def _update_roots(self, old: Mapping[str, Root], new: Mapping[str, Root]) -> None:
+        gone = old.keys() - new.keys()
+        moved: dict[str, Root] = {}
+        fresh: list[Root] = []
+        for path, root in new.items():
+            was = old.get(path)
+            if was is None or _substance(was) != _substance(root) or lies_under(path, gone):
+                fresh.append(root)
+            elif was != root or lies_under(path, moved):  # or the daemon would carry it along
+                moved[path] = root
+
+        for paths in _batches(sorted(gone)):
+            self._client.register(self._scene, remove=paths)
+        for paths in _batches(list(moved)):
+            transforms = np.array([_matrix(moved[path]) for path in paths])
+            self._client.move(self._scene, paths, transforms=transforms)
+        for roots in _batches(fresh):
+            self._client.register(self._scene, roots=roots)
+
+
+def _substance(root: Root) -> tuple[object, ...]:
+    """All but its place. A move keeps hysteresis, and registering anew does not."""
+    return root["items"], root.get("heuristics"), root.get("default_index")
+
+
+def _matrix(root: Root) -> Sequence[float]:
+    if "transform" in root:
+        return list(root["transform"])
+    return [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, *root.get("position", (0, 0, 0)), 1]
+
+
+def _difference(old: Mapping[str, T], new: Mapping[str, T]) -> list[tuple[str, T | None]]:
+    return [(key, new.get(key)) for key in {**old, **new} if old.get(key) != new.get(key)]
+
+
+def _batches(entries: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (entries[at : at + BATCH_ENTRIES] for at in range(0, len(entries), BATCH_ENTRIES))
+
+
+class _Variation:
+    """Finds what might differ from frame to frame, so that the rest is read only once."""
+
+    def __init__(self) -> None:
+        self._moves: dict[Usd.Prim, bool] = {}
+
+    def varying_part(self, group: Group) -> Group:
+        return Group(
+            group.top,
+            [site for site in group.roots if self._root_varies(site)],
+            [site for site in group.overrides if _has_animation(site.prim)],
+            [site for site in group.instancers if self._instancer_varies(site)],
+        )
+
+    def _root_varies(self, site: RootSite) -> bool:
+        default = UsdLod.RootAPI(site.prim).GetLodDefaultIndexAttr()
+        return self._might_move(site.prim) or bool(default.ValueMightBeTimeVarying())
+
+    def _instancer_varies(self, site: InstancerSite) -> bool:
+        if self._might_move(site.prim) or _has_animation(site.prim):
+            return True
+        # One sample of positions still moves, if there are velocities to go with it.
+        instancer = UsdGeom.PointInstancer(site.prim)
+        if (
+            instancer.GetVelocitiesAttr().HasValue()
+            or instancer.GetAngularVelocitiesAttr().HasValue()
+        ):
+            return True
+        for group, overriders in filter(None, site.prototypes):
+            part = self.varying_part(group)
+            if part.has_roots() or part.overrides or any(map(_has_animation, overriders)):
+                return True
+        return False
+
+    def _might_move(self, prim: Usd.Prim) -> bool:
+        if prim.IsPseudoRoot():
+            return False
+        if prim not in self._moves:
+            xformable = UsdGeom.Xformable(prim)
+            moves = bool(xformable) and xformable.TransformMightBeTimeVarying()
+            self._moves[prim] = moves or self._might_move(prim.GetParent())
+        return self._moves[prim]
+
+
+def _has_animation(prim: Usd.Prim) -> bool:
+    return any(attribute.ValueMightBeTimeVarying() for attribute in prim.GetAuthoredAttributes())

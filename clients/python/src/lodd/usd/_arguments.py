@@ -1,0 +1,129 @@
+"""The command line of lodd-usd."""
+
+import argparse
+import math
+from importlib.metadata import version
+from pathlib import Path
+
+from .._address import DEFAULT_ADDRESS
+
+MAX_FRAMES = 10_000_000
+
+
+def number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(text)
+    return value
+
+
+def frames(text: str) -> list[float]:
+    """FRAME, START:END or START:ENDxSTRIDE, as usdrecord spells them."""
+    span, _, stride_text = text.partition("x")
+    start_text, colon, end_text = span.partition(":")
+    start = number(start_text)
+    end = number(end_text) if colon else start
+    stride = number(stride_text or "1")
+    if end < start or stride <= 0:
+        raise argparse.ArgumentTypeError("the frames must ascend")
+    if (steps := round((end - start) / stride, 9)) >= MAX_FRAMES:
+        raise argparse.ArgumentTypeError(f"more than {MAX_FRAMES} frames")
+    return [round(start + step * stride, 9) for step in range(math.floor(steps) + 1)]
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="lodd-usd", description="OpenUSD stages in and out of lodd.")
+    top.add_argument("--version", action="version", version=f"%(prog)s {version('lodd')}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        each = commands.add_parser(name, help=summary, description=summary)
+        each.add_argument("stage", metavar="STAGE", help="a .usda, .usdc, .usd or .usdz file")
+        return each
+
+    convert = command("convert", "write a stage's LOD roots as a scene file")
+    convert.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="YAML, or JSON if it ends in .json (default: YAML on standard output)",
+    )
+    _add_time(convert)
+
+    publish = command("publish", "create or replace a scene on a daemon")
+    publish.add_argument("--scene", required=True, metavar="NAME")
+    publish.add_argument(
+        "--keep", choices=["disk", "memory"], help="default: as the scene it replaces, else disk"
+    )
+    _add_time(publish)
+    _add_daemon(publish)
+
+    play = command("play", "stream an animated camera and moving roots, printing the changes")
+    _add_playback(play)
+    play.add_argument("--name", help="name the view, so that others can watch it")
+    play.add_argument("--blend", action="store_true", help="report fractions between items")
+    play.add_argument("--fast", action="store_true", help="do not keep to the stage's frame rate")
+    play.add_argument("--json", action="store_true", help="print one JSON object a frame")
+
+    bake = command("bake", "write the selections as a layer of visibility opinions")
+    _add_playback(bake)
+    bake.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a .usda, .usdc or .usd file"
+    )
+    bake.add_argument(
+        "--opinions-only", action="store_true", help="do not put STAGE under it as a sublayer"
+    )
+
+    check = command("check", "list what would misbehave; exits with 1 if anything would")
+    check.add_argument("--json", action="store_true", help="print one JSON list")
+    _add_time(check)
+    return top
+
+
+def _add_time(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--time", type=number, help="a time code (default: the stage's start)")
+
+
+def _add_daemon(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("daemon")
+    group.add_argument(
+        "--address",
+        default=DEFAULT_ADDRESS,
+        help="HOST:PORT, tls://HOST:PORT or unix:PATH (default: %(default)s)",
+    )
+    group.add_argument("--token-file", type=Path, metavar="FILE")
+    group.add_argument("--ca-file", metavar="FILE", help="use TLS, and trust these authorities")
+
+
+def _add_playback(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--camera", required=True, metavar="PRIM", help="a camera's path")
+    command.add_argument(
+        "--frames", type=frames, metavar="START:END[xSTRIDE]", help="default: the stage's range"
+    )
+    command.add_argument(
+        "--scene",
+        default="usd",
+        metavar="NAME",
+        help="the temporary scene is NAME~<random> (default: %(default)s)",
+    )
+    view = command.add_argument_group("view")
+    view.add_argument(
+        "--domain",
+        action="append",
+        help="repeat it, in order of preference (default: imaging)",
+    )
+    for flag, what in (
+        ("", "scene units"),
+        ("screen-", "screen size"),
+        ("relative-", "the metric"),
+    ):
+        view.add_argument(
+            f"--{flag}hysteresis",
+            type=number,
+            default=0,
+            metavar="WIDTH",
+            help=f"in terms of {what}",
+        )
+    view.add_argument("--bias", type=number, default=1, help="above 1 gives more detail")
+    view.add_argument("--no-cull", action="store_true", help="keep detail outside the frustum")
+    _add_daemon(command)

@@ -1,0 +1,92 @@
+"""Streaming a stage's camera and moving roots through a daemon."""
+
+import contextlib
+import math
+import secrets
+from collections.abc import Generator, Mapping, Sequence
+from typing import NamedTuple, Unpack
+
+from pxr import Sdf, Usd, UsdGeom
+
+from .._feeds import Changes
+from ..blocking import Client
+from ..errors import LodError
+from ..shapes import Key, Selection, ViewOptions
+from ._animation import Animation
+from ._camera import camera_from
+from ._problems import refusal
+from ._reader import Reader
+from ._stage import StageSource
+
+
+class Frame(NamedTuple):
+    time: float
+    changes: Changes
+    selections: Mapping[Key, Selection]  # live: copy it to keep it past the next frame
+
+
+def play(
+    client: Client,
+    stage: StageSource,
+    camera: str,
+    frames: Sequence[float] | None = None,
+    *,
+    scene: str = "usd",
+    name: str | None = None,
+    bias: float = 1,
+    **options: Unpack[ViewOptions],
+) -> Generator[Frame, None, None]:
+    """Yields the daemon's selections for the camera prim, at each time code in `frames`.
+
+    `frames` defaults to the stage's range. The stage is published as "<scene>~<random>" and dropped
+    at the end, so no scene is replaced. With a `name`, others can watch the view.
+    """
+    reader = Reader(stage, frames[0] if frames else None)
+    with Playback(client, reader, camera, scene) as playback:
+        yield from playback.frames(frames, name, bias, options)
+
+
+def frame_range(stage: Usd.Stage) -> list[float]:
+    start, end = stage.GetStartTimeCode(), stage.GetEndTimeCode()
+    return [start + step for step in range(max(math.floor(end - start), 0) + 1)]
+
+
+def _find_camera(stage: Usd.Stage, path: str) -> Usd.Prim:
+    prim = stage.GetPrimAtPath(path) if Sdf.Path.IsValidPathString(path) else None
+    if prim and prim.IsA(UsdGeom.Camera):
+        return prim
+    prims = stage.Traverse(Usd.TraverseInstanceProxies())
+    cameras = [str(prim.GetPath()) for prim in prims if prim.IsA(UsdGeom.Camera)]
+    raise refusal(path, f"not a camera; the stage has {', '.join(cameras[:10]) or 'none'}")
+
+
+class Playback:
+    """A stage on a daemon, for the length of a `with` block."""
+
+    def __init__(self, client: Client, reader: Reader, camera: str, scene: str) -> None:
+        self._client = client
+        self._reader = reader
+        self._scene = f"{scene}~{secrets.token_hex(4)}"
+        self._document = reader.document(may_be_empty=True)  # instances may come later
+        reader.problems.report()
+        self._camera = _find_camera(reader.stage, camera)
+        self.animation = Animation(reader, client, self._scene)
+
+    def __enter__(self) -> "Playback":
+        self._client.publish(self._scene, self._document, keep="connection")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(LodError):  # it goes with the connection in any case
+            self._client.drop(self._scene)
+
+    def frames(
+        self, frames: Sequence[float] | None, name: str | None, bias: float, options: ViewOptions
+    ) -> Generator[Frame, None, None]:
+        options = options | {"lockstep": True}
+        with self._client.open_view(self._scene, name=name, **options) as view:
+            times = frame_range(self._reader.stage) if frames is None else frames
+            for seq, time in enumerate(times):
+                self.animation.go_to(Usd.TimeCode(time))
+                camera = camera_from(self._camera, time) | {"seq": seq, "bias": bias}
+                yield Frame(time, view.camera(camera), view.selections)

@@ -1,0 +1,182 @@
+"""The commands of lodd-usd."""
+
+import json
+import os
+import ssl
+import sys
+import time
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from ..blocking import Client, connect
+from ..errors import LodError
+from ..shapes import Document, ViewOptions
+from ._arguments import parser
+from ._bake import bake
+from ._check import check
+from ._output import save, write_yaml
+from ._play import Frame, frame_range, play
+from ._problems import Problems, StageWarning
+from ._reader import Reader
+from ._stage import open_stage, refuse_to_overwrite
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Returns the exit status: 1 for a failure or a problem found, 2 for a bad command line."""
+    options = parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings(action="always", category=StageWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            return COMMANDS[options.command](options) or 0
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (LodError, OSError, ValueError) as error:
+        for line in str(error).splitlines():
+            _say(f"error: {line}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _printable(text: str) -> str:
+    """A stage's text may hold escapes that a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _say(line: str) -> None:
+    tqdm.write(f"lodd-usd: {_printable(line)}", file=sys.stderr)
+
+
+def _bar(doing: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
+    """It shows on a terminal alone."""
+    return tqdm(desc=doing, unit=f" {unit}", total=total, disable=None, leave=False)
+
+
+def _connect(options: Namespace) -> Client:
+    token = tls = None
+    if options.token_file is not None:
+        token = options.token_file.read_text(encoding="utf-8-sig").strip()
+    if options.ca_file is not None:
+        try:
+            tls = ssl.create_default_context(cafile=options.ca_file)
+        except OSError as error:
+            raise LodError(f"{options.ca_file}: {error.strerror}") from None
+    return connect(options.address, token=token, tls=tls)
+
+
+def _view_options(options: Namespace) -> ViewOptions:
+    return {
+        "domains": options.domain or ["imaging"],
+        "hysteresis": {
+            "distance": options.hysteresis,
+            "screen_size": options.screen_hysteresis,
+            "relative": options.relative_hysteresis,
+        },
+        "cull": not options.no_cull,
+    }
+
+
+def _read(options: Namespace) -> tuple[Reader, Document, int]:
+    with _bar("reading", "roots") as bar:
+        reader = Reader(options.stage, options.time, bar.update)
+        document = reader.whole_document()
+    return reader, document, sum(1 for _ in document["roots"])
+
+
+def _convert(options: Namespace) -> None:
+    reader, document, count = _read(options)
+    if options.output is None or str(options.output) == "-":
+        write_yaml(document, sys.stdout)
+        sys.stdout.flush()
+        return
+    refuse_to_overwrite(reader.stage, options.output)
+    try:
+        save(document, options.output)
+    except OSError as error:
+        raise LodError(f"{options.output}: {error.strerror}") from None
+    _say(f"wrote {count} roots to {options.output}")
+
+
+def _publish(options: Namespace) -> None:
+    with _connect(options) as client:
+        _, document, count = _read(options)
+        with _bar("publishing", "roots", count) as bar:
+            result = client.publish(options.scene, document, keep=options.keep, progress=bar.update)
+    _say(f"published {result['roots']} roots as {options.scene}")
+
+
+def _play(options: Namespace) -> None:
+    stage = open_stage(options.stage, Problems())
+    view = _view_options(options) | {"blend": options.blend}
+    with _connect(options) as client:
+        frames = play(
+            client,
+            stage,
+            options.camera,
+            options.frames,
+            scene=options.scene,
+            name=options.name,
+            bias=options.bias,
+            **view,
+        )
+        with closing(frames):
+            origin = None  # the clock's reading at time code 0
+            for frame in frames:
+                due = frame.time / stage.GetTimeCodesPerSecond()
+                if origin is None:
+                    origin = time.monotonic() - due
+                elif not options.fast:
+                    time.sleep(max(0, origin + due - time.monotonic()))
+                _print_frame(frame, options.json)
+
+
+def _print_frame(frame: Frame, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"time": frame.time, "changes": frame.changes}))
+    else:
+        for path in sorted(frame.changes, key=str):
+            selection = frame.changes[path]
+            shown = f"{selection:.4g}" if isinstance(selection, float) else selection
+            print(f"{frame.time:g}\t{path}\t{'inactive' if shown is None else shown}")
+    sys.stdout.flush()
+
+
+def _bake(options: Namespace) -> None:
+    stage = open_stage(options.stage, Problems())
+    frames = options.frames or frame_range(stage)
+    with _connect(options) as client, _bar("baking", "frames", len(frames)) as bar:
+        bake(
+            client,
+            stage,
+            options.camera,
+            options.output,
+            frames,
+            sublayer=not options.opinions_only,
+            scene=options.scene,
+            bias=options.bias,
+            progress=bar.update,
+            **_view_options(options),
+        )
+    _say(f"wrote frames {frames[0]:g} to {frames[-1]:g} to {options.output}")
+
+
+def _check(options: Namespace) -> int:
+    with _bar("reading", "roots") as bar:
+        problems = check(options.stage, options.time, progress=bar.update)
+    if options.json:
+        print(json.dumps([problem._asdict() for problem in problems]))
+    else:
+        for problem in problems:
+            print(_printable(f"{problem.severity}: {problem}"))
+        _say(f"problems found: {len(problems) or 'none'}")
+    return 1 if problems else 0
+
+
+COMMANDS = {"convert": _convert, "publish": _publish, "play": _play, "bake": _bake, "check": _check}
