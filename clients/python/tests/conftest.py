@@ -8,6 +8,12 @@ from harness import CHECKOUT, Daemon
 import lodd
 
 
+@pytest.fixture(autouse=True)
+def no_settings_from_the_environment(monkeypatch):
+    for name in ("LODD_ADDRESS", "LODD_TOKEN", "LODD_TOKEN_FILE", "LODD_CA_FILE"):
+        monkeypatch.delenv(name, raising=False)
+
+
 @pytest.fixture
 def start(tmp_path):
     """Starts daemons, each with these lodd.yaml settings, and stops them after the test."""

@@ -7,7 +7,7 @@ import pytest
 
 import lodd
 from lodd import _views
-from lodd._address import parse_address
+from lodd._address import check_fit_for_token, parse_address
 from lodd._feeds import MAX_EDITED_KEYS, BaseFollower, BaseView
 from lodd._link import Flag
 from lodd._session import LAST_ID, Session
@@ -123,6 +123,14 @@ def test_addresses():
 def test_bad_addresses(address):
     with pytest.raises(ValueError, match="is not HOST:PORT"):
         parse_address(address, None)
+
+
+def test_a_token_needs_tls_beyond_loopback():
+    for address in ("127.0.0.2:1", "[::1]:1", "localhost:1", "unix:/s", "tls://lod.example:1"):
+        check_fit_for_token(parse_address(address, None))
+    for address in ("192.0.2.1:1", "localhost.example:1"):
+        with pytest.raises(ValueError, match="not sent in clear"):
+            check_fit_for_token(parse_address(address, None))
 
 
 def test_both_forms_have_the_same_methods():

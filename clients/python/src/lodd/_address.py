@@ -1,5 +1,7 @@
 """Where a daemon is, and how to talk to it."""
 
+import contextlib
+import ipaddress
 import ssl
 from typing import NamedTuple
 
@@ -10,6 +12,18 @@ class Endpoint(NamedTuple):
     host: str  # the socket's path, where `port` is None
     port: int | None
     tls: ssl.SSLContext | None
+
+
+def check_fit_for_token(endpoint: Endpoint) -> None:
+    """ValueError if a token would cross a network in clear."""
+    if endpoint.port is None or endpoint.tls is not None or endpoint.host.lower() == "localhost":
+        return
+    with contextlib.suppress(ValueError):  # any other name might lead anywhere
+        if ipaddress.ip_address(endpoint.host).is_loopback:
+            return
+    raise ValueError(
+        f"{endpoint.host}: a token is not sent in clear beyond this machine: use tls://"
+    )
 
 
 def parse_address(address: str, tls: ssl.SSLContext | None) -> Endpoint:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from . import _publish, _scenes, _views
-from ._address import DEFAULT_ADDRESS, parse_address
+from ._address import DEFAULT_ADDRESS, check_fit_for_token, parse_address
 from ._async_link import AsyncLink
 from ._feeds import BaseFollower, BaseView, Changes, Edits
 from ._session import Session, Steps
@@ -23,12 +23,12 @@ async def connect_async(
     *,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
+    token_in_clear: bool = False,
 ) -> "AsyncClient":
-    """Connects to HOST:PORT, tls://HOST:PORT or unix:PATH, and says hello.
-
-    `tls` replaces the default context, which verifies against the system's authorities.
-    """
+    """As `lodd.connect`, but with no timeout of its own."""
     endpoint = parse_address(address, tls)
+    if token is not None and not token_in_clear:
+        check_fit_for_token(endpoint)
     try:
         link = await AsyncLink.open(endpoint)
     except OSError as error:

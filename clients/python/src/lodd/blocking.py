@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from . import _publish, _scenes, _views
-from ._address import DEFAULT_ADDRESS, parse_address
+from ._address import DEFAULT_ADDRESS, check_fit_for_token, parse_address
 from ._feeds import BaseFollower, BaseView, Changes, Edits
 from ._link import Link, open_socket
 from ._session import Session, Steps
@@ -23,14 +23,18 @@ def connect(
     *,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
+    token_in_clear: bool = False,
     timeout: float | None = 60,
 ) -> "Client":
     """Connects to HOST:PORT, tls://HOST:PORT or unix:PATH, and says hello.
 
-    `tls` replaces the default context, which verifies against the system's authorities. A call
-    raises TimeoutError when the daemon has been silent for `timeout` seconds.
+    `tls` replaces the default context, which verifies against the system's authorities. Beyond
+    loopback a token needs TLS, or `token_in_clear`. A call raises TimeoutError when the daemon has
+    been silent for `timeout` seconds.
     """
     endpoint = parse_address(address, tls)
+    if token is not None and not token_in_clear:
+        check_fit_for_token(endpoint)
     try:
         link = Link(open_socket(endpoint, timeout), timeout)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from importlib.metadata import version
 from pathlib import Path
 
@@ -88,11 +89,22 @@ def _add_daemon(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("daemon")
     group.add_argument(
         "--address",
-        default=DEFAULT_ADDRESS,
-        help="HOST:PORT, tls://HOST:PORT or unix:PATH (default: %(default)s)",
+        default=os.environ.get("LODD_ADDRESS") or DEFAULT_ADDRESS,
+        help="HOST:PORT, tls://HOST:PORT or unix:PATH (default: %(default)s, or $LODD_ADDRESS)",
     )
-    group.add_argument("--token-file", type=Path, metavar="FILE")
-    group.add_argument("--ca-file", metavar="FILE", help="use TLS, and trust these authorities")
+    group.add_argument(
+        "--token-file",
+        type=Path,
+        default=os.environ.get("LODD_TOKEN_FILE") or None,
+        metavar="FILE",
+        help="holds the token (default: $LODD_TOKEN_FILE, or the token in $LODD_TOKEN)",
+    )
+    group.add_argument(
+        "--ca-file",
+        default=os.environ.get("LODD_CA_FILE") or None,
+        metavar="FILE",
+        help="the authorities to trust for tls:// (default: $LODD_CA_FILE, or the system's)",
+    )
 
 
 def _add_playback(command: argparse.ArgumentParser) -> None:

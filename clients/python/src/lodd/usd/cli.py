@@ -60,10 +60,10 @@ def _bar(doing: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
 
 
 def _connect(options: Namespace) -> Client:
-    token = tls = None
+    token, tls = os.environ.get("LODD_TOKEN") or None, None
     if options.token_file is not None:
         token = options.token_file.read_text(encoding="utf-8-sig").strip()
-    if options.ca_file is not None:
+    if options.ca_file is not None and options.address.startswith("tls://"):
         try:
             tls = ssl.create_default_context(cafile=options.ca_file)
         except OSError as error:
