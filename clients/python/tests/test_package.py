@@ -31,7 +31,7 @@ def git_url(folder):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-C", folder]
     for command in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "Test"]):
         call(*git, *command)
-    return f"lodd[usd] @ git+{folder.as_uri()}#subdirectory=clients/python"
+    return f"git+{folder.as_uri()}#subdirectory=clients/python"
 
 
 @pytest.mark.parametrize("source", [built_wheel, git_url])

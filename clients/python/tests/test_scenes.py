@@ -42,7 +42,6 @@ def test_a_scene_larger_than_a_message_is_published_and_exported(start):
     document["meta"] = {"up_axis": "Y"}
     document["heuristics"] |= {f"h{n}": document["heuristics"]["near"] for n in range(2500)}
     document["overrides"] = {f"/Row/Thing{n}": {"mode": "noLOD"} for n in range(2500)}
-    del document["roots"][0]["position"]
     counts = []
     with lodd.connect(start(limits={"message_size": 64 << 10}).address) as client:
         streamed = document | {"roots": iter(document["roots"])}
