@@ -42,7 +42,7 @@ static bool add_named(lodd_listeners *listeners, bool is_http, const lodd_option
             lod_log_error("--%s: %s", key, error.cause);
             return false;
         }
-        lod_error_within(&error, "%s[%zu]", key, i);
+        lod_error_within(&error, addresses.count == 1 ? "%s" : "%s[%zu]", key, i);
         return lodd_setup_complain(setup, &error);
     }
     return true;

@@ -47,8 +47,9 @@ void lodd_process_check_file_limit(size_t connections)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < connections) {
-        lod_log_warning("only %ju files may be open, too few for the limit of %zu connections",
-                        (uintmax_t)files.rlim_cur, connections);
+        lod_log_info(
+            "%ju files may be open, so there can be fewer connections than the limit of %zu",
+            (uintmax_t)files.rlim_cur, connections);
     }
 }
 

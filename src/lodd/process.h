@@ -11,7 +11,7 @@ bool lodd_process_prepare(void);
 /* Raises the limit on open files as far towards `connections` as the system allows. */
 void lodd_process_fit_file_limit(size_t connections);
 
-/* Warns if that limit is too low. */
+/* Logs it if that limit is too low. */
 void lodd_process_check_file_limit(size_t connections);
 
 /* The configured folder, else systemd's, else the user's; NULL for memory alone. The caller frees

@@ -37,7 +37,7 @@ static lod_status load_tokens(lodd_setup *setup, lod_error *error)
 static lod_status find_credential(lodd_pem pem, const char *key, char **path, lod_error *error)
 {
     if (pem.credential != NULL && lod_credential_path(pem.credential, path, error) != LOD_OK) {
-        return lod_error_within(error, "%s_credential", key);
+        return lod_error_within(error, "tls.%s_credential", key);
     }
     return LOD_OK;
 }
@@ -56,7 +56,7 @@ static lod_status load_tls(lodd_setup *setup, lod_error *error)
                                      key ? key : config->key.file, &setup->tls, error) == LOD_OK;
     free(certificate);
     free(key);
-    return ok ? LOD_OK : lod_error_within(error, "tls");
+    return ok ? LOD_OK : error->status;
 }
 
 static bool load(lodd_setup *setup, const lodd_options *options)

@@ -1,0 +1,74 @@
+# The configuration of lodd; see lodd.yaml(5). Every key is optional, and this file sets none.
+# Relative paths start from this file's folder.
+#
+# Check it with `lodd --config FILE --check`, then apply it with `systemctl reload lodd` or SIGHUP.
+# Listeners, storage, threads and plug-ins wait for a restart.
+
+# Where to serve clients, and where to serve HTTP: WebSocket, the live map, /healthz and /metrics.
+# With no listener named anywhere, lodd takes 127.0.0.1:7461 and 127.0.0.1:7462. Under systemd the
+# units lodd.socket and lodd-http.socket hold those two, and addresses given here add to them.
+#listen: [127.0.0.1:7471, "unix:/var/lib/lodd/extra.sock"]
+#http: 127.0.0.1:7472
+
+# Other web pages that may use the WebSocket, and further names of a loopback HTTP listener.
+#allowed_origins: ["https://app.example"]
+#allowed_hosts: [lod.example]
+
+# Scenes from files. A reload follows the files, and clients cannot edit these scenes.
+#scenes:
+#  city: /usr/share/lodd/city.yaml
+
+# Scenes that clients register are stored in systemd's state directory, or else in
+# $XDG_STATE_HOME/lodd. Name another folder, or store nothing.
+#state_dir: /var/lib/lodd
+#in_memory: true
+
+# A listener beyond loopback needs tokens and TLS. With tokens, every client needs one.
+# A secret is in a file, or in a credential of the unit. Make one with `openssl rand -hex 32`.
+#tokens:
+#  - name: players
+#    role: viewer  # or publisher, or admin
+#    credential: players.token
+#    scenes: [city, "level-*"]  # every scene, if left out
+#  - {name: operator, role: admin, file: operator.token}
+#tls:
+#  certificate: lodd.crt  # or certificate_credential
+#  key_credential: lodd.key  # or key
+
+# Say so if a proxy in front does the TLS instead.
+#tls_proxy: true
+
+# Each limit, with its default. The three on memory follow the machine: 3/4, 3/16 and 3/8 of its
+# memory, or of the unit's MemoryMax. They are shown for 16 GiB.
+#limits:
+#  roots: 20000000                    # Roots in a scene
+#  named_heuristics: 20000000         # Named heuristics in a scene
+#  overrides: 1000000                 # Overrides in a scene, and in a view
+#  path_size: 4 KiB                   # Length of a path, or of a name in a scene
+#  depth: 1024                        # Components of a path, and so how deep roots nest
+#  items: 4096                        # Items of a root
+#  thresholds: 1024                   # Thresholds of a heuristic
+#  heuristics_per_root: 64            # Heuristics that a root lists
+#  data_size: 4 KiB                   # Size of a root's data
+#  connections: 32768                 # Connections at once
+#  scenes: 4096                       # Scenes, staged ones included
+#  views: 131072                      # Views and watches, and views that wait to be resumed
+#  views_per_connection: 16384        # Views and watches of one connection
+#  views_per_token: 65536             # Views and watches of one token
+#  memory: 12 GiB                     # Memory in scenes, views and connections' buffers
+#  view_memory_per_connection: 3 GiB  # Memory in one connection's views and unsent changes
+#  view_memory_per_token: 6 GiB       # Memory in one token's views and unsent changes
+#  message_size: 16 MiB               # Size of a message
+#  unsent_size: 4 MiB                 # Bytes that may wait for a client before it is no longer read
+#  hello_size: 4 KiB                  # With tokens: bytes that may come before hello
+#  hello_ms: 5 s                      # With tokens: time to say hello
+#  resume_ms: 30 s                    # Time that a view outlives its connection
+
+# Threads that evaluate views. 0 follows the machine.
+#threads: 0
+
+# Shared objects that define custom heuristic types. They run with the daemon's rights.
+#plugins: [/usr/local/lib/lodd/example.so]
+
+# error, warning, info or debug.
+#log_level: info

@@ -1,0 +1,136 @@
+"""SIGHUP: all of the new files take effect, or none."""
+
+import errno
+import os
+import signal
+
+import pytest
+from harness import TIMEOUT, wait_until
+from operating import SECRET, reload, token, trees, write
+
+pytestmark = pytest.mark.threads
+ORIGIN = [0, 0, 0]
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return write(tmp_path / "wood.yaml", trees(same=5, moved=15, gone=25))
+
+
+@pytest.fixture
+def serving(start, scene):
+    """A daemon with the scene, and a client that has seen all of it."""
+    daemon = start(config={"scenes": {"wood": scene}})
+    client = daemon.connect()
+    assert client.look(client.open_view("wood"), ORIGIN) == {"/same": 0, "/moved": 1, "/gone": 2}
+    return daemon, client
+
+
+def test_viewers_get_only_the_differences(serving, scene):
+    daemon, client = serving
+    write(scene, trees(same=5, moved=25, new=15))
+    assert "reloaded" in reload(daemon)
+    client.call("ping")
+    assert not any(params.get("reset") for _, params in client.notifications)
+    assert client.changed() == {"/moved": 2, "/gone": None, "/new": 1}
+
+
+def test_unchanged_files_change_nothing(serving):
+    daemon, client = serving
+    before = client.call("scene.list")
+    assert "reloaded" in reload(daemon)
+    assert client.call("scene.list") == before
+    assert client.notifications == []
+
+
+def test_scenes_come_and_go(serving, scene):
+    daemon, client = serving
+    write(daemon.config_path, {"scenes": {"forest": scene}})
+    reload(daemon)
+    assert [each["scene"] for each in client.call("scene.list")] == ["forest"]
+    assert len(client.take("closed")) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"scenes": {"wood": "wood.yaml", "z": "unsorted.yaml"}}, "unsorted.yaml:1:"),
+        ({"scenes": {"wood": "wood.yaml", "z": "absent.yaml"}}, "absent.yaml"),
+        ({"tokens": [{"name": "a", "role": "admin", "file": "absent"}]}, "tokens[0].file"),
+        ({"tls": {"certificate": "wood.yaml", "key": "wood.yaml"}}, ": tls"),
+        ({"limits": {"views": 7, "roots": 3}}, "wood.yaml:"),
+        ({"lissen": 1}, "lissen"),
+    ],
+)
+def test_a_bad_file_leaves_the_old_state(serving, scene, tmp_path, change, message):
+    daemon, client = serving
+    before = client.call("scene.list"), client.call("hello", protocol=1)
+    write(tmp_path / "unsorted.yaml", "heuristics: {h: {type: distance, thresholds: [2, 1]}}")
+    write(scene, trees(a=1, b=2, c=3, d=4))
+    good = {"scenes": {"wood": scene}, "limits": {"views": 7}}
+    write(daemon.config_path, good | change)
+    log = reload(daemon)
+    assert message in log and "reload failed" in log
+    assert (client.call("scene.list"), client.call("hello", protocol=1)) == before
+    assert client.notifications == []
+
+    write(daemon.config_path, good)
+    assert "reloaded" in reload(daemon)
+    assert client.call("hello", protocol=1)["limits"]["views"] == 7
+
+
+def test_a_secret_is_replaced(start, tmp_path):
+    daemon = start("--log-level", "debug", config={"tokens": [token(tmp_path)]})
+    token(tmp_path, "a-brand-new-secret-word")
+    reload(daemon)
+    assert daemon.connect().refusal("hello", protocol=1, token=SECRET).code == "unauthorized"
+    daemon.connect().call("hello", protocol=1, token="a-brand-new-secret-word")
+    assert SECRET not in daemon.log and "brand-new" not in daemon.log
+
+
+def test_it_says_what_needs_a_restart(start):
+    daemon = start(config={"threads": 1})
+    write(daemon.config_path, {"threads": 2, "http": "127.0.0.1:0"})
+    for _ in range(2):
+        log = reload(daemon)
+        assert '"threads" waits for a restart' in log and '"http" waits' in log
+        assert '"listen"' not in log
+
+
+def hold_reload(daemon, scene):
+    """Makes the scene a pipe, and returns its writing end once a reload is waiting on it."""
+    scene.unlink()
+    os.mkfifo(scene)
+    daemon.process.send_signal(signal.SIGHUP)
+
+    def open_pipe():
+        try:
+            return os.fdopen(os.open(scene, os.O_WRONLY | os.O_NONBLOCK), "w")
+        except OSError as error:
+            assert error.errno == errno.ENXIO
+            return None
+
+    return wait_until(open_pipe, "lodd to open the scene")
+
+
+def test_it_serves_while_reading_and_misses_no_signal(serving, scene):
+    daemon, client = serving
+    with hold_reload(daemon, scene) as pipe:
+        scene.unlink()
+        write(scene, trees(newest=5))
+        daemon.process.send_signal(signal.SIGHUP)
+        assert client.call("scene.list")[0]["roots"] == 3
+        pipe.write("roots: []")
+    wait_until(lambda: daemon.log.count("reloaded") == 2, "both reloads")
+    client.call("ping")
+    assert list(client.selections.values()) == [{"/newest": 0}]
+
+
+def test_stopping_during_a_reload(serving, scene):
+    daemon, client = serving
+    with hold_reload(daemon, scene) as pipe:
+        daemon.process.terminate()
+        client.wait_for("shutdown")
+        client.close()
+        pipe.write("roots: []")
+    assert daemon.process.wait(TIMEOUT) == 0
