@@ -43,10 +43,9 @@ static lod_status resolve(const char *host, const char *port, lod_endpoint *endp
     }
     /* For a name with both, IPv4 is the one that every client can reach. */
     const struct addrinfo *chosen = found;
-    while (chosen != NULL && chosen->ai_family != AF_INET) {
+    while (chosen->ai_family != AF_INET && chosen->ai_next != NULL) {
         chosen = chosen->ai_next;
     }
-    chosen = chosen == NULL ? found : chosen;
     memcpy(&endpoint->address, chosen->ai_addr, chosen->ai_addrlen);
     endpoint->size = chosen->ai_addrlen;
     freeaddrinfo(found);

@@ -161,6 +161,11 @@ static lod_status pack_page(const lod_entry *entry, const wire_request *request,
     return status;
 }
 
+static bool fits(const page *open)
+{
+    return lod_draft_size(&open->draft) <= open->draft.max_size;
+}
+
 /* Notes in `used` the names of the heuristics that they use. */
 static lod_status put_asked_roots(const wire_request *request, const page *open, lod_map *used,
                                   lod_error *error)
@@ -169,9 +174,7 @@ static lod_status put_asked_roots(const wire_request *request, const page *open,
     wire_pack_string(out, "roots");
     size_t begun = wire_begin_list(out);
     size_t count = 0;
-    for (size_t at = 0;
-         at < request->get.root_count && lod_draft_size(&open->draft) <= open->draft.max_size;
-         at++) {
+    for (size_t at = 0; at < request->get.root_count && fits(open); at++) {
         lod_root root;
         lod_status status =
             lod_scene_find_root(open->scene, request->get.roots[at], open->reader, &root);
@@ -199,16 +202,10 @@ static void put_used_heuristics(const page *open, const lod_map *used)
     wire_buffer *out = open->draft.out;
     wire_pack_string(out, "heuristics");
     wire_pack_map(out, used->pairs.count);
-    size_t cursor = 0;
-    lod_named_heuristic named;
-    for (size_t left = used->pairs.count; left > 0 &&
-                                          lod_draft_size(&open->draft) <= open->draft.max_size &&
-                                          lod_scene_next_heuristic(open->scene, &cursor, &named);) {
-        if (lod_map_get(used, named.name) != NULL) {
-            wire_pack_text(out, named.name);
-            wire_pack_heuristic(out, named.heuristic);
-            left--;
-        }
+    for (size_t at = 0; at < used->pairs.count && fits(open); at++) {
+        lod_text name = used->pairs.at[at].key;
+        wire_pack_text(out, name);
+        wire_pack_heuristic(out, lod_scene_find_heuristic(open->scene, name));
     }
 }
 

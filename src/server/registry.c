@@ -169,7 +169,6 @@ lod_status lod_registry_prepare(lod_entry *entry, const lod_edit *edit, lod_plan
     }
     lod_status status = lod_scene_prepare(entry->scene, edit, plan, error);
     recount(entry);
-    server->counters[LOD_COUNTER_LIMIT_SCENE_CONTENT] += status == LOD_LIMIT;
     if (status == LOD_OK && may_grow && lod_quota_check_memory(server, 0, error) != LOD_OK) {
         lod_registry_discard(entry, *plan);
         return error->status;

@@ -27,11 +27,20 @@ void lod_reply_nil(const lod_caller *caller)
     }
 }
 
+static void count_refusal(lod_server *server, const lod_error *error)
+{
+    server->counters[LOD_COUNTER_REFUSED_BAD_REQUEST + (error->status - LOD_BAD_REQUEST)]++;
+    for (size_t at = 0; error->limit != NULL && at < sizeof(lod_limits) / sizeof(size_t); at++) {
+        if (strcmp(error->limit, lod_limit_infos[at].name) == 0) {
+            server->counters[LOD_COUNTER_LIMIT_ROOTS + at]++;
+        }
+    }
+}
+
 void lod_reply_error(const lod_caller *caller, lod_text method, const lod_error *error)
 {
     lod_connection *connection = caller->connection;
-    connection->server
-        ->counters[LOD_COUNTER_REFUSED_BAD_REQUEST + (error->status - LOD_BAD_REQUEST)]++;
+    count_refusal(connection->server, error);
     wire_buffer *out = lod_outbox_back(&connection->outbox);
     if (caller->is_request) {
         wire_pack_failure(out, caller->id, error);

@@ -135,9 +135,12 @@ void lod_subscriptions_release(lod_connection *connection)
 {
     const lod_server *server = connection->server;
     bool may_resume = server->settings.limits.resume_ms > 0 && !server->stop.has_begun;
-    while (connection->subscriptions.count > 0) {
-        lod_subscription *last =
-            connection->subscriptions.at[connection->subscriptions.count - 1].subscription;
+    for (size_t at = connection->subscriptions.count; at-- > 0;) {
+        /* Closing a view ends the connection's own watches of it too. */
+        if (at >= connection->subscriptions.count) {
+            continue;
+        }
+        lod_subscription *last = connection->subscriptions.at[at].subscription;
         lod_viewer *viewer = last->viewer;
         if (viewer->owner == last && may_resume) {
             lod_subscription_end(last, LOD_CLOSED_QUIETLY);

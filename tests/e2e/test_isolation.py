@@ -1,0 +1,315 @@
+"""No client can hurt another: slow readers, floods and limits."""
+
+import os
+import resource
+import socket
+import struct
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from harness import Refused, wait_until
+from scenes import FAR_AWAY, at, heap, register, root, street
+
+SECRETS = {"one": "1" * 32, "two": "2" * 32}
+
+
+@pytest.fixture
+def limited(start, tmp_path):
+    """Starts a daemon with some limits, and gives it with a way to connect under either token."""
+
+    def start_limited(**limits):
+        for name, secret in SECRETS.items():
+            (tmp_path / name).write_text(secret)
+            (tmp_path / name).chmod(0o600)
+        tokens = [{"name": name, "role": "admin", "file": name} for name in SECRETS]
+        daemon = start(config={"limits": limits, "tokens": tokens})
+
+        def connect(token="one", **options):
+            client = daemon.connect(**options)
+            client.call("hello", protocol=1, token=SECRETS[token])
+            return client
+
+        return daemon, connect
+
+    return start_limited
+
+
+def stat(client, name):
+    return client.call("stats")[name]
+
+
+@pytest.mark.parametrize("kind", ["notification", "request"])
+def test_a_client_that_stops_reading_costs_one_entry_a_root(daemon, client, kind):
+    paths = heap(client, 1000, padding=1000)
+    sleeper = daemon.connect(receive_buffer=4096)
+    view = sleeper.open_view("s")
+    steps = 200  # of a megabyte each
+    for step in range(1, steps + 1):
+        camera = getattr(sleeper, kind)(
+            "view.camera", view=view, position=at(step % 3 * 12), seq=step
+        )
+        sleeper.send(camera)
+    wait_until(lambda: stat(client, "cameras") == steps)
+    assert stat(client, "view_memory_bytes") < 1 << 20
+
+    if kind == "request":
+        for _ in range(steps):
+            sleeper.response()
+    else:
+        sleeper.call("ping")
+    assert sleeper.selections[view] == dict.fromkeys(paths, steps % 3)
+    assert stat(client, "sent_bytes") < 30 << 20
+
+
+def test_roots_that_come_and_go_leave_nothing_waiting_for_a_slow_watcher(daemon, client):
+    paths = heap(client, 2000, padding=4000)
+    view = client.open_view("s", name="pilot")
+    client.look(view, at(0))
+    sleeper = daemon.connect(receive_buffer=4096)
+    watched = sleeper.call("view.watch", name="pilot")["view"]
+    for number in range(100):
+        register(client, [root(f"/brief{number}")], remove=[f"/brief{number - 1}"])
+        client.call("ping")
+    sleeper.call("ping")
+    assert sleeper.selections[watched] == dict.fromkeys([*paths, "/brief99"], 0)
+    # The first few may have been in time to join the snapshot.
+    assert len([key for key in sleeper.changed() if key.startswith("/brief")]) < 10
+
+
+def test_past_the_cap_a_connection_is_not_read(start):
+    daemon = start(config={"limits": {"unsent_size": 65536}})
+    admin, sleeper = daemon.connect(), daemon.connect(receive_buffer=4096)
+    register(admin, [root(f"/{number}", data="d" * 4000) for number in range(50)])
+    count = 200  # of 200 KB each
+    sleeper.send(b"".join(sleeper.request("scene.get", scene="s") for _ in range(count)))
+    time.sleep(0.3)
+    assert stat(admin, "messages") < count / 2
+    assert stat(admin, "buffer_memory_bytes") < 2 << 20
+    assert all(len(sleeper.response()["roots"]) == 50 for _ in range(count))
+
+
+def test_a_follower_that_falls_behind_gets_one_reset(start):
+    daemon = start(config={"limits": {"unsent_size": 65536}})
+    editor, sleeper = daemon.connect(), daemon.connect(receive_buffer=4096)
+    paths = heap(editor, 250, padding=4000)
+    sleeper.call("scene.follow", scene="s", moves=True)
+    for x in range(1, 20):
+        editor.call("scene.move", scene="s", roots=paths, positions=at(x) * len(paths))
+    sleeper.call("ping")
+    heard = sleeper.take("edited")
+    assert len(heard) < 12
+    assert [each.get("reset", False) for each in heard] == [False] * (len(heard) - 1) + [True]
+    editor.call("scene.register", scene="s", remove=paths[:1])
+    assert sleeper.wait_for("edited")["removed"] == paths[:1]
+
+
+@pytest.mark.parametrize("flood", ["pings", "costly steps", "many views"])
+def test_a_bystander_is_served_throughout_a_flood(daemon, client, flood):
+    register(client, [root(f"/{number}", id=number) for number in range(5000)])
+    flooder = daemon.connect()
+    if flood == "pings":
+        work = [flooder.notification("ping")] * 400_000
+    else:
+        views = [flooder.open_view("s") for _ in range(100 if flood == "many views" else 1)]
+        work = [
+            flooder.notification("view.camera", view=view, position=at(step % 2 * 15))
+            for step in range(200 // len(views))
+            for view in views
+        ]
+    before = stat(client, "messages")
+    sender = threading.Thread(target=flooder.send, args=(b"".join(work),))
+    sender.start()
+
+    # How far the flood got between two of the bystander's calls is counted in its own messages, so
+    # that the speed of the machine does not matter.
+    progress = [0]
+    while progress[-1] < len(work):
+        progress.append(stat(client, "messages") - before - len(progress))
+    sender.join()
+    assert len(set(progress)) > 10
+
+
+def test_a_reset_connection_frees_all_that_waited_for_it(start):
+    daemon = start(config={"limits": {"resume_ms": 0}})
+    admin, sleeper = daemon.connect(), daemon.connect(receive_buffer=4096)
+    heap(admin, 2000, padding=4000)
+    sleeper.notify("view.camera", view=sleeper.open_view("s"), position=at(0))
+    wait_until(lambda: stat(admin, "cameras") == 1)
+    sleeper.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    sleeper.close()
+    wait_until(lambda: stat(admin, "view_memory_bytes") == 0)
+    wait_until(lambda: stat(admin, "buffer_memory_bytes") < 32768)
+
+
+def test_connections_have_tcp_keepalive(daemon, client):
+    client.call("ping")
+    ends = f":{client.sock.getpeername()[1]:04X} 0100007F:{client.sock.getsockname()[1]:04X}"
+
+    def timer():
+        lines = Path(f"/proc/{daemon.process.pid}/net/tcp").read_text().splitlines()
+        return next((line.split()[5][:2] for line in lines if ends in line), None)
+
+    wait_until(lambda: timer() == "02", "the keepalive timer")
+
+
+def test_the_limit_on_connections(limited):
+    daemon, connect = limited(connections=2)
+    first, second = connect(), connect()
+    assert [message[2][0]["code"] for message in daemon.connect().read_to_end()] == ["limit"]
+    assert stat(first, "limit_connections") == 1
+    second.close()
+    wait_until(lambda: stat(first, "connections") == 1)
+    assert connect().call("ping") is None
+
+
+def test_the_limit_on_scenes(limited):
+    client = limited(scenes=1)[1]()
+    street(client)
+    assert client.refusal("scene.register", scene="t").code == "limit"
+    assert stat(client, "limit_scenes") == 1
+    client.call("scene.replace", **{"scene": "t", "from": "s"})
+
+
+@pytest.mark.parametrize(
+    ("limit", "fits", "too_much"),
+    [
+        ("roots", [root(f"/{n}") for n in range(8)], [root("/more")]),
+        ("depth", [root("/a" * 8)], [root("/b" * 9)]),
+        ("path_size", [root("/1234567")], [root("/12345678")]),
+        ("items", [root("/a", items=8)], [root("/b", items=9)]),
+        (
+            "thresholds",
+            [root("/a", heuristics=[{"type": "distance", "thresholds": [1] * 8}])],
+            [root("/b", heuristics=[{"type": "distance", "thresholds": [1] * 9}])],
+        ),
+    ],
+)
+def test_the_limits_on_what_a_scene_holds(limited, limit, fits, too_much):
+    client = limited(**{limit: 8})[1]()
+    register(client, fits)
+    assert client.refusal("scene.register", scene="s", roots=too_much).code == "limit"
+    assert stat(client, f"limit_{limit}") == 1
+
+
+def test_the_limits_on_views_fall_on_the_offender(limited):
+    _, connect = limited(views_per_connection=2, views_per_token=3, views=5)
+    clients = [connect("one"), connect("one"), connect("two"), connect("two")]
+    street(clients[0])
+    clients[0].open_view("s", name="pilot")
+    for client, room, whose in zip(
+        clients, (1, 1, 2, 0), ("connection", "token", "connection", "daemon"), strict=True
+    ):
+        for _ in range(room):
+            client.open_view("s")
+        for refused in (
+            client.refusal("view.open", scene="s"),
+            client.refusal("view.watch", name="pilot"),
+        ):
+            assert refused.code == "limit" and whose in refused.message
+    assert stat(clients[0], "limit_views") == 8
+
+
+@pytest.mark.parametrize("whose", ["connection", "token"])
+def test_the_limits_on_view_memory_fall_on_the_offender(limited, whose):
+    _, connect = limited(**{f"view_memory_per_{whose}": 1 << 20})
+    greedy, bystander = connect("one"), connect("two")
+    register(greedy, [root(f"/{number}", id=number) for number in range(3000)])
+    with pytest.raises(Refused, match=f"limit: a {whose}"):
+        for _ in range(1000):
+            view = greedy.open_view("s")
+            greedy.look(view, at(0))
+    greedy.call("ping")
+    assert greedy.take("closed") in ([], [{"view": view, "reason": "limit"}])
+    assert stat(greedy, "view_memory_bytes") <= 1 << 20
+    assert stat(greedy, "limit_view_memory") == 1
+    assert len(bystander.look(bystander.open_view("s"), at(0))) == 3000
+
+
+def test_unread_snapshots_count_as_view_memory(limited):
+    _, connect = limited(view_memory_per_connection=2 << 20)
+    pilot, greedy = connect(), connect(receive_buffer=4096)
+    heap(pilot, 3000, padding=1000)
+    view = pilot.open_view("s", name="pilot")
+    for _ in range(100):
+        greedy.call("view.watch", name="pilot")
+    assert len(pilot.look(view, at(0))) == 3000
+    assert stat(pilot, "view_memory_bytes") < 4 << 20
+    assert greedy.wait_for("closed")["reason"] == "limit"
+
+
+def test_at_the_memory_limit_growth_is_refused_and_viewers_carry_on(limited):
+    _, connect = limited(memory=4 << 20)
+    publisher, viewer = connect(), connect("two")
+    street(publisher)
+    view = viewer.open_view("s", sparse=True)
+    viewer.look(view, FAR_AWAY)
+    with pytest.raises(Refused, match="limit: the daemon"):
+        for number in range(100):
+            register(
+                publisher, [root(f"/{number}/{n}", data=f"{n:1000}") for n in range(200)], "big"
+            )
+    assert stat(publisher, "memory_bytes") < 5 << 20
+    assert viewer.look(view, at(0)) == {"/a": 0, "/b": 1}
+
+    hog = connect()
+    hog.send(hog.request("scene.register", scene="t", meta={"a": "x" * (8 << 20)}))
+    assert [message[2][0]["code"] for message in hog.read_to_end()] == ["limit"]
+    assert stat(publisher, "limit_memory") == 2
+
+    publisher.call("scene.drop", scene="big")
+    assert street(publisher, "t")["roots"] == 3
+
+
+def test_before_hello_a_connection_gets_little_time_and_few_bytes(limited):
+    daemon, connect = limited(hello_ms=300)
+    greeted, silent, talker = connect(), daemon.connect(), daemon.connect()
+    talker.send(b"".join(talker.request("ping") for _ in range(1000)))
+    *answers, last = talker.read_to_end()
+    assert {answer[2]["code"] for answer in answers} == {"unauthorized"}
+    assert len(answers) < 4096 / 10 and last[2][0]["code"] == "limit"
+    assert [message[2][0]["code"] for message in silent.read_to_end()] == ["unauthorized"]
+    assert greeted.call("ping") is None
+
+
+def test_a_large_message_may_follow_hello_at_once(limited):
+    client = limited()[0].connect()
+    hello = client.request("hello", protocol=1, token=SECRETS["one"])
+    client.send(hello + client.request("scene.register", scene="s", meta={"a": "x" * 500_000}))
+    client.response()
+    assert client.response()["roots"] == 0
+    assert client.refusal("hello", protocol=1, token=SECRETS["two"]).code == "conflict"
+
+
+def test_running_out_of_descriptors_neither_spins_nor_loses_anyone(daemon, client):
+    def cpu_seconds():
+        fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    client.call("ping")
+    pid = daemon.process.pid
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(
+        pid, resource.RLIMIT_NOFILE, (len(os.listdir(f"/proc/{pid}/fd")) + 3, limits[1])
+    )
+    crowd = [daemon.connect() for _ in range(12)]
+    wait_until(lambda: "cannot accept" in daemon.log)
+    before = cpu_seconds()
+    time.sleep(0.5)
+    assert cpu_seconds() - before < 0.1
+    assert client.call("ping") is None
+    for member in crowd:
+        assert member.call("ping") is None
+        member.close()
+    assert daemon.log.count("cannot accept") == 1
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
+
+
+def test_stopping_tells_everyone_and_waits_for_no_sleeper(daemon, client):
+    heap(client, 2000, padding=4000)
+    sleeper = daemon.connect(receive_buffer=4096)
+    sleeper.notify("view.camera", view=sleeper.open_view("s"), position=at(0))
+    wait_until(lambda: stat(client, "cameras") == 1)
+    daemon.stop()
+    assert [message[1] for message in client.read_to_end()] == ["shutdown"]

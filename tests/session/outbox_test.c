@@ -1,0 +1,200 @@
+/* Plays a server that steps views and answers cameras, and a client that reads in fits and starts.
+ */
+#include "session/outbox.h"
+
+#include "wire/frame.h"
+#include "wire/message.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum {
+    VIEWS = 3,
+    ROOTS = 15000, /* enough for a list to need several parts */
+    STEPS = 400,
+};
+
+typedef struct side {
+    lod_selection shown[VIEWS][ROOTS];
+} side;
+
+typedef struct world {
+    unsigned short seed[3];
+    lod_list dirty;
+    lod_outbox outbox;
+    lod_feed feeds[VIEWS];
+    side server, client;
+    lod_change list[ROOTS];
+    uint32_t view_of[STEPS]; /* the view that each step was of */
+    bool was_snapshot[STEPS];
+
+    wire_arena arena;
+    uint64_t newest_seq[VIEWS];
+    bool is_in_parts[VIEWS];
+    uint32_t list_number[VIEWS], last_listed[VIEWS][ROOTS];
+    uint32_t answered;
+    size_t entries_read, entries_stepped;
+} world;
+
+static uint32_t below(world *w, uint32_t bound)
+{
+    return (uint32_t)nrand48(w->seed) % bound;
+}
+
+static void forget(lod_selection shown[ROOTS])
+{
+    for (size_t root = 0; root < ROOTS; root++) {
+        shown[root] = LOD_INACTIVE;
+    }
+}
+
+static void step(world *w, uint32_t seq)
+{
+    uint32_t view = w->view_of[seq] = below(w, VIEWS);
+    lod_selection *shown = w->server.shown[view];
+    bool reset = below(w, 40) == 0;
+    if (reset) {
+        forget(shown);
+    }
+    uint32_t stride = below(w, 4) == 0 ? 1 : 1 + below(w, ROOTS);
+    size_t count = 0;
+    for (uint32_t root = below(w, stride); root < ROOTS; root += stride) {
+        lod_selection now = (lod_selection)below(w, 4) - 1;
+        if (now != shown[root]) {
+            w->list[count++] = (lod_change){lod_key_of_id(root), shown[root], now};
+            shown[root] = now;
+        }
+    }
+    w->entries_stepped += count;
+    wire_changes header = {.has_seq = true, .seq = seq, .reset = reset};
+    lod_feed_send(&w->feeds[view], &header, w->list, count);
+    assert_true(w->feeds[view].backlog.changes.count <= ROOTS);
+    w->was_snapshot[seq] = reset;
+
+    wire_buffer *out = lod_outbox_back(&w->outbox);
+    wire_begin_response(out, seq);
+    wire_pack_nil(out);
+}
+
+static bool is_set(const wire_value *params, const char *key)
+{
+    const wire_value *value = wire_find(params, key);
+    return value != NULL && value->via.boolean;
+}
+
+static void read_changes(world *w, const wire_value *params)
+{
+    uint64_t view = wire_find(params, "view")->via.u64;
+    uint64_t seq = wire_find(params, "seq")->via.u64;
+    if (w->is_in_parts[view]) {
+        assert_int_equal(seq, w->newest_seq[view]);
+        assert_false(is_set(params, "reset"));
+    } else {
+        w->list_number[view]++;
+    }
+    if (is_set(params, "reset")) {
+        forget(w->client.shown[view]);
+    }
+    w->newest_seq[view] = seq;
+    w->is_in_parts[view] = is_set(params, "more");
+
+    msgpack_object_array roots = wire_find(params, "roots")->via.array;
+    msgpack_object_array lods = wire_find(params, "lods")->via.array;
+    for (size_t at = 0; at < roots.size; at++) {
+        uint64_t root = roots.ptr[at].via.u64;
+        lod_selection now = lods.ptr[at].type == MSGPACK_OBJECT_NIL
+                                ? LOD_INACTIVE
+                                : (lod_selection)lods.ptr[at].via.u64;
+        assert_true(now != w->client.shown[view][root]);
+        assert_int_not_equal(w->last_listed[view][root], w->list_number[view]);
+        w->last_listed[view][root] = w->list_number[view];
+        w->client.shown[view][root] = now;
+    }
+    w->entries_read += roots.size;
+}
+
+static void read_response(world *w, uint32_t seq)
+{
+    uint32_t view = w->view_of[seq];
+    assert_int_equal(seq, w->answered++);
+    assert_false(w->is_in_parts[view]);
+    assert_true(!w->was_snapshot[seq] || w->newest_seq[view] >= seq);
+}
+
+static bool read_message(world *w)
+{
+    lod_outbox_fill(&w->outbox);
+    lod_text bytes = lod_queue_bytes(&w->outbox.ready);
+    if (bytes.size == 0) {
+        return false;
+    }
+    wire_scanner scanner = {0};
+    wire_message message;
+    lod_error error;
+    assert_int_equal(wire_scan(&scanner, bytes, WIRE_MAX_MESSAGE_SIZE, &bytes.size, &error),
+                     LOD_OK);
+    assert_int_equal(wire_message_read(&w->arena, bytes, &message, &error), LOD_OK);
+    if (message.kind == WIRE_RESPONSE) {
+        read_response(w, message.id);
+    } else {
+        read_changes(w, &message.params->via.array.ptr[0]);
+    }
+    wire_arena_clear(&w->arena);
+    lod_queue_take(&w->outbox.ready, bytes.size);
+    return true;
+}
+
+static void play(unsigned short seed, uint32_t most_reads, bool expects_merging)
+{
+    world *w = test_calloc(1, sizeof *w);
+    w->seed[0] = seed;
+    assert_true(wire_arena_init(&w->arena, WIRE_ARENA_LARGE));
+    lod_list_init(&w->dirty);
+    lod_outbox_init(&w->outbox, &w->dirty);
+    for (uint32_t view = 0; view < VIEWS; view++) {
+        lod_feed_init(&w->feeds[view], &w->outbox, view);
+        forget(w->server.shown[view]);
+        forget(w->client.shown[view]);
+    }
+    for (uint32_t seq = 0; seq < STEPS; seq++) {
+        step(w, seq);
+        uint32_t reads = expects_merging ? below(w, most_reads + 1) : most_reads;
+        while (reads-- > 0 && read_message(w)) {
+        }
+    }
+    while (read_message(w)) {
+    }
+    assert_int_equal(w->answered, STEPS);
+    assert_memory_equal(&w->client, &w->server, sizeof w->client);
+    assert_int_equal(w->entries_read < w->entries_stepped, expects_merging);
+    assert_int_equal(w->outbox.backlog_memory, 0);
+
+    lod_outbox_close(&w->outbox);
+    wire_arena_close(&w->arena);
+    test_free(w);
+}
+
+static void a_quick_reader_gets_every_step(void **state)
+{
+    (void)state;
+    play(1, UINT32_MAX, false);
+}
+
+static void a_slow_reader_gets_less_and_ends_the_same(void **state)
+{
+    (void)state;
+    for (unsigned short seed = 0; seed < 8; seed++) {
+        play(seed, seed % 4, true);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_quick_reader_gets_every_step),
+        cmocka_unit_test(a_slow_reader_gets_less_and_ends_the_same),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
