@@ -64,7 +64,8 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
     case LWS_CALLBACK_RECEIVE:
         return lod_websocket_receive(user, in, size) ? 0 : -1;
     case LWS_CALLBACK_SERVER_WRITEABLE:
-        return lod_websocket_writable(user) ? 0 : -1;
+        lod_websocket_writable(user);
+        return 0;
     case LWS_CALLBACK_CLOSED:
         lod_websocket_closed(user);
         if (lod_context_is_closing(&http->context) && http->websocket_count == 0) {

@@ -9,12 +9,12 @@ enum {
     NANOSECONDS = 1000000000
 };
 
-static const lod_counter_info websockets = {"websockets", "Connections that are WebSockets.",
+static const lod_counter_info websockets = {"websockets", "Connections that are WebSockets",
                                             .is_gauge = true};
 static const lod_counter_info refused_http = {
-    "refused_http", "HTTP requests refused for their Host or Origin header."};
+    "refused_http", "HTTP requests refused for their Host or Origin header"};
 static const lod_counter_info resident_memory = {
-    "resident_memory_bytes", "Memory that the whole process occupies.", .is_gauge = true};
+    "resident_memory_bytes", "Memory that the whole process occupies", .is_gauge = true};
 
 static bool print_metric(FILE *out, const lod_counter_info *info, uint64_t value)
 {

@@ -2,10 +2,6 @@
 
 #include "http/state.h"
 
-enum {
-    LINGER_SECONDS = 1
-};
-
 static void lose_connection(lod_websocket *websocket)
 {
     lod_connection *connection = websocket->connection;
@@ -15,13 +11,12 @@ static void lose_connection(lod_websocket *websocket)
     }
 }
 
-/* The socket closes when it is next writable, or when it has lingered. */
-static void close_soon(lod_websocket *websocket)
+/* `when` is LWS_TO_KILL_SYNC or LWS_TO_KILL_ASYNC. */
+static void end_socket(struct lws *socket, int when)
 {
-    lws_set_timeout(websocket->socket, PENDING_TIMEOUT_CLOSE_SEND, LINGER_SECONDS);
-    lws_callback_on_writable(websocket->socket);
-    /* libwebsockets arms its timer only after it has served something. */
-    lws_cancel_service_pt(websocket->socket);
+    /* libwebsockets arms its timers only after it has served something. */
+    lws_cancel_service_pt(socket);
+    lws_set_timeout(socket, PENDING_TIMEOUT_CLOSE_SEND, when);
 }
 
 /* Writes at once: asking to be told that the socket is writable would add two system calls and a
@@ -37,7 +32,7 @@ static size_t write_frames(void *context, const char *bytes, size_t size)
         if (!lod_context_write(websocket->socket, (lod_text){bytes + taken, frame},
                                LWS_WRITE_BINARY)) {
             lose_connection(websocket);
-            close_soon(websocket);
+            end_socket(websocket->socket, LWS_TO_KILL_ASYNC);
             return taken;
         }
         taken += frame;
@@ -54,11 +49,14 @@ static void set_reading(void *context, bool reading)
     lws_rx_flow_control(websocket->socket, reading);
 }
 
+/* This starts the closing handshake, which has five seconds. Closing from the writable callback
+ * would send no close frame on Debian's builds. */
 static void close_transport(void *context)
 {
     lod_websocket *websocket = context;
     websocket->connection = NULL;
-    close_soon(websocket);
+    lws_close_reason(websocket->socket, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
+    end_socket(websocket->socket, LWS_TO_KILL_SYNC);
 }
 
 bool lod_websocket_open(lod_websocket *websocket, struct lws *socket)
@@ -86,14 +84,11 @@ bool lod_websocket_receive(lod_websocket *websocket, const char *bytes, size_t s
     return true;
 }
 
-bool lod_websocket_writable(lod_websocket *websocket)
+void lod_websocket_writable(lod_websocket *websocket)
 {
-    if (websocket->connection == NULL) {
-        lws_close_reason(websocket->socket, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
-        return false;
+    if (websocket->connection != NULL) {
+        lod_connection_writable(websocket->connection);
     }
-    lod_connection_writable(websocket->connection);
-    return true;
 }
 
 void lod_websocket_closed(lod_websocket *websocket)

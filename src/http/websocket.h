@@ -14,7 +14,7 @@ typedef struct lod_websocket {
 
 bool lod_websocket_open(lod_websocket *websocket, struct lws *socket);
 bool lod_websocket_receive(lod_websocket *websocket, const char *bytes, size_t size);
-bool lod_websocket_writable(lod_websocket *websocket);
+void lod_websocket_writable(lod_websocket *websocket);
 
 /* Allowed on one that never opened, and on NULL. */
 void lod_websocket_closed(lod_websocket *websocket);

@@ -11,6 +11,7 @@ import { cssOf, pixelOf } from "./palette.js";
 
 const GROUND = "#0d1118";
 const HANDLE_DISTANCE = 52;
+const LABEL_MARGIN = 24;
 
 /**
  * @param {Pen} pen
@@ -33,12 +34,20 @@ export function drawCircle(pen, { x, y }, radius, { stroke, fill, width = 2 }) {
 /**
  * @param {Pen} pen
  * @param {Pixel[]} pixels
+ */
+function trace(pen, pixels) {
+  pen.beginPath();
+  for (const { x, y } of pixels) pen.lineTo(x, y);
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Pixel[]} pixels
  * @param {string} colour
  * @param {number} width
  */
 function drawLine(pen, pixels, colour, width) {
-  pen.beginPath();
-  for (const { x, y } of pixels) pen.lineTo(x, y);
+  trace(pen, pixels);
   pen.strokeStyle = colour;
   pen.lineWidth = width;
   pen.stroke();
@@ -126,24 +135,44 @@ export function gripsOf(camera, viewport) {
 }
 
 /**
+ * @param {MapCamera} camera
+ * @param {Viewport} viewport
+ */
+function frustumOf(camera, viewport) {
+  const eye = viewport.toPixel(camera.point);
+  const pastTheEdge = Math.hypot(eye.x, eye.y) + viewport.width + viewport.height;
+  const side = Math.min(camera.far * viewport.scale, pastTheEdge) / Math.cos(camera.halfAngle);
+  const [left, right] = [-1, 1].map((sign) =>
+    toward(eye, camera.heading * DEGREE + sign * camera.halfAngle, side),
+  );
+  return [eye, left, right, eye];
+}
+
+/**
+ * It goes under the dots, so that their colours stay those of the legend.
+ * @param {Pen} pen
+ * @param {MapCamera} camera
+ * @param {Viewport} viewport
+ */
+export function shadeFrustum(pen, camera, viewport) {
+  trace(pen, frustumOf(camera, viewport));
+  pen.fillStyle = "#8fb8ff1c";
+  pen.fill();
+}
+
+/**
  * @param {Pen} pen
  * @param {MapCamera} camera
  * @param {Viewport} viewport
  */
 export function drawCamera(pen, camera, viewport) {
   const { eye, handle } = gripsOf(camera, viewport);
-  const pastTheEdge = Math.hypot(eye.x, eye.y) + viewport.width + viewport.height;
-  const side = Math.min(camera.far * viewport.scale, pastTheEdge) / Math.cos(camera.halfAngle);
-  const [left, right] = [-1, 1].map((sign) =>
-    toward(eye, camera.heading * DEGREE + sign * camera.halfAngle, side),
-  );
-  drawLine(pen, [eye, left, right, eye], "#ffffff66", 1);
-  pen.fillStyle = "#ffffff0d";
-  pen.fill();
+  drawLine(pen, frustumOf(camera, viewport), "#ffffff99", 1);
   drawLine(pen, [eye, handle], GROUND, 5);
   drawLine(pen, [eye, handle], "#fff", 2);
   drawCircle(pen, handle, 5.5, { stroke: "#fff", fill: GROUND });
-  drawCircle(pen, eye, 9, { stroke: GROUND, fill: "#fff", width: 3 });
+  drawCircle(pen, eye, 11, { stroke: GROUND, fill: "#fff", width: 3 });
+  drawCircle(pen, eye, 3, { stroke: GROUND, fill: GROUND });
 }
 
 /**
@@ -158,8 +187,10 @@ export function drawRings(pen, rings, viewport) {
     const colour = cssOf(pixelOf(item));
     drawLine(pen, pixels, GROUND, 4);
     pen.setLineDash(exact ? [] : [6, 5]);
-    drawLine(pen, pixels, colour, 1.5);
+    drawLine(pen, pixels, colour, 2);
     pen.setLineDash([]);
-    drawLabel(pen, `${exact ? "" : "≈ "}${formatMeasure(threshold)}`, pixels[0], colour);
+    // Anticlockwise from the top, since the root's panel covers the right.
+    const spot = pixels.reverse().find((pixel) => viewport.shows(pixel, LABEL_MARGIN));
+    if (spot) drawLabel(pen, `${exact ? "" : "≈ "}${formatMeasure(threshold)}`, spot, colour);
   }
 }

@@ -66,7 +66,7 @@ export function connectSidebar(subject, found) {
 export function updateSidebar(subject) {
   byId("root-count").textContent = subject ? formatCount(subject.dots.keys.length) : "–";
   legend.forEach(({ row, count }, group) => {
-    const value = subject?.dots.counts[group] ?? 0;
+    const value = subject?.hasStepped ? subject.dots.counts[group] : 0;
     count.textContent = formatCount(value);
     // A row stays once it has appeared, so that the forms below do not jump.
     row.hidden = !subject || (row.hidden && value === 0);

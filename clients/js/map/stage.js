@@ -1,5 +1,12 @@
 import { DotPainter } from "./dot-painter.js";
-import { drawCamera, drawCircle, drawGrid, drawRings, drawScale } from "./overlays.js";
+import {
+  drawCamera,
+  drawCircle,
+  drawGrid,
+  drawRings,
+  drawScale,
+  shadeFrustum,
+} from "./overlays.js";
 import { cssOf } from "./palette.js";
 import { Viewport } from "./viewport.js";
 
@@ -61,6 +68,7 @@ export class Stage {
     drawGrid(pen, viewport);
     if (!subject) return;
 
+    if (subject.camera) shadeFrustum(pen, subject.camera, viewport);
     this.#painter.paint(pen, subject.dots, viewport);
     for (const { key, start } of this.#pulses) {
       const age = (now - start) / PULSE_MS;

@@ -29,6 +29,8 @@ export class Subject extends Emitter {
    * @type {LoddError | undefined}
    */
   problem;
+  /** False until the view's first selections arrive. */
+  hasStepped;
 
   /**
    * @param {Connection} connection
@@ -55,7 +57,8 @@ export class Subject extends Emitter {
     super();
     this.view = view;
     this.copy = copy;
-    this.space = new Space(view.meta?.up_axis);
+    this.space = new Space(view.meta.up_axis);
+    this.hasStepped = view.selections.size > 0;
     this.#put(copy.roots.values());
     copy.on("change", ({ changed, removed }) => {
       for (const key of removed) this.dots.remove(key);
@@ -63,6 +66,7 @@ export class Subject extends Emitter {
       this.emit("change", undefined);
     });
     view.on("step", (step) => {
+      this.hasStepped = true;
       for (const [key, selection] of step.changed) this.dots.select(key, selection);
       this.emit("step", step);
       this.emit("change", undefined);
@@ -79,7 +83,7 @@ export class Subject extends Emitter {
 
   /** Whether the view has come back as one of another scene, or of one that lies another way. */
   get isOutdated() {
-    const [was, now] = [this.space, new Space(this.view.meta?.up_axis)];
+    const [was, now] = [this.space, new Space(this.view.meta.up_axis)];
     return this.view.scene !== this.copy.scene || was.zUp !== now.zUp;
   }
 

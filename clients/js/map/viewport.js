@@ -36,6 +36,14 @@ export class Viewport {
     };
   }
 
+  /**
+   * @param {Pixel} pixel
+   * @param {number} margin
+   */
+  shows({ x, y }, margin) {
+    return Math.min(x, y, this.width - x, this.height - y) >= margin;
+  }
+
   /** @param {{ centre: Place, width: number, height: number }} box */
   fit({ centre, width, height }) {
     this.centre = centre;

@@ -163,7 +163,7 @@ export interface Page extends SceneDocument {
 
 export interface Opened {
   view: number;
-  meta: Meta | null;
+  meta: Meta;
 }
 
 export interface Registered {

@@ -129,7 +129,7 @@ test("domains, hysteresis and blending can be set", async (t) => {
 });
 
 test("a root explains itself, takes an override, and has its name shown as text", async (t) => {
-  const name = `<script>alert(1)</script><img src=x onerror="alert(2)">`;
+  const name = `<script>alert(1)<img src=x onerror="alert(2)">`;
   const scene = row();
   scene.heuristics[name] = scene.heuristics.near;
   Object.assign(scene.roots[1], { path: `/${name}`, items: ["a", name, "c"], heuristics: [name] });

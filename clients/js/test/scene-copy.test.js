@@ -49,6 +49,15 @@ test("a copy empties with its scene, and fills when that returns", async (t) => 
   await assertCaughtUp(site, copy);
 });
 
+test("a copy goes on following a scene that is dropped and made again at once", async (t) => {
+  const { site, copy } = await copyOfRow(t, 8);
+  site.publisher.call("scene.drop", { scene: "row" });
+  await site.publisher.register("row", { ...row(3), keep: "memory" });
+  await assertCaughtUp(site, copy);
+  await site.publisher.register("row", { remove: [0] });
+  await assertCaughtUp(site, copy);
+});
+
 test("closing one copy leaves another of the same scene live", async (t) => {
   const { site, client, copy } = await copyOfRow(t, 8);
   (await client.follow("row", { moves: false })).close();

@@ -12,7 +12,7 @@ import { connect } from "lodd";
 
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 const BUILD = path.resolve(process.env.LOD_BUILD_DIR ?? path.join(PACKAGE, "../../build"));
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 20_000;
 
 /** Repeats `check` until it stops throwing, and gives its result. */
 export async function eventually(check) {
@@ -182,7 +182,7 @@ export class Site {
 
 /** Configuration for an admin's token, and that token. */
 export function withToken(t) {
-  const token = "a secret that is long enough";
+  const token = "a-secret-that-is-long-enough";
   const file = path.join(scratch(t), "token");
   fs.writeFileSync(file, token, { mode: 0o600 });
   return [{ tokens: [{ name: "test", role: "admin", file }] }, { token }];

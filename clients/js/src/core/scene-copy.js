@@ -129,7 +129,10 @@ export class SceneCopy extends Emitter {
   #hear({ revision, roots, removed, reset }) {
     if (!this.#following) return;
     this.#revision = revision;
-    if (reset) this.#allStale = true;
+    if (reset) {
+      this.#allStale = true;
+      this.#following = false; // a follow ends with its scene, which may have been dropped
+    }
     // Removed keys are looked up too, so that an answer already on its way cannot bring one back.
     for (const key of roots.concat(removed)) this.#staleKeys.add(key);
     void this.#catchUp();
@@ -215,10 +218,10 @@ export class SceneCopy extends Emitter {
       const page = await this.#connection.call("scene.get", { scene: this.scene, roots: keys });
       this.#apply(page.roots, keys);
     } catch (error) {
-      for (const key of keys) this.#staleKeys.add(key);
-      // Roots so large that these do not fit one message: paging always works.
-      if (error instanceof LoddError && error.code === "limit") this.#allStale = true;
-      else throw error;
+      // A cut may also have taken the rest of a long `edited`, so these keys are not all.
+      this.#allStale = true;
+      const tooLargeForOneMessage = error instanceof LoddError && error.code === "limit";
+      if (!tooLargeForOneMessage) throw error;
     }
   }
 

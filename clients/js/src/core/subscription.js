@@ -48,7 +48,7 @@ export class Subscription extends Emitter {
    * The scene's `meta`, as of when the view was opened.
    * @type {Opened["meta"]}
    */
-  meta = null;
+  meta = {};
 
   /** @param {Connection} connection */
   constructor(connection) {

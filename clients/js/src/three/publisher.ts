@@ -28,11 +28,8 @@ export class Publisher {
   readonly #moved = new Set<LOD>();
   #busy = false;
 
-  /** Whether every root goes by its levels' own distances. */
-  get isByDistance(): boolean {
-    return !this.#hasHadHeuristics;
-  }
-  #hasHadHeuristics = false;
+  /** Whether every root so far has gone by its levels' own distances. */
+  isByDistance = true;
 
   constructor(client: Client, name: string, refused: (error: LoddError) => void) {
     this.scene = `${name}~${uniqueName()}`;
@@ -41,7 +38,7 @@ export class Publisher {
   }
 
   add(lod: LOD, options: RootOptions): void {
-    this.#hasHadHeuristics ||= options.heuristics !== undefined;
+    if (options.heuristics) this.isByDistance = false;
     this.#entries.set(lod, { ...this.#entries.get(lod), options });
     this.#added.add(lod);
   }
@@ -64,8 +61,8 @@ export class Publisher {
     await this.#client.publish(this.scene, { roots }, { keep: "connection" });
   }
 
-  /** Sends what has changed, unless the last batch is still on its way. */
-  flush(): void {
+  /** Sends what has changed, unless the last batch is still on its way, and then calls `landed`. */
+  flush(landed: () => void): void {
     if (this.#busy || this.#removed.size + this.#added.size + this.#moved.size === 0) return;
     const roots = [...this.#added].map((lod) => this.#rootOf(lod));
     const [remove, added, moved] = [drain(this.#removed), drain(this.#added), drain(this.#moved)];
@@ -81,6 +78,7 @@ export class Publisher {
       const errors = outcomes.flatMap((it) => ("reason" in it ? [it.reason as LoddError] : []));
       if (errors.some(isDisconnection)) this.#putBack(remove, [...added, ...moved]);
       else errors.forEach(this.#refused);
+      landed();
     });
   }
 

@@ -40,6 +40,7 @@ export class LodScene {
     this.#client = client;
     this.#publisher = publisher;
     this.#driver = driver;
+    this.view.on("attached", () => this.#flush());
   }
 
   get view(): View {
@@ -69,7 +70,7 @@ export class LodScene {
 
   /** Call it every frame. It sends what was added, removed and moved, and then the camera. */
   update(camera: ThreeCamera, extras: CameraExtras = {}): void {
-    if (this.view.attached) this.#publisher.flush();
+    this.#flush();
     // three.js divides distances by the zoom. A screen size has that in its lens already.
     const zoom = this.#publisher.isByDistance ? camera.zoom : 1;
     this.#driver.update(camera, { ...extras, bias: (extras.bias ?? 1) * zoom });
@@ -78,6 +79,11 @@ export class LodScene {
   close(): void {
     this.#driver.close();
     this.#client.request("scene.drop", { scene: this.#publisher.scene }, IGNORE);
+  }
+
+  /** It goes on by itself, since a page that draws on demand may not call `update` again. */
+  #flush(): void {
+    if (this.view.attached) this.#publisher.flush(() => this.#flush());
   }
 }
 
