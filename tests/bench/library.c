@@ -1,0 +1,206 @@
+/* A camera through the library, beside the reference scan. */
+#include "base/array.h"
+#include "sections.h"
+
+enum {
+    VIEWS = 16,
+    TINY = 100,
+    FEW_SCANS = 100000, /* from this size on, one scanning view stands for all */
+};
+
+#define COLUMNS \
+    "Workload | Roots | Camera | Changes | `scan` | Against `scan` | Per root | Per view"
+
+typedef struct row {
+    size_t roots;
+    camera_cost fast;
+    double scan;
+    double root_memory;
+} row;
+
+static row measure(const settings *given, const workload *work, size_t size)
+{
+    stage on = stage_of(work, size);
+    row out = {on.root_count};
+    if (on.root_count == 0) {
+        printf("| `%s` | skipped: LOD_PLACES is not set | | | | | | |\n", work->name);
+        return out;
+    }
+    lod_scene *scene = stage_scene(&on);
+    out.root_memory = (double)lod_scene_memory(scene) / (double)on.root_count;
+    out.fast = time_cameras(&on, scene, given->evaluator, VIEWS, given->duration);
+    out.scan = time_cameras(&on, scene, LOD_EVALUATOR_REFERENCE, size < FEW_SCANS ? VIEWS : 1,
+                            given->duration / 2)
+                   .seconds;
+    lod_scene_destroy(scene);
+    printf("| `%s` | %s | %s | %s | %s | %s | %s | %s |\n", work->name,
+           amount((double)on.root_count).text, seconds(out.fast.seconds).text,
+           amount(out.fast.changes).text, seconds(out.scan).text,
+           times(out.scan / out.fast.seconds).text, bytes(out.root_memory).text,
+           bytes(out.fast.view_memory).text);
+    return out;
+}
+
+static double target_for(const char *name)
+{
+    static const struct {
+        const char *name;
+        double ratio;
+    } targets[] = {
+        {"plain", 2000}, {"boxes", 2000}, {"spheres", 1000}, {"outlines", 1000},
+        {"city", 1000},  {"blend", 500},  {"earth", 100},    {"jumps", 30},
+    };
+    for (size_t at = 0; at < LOD_COUNT_OF(targets); at++) {
+        if (strcmp(targets[at].name, name) == 0) {
+            return targets[at].ratio;
+        }
+    }
+    return 0;
+}
+
+/* The worst of several rows, and which it was. */
+typedef struct worst {
+    double value;
+    const char *name;
+} worst;
+
+static void consider(worst *so_far, double value, const char *name)
+{
+    if (value > so_far->value) {
+        *so_far = (worst){value, name};
+    }
+}
+
+static void print_three_js(size_t roots, double ours)
+{
+    char command[512];
+    (void)snprintf(command, sizeof command, "node '%s/clients/js/bench/three.mjs' %zu 2>/dev/null",
+                   LOD_SOURCE_DIR, roots);
+    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): our own script
+    char line[64] = "";
+    if (output == NULL || fgets(line, sizeof line, output) == NULL) {
+        printf("\nthree.js was skipped: it needs Node, and `npm ci` in clients/js.\n");
+    } else {
+        double theirs = strtod(line, NULL) * 1e-9;
+        printf("\nthree.js `LOD.update` on `plain` at %s roots: %s a camera, %s ours.\n",
+               amount((double)roots).text, seconds(theirs).text, times(theirs / ours).text);
+    }
+    if (output != NULL) {
+        pclose(output);
+    }
+}
+
+void bench_library(const settings *given)
+{
+    print_heading("Library", COLUMNS);
+    worst tiny = {0};
+    worst growth = {0};
+    worst per_root = {0};
+    worst per_view = {0};
+    double plain = 0;
+    for (const workload *work = main_workloads; work->name != NULL; work++) {
+        if (!is_wanted(given, work->name)) {
+            continue;
+        }
+        if (given->roots != 0) {
+            measure(given, work, given->roots);
+            continue;
+        }
+        row small = measure(given, work, TINY);
+        if (small.roots == 0) {
+            continue;
+        }
+        measure(given, work, MILLION / 100);
+        row middle = measure(given, work, MILLION / 10);
+        row large = measure(given, work, MILLION);
+        if (work == main_workloads) {
+            measure(given, work, (size_t)10 * MILLION);
+            plain = middle.fast.seconds;
+        }
+        if (target_for(work->name) > 0) {
+            want_at_least(large.scan / large.fast.seconds, target_for(work->name), times,
+                          "Library, `%s`, against `scan`", work->name);
+        }
+        consider(&tiny, small.fast.seconds / small.scan, work->name);
+        consider(&per_root, large.root_memory, work->name);
+        consider(&per_view, large.fast.view_memory, work->name);
+        if (large.roots == MILLION) {
+            consider(&growth, large.fast.seconds / middle.fast.seconds, work->name);
+        }
+    }
+    if (growth.name != NULL) {
+        want_at_least(1 / tiny.value, 1, times,
+                      "Library at 100 roots, against `scan` (worst: `%s`)", tiny.name);
+        want_at_most(growth.value, 1.5, times, "A camera at 1M roots over 100k (worst: `%s`)",
+                     growth.name);
+        want_at_most(per_root.value, 400, bytes, "Memory per root (worst: `%s`)", per_root.name);
+        want_at_most(per_view.value, 256 * 1024, bytes, "Memory per sparse view (worst: `%s`)",
+                     per_view.name);
+    }
+    if (plain > 0) {
+        print_three_js(MILLION / 10, plain);
+    }
+}
+
+void bench_shapes(const settings *given)
+{
+    print_heading("Awkward shapes", COLUMNS);
+    worst slowest = {0};
+    for (const workload *work = awkward_workloads; work->name != NULL; work++) {
+        if (is_wanted(given, work->name)) {
+            row out = measure(given, work, full_size(given));
+            consider(&slowest, out.fast.seconds / out.scan, work->name);
+        }
+    }
+    if (slowest.name != NULL) {
+        want_at_least(1 / slowest.value, 1, times, "Awkward shapes, against `scan` (worst: `%s`)",
+                      slowest.name);
+    }
+}
+
+/* What scene.evaluate does: a view that lives for one step. */
+static double time_what_if(const stage *on, lod_scene *scene, lod_evaluator evaluator,
+                           double duration)
+{
+    static made_camera made;
+    lod_stepper *stepper = must_have(lod_stepper_create());
+    double start = processor_time();
+    size_t count = 0;
+    for (; processor_time() - start < duration; count++) {
+        lod_view *view = NULL;
+        lod_changes changes;
+        lod_view_options options = stage_options(on, count);
+        walk along = stage_walk(on, count);
+        stage_camera(on, &along, 0, &made);
+        must(lod_view_open(scene, &options, evaluator, &view, &error));
+        must(lod_view_step(view, &made.camera, stepper, &changes, &error));
+        lod_view_close(view);
+    }
+    lod_stepper_destroy(stepper);
+    return (processor_time() - start) / (double)count;
+}
+
+void bench_options(const settings *given)
+{
+    print_heading("Beyond UsdLod", COLUMNS);
+    for (const workload *work = option_workloads; work->name != NULL; work++) {
+        if (!is_wanted(given, work->name)) {
+            continue;
+        }
+        row out = measure(given, work, full_size(given));
+        if (strcmp(work->name, "budget") == 0) {
+            row without = measure(given, main_workloads, full_size(given));
+            want_at_most(out.fast.seconds / without.fast.seconds, 5, times,
+                         "A step with a budget over one without");
+        }
+    }
+    if (is_wanted(given, "evaluate")) {
+        stage on = stage_of(main_workloads, full_size(given));
+        lod_scene *scene = stage_scene(&on);
+        double fast = time_what_if(&on, scene, given->evaluator, given->duration);
+        double scan = time_what_if(&on, scene, LOD_EVALUATOR_REFERENCE, given->duration);
+        printf("| `evaluate` | %s | %s | | %s | %s | | |\n", amount((double)on.root_count).text,
+               seconds(fast).text, seconds(scan).text, times(scan / fast).text);
+        lod_scene_destroy(scene);
+    }
+}

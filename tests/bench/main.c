@@ -1,0 +1,95 @@
+#include "base/array.h"
+#include "sections.h"
+
+#include <getopt.h>
+
+static const struct {
+    const char *name;
+    void (*run)(const settings *given);
+    const char *about;
+} sections[] = {
+    {"library", bench_library, "a camera through the library, beside the scan and three.js"},
+    {"shapes", bench_shapes, "the same, for scenes of awkward shapes"},
+    {"options", bench_options, "the same, for each option beyond UsdLod"},
+    {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},
+};
+
+static _Noreturn void usage(int status)
+{
+    FILE *to = status == EXIT_SUCCESS ? stdout : stderr;
+    (void)fputs("Usage: lod-bench [OPTION...] [SECTION...]\n\n"
+                "  --roots N         one size only\n"
+                "  --only NAME       one workload only\n"
+                "  --seconds S       the length of each measurement (0.5)\n"
+                "  --kernels NAME    portable, avx2 or avx512, in the library's sections\n\n"
+                "The sections, which all run unless some are named:\n",
+                to);
+    for (size_t at = 0; at < LOD_COUNT_OF(sections); at++) {
+        (void)fprintf(to, "  %-12s %s\n", sections[at].name, sections[at].about);
+    }
+    exit(status);
+}
+
+static lod_evaluator evaluator_named(const char *name)
+{
+    for (lod_evaluator which = LOD_EVALUATOR_PORTABLE; which < LOD_EVALUATOR_REFERENCE; which++) {
+        if (strcmp(lod_evaluator_name(which), name) == 0) {
+            return which;
+        }
+    }
+    usage(2);
+}
+
+static settings read_options(int count, char **arguments)
+{
+    static const struct option options[] = {
+        {"roots", required_argument, NULL, 'r'},   {"only", required_argument, NULL, 'o'},
+        {"seconds", required_argument, NULL, 's'}, {"kernels", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+    };
+    settings given = {.duration = 0.5};
+    for (int option; (option = getopt_long(count, arguments, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'r':
+            given.roots = (size_t)fmax(strtod(optarg, NULL), 1);
+            break;
+        case 'o':
+            given.only = optarg;
+            break;
+        case 's':
+            given.duration = fmax(strtod(optarg, NULL), 1e-3);
+            break;
+        case 'k':
+            given.evaluator = evaluator_named(optarg);
+            break;
+        default:
+            usage(option == 'h' ? EXIT_SUCCESS : 2);
+        }
+    }
+    return given;
+}
+
+int main(int count, char **arguments)
+{
+    settings given = read_options(count, arguments);
+    bool named[LOD_COUNT_OF(sections)] = {false};
+    for (int word = optind; word < count; word++) {
+        size_t at = 0;
+        while (at < LOD_COUNT_OF(sections) && strcmp(sections[at].name, arguments[word]) != 0) {
+            at++;
+        }
+        if (at == LOD_COUNT_OF(sections)) {
+            usage(2);
+        }
+        named[at] = true;
+    }
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    printf("lodd %s, with %s kernels\n", lod_version(), lod_evaluator_name(given.evaluator));
+    for (size_t at = 0; at < LOD_COUNT_OF(sections); at++) {
+        if (named[at] || optind == count) {
+            sections[at].run(&given);
+        }
+    }
+    print_targets();
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,54 @@
+/* The parts of the benchmark. Each prints a table, and notes its targets. */
+#ifndef LOD_BENCH_SECTIONS_H
+#define LOD_BENCH_SECTIONS_H
+
+#include "report.h"
+#include "workload.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MILLION = 1000000,
+};
+
+typedef struct settings {
+    size_t roots;     /* 0 for each section's own sizes */
+    const char *only; /* one workload, or NULL */
+    double duration;  /* of each measurement, in seconds */
+    lod_evaluator evaluator;
+} settings;
+
+static inline bool is_wanted(const settings *given, const char *name)
+{
+    return given->only == NULL || strcmp(given->only, name) == 0;
+}
+
+static inline size_t full_size(const settings *given)
+{
+    return given->roots == 0 ? MILLION : given->roots;
+}
+
+void bench_library(const settings *given);
+void bench_shapes(const settings *given);
+void bench_options(const settings *given);
+void bench_moving(const settings *given);
+void bench_daemon(const settings *given);
+void bench_registering(const settings *given);
+void bench_tools(const settings *given);
+void bench_soak(const settings *given);
+
+/* What a camera costs through the library, with views taking turns on one thread. */
+typedef struct camera_cost {
+    double seconds;
+    double changes;
+    double view_memory; /* the largest view's */
+} camera_cost;
+
+camera_cost time_cameras(const stage *on, lod_scene *scene, lod_evaluator evaluator,
+                         size_t view_count, double duration);
+
+/* Replaces the `count` oldest roots with new ones. `*oldest` starts at 0. */
+void churn(const stage *on, lod_scene *scene, size_t *oldest, size_t count);
+
+#endif
