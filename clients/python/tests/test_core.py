@@ -9,7 +9,6 @@ import lodd
 from lodd import _views
 from lodd._address import check_fit_for_token, parse_address
 from lodd._feeds import MAX_EDITED_KEYS, BaseFollower, BaseView
-from lodd._link import Flag
 from lodd._session import LAST_ID, Session
 
 
@@ -24,7 +23,7 @@ def changes(selections, **fields):
 
 @pytest.fixture
 def session():
-    return Session(Flag)
+    return Session()
 
 
 @pytest.fixture

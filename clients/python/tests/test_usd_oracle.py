@@ -18,7 +18,7 @@ def frustum(stage, camera, time):
     return UsdGeom.Camera(stage.GetPrimAtPath(camera)).GetCamera(time).frustum
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(18))
 def test_play_selects_as_usdlod_does(seed, client, tmp_path):
     path = stages.build(seed, tmp_path)
     stage = Usd.Stage.Open(str(path))
@@ -33,6 +33,26 @@ def test_play_selects_as_usdlod_does(seed, client, tmp_path):
     assert times == list(stages.FRAMES)
     assert changed > 20
     assert client.scenes() == []
+
+
+def test_a_nested_root_that_resets_its_transform_stays_behind(client):
+    stage = stages.from_text("""
+        def Camera "Camera" {}
+        def LODDistanceHeuristic "H" {
+            float[] thresholds = [10]
+        }
+        def Xform "Ship" (apiSchemas = ["LODRootAPI"]) {
+            double3 xformOp:translate.timeSamples = {1: (0, 0, 0), 2: (50, 0, 0)}
+            uniform token[] xformOpOrder = ["xformOp:translate"]
+            def Xform "Anchor" (apiSchemas = ["LODRootAPI"]) {
+                uniform token[] xformOpOrder = ["!resetXformStack!"]
+                rel lod:heuristics = </H>
+                def "high" {}
+                def "low" {}
+            }
+        }""")
+    changes = [frame.changes for frame in lodd.usd.play(client, stage, "/Camera", [1, 2])]
+    assert changes == [{"/Ship": 0, "/Ship/Anchor": 0}, {}]
 
 
 @pytest.mark.parametrize("form", ["usdc", "usdz", "unloaded", "masked"])
@@ -59,7 +79,7 @@ def test_every_form_of_a_stage_selects_as_usdlod_does(form, client, tmp_path):
         assert source.GetLoadSet() == []
 
 
-@pytest.mark.parametrize("seed", range(20, 23))
+@pytest.mark.parametrize("seed", range(30, 36))
 def test_a_renderer_without_usdlod_shows_the_baked_selections(seed, client, tmp_path):
     path = stages.build(seed, tmp_path)
     sources = {file: file.read_bytes() for file in tmp_path.glob("*.usd*")}

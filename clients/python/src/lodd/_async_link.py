@@ -15,7 +15,8 @@ class AsyncLink(asyncio.BufferedProtocol):
     _transport: asyncio.Transport
 
     def __init__(self) -> None:
-        self.session = Session(asyncio.Event)
+        self.session = Session()
+        self._new_future = asyncio.get_running_loop().create_future
         self._buffer = memoryview(bytearray(CHUNK))
         self._writable = asyncio.Event()
         self._writable.set()
@@ -40,9 +41,14 @@ class AsyncLink(asyncio.BufferedProtocol):
     async def run(self, steps: Steps[T]) -> T:
         try:
             while True:
-                event = cast(asyncio.Event, next(steps))
+                event = next(steps)
                 self._write()
-                await event.wait()
+                if not event.is_set:
+                    event.waiters.append(waiter := self._new_future())
+                    try:
+                        await waiter
+                    finally:
+                        event.waiters.remove(waiter)
         except StopIteration as done:
             result: T = done.value
             return result

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
-from ._session import Reply, Session
+from ._session import Event, Reply, Session
 from .shapes import Key, Selection
 
 MAX_EDITED_KEYS = 100_000
@@ -37,7 +37,7 @@ class Edits:
 class BaseFeed:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._news = session.new_event()
+        self._news = Event()
         self._has_news = False
         self.closed: str | None = None
         """Why it was closed, or None while it is open."""

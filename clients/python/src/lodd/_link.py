@@ -14,21 +14,6 @@ CHUNK = 256 << 10
 WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
-class Flag:
-    """An event for one thread."""
-
-    raised = False
-
-    def set(self) -> None:
-        self.raised = True
-
-    def clear(self) -> None:
-        self.raised = False
-
-    def is_set(self) -> bool:
-        return self.raised
-
-
 def open_socket(endpoint: Endpoint, timeout: float | None) -> socket.socket:
     if endpoint.port is None:
         sock = socket.socket(socket.AF_UNIX)
@@ -51,7 +36,7 @@ def open_socket(endpoint: Endpoint, timeout: float | None) -> socket.socket:
 
 class Link:
     def __init__(self, sock: socket.socket, timeout: float | None) -> None:
-        self.session = Session(Flag)
+        self.session = Session()
         self._timeout = timeout
         self._socket = sock
         self._buffer = memoryview(bytearray(CHUNK))
@@ -70,7 +55,7 @@ class Link:
             while True:
                 event = next(steps)
                 self.flush()
-                while not event.is_set():
+                while not event.is_set:
                     if not self._read(self._timeout):
                         raise TimeoutError(f"no answer from the daemon in {self._timeout} s")
         except StopIteration as done:
@@ -87,9 +72,13 @@ class Link:
         try:
             while True:
                 event = next(steps)
-                while not event.is_set():
-                    left = None if timeout is None else max(0, start + timeout - time.monotonic())
-                    if not self._read(left) or (left == 0 and not event.is_set()):
+                while not event.is_set:
+                    left = None if timeout is None else start + timeout - time.monotonic()
+                    if left is None or left > 0:
+                        self._read(left)
+                        continue
+                    self.poll()
+                    if not event.is_set:
                         return False
         except StopIteration as done:
             return bool(done.value)

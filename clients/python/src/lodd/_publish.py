@@ -52,7 +52,7 @@ def _fill(
     # One batch stays in flight, so that the daemon works on it while the next is packed.
     earlier: tuple[Batch, Reply] | None = None
     for batch in _batches(session, document):
-        reply = session.request_packed("scene.register", _params(session, staging, batch))
+        reply = _send(session, staging, batch)
         if earlier is not None:
             yield from _confirm(*earlier, progress)
         earlier = batch, reply
@@ -82,12 +82,11 @@ def _split(section: str, entries: Iterable[bytes], size: int) -> Iterator[Batch]
         yield Batch(section, first, held)
 
 
-def _params(session: Session, staging: str, batch: Batch) -> bytes:
+def _send(session: Session, staging: str, batch: Batch) -> Reply:
     packer = session.packer
     header = packer.pack_array_header if batch.section == "roots" else packer.pack_map_header
-    # The entries take the place of the nil, which is the last byte.
-    opening = packer.pack({"scene": staging, batch.section: None})[:-1]
-    return b"".join((opening, header(len(batch.entries)), *batch.entries))
+    packed = b"".join((header(len(batch.entries)), *batch.entries))
+    return session.request("scene.register", {"scene": staging, batch.section: None}, packed=packed)
 
 
 def _confirm(batch: Batch, reply: Reply, progress: Callable[[int], object] | None) -> Steps[None]:

@@ -4,6 +4,7 @@ An operation is a generator that queues requests here and yields the events that
 driver, blocking or asyncio, moves bytes until each event is set.
 """
 
+from asyncio import Future
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -18,12 +19,20 @@ DEFAULT_MESSAGE_LIMIT = 16 << 20
 MAX_INCOMING = 256 << 20
 
 
-class Event(Protocol):
-    """The part of asyncio.Event that the core uses."""
+class Event:
+    """Something to wait for, under either driver."""
 
-    def set(self) -> None: ...
-    def clear(self) -> None: ...
-    def is_set(self) -> bool: ...
+    __slots__ = ("is_set", "waiters")
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self.waiters: list[Future[None]] = []  # of tasks; the blocking driver reads `is_set`
+
+    def set(self) -> None:
+        self.is_set = True
+        for waiter in self.waiters:
+            if not waiter.done():
+                waiter.set_result(None)
 
 
 T = TypeVar("T")
@@ -76,8 +85,7 @@ class Session:
 
     hello: Hello
 
-    def __init__(self, new_event: Callable[[], Event]) -> None:
-        self.new_event = new_event
+    def __init__(self) -> None:
         self.outgoing = bytearray()
         self.views: dict[int, Feed] = {}
         self.followers: dict[str, Feed] = {}
@@ -93,18 +101,34 @@ class Session:
         if self.lost is not None:
             raise ConnectionLost(self.lost)
 
-    def request(self, method: str, params: Mapping[str, Any], reply: Reply | None = None) -> Reply:
-        """Queues a request. Its answer goes to `reply`, if one is given."""
+    def request(
+        self,
+        method: str,
+        params: Mapping[str, Any],
+        reply: Reply | None = None,
+        *,
+        packed: bytes | None = None,
+    ) -> Reply:
+        """Queues a request. Its answer goes to `reply`, if one is given.
+
+        `packed` is a value that is packed already. It stands in for a None that ends `params`.
+        """
+        if self.lost is not None:
+            raise ConnectionLost(self.lost)
         number = self._last_id = self._last_id % LAST_ID + 1
         message = self.packer.pack((REQUEST, number, method, (params,)))
-        return self._queue(method, message, reply)
-
-    def request_packed(self, method: str, params: bytes) -> Reply:
-        """The same, for a map that is packed already."""
-        number = self._last_id = self._last_id % LAST_ID + 1
-        # Leave off the one byte of the empty map.
-        message = self.packer.pack((REQUEST, number, method, ({},)))[:-1] + params
-        return self._queue(method, message, None)
+        if packed is not None:
+            message = message[:-1] + packed
+        if len(message) > self.message_limit:
+            # The daemon would close the connection, and every view on it.
+            sizes = f"{len(message)} bytes is more than the {self.message_limit} of one message"
+            raise RequestError("limit", f"{method}: {sizes}")
+        if reply is None:
+            reply = Reply(Event())
+        reply.outstanding += 1
+        self._replies[number] = reply
+        self.outgoing += message
+        return reply
 
     def release(self, method: str, params: Mapping[str, Any]) -> Steps[None]:
         """Asks the daemon to let go of something. That it has gone already is no error."""
@@ -115,20 +139,6 @@ class Session:
         except RequestError as error:
             if error.code != "not_found":
                 raise
-
-    def _queue(self, method: str, message: bytes, reply: Reply | None) -> Reply:
-        if self.lost is not None:
-            raise ConnectionLost(self.lost)
-        if len(message) > self.message_limit:
-            # The daemon would close the connection, and every view on it.
-            sizes = f"{len(message)} bytes is more than the {self.message_limit} of one message"
-            raise RequestError("limit", f"{method}: {sizes}")
-        if reply is None:
-            reply = Reply(self.new_event())
-        reply.outstanding += 1
-        self._replies[self._last_id] = reply
-        self.outgoing += message
-        return reply
 
     def receive(self, data: bytes | memoryview) -> None:
         """Takes bytes from the daemon. Any that make no sense end the session."""

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, Unpack
 
 from ._feeds import BaseFeed, BaseView, Changes
 from ._scenes import given
-from ._session import Reply, Session, Steps
+from ._session import Event, Reply, Session, Steps
 from .errors import ViewClosed
 from .shapes import Camera, Key, Override, ViewOptions
 
@@ -19,10 +19,12 @@ def _attach(view: V, method: str, params: Mapping[str, Any]) -> Steps[V]:
     try:
         yield from reply.wait()
     except GeneratorExit:
-        # Timed out or cancelled: nobody will hold the view, so close it when it comes.
-        reply.on_result = lambda result: _discard(session, result["view"])
-        if view.number in session.views:
-            _discard(session, view.number)
+        # Timed out or cancelled: nobody will hold the view, so close it when it comes. One that is
+        # being resumed is left for the caller's next attempt.
+        if method != "view.resume":
+            reply.on_result = lambda result: _discard(session, result["view"])
+            if view.number in session.views:
+                _discard(session, view.number)
         raise
     return view
 
@@ -86,7 +88,7 @@ def step(session: Session, cameras: Mapping[V, Camera]) -> Steps[dict[V, Changes
         _check(view)
     if not cameras:
         return {}
-    reply = Reply(session.new_event())
+    reply = Reply(Event())
     request = session.request
     for view, camera in cameras.items():
         request("view.camera", {**camera, "view": view.number}, reply)
@@ -129,6 +131,6 @@ def wait_for_news(feed: BaseFeed) -> Steps[bool]:
         feed._session.check()
         if isinstance(feed, BaseView):
             _check(feed)
-        feed._news.clear()
+        feed._news.is_set = False
         yield feed._news
     return True
