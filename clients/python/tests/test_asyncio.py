@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 import lodd
-from scenes import at, row
+from rows import at, row
 
 
 @pytest.fixture

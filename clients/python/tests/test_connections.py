@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 import lodd
-from scenes import at, row
+from rows import at, row
 
 SECRET = "a-secret-of-enough-bytes"
 

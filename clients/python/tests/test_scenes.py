@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lodd
-from scenes import at, row
+from rows import at, row
 
 
 def names(client):

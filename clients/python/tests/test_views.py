@@ -5,7 +5,7 @@ import pytest
 from harness import CHECKOUT
 
 import lodd
-from scenes import LENS, at, row
+from rows import LENS, at, row
 
 
 @pytest.fixture
