@@ -6,6 +6,7 @@ add_library(lod_server STATIC
   batch.c
   connection.c
   counters.c
+  descriptors.c
   dispatch.c
   endpoint.c
   files.c
@@ -23,6 +24,7 @@ add_library(lod_server STATIC
   stale.c
   stream.c
   subscription.c
+  sweeper.c
   turn.c
   viewer.c
   workers.c)

@@ -3,10 +3,6 @@
 #include "server/state.h"
 #include "server/viewer.h"
 
-enum {
-    LARGE_SCENE = 1 << 20, /* bytes; a larger one is freed off the loop */
-};
-
 lod_entry *lod_registry_find(const lod_server *server, lod_text name)
 {
     return lod_map_get(&server->scenes, name);
@@ -67,29 +63,6 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
     return LOD_OK;
 }
 
-static void destroy_off_loop(uv_work_t *work)
-{
-    lod_scene_destroy(work->data);
-}
-
-static void free_work(uv_work_t *work, int status)
-{
-    (void)status;
-    free(work);
-}
-
-static void destroy_scene(lod_server *server, lod_scene *scene)
-{
-    bool is_worth_it = !server->stop.has_begun && lod_scene_memory(scene) > LARGE_SCENE;
-    uv_work_t *work = is_worth_it ? malloc(sizeof *work) : NULL;
-    if (work == NULL) {
-        lod_scene_destroy(scene);
-        return;
-    }
-    work->data = scene;
-    uv_queue_work(server->loop, work, destroy_off_loop, free_work);
-}
-
 static void tell_followers(lod_entry *entry, lod_report *report)
 {
     lod_report_send(report, &entry->followers, entry->name, entry->revision,
@@ -137,7 +110,7 @@ void lod_registry_drop(lod_entry *entry)
     lod_server *server = entry->server;
     lod_scene *scene = entry->scene;
     remove_entry(entry);
-    destroy_scene(server, scene);
+    lod_sweeper_destroy_scene(&server->sweeper, scene);
 }
 
 void lod_registry_discard(lod_entry *entry, lod_plan *plan)
@@ -216,7 +189,7 @@ void lod_registry_replace(lod_entry *entry, lod_entry *from, uint64_t revision)
         lod_view_switch_scene(viewer->view, entry->scene);
         lod_viewer_recount(viewer);
     }
-    destroy_scene(server, old);
+    lod_sweeper_destroy_scene(&server->sweeper, old);
     server->counters[LOD_COUNTER_EDITS]++;
     lod_registry_changed(entry, revision, &(lod_report){.reset = true});
 }

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include "log/log.h"
+#include "server/descriptors.h"
 #include "server/lost.h"
 #include "server/registry.h"
 #include "server/state.h"
@@ -41,6 +42,7 @@ static size_t thread_count(size_t asked)
 static lod_status acquire(lod_server *server, lod_error *error)
 {
     const lod_server_settings *settings = &server->settings;
+    lod_descriptors_reserve(server->loop, settings->limits.connections);
     server->reader = lod_reader_create();
     if (server->reader == NULL) {
         return lod_fail_memory(error);
@@ -131,6 +133,9 @@ void lod_server_reload(lod_server *server, const lod_server_settings *settings)
                              ? NULL
                              : lod_tokens_find_again(settings->tokens, account->token);
     }
+    if (settings->limits.connections > server->settings.limits.connections) {
+        lod_descriptors_reserve(server->loop, settings->limits.connections);
+    }
     server->settings.limits = settings->limits;
     server->settings.tokens = settings->tokens;
     server->settings.tls = settings->tls;
@@ -195,6 +200,7 @@ void lod_server_destroy(lod_server *server)
     while (server->scenes.pairs.count > 0) {
         lod_registry_drop(server->scenes.pairs.at[server->scenes.pairs.count - 1].value);
     }
+    lod_sweeper_close(&server->sweeper);
     lod_map_free(&server->scenes);
     lod_map_free(&server->names);
     lod_map_free(&server->secrets);

@@ -6,6 +6,7 @@
 #include "server/batch.h"
 #include "server/counters.h"
 #include "server/quota.h"
+#include "server/sweeper.h"
 #include "server/turn.h"
 #include "session/map.h"
 #include "store/store.h"
@@ -25,6 +26,7 @@ struct lod_server {
     lod_batch batch;
     lod_alarm alarm;
     lod_quota quota;
+    lod_sweeper sweeper;
 
     lod_map scenes;      /* lod_entry, by name */
     uint32_t generation; /* the last given to a scene */

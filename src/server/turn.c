@@ -11,8 +11,10 @@ enum {
     HEAVY_NS = 250000, /* more than this in one turn is paid for with rest */
 
     /* A client that was just answered is likely to ask again, so rest is not cut short until it has
-     * had this long to do so. */
+     * had this long to do so, and a share of the rest. */
     GRACE_NS = 500000,
+    GRACE_SHARE = 8,
+    SPIN_NS = 100000, /* a shorter wait is not worth a timer, which takes a millisecond */
 
     /* Rest passes more slowly the more connections compete, but no slower than this: the system may
      * have taken the processor away in the middle of anyone's work. */
@@ -72,29 +74,41 @@ void lod_turn_charge(lod_server *server, lod_connection *connection, uint64_t st
     }
 }
 
-/* Moves the connections that need not rest to `active`, and returns how many. */
-static size_t pick(lod_turns *turns, uint64_t *soonest)
+/* When on the turns' clock a ready connection may go on; UINT64_MAX if none is ready. */
+static uint64_t soonest_start(const lod_turns *turns)
 {
+    uint64_t soonest = UINT64_MAX;
+    LOD_EACH (connection, &turns->ready, lod_connection, in_turn) {
+        if (connection->rests_until <= turns->clock) {
+            return turns->clock;
+        }
+        soonest = connection->rests_until < soonest ? connection->rests_until : soonest;
+    }
+    return soonest;
+}
+
+/* How much of a rest that everyone ready is taking must still pass, as of `now`. */
+static uint64_t time_to_wait(const lod_turns *turns, uint64_t rest, uint64_t now)
+{
+    uint64_t grace_end = turns->light_end + GRACE_NS + rest / GRACE_SHARE;
+    uint64_t grace = grace_end > now ? grace_end - now : 0;
+    return rest < grace ? rest : grace;
+}
+
+/* Moves the connections that need not rest to `active`, and returns how many. */
+static size_t begin_turn(lod_turns *turns, uint64_t now)
+{
+    turns->clock += now - turns->last_end;
+    uint64_t soonest = soonest_start(turns);
+    if (soonest != UINT64_MAX && time_to_wait(turns, soonest - turns->clock, now) == 0) {
+        turns->clock = soonest;
+    }
     size_t count = 0;
     LOD_EACH (connection, &turns->ready, lod_connection, in_turn) {
         if (connection->rests_until <= turns->clock) {
             lod_list_append(&turns->active, &connection->in_turn);
             count++;
-        } else if (connection->rests_until < *soonest) {
-            *soonest = connection->rests_until;
         }
-    }
-    return count;
-}
-
-static size_t begin_turn(lod_turns *turns, uint64_t now)
-{
-    turns->clock += now - turns->last_end;
-    uint64_t soonest = UINT64_MAX;
-    size_t count = pick(turns, &soonest);
-    if (count == 0 && soonest != UINT64_MAX && now - turns->light_end > GRACE_NS) {
-        turns->clock = soonest;
-        count = pick(turns, &soonest);
     }
     uint64_t share = TURN_NS / (count == 0 ? 1 : count);
     turns->slice = share > LEAST_SLICE_NS ? share : LEAST_SLICE_NS;
@@ -168,16 +182,11 @@ static void settle_account(lod_turns *turns, lod_connection *connection, tally *
     connection->spent = 0;
 }
 
-static bool has_work(const lod_turns *turns)
-{
-    return !lod_list_is_empty(&turns->ready) || !lod_list_is_empty(&turns->dirty);
-}
-
 static void on_check(uv_check_t *check)
 {
     lod_server *server = check->data;
     lod_turns *turns = &server->turns;
-    if (!has_work(turns)) {
+    if (lod_list_is_empty(&turns->ready) && lod_list_is_empty(&turns->dirty)) {
         return;
     }
     uint64_t start = uv_hrtime();
@@ -206,13 +215,28 @@ static void on_idle(uv_idle_t *idle)
     (void)idle;
 }
 
+static bool may_sleep(lod_server *server)
+{
+    const lod_turns *turns = &server->turns;
+    if (!lod_list_is_empty(&turns->dirty)) {
+        return false;
+    }
+    uint64_t soonest = soonest_start(turns);
+    if (soonest == UINT64_MAX) {
+        return true;
+    }
+    /* Spinning through a rest would take the processor from the very clients that it is for. */
+    return time_to_wait(turns, soonest - turns->clock, turns->last_end) > SPIN_NS &&
+           !lod_alarm_has_come(server, uv_now(server->loop) + 1);
+}
+
 static void on_prepare(uv_prepare_t *prepare)
 {
-    lod_turns *turns = &((lod_server *)prepare->data)->turns;
-    if (has_work(turns)) {
-        uv_idle_start(&turns->idle, on_idle);
+    lod_server *server = prepare->data;
+    if (may_sleep(server)) {
+        uv_idle_stop(&server->turns.idle);
     } else {
-        uv_idle_stop(&turns->idle);
+        uv_idle_start(&server->turns.idle, on_idle);
     }
 }
 

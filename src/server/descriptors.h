@@ -1,0 +1,11 @@
+/* libuv grows its table of descriptors as sockets come, and aborts if memory has run out by then.
+ */
+#ifndef LOD_SERVER_DESCRIPTORS_H
+#define LOD_SERVER_DESCRIPTORS_H
+
+#include <uv.h>
+
+/* Grows the table now, as far as it can, for that many connections and those being turned away. */
+void lod_descriptors_reserve(uv_loop_t *loop, size_t connections);
+
+#endif
