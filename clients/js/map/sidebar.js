@@ -65,6 +65,7 @@ export function connectSidebar(subject, found) {
 /** @param {Subject | undefined} subject */
 export function updateSidebar(subject) {
   byId("root-count").textContent = subject ? formatCount(subject.dots.keys.length) : "–";
+  for (const form of [cameraForm, optionsForm, findForm]) form.inert = !subject;
   legend.forEach(({ row, count }, group) => {
     const value = subject?.hasStepped ? subject.dots.counts[group] : 0;
     count.textContent = formatCount(value);

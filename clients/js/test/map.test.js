@@ -63,6 +63,7 @@ async function drag(page, from, to, steps = 5) {
 }
 
 async function enter(page, name, value) {
+  await page.waitForSelector(`form:not([inert]) [name=${name}]`);
   await page.fill(`[name=${name}]`, String(value));
   await page.press(`[name=${name}]`, "Enter");
   await page.locator(`[name=${name}]`).blur();
