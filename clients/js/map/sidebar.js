@@ -77,7 +77,8 @@ export function updateSidebar(subject) {
   const [x, y, z] = subject.space.toWorld(point);
   for (const [name, value] of Object.entries({ x, y, z, heading, fov, bias })) {
     const input = field(cameraForm, name);
-    if (input !== document.activeElement) input.value = String(Number(value.toFixed(3)));
+    const decimals = Math.abs(value) < 100 ? 3 : 1;
+    if (input !== document.activeElement) input.value = String(Number(value.toFixed(decimals)));
   }
 }
 

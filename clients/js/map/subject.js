@@ -57,7 +57,7 @@ export class Subject extends Emitter {
     super();
     this.view = view;
     this.copy = copy;
-    this.space = new Space(view.meta.up_axis);
+    this.space = new Space(copy.meta.up_axis);
     this.hasStepped = view.selections.size > 0;
     this.#put(copy.roots.values());
     copy.on("change", ({ changed, removed }) => {
@@ -81,9 +81,9 @@ export class Subject extends Emitter {
     return this.view instanceof View ? this.view : undefined;
   }
 
-  /** Whether the view has come back as one of another scene, or of one that lies another way. */
+  /** Whether the view is now of another scene, or the scene now lies another way. */
   get isOutdated() {
-    const [was, now] = [this.space, new Space(this.view.meta.up_axis)];
+    const [was, now] = [this.space, new Space(this.copy.meta.up_axis)];
     return this.view.scene !== this.copy.scene || was.zUp !== now.zUp;
   }
 

@@ -111,6 +111,15 @@ for (const up of ["Y", "Z"]) {
   });
 }
 
+test("a scene that is replaced by one with another up axis is laid out anew", async (t) => {
+  const { site, page } = await openMap(t, row());
+  const scene = { ...row(), meta: { up_axis: "Z" } };
+  for (const root of scene.roots) root.position = [0, root.position[0], 0];
+  await site.publisher.publish("world", scene);
+  const spot = await locator(page, 0, 70);
+  await expectColours(page, [spot(0, 30), spot(0, 20)], [YELLOW, ORANGE]);
+});
+
 test("domains, hysteresis and blending can be set", async (t) => {
   const scene = row();
   Object.assign(scene.heuristics.near, { domain: "physics", blend_thresholds: [19, 39] });

@@ -2,7 +2,7 @@ import { IGNORE } from "./connection.js";
 import { Emitter } from "./emitter.js";
 import { LoddError } from "./error.js";
 
-/** @import { Edited, Key, Root } from "../protocol.js" */
+/** @import { Edited, Key, Meta, Root } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 
 /**
@@ -50,6 +50,12 @@ export class SceneCopy extends Emitter {
   #allStale = true;
   #following = false;
   #busy = false;
+
+  /**
+   * The scene's, as of when it was last read whole.
+   * @type {Meta}
+   */
+  meta = {};
 
   /**
    * @param {Connection} connection
@@ -201,7 +207,7 @@ export class SceneCopy extends Emitter {
     let cursor;
     do {
       const page = await this.#connection.call("scene.get", { scene: this.scene, cursor });
-      pages.push(page.roots);
+      if (pages.push(page.roots) === 1) this.meta = page.meta ?? {};
       cursor = page.cursor ?? undefined;
     } while (cursor !== undefined);
     return pages.flat();
