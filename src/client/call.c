@@ -130,15 +130,16 @@ static lod_status lose(lod_client *client, lod_error *error)
 
 /* The daemon would close the connection over a message that is too large, or that is broken by
  * bytes which the caller only claimed to be MessagePack. */
-static lod_status check_request(const wire_buffer *request, lod_error *error)
+static lod_status check_request(const lod_client *client, lod_error *error)
 {
+    const wire_buffer *request = &client->request;
     if (request->failed) {
         return lod_fail_memory(error);
     }
     wire_scanner scanner = {0};
     size_t size = 0;
     lod_status status =
-        wire_scan(&scanner, wire_buffer_bytes(request), WIRE_MAX_MESSAGE_SIZE, &size, error);
+        wire_scan(&scanner, wire_buffer_bytes(request), client->message_size, &size, error);
     if (status != LOD_LIMIT && size != request->count) {
         return lod_fail(error, LOD_BAD_REQUEST,
                         "meta, data or source is not one MessagePack value");
@@ -149,7 +150,7 @@ static lod_status check_request(const wire_buffer *request, lod_error *error)
 static lod_status run(exchange *call, lod_error *error)
 {
     lod_client *client = call->client;
-    if (check_request(&client->request, error) != LOD_OK) {
+    if (check_request(client, error) != LOD_OK) {
         return error->status;
     }
     call->unsent = wire_buffer_bytes(&client->request);

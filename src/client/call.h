@@ -10,8 +10,9 @@
 struct lod_client {
     client_link link;
     int timeout_ms;
-    lod_error loss; /* why the connection is gone; LOD_OK while it stands */
-    bool is_busy;   /* in a call, so the caller can only be a callback */
+    size_t message_size; /* the most that the daemon takes */
+    lod_error loss;      /* why the connection is gone; LOD_OK while it stands */
+    bool is_busy;        /* in a call, so the caller can only be a callback */
 
     wire_buffer request;
     uint32_t last_id;

@@ -19,6 +19,7 @@ static lod_client *create(const lod_client_config *config)
         return NULL;
     }
     client->link.socket = -1;
+    client->message_size = WIRE_MAX_MESSAGE_SIZE;
     client->notices.listener = config->listener;
     client->notice_arena.is_lenient = true;
     client->response_arena.is_lenient = true;
@@ -37,10 +38,22 @@ static lod_status open_link(lod_client *client, const lod_client_config *config,
     return status;
 }
 
+static lod_status read_hello(wire_arena *arena, const wire_value *value, void *out,
+                             lod_error *error)
+{
+    lod_client *client = out;
+    const wire_value *size = wire_find(wire_find(value, "limits"), "message_size");
+    if (size != NULL && wire_read_size(arena, size, &client->message_size, error) != LOD_OK) {
+        return error->status;
+    }
+    client->inbox.max_size = client->message_size;
+    return LOD_OK;
+}
+
 static lod_status say_hello(lod_client *client, const char *token, lod_error *error)
 {
     wire_request hello = {.method = WIRE_HELLO, .hello = {WIRE_PROTOCOL, lod_text_of(token)}};
-    lod_status status = client_call(client, &hello, (client_result){0}, error);
+    lod_status status = client_call(client, &hello, (client_result){read_hello, client}, error);
     if (client->request.at != NULL) {
         explicit_bzero(client->request.at, client->request.count);
     }

@@ -10,7 +10,8 @@ lod_status client_inbox_take(client_inbox *inbox, lod_text *message, lod_error *
         return LOD_OK;
     }
     lod_text rest = {bytes->at + inbox->taken, bytes->count - inbox->taken};
-    if (wire_scan(&inbox->scanner, rest, WIRE_MAX_MESSAGE_SIZE, &message->size, error) != LOD_OK) {
+    size_t most = inbox->max_size > WIRE_MAX_MESSAGE_SIZE ? inbox->max_size : WIRE_MAX_MESSAGE_SIZE;
+    if (wire_scan(&inbox->scanner, rest, most, &message->size, error) != LOD_OK) {
         return error->status;
     }
     message->data = rest.data;

@@ -9,6 +9,7 @@
 typedef struct client_inbox {
     wire_buffer bytes;
     size_t taken;
+    size_t max_size; /* of a message, where that is above the usual limit */
     wire_scanner scanner;
 } client_inbox;
 

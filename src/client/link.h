@@ -18,6 +18,9 @@ typedef struct client_target {
     int timeout_ms;     /* negative for none */
 } client_target;
 
+/* With the default filled in; negative for none. */
+int client_timeout_ms(const lod_client_config *config);
+
 lod_status client_target_init(client_target *target, const lod_client_config *config,
                               lod_error *error);
 void client_target_close(client_target *target);

@@ -72,7 +72,13 @@ static lod_status send_batch(staging *stage, const section *part, size_t *next, 
     size_t begun = part->is_list ? wire_begin_list(out) : wire_begin_map(out);
     size_t first = *next;
     while (*next < part->count && *next - first < BATCH_COUNT && out->count < BATCH_SIZE) {
-        part->pack(out, stage->publication->document, (*next)++);
+        size_t before = out->count;
+        part->pack(out, stage->publication->document, *next);
+        if (out->count > stage->client->message_size && *next > first) {
+            out->count = before;
+            break;
+        }
+        ++*next;
     }
     wire_pack_end(out, begun, *next - first);
     if (client_finish_call(stage->client, (client_result){0}, error) != LOD_OK) {

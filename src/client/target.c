@@ -43,6 +43,11 @@ static bool split_host_and_port(client_target *target, const char *text)
     return host.size > 0 && host.size < sizeof target->host;
 }
 
+int client_timeout_ms(const lod_client_config *config)
+{
+    return config->timeout_ms == 0 ? DEFAULT_TIMEOUT_MS : config->timeout_ms;
+}
+
 lod_status client_target_init(client_target *target, const lod_client_config *config,
                               lod_error *error)
 {
@@ -52,7 +57,7 @@ lod_status client_target_init(client_target *target, const lod_client_config *co
         .address = address,
         .path = after_prefix(address, "unix:"),
         .must_be_local = config->token != NULL && secure == NULL && !config->insecure,
-        .timeout_ms = config->timeout_ms == 0 ? DEFAULT_TIMEOUT_MS : config->timeout_ms,
+        .timeout_ms = client_timeout_ms(config),
     };
     if (target->path != NULL ? target->path[0] == '\0'
                              : !split_host_and_port(target, secure == NULL ? address : secure)) {

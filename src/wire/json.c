@@ -2,6 +2,7 @@
  * keys, both of which JSON writers produce. */
 #include "wire/syntax.h"
 
+#include <setjmp.h>
 #include <string.h>
 
 #include <yajl/yajl_parse.h>
@@ -14,8 +15,38 @@ typedef struct parser {
     wire_buffer digits;
     wire_listener listener;
     lod_error *error;
-    bool refused; /* by the listener, or for want of memory */
+    bool refused;      /* by the listener, or for want of memory */
+    wire_arena memory; /* YAJL's */
+    jmp_buf out_of_memory;
 } parser;
+
+/* YAJL does not check its allocations, so a failed one must not return to it. It makes only a
+ * few, which double in size, and they are freed together. */
+static void *reallocate(void *context, void *old, size_t size)
+{
+    parser *self = context;
+    size_t *block = msgpack_zone_malloc(&self->memory.zone, sizeof *block + size);
+    if (block == NULL) {
+        longjmp(self->out_of_memory, 1);
+    }
+    block[0] = size;
+    if (old != NULL) {
+        size_t old_size = ((const size_t *)old)[-1];
+        memcpy(block + 1, old, old_size < size ? old_size : size);
+    }
+    return block + 1;
+}
+
+static void *allocate(void *context, size_t size)
+{
+    return reallocate(context, NULL, size);
+}
+
+static void release(void *context, void *block)
+{
+    (void)context;
+    (void)block;
+}
 
 static void advance(parser *self, size_t offset)
 {
@@ -98,15 +129,11 @@ static int on_end(void *context)
 static lod_status fail_syntax(parser *self)
 {
     unsigned char *problem = yajl_get_error(self->yajl, 0, NULL, 0);
-    if (problem == NULL) {
-        return lod_fail_memory(self->error);
-    }
     /* It reads "lexical error: invalid char in json text.\n". */
     const char *cause = strstr((const char *)problem, ": ");
     cause = cause == NULL ? (const char *)problem : cause + 2;
     lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %.*s", (int)strcspn(cause, ".\n"),
              cause);
-    yajl_free_error(self->yajl, problem);
     advance_to_token(self);
     return LOD_BAD_REQUEST;
 }
@@ -116,8 +143,7 @@ static bool starts_with(lod_text text, const char *prefix)
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *failure,
-                           lod_error *error)
+static lod_status run(parser *self)
 {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
@@ -130,6 +156,22 @@ lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *fai
         .yajl_start_array = on_list,
         .yajl_end_array = on_end,
     };
+    if (setjmp(self->out_of_memory) != 0) {
+        return lod_fail_memory(self->error);
+    }
+    self->yajl =
+        yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, self}, self);
+    const unsigned char *text = (const unsigned char *)self->text.data;
+    if (yajl_parse(self->yajl, text, self->text.size) == yajl_status_ok &&
+        yajl_complete_parse(self->yajl) == yajl_status_ok) {
+        return LOD_OK;
+    }
+    return self->refused ? self->error->status : fail_syntax(self);
+}
+
+lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *failure,
+                           lod_error *error)
+{
     if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
         return lod_fail(error, LOD_BAD_REQUEST, "the file is in UTF-16; JSON must be in UTF-8");
     }
@@ -137,17 +179,14 @@ lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *fai
         text = (lod_text){text.data + 3, text.size - 3};
     }
     parser self = {.text = text, .mark = {1, 1}, .listener = listener, .error = error};
-    self.yajl = yajl_alloc(&callbacks, NULL, &self);
-    if (self.yajl == NULL) {
+    if (!wire_arena_init(&self.memory, WIRE_ARENA_SMALL)) {
         return lod_fail_memory(error);
     }
-    lod_status status = LOD_OK;
-    if (yajl_parse(self.yajl, (const unsigned char *)text.data, text.size) != yajl_status_ok ||
-        yajl_complete_parse(self.yajl) != yajl_status_ok) {
-        status = self.refused ? error->status : fail_syntax(&self);
+    lod_status status = run(&self);
+    if (status != LOD_OK) {
         *failure = self.mark;
     }
-    yajl_free(self.yajl);
+    wire_arena_close(&self.memory);
     wire_buffer_free(&self.digits);
     return status;
 }

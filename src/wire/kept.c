@@ -8,9 +8,24 @@ static bool is_container(const wire_value *value)
     return value->type == MSGPACK_OBJECT_ARRAY || value->type == MSGPACK_OBJECT_MAP;
 }
 
+/* MessagePack reserves the negative types, and defines only -1, the timestamp. */
+static lod_status check_extension(const wire_value *value, lod_error *error)
+{
+    msgpack_timestamp time = {0};
+    if (value->via.ext.type >= 0 ||
+        (msgpack_object_to_timestamp(value, &time) && time.tv_nsec < 1000000000)) {
+        return LOD_OK;
+    }
+    return lod_fail(error, LOD_BAD_REQUEST,
+                    "an extension value of a reserved type must be a valid timestamp");
+}
+
 /* Other clients will be sent this value, so it must be one that their libraries can decode. */
 static lod_status check(const wire_value *value, unsigned depth, lod_error *error)
 {
+    if (value->type == MSGPACK_OBJECT_EXT) {
+        return check_extension(value, error);
+    }
     if (!is_container(value)) {
         return wire_check_text(wire_text(value), error);
     }

@@ -66,6 +66,22 @@ lod_status wire_message_params(const wire_message *message, const wire_value **m
     return lod_error_within(error, "params");
 }
 
+/* A message is "place: cause", or a cause alone. A place has no space before its first step ends.
+ * A wrong guess does no harm, since the two are joined again for showing. */
+static size_t place_size(lod_text message)
+{
+    const char *end = memmem(message.data, message.size, ": ", 2);
+    if (end == NULL || end - message.data >= LOD_PLACE_SIZE) {
+        return 0;
+    }
+    for (const char *at = message.data; at < end && *at != '.' && *at != '['; at++) {
+        if (*at == ' ') {
+            return 0;
+        }
+    }
+    return (size_t)(end - message.data);
+}
+
 lod_status wire_error_read(const wire_value *value, lod_error *error)
 {
     lod_text code = wire_text(wire_find(value, "code"));
@@ -75,17 +91,14 @@ lod_status wire_error_read(const wire_value *value, lod_error *error)
         status++;
     }
 
-    /* The message is "place: cause", or a cause alone. Outside a name, a place has no spaces. */
     lod_text text = wire_text(wire_find(value, "message"));
     if (text.size == 0) {
         return lod_fail(error, status, "the daemon gave no reason");
     }
-    const char *space = memchr(text.data, ' ', text.size);
-    size_t skip = space != NULL && space > text.data && space[-1] == ':'
-                      ? (size_t)(space - text.data) + 1
-                      : 0;
+    size_t place = place_size(text);
+    size_t skip = place == 0 ? 0 : place + strlen(": ");
     lod_fail(error, status, "%.*s", (int)(text.size - skip), text.data + skip);
-    return skip == 0 ? status : lod_error_within(error, "%.*s", (int)skip - 2, text.data);
+    return lod_error_within(error, "%.*s", (int)place, text.data);
 }
 
 void wire_begin_request(wire_buffer *out, uint32_t id, const char *method)

@@ -68,7 +68,7 @@ static void trim(wire_buffer *out, const char *at)
     out->count = (size_t)(at - out->at);
 }
 
-static void put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget)
+void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget)
 {
     wire_put_double(out, "bias", bias);
     wire_put_uint(out, "cost", cost);
@@ -110,7 +110,7 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
         wire_put_bool(out, "more", true);
     }
     if (changes->has_budget) {
-        put_budget(out, changes->bias, changes->cost, changes->over_budget);
+        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
     }
     return taken;
 }
@@ -128,12 +128,16 @@ void wire_pack_evaluation(wire_buffer *out, const lod_changes *changes, bool has
         trim(out, at);
     }
     if (has_budget) {
-        put_budget(out, changes->bias, changes->cost, changes->over_budget);
+        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
     }
 }
 
 void wire_pack_selection(wire_buffer *out, lod_selection selection)
 {
+    if (out->for_text && selection >= 0) {
+        wire_pack_float(out, selection);
+        return;
+    }
     char *at = wire_buffer_extend(out, SELECTION_SIZE);
     if (at != NULL) {
         store_selection(&at, selection);

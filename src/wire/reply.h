@@ -50,6 +50,9 @@ void wire_pack_shutdown(wire_buffer *out);
 void wire_pack_selection(wire_buffer *out, lod_selection selection);
 void wire_pack_explanation(wire_buffer *out, const lod_explanation *explanation);
 
+/* Three keys and their values. */
+void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget);
+
 /* {roots, lods}, and with a budget {bias, cost, over_budget}: scene.evaluate's result. */
 void wire_pack_evaluation(wire_buffer *out, const lod_changes *changes, bool has_budget);
 

@@ -1,0 +1,170 @@
+/* publish, drop, scenes and stats. */
+#include "lodctl/command.h"
+#include "lodctl/output.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+static void show_progress(void *document, size_t roots_sent)
+{
+    ctl_progress("Publishing", roots_sent, ((const lod_edit *)document)->root_count);
+}
+
+/* "maps/city.yaml" gives "city". */
+static void name_after_file(const char *path, char name[NAME_MAX + 1])
+{
+    const char *slash = strrchr(path, '/');
+    const char *base = slash == NULL ? path : slash + 1;
+    const char *dot = strrchr(base, '.');
+    size_t size = dot == NULL || dot == base ? strlen(base) : (size_t)(dot - base);
+    (void)snprintf(name, NAME_MAX + 1, "%.*s", (int)size, base);
+}
+
+static bool is_in_document(const char *place)
+{
+    static const char *const keys[] = {"meta", "heuristics", "roots", "overrides"};
+    for (size_t i = 0; i < LOD_COUNT_OF(keys); i++) {
+        if (lod_text_equal((lod_text){place, strcspn(place, ".[")}, lod_text_of(keys[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+lod_status ctl_publish(ctl_context *context, lod_error *error)
+{
+    const ctl_options *options = &context->options;
+    char file_name[NAME_MAX + 1];
+    name_after_file(context->arguments[0], file_name);
+    const char *scene = options->scene != NULL ? options->scene : file_name;
+
+    lod_edit document;
+    if (ctl_load(context, context->arguments[0], &document, error) != LOD_OK ||
+        ctl_connect(context, NULL, error) != LOD_OK) {
+        return error->status;
+    }
+    lod_publication publication = {&document, options->keep, show_progress, &document};
+    lod_receipt receipt;
+    if (lod_client_publish(context->client, scene, &publication, &receipt, error) != LOD_OK) {
+        context->blames_document = is_in_document(error->place);
+        return error->status;
+    }
+    ctl_progress_clear();
+    if (options->json) {
+        wire_buffer out = CTL_TEXT_BUFFER;
+        wire_pack_map(&out, 3);
+        wire_put_string(&out, "scene", scene);
+        wire_put_uint(&out, "roots", receipt.root_count);
+        wire_put_uint(&out, "revision", receipt.revision);
+        return ctl_print_packed(&out, WIRE_JSON, error);
+    }
+    printf("Published %s: %zu root%s, revision %" PRIu64 "\n", lod_quote(lod_text_of(scene)).text,
+           receipt.root_count, receipt.root_count == 1 ? "" : "s", receipt.revision);
+    return LOD_OK;
+}
+
+lod_status ctl_drop(ctl_context *context, lod_error *error)
+{
+    const char *scene = context->arguments[0];
+    if (ctl_connect(context, NULL, error) != LOD_OK ||
+        lod_client_drop(context->client, scene, error) != LOD_OK) {
+        return error->status;
+    }
+    if (context->options.json) {
+        wire_buffer out = CTL_TEXT_BUFFER;
+        wire_pack_map(&out, 1);
+        wire_put_string(&out, "dropped", scene);
+        return ctl_print_packed(&out, WIRE_JSON, error);
+    }
+    printf("Dropped %s\n", lod_quote(lod_text_of(scene)).text);
+    return LOD_OK;
+}
+
+static lod_status print_scenes_json(const lod_scene_info *scenes, size_t count, lod_error *error)
+{
+    wire_buffer out = CTL_TEXT_BUFFER;
+    wire_pack_list(&out, count);
+    for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
+        wire_pack_map(&out, 6);
+        wire_put_text(&out, "scene", scene->name);
+        wire_put_uint(&out, "roots", scene->root_count);
+        wire_put_uint(&out, "views", scene->view_count);
+        wire_put_uint(&out, "revision", scene->revision);
+        wire_put_text(&out, "keep", scene->keep);
+        wire_pack_string(&out, "names");
+        wire_pack_list(&out, scene->view_name_count);
+        for (size_t i = 0; i < scene->view_name_count; i++) {
+            wire_pack_text(&out, scene->view_names[i]);
+        }
+    }
+    return ctl_print_packed(&out, WIRE_JSON, error);
+}
+
+static void print_scenes(const lod_scene_info *scenes, size_t count)
+{
+    size_t width = strlen("SCENE");
+    for (size_t i = 0; i < count; i++) {
+        width = ctl_width(scenes[i].name) > width ? ctl_width(scenes[i].name) : width;
+    }
+    printf("%-*s  %9s  %6s  %16s  %-10s  %s\n", (int)width, "SCENE", "ROOTS", "VIEWS", "REVISION",
+           "KEEP", "NAMED VIEWS");
+    for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
+        ctl_print_padded(scene->name, width);
+        printf("  %9zu  %6zu  %16" PRIu64 "  ", scene->root_count, scene->view_count,
+               scene->revision);
+        ctl_print_padded(scene->keep, scene->view_name_count > 0 ? strlen("connection") : 0);
+        for (size_t i = 0; i < scene->view_name_count; i++) {
+            printf("%s", i == 0 ? "  " : ", ");
+            ctl_print_text(stdout, scene->view_names[i]);
+        }
+        printf("\n");
+    }
+}
+
+lod_status ctl_scenes(ctl_context *context, lod_error *error)
+{
+    const lod_scene_info *scenes = NULL;
+    size_t count = 0;
+    if (ctl_connect(context, NULL, error) != LOD_OK ||
+        lod_client_list(context->client, &scenes, &count, error) != LOD_OK) {
+        return error->status;
+    }
+    if (context->options.json) {
+        return print_scenes_json(scenes, count, error);
+    }
+    if (count == 0) {
+        printf("No scenes\n");
+    } else {
+        print_scenes(scenes, count);
+    }
+    return LOD_OK;
+}
+
+lod_status ctl_stats(ctl_context *context, lod_error *error)
+{
+    const lod_stat *stats = NULL;
+    size_t count = 0;
+    if (ctl_connect(context, NULL, error) != LOD_OK ||
+        lod_client_stats(context->client, &stats, &count, error) != LOD_OK) {
+        return error->status;
+    }
+    if (context->options.json) {
+        wire_buffer out = CTL_TEXT_BUFFER;
+        wire_pack_map(&out, count);
+        for (size_t i = 0; i < count; i++) {
+            wire_pack_text(&out, stats[i].name);
+            wire_pack_double(&out, stats[i].value);
+        }
+        return ctl_print_packed(&out, WIRE_JSON, error);
+    }
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++) {
+        width = ctl_width(stats[i].name) > width ? ctl_width(stats[i].name) : width;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ctl_print_padded(stats[i].name, width);
+        printf("  %.15g\n", stats[i].value);
+    }
+    return LOD_OK;
+}

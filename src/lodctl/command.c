@@ -1,0 +1,110 @@
+#include "lodctl/command.h"
+
+#include "lodctl/camera.h"
+#include "lodctl/output.h"
+#include "lodctl/values.h"
+
+#include <math.h>
+#include <string.h>
+
+lod_status ctl_fail_usage(ctl_context *context, const char *cause, lod_error *error)
+{
+    context->is_misused = true;
+    return lod_fail(error, LOD_BAD_REQUEST, "%s", cause);
+}
+
+static const char *option_or_variable(const char *option, const char *name)
+{
+    const char *variable = getenv(name);
+    return option != NULL || variable == NULL || variable[0] == '\0' ? option : variable;
+}
+
+lod_status ctl_configure(ctl_context *context, lod_client_config *config, lod_error *error)
+{
+    const ctl_options *options = &context->options;
+    *config = (lod_client_config){
+        .address = option_or_variable(options->address, "LODD_ADDRESS"),
+        .token = option_or_variable(NULL, "LODD_TOKEN"),
+        .ca_file = options->ca_file,
+        .insecure = options->insecure,
+    };
+    if (options->timeout.given) {
+        double seconds = options->timeout.at[0];
+        config->timeout_ms = seconds == 0 ? -1 : (int)ceil(seconds * 1000);
+    }
+    /* The variable may be meant for another daemon, so an address without TLS ignores it. */
+    if (config->address != NULL && strstr(config->address, "s://") != NULL) {
+        config->ca_file = option_or_variable(options->ca_file, "LODD_CA_FILE");
+    }
+    const char *token_file = options->token_file;
+    if (config->token == NULL) {
+        token_file = option_or_variable(token_file, "LODD_TOKEN_FILE");
+    }
+    if (token_file == NULL) {
+        return LOD_OK;
+    }
+    config->token = context->token.text;
+    return lod_secret_read(token_file, &context->token, error);
+}
+
+lod_status ctl_connect(ctl_context *context, const lod_client_listener *listener, lod_error *error)
+{
+    lod_client_config config;
+    if (ctl_configure(context, &config, error) != LOD_OK) {
+        return error->status;
+    }
+    if (listener != NULL) {
+        config.listener = *listener;
+    }
+    return lod_client_connect(&config, &context->client, error);
+}
+
+lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod_error *error)
+{
+    ctl_progress("Reading the file", 0, 0);
+    lod_status status = wire_document_load_scene(&context->document, path, scene, error);
+    context->blames_document = status != LOD_OK;
+    return status;
+}
+
+lod_status ctl_open_view(ctl_context *context, lod_vec3 *up, lod_error *error)
+{
+    const ctl_options *options = &context->options;
+    lod_view_request request = {.options = &options->view, .name = options->name};
+    lod_opened opened;
+    if (lod_client_open_view(context->client, context->arguments[0], &request, &opened, error) !=
+        LOD_OK) {
+        return error->status;
+    }
+    context->has_view = true;
+    context->view = opened.view;
+    if (ctl_read_up(&opened.meta, up, error) != LOD_OK) {
+        return error->status;
+    }
+    if (options->overrides.count == 0) {
+        return LOD_OK;
+    }
+    return lod_client_override(context->client, context->view, options->overrides.at,
+                               options->overrides.count, error);
+}
+
+void ctl_disconnect(ctl_context *context)
+{
+    if (context->has_view) {
+        /* Left open, it would wait in the daemon to be resumed. */
+        lod_error ignored;
+        (void)lod_client_close_view(context->client, context->view, &ignored);
+    }
+    lod_client_close(context->client);
+    context->client = NULL;
+    context->has_view = false;
+}
+
+void ctl_context_close(ctl_context *context)
+{
+    ctl_disconnect(context);
+    wire_document_close(&context->document);
+    lod_array_free(&context->eyes);
+    ctl_options_free(&context->options);
+    explicit_bzero(&context->token, sizeof context->token);
+}

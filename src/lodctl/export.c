@@ -1,0 +1,135 @@
+/* export: a scene as a document. */
+#include "lodctl/command.h"
+#include "lodctl/output.h"
+#include "lodctl/snapshot.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    ATTEMPTS = 5,
+};
+
+static void note_edit(void *was_edited, const lod_edited *edited)
+{
+    (void)edited;
+    *(bool *)was_edited = true;
+}
+
+static lod_status read_pages(ctl_context *context, ctl_snapshot *snapshot, const bool *was_edited,
+                             lod_error *error)
+{
+    lod_page page = {.has_more = true};
+    while (page.has_more && !*was_edited) {
+        if (lod_client_get(context->client, context->arguments[0], page.cursor, 0, &page, error) !=
+            LOD_OK) {
+            return error->status;
+        }
+        if (!ctl_snapshot_add(snapshot, &page.content)) {
+            return lod_fail_memory(error);
+        }
+        ctl_progress("Reading roots", snapshot->roots.entries.count, 0);
+    }
+    return lod_client_ping(context->client, error);
+}
+
+/* Pages of different revisions may not fit together. Moves do no such harm, and are not followed.
+ */
+static lod_status read_scene(ctl_context *context, ctl_snapshot *snapshot, bool *was_edited,
+                             lod_error *error)
+{
+    if (!context->options.live &&
+        lod_client_follow(context->client, context->arguments[0], false, NULL, error) != LOD_OK) {
+        return error->status;
+    }
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        *was_edited = false;
+        ctl_snapshot_free(snapshot);
+        lod_status status = read_pages(context, snapshot, was_edited, error);
+        if (status == LOD_OK ? !*was_edited : status != LOD_CONFLICT) {
+            return status;
+        }
+    }
+    return lod_fail(error, LOD_CONFLICT,
+                    "the scene was edited during each of %d readings; --live accepts that",
+                    ATTEMPTS);
+}
+
+static lod_status fail_file(const char *path, lod_error *error)
+{
+    return lod_fail(error, LOD_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* It closes `file`. */
+static lod_status write_stream(ctl_snapshot *snapshot, FILE *file, const char *path,
+                               wire_format format, lod_error *error)
+{
+    lod_status status = ctl_snapshot_write(snapshot, file, format, true, error);
+    if (status == LOD_OK &&
+        (fflush(file) != 0 || ferror(file) || (fsync(fileno(file)) != 0 && errno != EINVAL))) {
+        status = fail_file(path, error);
+    }
+    return fclose(file) != 0 && status == LOD_OK ? fail_file(path, error) : status;
+}
+
+/* A regular file is replaced whole or not at all. A link, a pipe or a device is written through. */
+static lod_status write_file(ctl_snapshot *snapshot, const char *path, wire_format format,
+                             lod_error *error)
+{
+    struct stat old;
+    bool exists = lstat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        FILE *file = fopen(path, "we");
+        return file == NULL ? fail_file(path, error)
+                            : write_stream(snapshot, file, path, format, error);
+    }
+    char draft[PATH_MAX + 32];
+    (void)snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)getpid());
+    FILE *file = fopen(draft, "wxe");
+    if (file == NULL) {
+        return fail_file(path, error);
+    }
+    if (exists) {
+        (void)fchmod(fileno(file), old.st_mode & ACCESSPERMS);
+    }
+    lod_status status = write_stream(snapshot, file, path, format, error);
+    if (status == LOD_OK && rename(draft, path) != 0) {
+        status = fail_file(path, error);
+    }
+    if (status != LOD_OK) {
+        (void)unlink(draft);
+    }
+    return status;
+}
+
+static lod_status write_scene(const ctl_options *options, ctl_snapshot *snapshot, lod_error *error)
+{
+    const char *path = options->output;
+    wire_format format =
+        options->json || (path != NULL && wire_is_json_name(path)) ? WIRE_JSON : WIRE_YAML;
+    ctl_progress_clear();
+    if (path == NULL || strcmp(path, "-") == 0) {
+        return ctl_snapshot_write(snapshot, stdout, format, !isatty(STDOUT_FILENO), error);
+    }
+    return write_file(snapshot, path, format, error);
+}
+
+lod_status ctl_export(ctl_context *context, lod_error *error)
+{
+    ctl_snapshot snapshot = {0};
+    bool was_edited = false;
+    lod_client_listener listener = {.context = &was_edited, .edited = note_edit};
+    lod_status status = ctl_connect(context, &listener, error);
+    if (status == LOD_OK) {
+        status = read_scene(context, &snapshot, &was_edited, error);
+    }
+    ctl_disconnect(context);
+    if (status == LOD_OK) {
+        status = write_scene(&context->options, &snapshot, error);
+    }
+    ctl_snapshot_free(&snapshot);
+    return status;
+}

@@ -1,0 +1,132 @@
+#include "lodctl/snapshot.h"
+
+#include "lodctl/output.h"
+#include "wire/scene.h"
+
+enum {
+    PROGRESS_INTERVAL = 10000,
+};
+
+static ctl_entry begin_entry(ctl_section *section, lod_text name)
+{
+    ctl_entry entry = {section->bytes.count, (uint32_t)name.size, 0};
+    section->bytes.for_text = true;
+    wire_pack_raw(&section->bytes, name);
+    return entry;
+}
+
+static bool end_entry(ctl_section *section, ctl_entry entry)
+{
+    entry.value_size = (uint32_t)(section->bytes.count - entry.offset - entry.name_size);
+    return !section->bytes.failed && lod_array_push(&section->entries, entry);
+}
+
+bool ctl_snapshot_add(ctl_snapshot *snapshot, const lod_edit *page)
+{
+    if (page->meta != NULL) {
+        wire_buffer_rewind(&snapshot->meta, 0);
+        wire_pack_raw(&snapshot->meta, *page->meta);
+    }
+    bool fits = !snapshot->meta.failed;
+    for (size_t i = 0; fits && i < page->heuristic_count; i++) {
+        ctl_entry entry = begin_entry(&snapshot->heuristics, page->heuristics[i].name);
+        wire_pack_heuristic(&snapshot->heuristics.bytes, page->heuristics[i].heuristic);
+        fits = end_entry(&snapshot->heuristics, entry);
+    }
+    for (size_t i = 0; fits && i < page->root_count; i++) {
+        ctl_entry entry = begin_entry(&snapshot->roots, page->roots[i].path);
+        wire_pack_root(&snapshot->roots.bytes, &page->roots[i]);
+        fits = end_entry(&snapshot->roots, entry);
+    }
+    for (size_t i = 0; fits && i < page->override_count; i++) {
+        ctl_entry entry = begin_entry(&snapshot->overrides, page->overrides[i].path);
+        wire_pack_override(&snapshot->overrides.bytes, &page->overrides[i]);
+        fits = end_entry(&snapshot->overrides, entry);
+    }
+    return fits;
+}
+
+static lod_text name_of(const ctl_section *section, const ctl_entry *entry)
+{
+    return (lod_text){section->bytes.at + entry->offset, entry->name_size};
+}
+
+static int compare_entries(const void *left, const void *right, void *section)
+{
+    const ctl_entry *a = left;
+    const ctl_entry *b = right;
+    int order = ctl_compare_texts(name_of(section, a), name_of(section, b));
+    return order != 0 ? order : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+typedef struct output {
+    wire_writer *writer;
+    bool shows_progress;
+    bool has_failed;
+    char culprit[LOD_PLACE_SIZE]; /* what the writer first failed on */
+} output;
+
+static void write_section(output *out, const char *key, ctl_section *section, bool is_map)
+{
+    const ctl_entry *entries = section->entries.at;
+    size_t count = section->entries.count;
+    if (count == 0) {
+        return;
+    }
+    qsort_r(section->entries.at, count, sizeof *entries, compare_entries, section);
+    wire_write_key(out->writer, lod_text_of(key));
+    wire_write_begin(out->writer, is_map);
+    for (size_t i = 0; i < count && !out->has_failed; i++) {
+        lod_text name = name_of(section, &entries[i]);
+        if (i + 1 < count && lod_text_equal(name, name_of(section, &entries[i + 1]))) {
+            continue;
+        }
+        if (is_map) {
+            wire_write_key(out->writer, name);
+        }
+        if (!wire_write_packed(out->writer,
+                               (lod_text){name.data + name.size, entries[i].value_size})) {
+            out->has_failed = true;
+            (void)snprintf(out->culprit, sizeof out->culprit, "%s[\"%s\"]", key,
+                           lod_quote(name).text);
+        }
+        if (out->shows_progress && i % PROGRESS_INTERVAL == PROGRESS_INTERVAL - 1) {
+            ctl_progress("Writing", i, count);
+        }
+    }
+    wire_write_end(out->writer);
+}
+
+lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, wire_format format,
+                              bool shows_progress, lod_error *error)
+{
+    output out = {wire_writer_create(file, format), shows_progress, false, "meta"};
+    if (out.writer == NULL) {
+        return lod_fail_memory(error);
+    }
+    wire_write_begin(out.writer, true);
+    if (snapshot->meta.count > 0) {
+        wire_write_key(out.writer, lod_text_of("meta"));
+        out.has_failed = !wire_write_packed(out.writer, wire_buffer_bytes(&snapshot->meta));
+    }
+    write_section(&out, "heuristics", &snapshot->heuristics, true);
+    write_section(&out, "roots", &snapshot->roots, false);
+    write_section(&out, "overrides", &snapshot->overrides, true);
+    wire_write_end(out.writer);
+    lod_status status = wire_writer_finish(out.writer, error);
+    return out.has_failed ? lod_error_within(error, "%s", out.culprit) : status;
+}
+
+static void free_section(ctl_section *section)
+{
+    wire_buffer_free(&section->bytes);
+    lod_array_free(&section->entries);
+}
+
+void ctl_snapshot_free(ctl_snapshot *snapshot)
+{
+    wire_buffer_free(&snapshot->meta);
+    free_section(&snapshot->heuristics);
+    free_section(&snapshot->roots);
+    free_section(&snapshot->overrides);
+}
