@@ -27,6 +27,11 @@ void store_journal_close(store_journal *journal)
     store_moved_free(&journal->moved);
 }
 
+void store_journal_set_revision(store_journal *journal, uint64_t revision)
+{
+    journal->revision = journal->packed.revision = journal->written.revision = revision;
+}
+
 void store_journal_start_copy(store_journal *journal)
 {
     journal->packed.copy.active = true;
@@ -82,7 +87,9 @@ bool store_journal_add_edit(store_journal *journal, const lod_edit *edit)
 
 bool store_journal_has_moves(const store_journal *journal)
 {
-    return journal->moved.waiting.count > 0 || journal->moved.incomplete;
+    /* A move that finds none of its roots has a revision all the same. */
+    return journal->revision != journal->packed.revision || journal->moved.waiting.count > 0 ||
+           journal->moved.incomplete;
 }
 
 bool store_journal_is_copying(const store_journal *journal)
@@ -162,6 +169,7 @@ static void seal(store_journal *journal)
     if (journal->edit.count > 0) {
         append(journal, &journal->edit);
     }
+    journal->packed.revision = journal->revision;
     batch->entry = (store_entry){
         .log = journal->log,
         .first = journal->packed.first,

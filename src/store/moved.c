@@ -1,16 +1,17 @@
 #include "store/moved.h"
 
-/* A scene has one copy of a path, and retaining it keeps its address from being used again. So the
- * address will do for the path, which is seldom in the cache. */
-static uint64_t identity(lod_key key)
+/* A root's path has one address, and retaining it keeps that from being used again. So address and
+ * size will do for the text, which is seldom in the cache. */
+static bool is_same(lod_key a, lod_key b)
 {
-    return key.path == NULL ? (uint64_t)key.id << 1 | 1 : (uint64_t)(uintptr_t)key.path << 1;
+    return a.path == b.path && a.path_size == b.path_size && a.id == b.id;
 }
+
+_Static_assert(sizeof(lod_key) == sizeof(char *) + 2 * sizeof(uint32_t), "a key has no padding");
 
 static uint32_t hash_of(lod_key key)
 {
-    uint64_t bytes = identity(key);
-    return lod_hash(&bytes, sizeof bytes, 0);
+    return lod_hash(&key, sizeof key, 0);
 }
 
 void store_moved_add(store_moved *moved, lod_key key)
@@ -18,7 +19,7 @@ void store_moved_add(store_moved *moved, lod_key key)
     uint32_t hash = hash_of(key);
     lod_search search = lod_table_search(&moved->places, hash);
     for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
-        if (identity(moved->waiting.at[at]) == identity(key)) {
+        if (is_same(moved->waiting.at[at], key)) {
             return;
         }
     }

@@ -1,0 +1,141 @@
+"""Kills the daemon at random moments, and finds every answered change after the restart."""
+
+import contextlib
+import os
+import random
+import shutil
+import subprocess
+import threading
+import time
+
+import pytest
+from faults import Faults
+from harness import program
+from stored import after, read_world, root
+
+pytestmark = pytest.mark.plain
+
+TOWERS = 400
+STAGING = "world~next"
+
+
+def towers(rng, numbers):
+    """Three nested roots each, so heavy that a whole scene takes several writes."""
+    data = rng.randbytes(8) * 400
+    return [
+        root(f"/t{number}" + "/near/in" * depth, rng.randrange(1000), data=data)
+        for number in numbers
+        for depth in range(3)
+    ]
+
+
+def calls(rng, names):
+    """An endless stream of changes. `names()` gives the scenes that there are."""
+    while True:
+        choice = rng.random()
+        tower = f"/t{rng.randrange(TOWERS)}"
+        if "world" not in names() or choice < 0.01:
+            roots = towers(rng, range(TOWERS))
+            yield "scene.register", {"scene": STAGING, "keep": "connection", "roots": roots}
+            yield "scene.replace", {"scene": "world", "from": STAGING}
+        elif choice < 0.5:
+            roots = towers(rng, rng.sample(range(TOWERS), rng.randrange(1, 40)))
+            yield "scene.register", {"scene": "world", "remove": [tower], "roots": roots}
+        elif choice < 0.9:
+            position = [rng.randrange(1000), 0, 0]
+            yield "scene.move", {"scene": "world", "roots": [tower], "positions": position}
+        elif "side" not in names():
+            yield "scene.register", {"scene": "side", "roots": towers(rng, range(5))}
+        elif choice < 0.995:
+            yield "scene.drop", {"scene": "side"}
+        else:
+            yield "scene.replace", {"scene": "world", "from": "side"}
+
+
+class Expectation:
+    """The worlds that a restart may find. There are several while moves may be unwritten."""
+
+    def __init__(self):
+        self.world = {}
+        self.allowed = [{}]
+        self.revision = 0
+        self.answered = 0
+
+    def recover(self, client):
+        self.world = read_world(client)
+        is_allowed = self.world in self.allowed  # too big for pytest to explain
+        assert is_allowed, f"after {self.answered} answered calls"
+        self.allowed = [self.world]
+
+    def call(self, client, method, params):
+        world = after(self.world, method, params)
+        touched = {params["scene"], params.get("from")}
+        changed = {name: world[name] for name in touched & world.keys() - {STAGING}}
+        outcomes = [
+            {name: roots for name, roots in old.items() if name not in touched} | changed
+            for old in (self.allowed[-1:] if params["scene"] == "world" else self.allowed)
+        ]
+        self.allowed += outcomes
+        result = client.call(method, **params)
+        self.world = world
+        self.answered += 1
+        if method != "scene.move":
+            self.allowed = outcomes
+        if result is not None:
+            assert result["revision"] > self.revision
+            self.revision = result["revision"]
+
+
+def work_until_killed(daemon, expected, rng):
+    """Returns how many compactions it saw."""
+    client = daemon.connect()
+    expected.recover(client)
+    killer = threading.Timer(rng.uniform(0, 0.1), daemon.process.kill)
+    killer.start()
+    compactions = 0
+    try:
+        with contextlib.suppress(ConnectionError):
+            for method, params in calls(rng, lambda: expected.world):
+                expected.call(client, method, params)
+                compactions = client.call("stats")["store_compactions"]
+    finally:
+        killer.join()
+    assert daemon.process.wait() == -9, daemon.log
+    return compactions
+
+
+def kill_while_starting(state, rng):
+    command = [program("lodd"), "--listen", "127.0.0.1:0", "--state-dir", state]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        time.sleep(rng.uniform(0, 0.02))
+        process.kill()
+
+
+def test_a_hundred_kills_lose_nothing_that_was_answered(start, tmp_path):
+    rng = random.Random(int(os.environ.get("LOD_SEED", 1)))
+    expected = Expectation()
+    state = tmp_path / "state"
+    compactions = 0
+    for kills in range(100):
+        if kills % 5 == 0:
+            kill_while_starting(state, rng)
+        compactions += work_until_killed(start(state_dir=state), expected, rng)
+    expected.recover(start(state_dir=state).connect())
+    assert expected.answered > 100
+    assert compactions > 0
+
+
+def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):
+    """Each restart is given only what had been synced."""
+    rng = random.Random(int(os.environ.get("LOD_SEED", 2)))
+    expected = Expectation()
+    state, survivors = tmp_path / "state", tmp_path / "survivors"
+    env = Faults.create(tmp_path).env | {"LOD_FAULTS_SURVIVORS": str(survivors)}
+    start(state_dir=state).stop()
+    for _ in range(25):
+        shutil.copytree(state, survivors)
+        work_until_killed(start(state_dir=state, env=env), expected, rng)
+        shutil.rmtree(state)
+        survivors.rename(state)
+    expected.recover(start(state_dir=state).connect())
+    assert expected.answered > 25
