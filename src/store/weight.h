@@ -33,7 +33,8 @@ static inline void store_weight_update(store_weight *weight, const store_content
 
 static inline bool store_weight_is_excessive(const store_weight *weight)
 {
-    return (double)weight->log_size > 2 * (weight->root_size + weight->other_size) + STORE_SLACK;
+    return (double)weight->log_size >
+           2 * (weight->root_size + weight->other_size) + (double)STORE_SLACK;
 }
 
 #endif

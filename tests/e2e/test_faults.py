@@ -317,46 +317,47 @@ SECRET = "a-secret-for-these-tests"
 
 
 @pytest.fixture
-def tls(tmp_path):
-    return certify(tmp_path, "lodd")
-
-
-@pytest.fixture
-def guarded(start, tmp_path, faults, tls):
+def guarded(tmp_path):
+    """Settings with a token and a scene file."""
     (tmp_path / "token").write_text(SECRET)
     (tmp_path / "city.yaml").write_text(json.dumps({"heuristics": NEAR, "roots": TOWER}))
     tokens = [{"name": "a", "role": "viewer", "file": "token", "scenes": ["city"]}]
-    config = {"tokens": tokens, "tls": tls, "scenes": {"city": "city.yaml"}}
-    yield start(config=config, env=faults.env)
-    faults.disarm()
+    return {"tokens": tokens, "scenes": {"city": "city.yaml"}}
 
 
 def assert_guarded(client):
-    assert client.refusal("scene.list").code in ("unauthorized", "unavailable")
-    client.call("hello", protocol=1, token=SECRET)
-    assert client.refusal("scene.get", scene="vault").code in ("forbidden", "unavailable")
-    assert len(client.call("scene.get", scene="city")["roots"]) == len(TOWER)
-    client.close()
+    with contextlib.closing(client):
+        assert client.refusal("scene.list").code in ("unauthorized", "unavailable")
+        client.call("hello", protocol=1, token=SECRET)
+        assert client.refusal("scene.get", scene="vault").code in ("forbidden", "unavailable")
+        return read_world(client, ["city"])["city"]
 
 
-def test_each_allocation_may_fail_in_admitting_a_client(guarded, faults, tls):
-    assert_guarded(connect_tls(guarded, tls))
+def test_each_allocation_may_fail_in_admitting_a_client(start, tmp_path, faults, guarded):
+    tls = certify(tmp_path, "lodd")
+    daemon = start(config=guarded | {"tls": tls}, env=faults.env)
+    city = assert_guarded(connect_tls(daemon, tls))
     for countdown in itertools.count(1):
         faults.arm("allocation", countdown)
         with contextlib.suppress(ConnectionError, ssl.SSLError, Refused):
-            assert_guarded(connect_tls(guarded, tls))
+            assert assert_guarded(connect_tls(daemon, tls)) == city
         if not faults.disarm():
             break
     assert countdown > 100
-    assert_guarded(connect_tls(guarded, tls))
+    assert assert_guarded(connect_tls(daemon, tls)) == city
 
 
-def test_each_allocation_may_fail_in_reloading(guarded, faults, tls):
+def test_each_allocation_may_fail_in_reloading(start, tmp_path, faults, guarded):
+    daemon = start(config=guarded, env=faults.env)
+    city = assert_guarded(daemon.connect())
     for countdown in itertools.count(1):
+        roots = [root(f"/{countdown}", countdown), root("/always", countdown)]
+        (tmp_path / "city.yaml").write_text(json.dumps({"roots": roots}))
         faults.arm("allocation", countdown)
-        reload(guarded)
+        if reload(daemon):
+            city = {each["path"]: (countdown, None) for each in roots}
         struck = faults.disarm()
-        assert_guarded(connect_tls(guarded, tls))
+        assert assert_guarded(daemon.connect()) == city, countdown
         if not struck:
             break
     assert countdown > 100
