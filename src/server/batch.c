@@ -139,6 +139,7 @@ static void deliver(lod_server *server, const lod_job *job, lod_status status, l
         lod_stale_stepped(viewer);
         status = lod_viewer_publish(viewer, &job->changes, error);
     } else if (status == LOD_UNAVAILABLE) {
+        job->caller.connection->has_failed_step |= !job->has_camera;
         lod_stale_postpone(viewer);
     } else {
         lod_stale_skipped(viewer);

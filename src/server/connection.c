@@ -101,8 +101,9 @@ lod_connection *lod_connection_open(lod_server *server, const lod_transport *tra
 /* A closing connection reads on and discards, so that a client stuck in a write gets to see why. */
 static void update_reading(lod_connection *connection)
 {
-    size_t ahead =
-        connection->account == NULL ? connection->server->settings.limits.hello_size : READ_AHEAD;
+    const lod_server *server = connection->server;
+    size_t ahead = connection->account == NULL ? server->settings.limits.hello_size
+                                               : lod_quota_allowance(server, READ_AHEAD);
     bool wanted = connection->is_closing ||
                   lod_connection_unread(connection).size - connection->partial < ahead;
     if (wanted != connection->is_reading && !connection->has_ended) {
@@ -114,7 +115,8 @@ static void update_reading(lod_connection *connection)
 static lod_status store_bytes(lod_connection *connection, lod_text bytes, lod_error *error)
 {
     wire_buffer *inbox = &connection->inbox.buffer;
-    if (connection->partial > LARGE_MESSAGE && inbox->capacity - inbox->count < bytes.size &&
+    if (inbox->capacity - inbox->count < bytes.size &&
+        connection->partial > lod_quota_allowance(connection->server, LARGE_MESSAGE) &&
         lod_quota_check_memory(connection->server, bytes.size, error) != LOD_OK) {
         return error->status;
     }

@@ -64,6 +64,7 @@ struct lod_connection {
     lod_entry *awaited; /* a scene that its next message needs, and that is being edited */
     lod_link in_waiters;
 
+    bool has_failed_step;   /* for edits, since the ping under way came */
     uint64_t ping_epoch;    /* of the ping under way, or 0 */
     uint64_t settled_epoch; /* its views have stepped for all edits up to this */
     uint32_t last_number;

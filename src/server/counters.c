@@ -29,7 +29,7 @@ const lod_counter_info lod_counter_infos[] = {
     [LOD_COUNTER_PARALLEL_STEPS] = {"parallel_steps", "Steps that worker threads took"},
     [LOD_COUNTER_CHANGES] = {"changes", "Changed selections, for each client and before merging"},
     [LOD_COUNTER_EDITS] = {"edits", "Edits and replacements that changed a scene"},
-    [LOD_COUNTER_MOVES] = {"moves", "Calls of scene.move that succeeded"},
+    [LOD_COUNTER_MOVES] = {"moves", "Calls of scene.move that moved something"},
     [LOD_COUNTER_EVALUATION_TIME] = {"evaluation_seconds", "Time in steps, over all threads", false,
                                      true},
     [LOD_COUNTER_BUSY_TIME] = {"busy_seconds", "Time that the loop spent serving", false, true},

@@ -55,7 +55,9 @@ static lod_progress wait_for_output(lod_connection *connection)
 static bool is_output_behind(const lod_connection *connection)
 {
     const lod_outbox *outbox = &connection->outbox;
-    return lod_outbox_unsent_size(outbox) >= connection->server->settings.limits.unsent_size ||
+    const lod_server *server = connection->server;
+    return lod_outbox_unsent_size(outbox) >=
+               lod_quota_allowance(server, server->settings.limits.unsent_size) ||
            (lod_queue_size(&outbox->held) > 0 && !connection->is_blocked);
 }
 

@@ -219,11 +219,21 @@ lod_status lod_method_drop(lod_call *call, lod_error *error)
 }
 
 typedef struct move_notes {
-    lod_report report; /* first, so that the report's own listener can share the context */
     const lod_key *asked;
     lod_key *missing;
     size_t missing_count;
+    bool has_moved;
+    lod_listener followers;
 } move_notes;
+
+static void on_moved(void *context, lod_key key)
+{
+    move_notes *notes = context;
+    notes->has_moved = true;
+    if (notes->followers.changed != NULL) {
+        notes->followers.changed(notes->followers.context, key);
+    }
+}
 
 static void on_missing(void *context, size_t at)
 {
@@ -231,31 +241,40 @@ static void on_missing(void *context, size_t at)
     notes->missing[notes->missing_count++] = notes->asked[at];
 }
 
+static lod_status move_roots(lod_entry *entry, const lod_move *move, move_notes *notes,
+                             lod_error *error)
+{
+    lod_store *store = entry->server->store;
+    lod_report report = {.is_move = true};
+    notes->followers = lod_report_listener(&report, &entry->followers);
+    lod_listener listener = {notes, .changed = on_moved, .missing = on_missing};
+    uint64_t revision = lod_store_next_revision(store);
+    lod_status status =
+        lod_store_move(store, entry->name, entry->scene, move, revision, &listener, error);
+    if (notes->has_moved) {
+        entry->server->counters[LOD_COUNTER_MOVES]++;
+        lod_registry_changed(entry, revision, &report);
+    }
+    return status;
+}
+
 lod_status lod_method_move(lod_call *call, lod_error *error)
 {
-    lod_server *server = call->server;
     const lod_move *move = &call->request.move;
     lod_entry *entry;
     lod_status status = get_editable(call, call->request.scene, &entry, error);
     if (status != LOD_OK || call->put_off != LOD_WENT_ON) {
         return status;
     }
-    move_notes notes = {{.is_move = true}, move->roots};
-    notes.missing = malloc((move->count + 1) * sizeof *notes.missing);
+    move_notes notes = {move->roots, malloc((move->count + 1) * sizeof *notes.missing)};
     if (notes.missing == NULL) {
         return lod_fail_memory(error);
     }
-    lod_listener listener = lod_report_listener(&notes.report, &entry->followers);
-    listener.missing = on_missing;
-    uint64_t revision = lod_store_next_revision(server->store);
-    status =
-        lod_store_move(server->store, entry->name, entry->scene, move, revision, &listener, error);
+    status = move_roots(entry, move, &notes, error);
     if (status == LOD_OK) {
-        server->counters[LOD_COUNTER_MOVES]++;
-        lod_registry_changed(entry, revision, &notes.report);
         wire_buffer *out = lod_reply_begin(&call->caller);
         wire_pack_map(out, 2);
-        wire_put_uint(out, "revision", revision);
+        wire_put_uint(out, "revision", entry->revision);
         wire_pack_string(out, "missing");
         wire_pack_keys(out, notes.missing, notes.missing_count);
     }

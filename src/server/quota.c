@@ -3,6 +3,10 @@
 #include "server/connection.h"
 #include "server/state.h"
 
+enum {
+    TIGHT_ALLOWANCE = 64 << 10,
+};
+
 lod_account *lod_account_acquire(lod_server *server, const lod_token *token)
 {
     LOD_EACH (account, &server->quota.accounts, lod_account, in_quota) {
@@ -48,6 +52,13 @@ size_t lod_quota_memory(const lod_server *server)
 {
     const lod_quota *quota = &server->quota;
     return quota->scene_memory + quota->buffer_memory + quota->live.memory + quota->lost.memory;
+}
+
+size_t lod_quota_allowance(const lod_server *server, size_t usual)
+{
+    size_t memory = lod_quota_memory(server);
+    bool is_tight = memory - memory / 8 > server->settings.limits.memory;
+    return is_tight && usual > TIGHT_ALLOWANCE ? TIGHT_ALLOWANCE : usual;
 }
 
 static lod_status refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,

@@ -38,6 +38,10 @@ void lod_quota_recount(lod_connection *connection);
 
 size_t lod_quota_memory(const lod_server *server);
 
+/* How much a buffer may hold: `usual`, unless many connections together have taken the server well
+ * past its limit on memory. */
+size_t lod_quota_allowance(const lod_server *server, size_t usual);
+
 /* Each check gives LOD_LIMIT, and counts it, unless there is room for `more` bytes. This one is of
  * the server's memory. */
 lod_status lod_quota_check_memory(lod_server *server, size_t more, lod_error *error);

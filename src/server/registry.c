@@ -65,8 +65,9 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
 
 static void tell_followers(lod_entry *entry, lod_report *report)
 {
+    const lod_server *server = entry->server;
     lod_report_send(report, &entry->followers, entry->name, entry->revision,
-                    entry->server->settings.limits.unsent_size);
+                    lod_quota_allowance(server, server->settings.limits.unsent_size));
 }
 
 void lod_follow_end(lod_follow *follow)

@@ -65,7 +65,8 @@ lod_draft lod_draft_begin(const lod_caller *caller)
     outbox->failed = lod_outbox_has_failed(outbox);
 
     wire_buffer *out = begin(caller, lod_outbox_front);
-    size_t limit = caller->connection->server->settings.limits.message_size;
+    const lod_server *server = caller->connection->server;
+    size_t limit = lod_quota_allowance(server, server->settings.limits.message_size);
     lod_draft draft = {out, out->count,
                        limit < WIRE_MAX_MESSAGE_SIZE ? limit : WIRE_MAX_MESSAGE_SIZE};
     wire_begin_response(out, caller->id);

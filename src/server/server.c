@@ -70,6 +70,7 @@ lod_status lod_server_create(uv_loop_t *loop, const lod_server_settings *setting
     }
     made->loop = loop;
     made->settings = *settings;
+    lod_limits_complete(&made->settings.limits);
     made->started_ms = uv_now(loop);
     made->epoch = 1;
     /* So that a cursor from an earlier run is not taken for one of this run's. */
@@ -137,6 +138,7 @@ void lod_server_reload(lod_server *server, const lod_server_settings *settings)
         lod_descriptors_reserve(server->loop, settings->limits.connections);
     }
     server->settings.limits = settings->limits;
+    lod_limits_complete(&server->settings.limits);
     server->settings.tokens = settings->tokens;
     server->settings.tls = settings->tls;
     for (size_t at = 0; at < server->scenes.pairs.count; at++) {

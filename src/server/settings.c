@@ -65,7 +65,6 @@ static size_t default_memory(void)
 
 lod_server_settings lod_server_settings_default(void)
 {
-    size_t memory = default_memory();
     return (lod_server_settings){.limits = {
                                      .scene = lod_limits_default(),
                                      .connections = 32768,
@@ -73,13 +72,21 @@ lod_server_settings lod_server_settings_default(void)
                                      .views = 131072,
                                      .views_per_connection = 16384,
                                      .views_per_token = 65536,
-                                     .memory = memory,
-                                     .view_memory_per_connection = memory / 4,
-                                     .view_memory_per_token = memory / 2,
+                                     .memory = default_memory(),
                                      .message_size = WIRE_MAX_MESSAGE_SIZE,
                                      .unsent_size = 4 << 20,
                                      .hello_size = 4096,
                                      .hello_ms = 5000,
                                      .resume_ms = 30000,
                                  }};
+}
+
+void lod_limits_complete(lod_server_limits *limits)
+{
+    if (limits->view_memory_per_connection == 0) {
+        limits->view_memory_per_connection = limits->memory / 4;
+    }
+    if (limits->view_memory_per_token == 0) {
+        limits->view_memory_per_token = limits->memory / 2;
+    }
 }

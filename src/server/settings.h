@@ -11,9 +11,9 @@ typedef struct lod_server_limits {
     size_t views; /* those that wait to be resumed count too */
     size_t views_per_connection;
     size_t views_per_token;
-    size_t memory; /* bytes in scenes, views and connections' buffers */
-    size_t view_memory_per_connection;
-    size_t view_memory_per_token;
+    size_t memory;                     /* bytes in scenes, views and connections' buffers */
+    size_t view_memory_per_connection; /* 0: a quarter of `memory` */
+    size_t view_memory_per_token;      /* 0: half of it */
     size_t message_size;
     size_t unsent_size; /* bytes that may wait for a client before it is no longer read */
     size_t hello_size;  /* with tokens: the bytes that a connection may send before `hello` */
@@ -45,6 +45,9 @@ extern const lod_limit_info lod_limit_infos[LOD_LIMIT_COUNT];
 
 size_t lod_limit_get(const lod_server_limits *limits, const lod_limit_info *info);
 void lod_limit_set(lod_server_limits *limits, const lod_limit_info *info, size_t value);
+
+/* Works out the limits that were left to follow others. A server does this to its own copy. */
+void lod_limits_complete(lod_server_limits *limits);
 
 /* Begin with lod_server_settings_default(). A server copies the struct and borrows what it points
  * to: `tokens` and `tls` until a reload gives it others, the rest until it is destroyed. */

@@ -152,6 +152,7 @@ lod_status lod_stale_catch_up(lod_connection *connection, lod_progress *progress
     /* Edits that come while the ping waits are not its concern, or it might wait for ever. */
     if (connection->ping_epoch == 0) {
         connection->ping_epoch = connection->server->epoch;
+        connection->has_failed_step = false;
     }
     *progress = LOD_WENT_ON;
     bool is_settled = connection->settled_epoch == connection->ping_epoch;
@@ -160,7 +161,8 @@ lod_status lod_stale_catch_up(lod_connection *connection, lod_progress *progress
         if (viewer->epoch >= connection->ping_epoch || !has_edits(viewer)) {
             continue;
         }
-        if (!viewer->is_in_batch && !lod_batch_add(viewer, &(lod_caller){connection}, NULL)) {
+        if (connection->has_failed_step ||
+            (!viewer->is_in_batch && !lod_batch_add(viewer, &(lod_caller){connection}, NULL))) {
             connection->ping_epoch = 0;
             return lod_fail_memory(error);
         }

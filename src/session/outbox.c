@@ -2,7 +2,7 @@
 
 enum {
     READY_HIGH = 256 << 10, /* with this much unsent, changes wait and merge */
-    READY_LOW = 128 << 10,  /* filling stops here, which bounds the time that it takes */
+    READY_LOW = 32 << 10,   /* filling stops here, at about one part a turn */
 };
 
 void lod_outbox_init(lod_outbox *outbox, lod_list *dirty)

@@ -56,6 +56,14 @@ def test_unix_and_tcp_reach_the_same_scenes(start, tmp_path):
     assert not path.exists()
 
 
+def test_ipv6(start):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    assert start(listen="[::1]:0").connect().call("ping") is None
+
+
 def test_an_abandoned_unix_socket_is_replaced(start, tmp_path):
     address = f"unix:{tmp_path / 's'}"
     start(listen=address).kill()

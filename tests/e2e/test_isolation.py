@@ -262,6 +262,23 @@ def test_at_the_memory_limit_growth_is_refused_and_viewers_carry_on(limited):
     assert street(publisher, "t")["roots"] == 3
 
 
+def test_view_memory_follows_the_limit_on_memory(limited):
+    limits = limited(memory=8 << 20)[1]().call("hello", protocol=1)["limits"]
+    assert limits["view_memory_per_connection"] == 2 << 20
+    assert limits["view_memory_per_token"] == 4 << 20
+
+
+def test_many_unfinished_messages_together_stay_near_the_memory_limit(limited):
+    _, connect = limited(memory=4 << 20)
+    admin = connect()
+    hogs = [connect() for _ in range(40)]
+    for hog in hogs:
+        hog.send(hog.request("scene.register", scene="s", meta={"a": "x" * 900_000})[:-1])
+    wait_until(lambda: stat(admin, "received_bytes") > 900_000 * len(hogs))
+    wait_until(lambda: stat(admin, "memory_bytes") < 8 << 20)
+    assert stat(admin, "limit_memory") > len(hogs) / 2
+
+
 def test_before_hello_a_connection_gets_little_time_and_few_bytes(limited):
     daemon, connect = limited(hello_ms=300)
     greeted, silent, talker = connect(), daemon.connect(), daemon.connect()

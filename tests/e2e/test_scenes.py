@@ -113,6 +113,8 @@ def test_move_takes_lists_or_binary_and_names_the_missing(client):
     again = client.call("scene.move", scene="s", roots=struct.pack("<I", 7), transforms=matrix)
     assert again["missing"] == [] and again["revision"] > moved["revision"]
     assert positions(client) == {"/a": 9, "/b": 4}
+    idle = client.call("scene.move", scene="s", roots=["/z"], positions=at(1))
+    assert idle == {"revision": again["revision"], "missing": ["/z"]}
 
 
 def test_get_gives_back_a_document_that_registers_the_same(client):

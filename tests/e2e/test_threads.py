@@ -4,7 +4,7 @@ import random
 
 import pytest
 from harness import wait_until
-from scenes import at, register, root, street
+from scenes import at, heap, register, root, street
 
 pytestmark = pytest.mark.threads
 
@@ -88,3 +88,14 @@ def test_small_work_stays_on_the_loop(start):
     )
     stats = client.call("stats")
     assert (stats["threads"], stats["cameras"], stats["parallel_steps"]) == (4, 500, 0)
+
+
+def test_a_large_scene_is_freed_off_the_loop_while_its_keys_are_still_being_sent(daemon, client):
+    paths = heap(client, 2000, padding=4000)
+    sleeper = daemon.connect(receive_buffer=4096)
+    view = sleeper.open_view("s")
+    sleeper.notify("view.camera", view=view, position=at(0))
+    assert sleeper.wait_for("changes")["more"]
+    client.call("scene.drop", scene="s")
+    assert sleeper.wait_for("closed") == {"view": view, "reason": "dropped"}
+    assert sleeper.selections[view] == dict.fromkeys(paths, 0)
