@@ -8,6 +8,7 @@ add_executable(lodd
   main.c
   options.c
   process.c
+  reloader.c
   scenes.c
   service.c
   setup.c

@@ -1,6 +1,7 @@
 #include "lodd/daemon.h"
 
 #include "lodd/heartbeat.h"
+#include "lodd/reloader.h"
 #include "lodd/service.h"
 
 #include <assert.h>
@@ -11,34 +12,28 @@ typedef struct lodd_daemon {
     uv_loop_t loop;
     uv_signal_t hangup, terminate, interrupt;
     lodd_heartbeat heartbeat;
+    lodd_reloader reloader;
     lodd_service service;
     bool stopping;
-
-    /* Files are read off the loop, one reload at a time. */
-    uv_work_t reading;
-    lodd_setup *read;
-    bool is_reading;
-    bool read_again; /* SIGHUP came meanwhile, so the files may be newer than what was read */
+    bool reload_again; /* SIGHUP came during a reload, which may have read the older files */
 } lodd_daemon;
 
-static void begin_reload(lodd_daemon *daemon);
-
-static void read_files(uv_work_t *work)
+static void begin_reload(lodd_daemon *daemon)
 {
-    lodd_daemon *daemon = work->data;
-    daemon->read = lodd_setup_load(daemon->options);
+    lod_log_info("reloading");
+    lodd_heartbeat_reloading();
+    daemon->reload_again = false;
+    lodd_reloader_start(&daemon->reloader);
 }
 
-static void finish_reload(uv_work_t *work, int status)
+static void finish_reload(void *context, lodd_setup *setup)
 {
-    (void)status;
-    lodd_daemon *daemon = work->data;
-    daemon->is_reading = false;
+    lodd_daemon *daemon = context;
     if (daemon->stopping) {
-        lodd_setup_destroy(daemon->read);
+        lodd_setup_destroy(setup);
         return;
     }
-    bool ok = daemon->read != NULL && lodd_service_reload(&daemon->service, daemon->read);
+    bool ok = setup != NULL && lodd_service_reload(&daemon->service, setup);
     if (ok) {
         lod_log_info("reloaded");
     } else {
@@ -46,19 +41,9 @@ static void finish_reload(uv_work_t *work, int status)
     }
     lodd_heartbeat_ready(&daemon->heartbeat, daemon->service.server,
                          ok ? NULL : "The last reload failed; see the log. ");
-    if (daemon->read_again) {
+    if (daemon->reload_again) {
         begin_reload(daemon);
     }
-}
-
-static void begin_reload(lodd_daemon *daemon)
-{
-    lod_log_info("reloading");
-    lodd_heartbeat_reloading();
-    daemon->is_reading = true;
-    daemon->read_again = false;
-    daemon->reading.data = daemon;
-    uv_queue_work(&daemon->loop, &daemon->reading, read_files, finish_reload);
 }
 
 static void stop(lodd_daemon *daemon)
@@ -77,8 +62,8 @@ static void on_signal(uv_signal_t *watcher, int number)
         lod_log_info("stopping");
         lodd_heartbeat_stopping(&daemon->heartbeat);
         stop(daemon);
-    } else if (daemon->is_reading) {
-        daemon->read_again = true;
+    } else if (daemon->reloader.is_loading) {
+        daemon->reload_again = true;
     } else {
         begin_reload(daemon);
     }
@@ -121,6 +106,7 @@ static void close_loop(lodd_daemon *daemon)
     unwatch(&daemon->interrupt, SIGINT);
     unwatch(&daemon->terminate, SIGTERM);
     unwatch(&daemon->hangup, SIGHUP);
+    uv_close((uv_handle_t *)&daemon->reloader.done, NULL);
     uv_close((uv_handle_t *)&daemon->heartbeat.timer, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     lodd_service_free(&daemon->service);
@@ -131,13 +117,14 @@ static void close_loop(lodd_daemon *daemon)
 
 bool lodd_daemon_run(const lodd_options *options)
 {
-    lodd_daemon daemon = {.options = options};
+    lodd_daemon daemon = {.options = options, .reloader = {options, finish_reload, &daemon}};
     int result = uv_loop_init(&daemon.loop);
     if (result != 0) {
         lod_log_error("cannot make an event loop: %s", uv_strerror(result));
         return false;
     }
     lodd_heartbeat_init(&daemon.heartbeat, &daemon.loop);
+    lodd_reloader_init(&daemon.reloader, &daemon.loop);
 
     bool started = start(&daemon);
     if (started && options->action == LODD_SERVE) {

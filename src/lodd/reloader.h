@@ -1,0 +1,29 @@
+/* Loads setups on a thread, one at a time, so that the loop keeps serving. The thread is our own
+ * because libuv's pool aborts the process if it cannot start. */
+#ifndef LOD_LODD_RELOADER_H
+#define LOD_LODD_RELOADER_H
+
+#include "lodd/setup.h"
+
+/* Called from the loop. It takes over `setup`, which is NULL if the log has said why. */
+typedef void lodd_loaded_fn(void *context, lodd_setup *setup);
+
+typedef struct lodd_reloader {
+    const lodd_options *options;
+    lodd_loaded_fn *loaded;
+    void *context;
+
+    uv_async_t done;
+    uv_thread_t thread;
+    lodd_setup *setup;
+    bool is_loading;
+} lodd_reloader;
+
+/* Set the first three members before. It keeps the loop running only while it loads; close `done`
+ * with uv_close() once the loop has run dry. */
+void lodd_reloader_init(lodd_reloader *reloader, uv_loop_t *loop);
+
+/* Not while it is loading. `loaded` is called once, and at once if no thread can be had. */
+void lodd_reloader_start(lodd_reloader *reloader);
+
+#endif
