@@ -62,10 +62,15 @@ def test_failures_are_one_plain_line_and_write_nothing(run, tmp_path):
 
 def test_no_command_overwrites_the_stage(run, daemon, tmp_path):
     stage = shutil.copy(STREET, tmp_path)
-    (link := tmp_path / "link.usda").symlink_to(stage)
-    for command in (["convert"], ["bake", "--camera", "/Camera", "--address", daemon.address]):
-        status, _, said = run(*command, stage, "-o", link)
-        assert (status, "cannot be the output" in said) == (1, True)
+    (link := tmp_path / "link.yaml").symlink_to(stage)
+    bake = ["bake", "--camera", "/Camera", "--address", daemon.address]
+    for command, output, cause in [
+        (["convert"], link, "cannot be the output"),
+        (["convert"], stage, "not USD"),
+        (bake, stage, "cannot be the output"),
+    ]:
+        status, _, said = run(*command, stage, "-o", output)
+        assert (status, cause in said) == (1, True)
     assert link.read_bytes() == STREET.read_bytes()
 
 
@@ -114,6 +119,15 @@ def test_play_keeps_to_the_frame_rate(run, daemon, monkeypatch):
 def test_a_wrong_camera_names_the_right_ones(run, daemon):
     status, _, said = run("play", STREET, "--camera", "/Street", "--address", daemon.address)
     assert (status, said) == (1, "lodd-usd: error: /Street: not a camera; the stage has /Camera\n")
+
+
+def test_playing_in_vain_is_a_warning(run, daemon, tmp_path):
+    (stage := tmp_path / "top.usda").write_text(f"#usda 1.0\n(\nsubLayers = [@{STREET}@]\n)\n")
+    arguments = ["--camera", "/Camera", "--domain", "imagin", "--address", daemon.address]
+    status, _, said = run("play", stage, *arguments)
+    assert status == 0
+    assert "warning: no heuristic is for imagin; the stage has imaging" in said
+    assert "warning: the stage's top layer has no startTimeCode" in said
 
 
 def test_bake_writes_a_sample_only_where_visibility_changes(run, daemon, tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import secrets
+import warnings
 from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple, Unpack
 
@@ -14,7 +15,7 @@ from ..errors import LodError
 from ..shapes import Key, Selection, ViewOptions
 from ._animation import Animation
 from ._camera import camera_from
-from ._problems import refusal
+from ._problems import StageWarning, refusal
 from ._reader import Reader
 from ._stage import StageSource
 
@@ -47,6 +48,9 @@ def play(
 
 
 def frame_range(stage: Usd.Stage) -> list[float]:
+    if not stage.HasAuthoredTimeCodeRange():
+        message = "the stage's top layer has no startTimeCode and endTimeCode: give the frames"
+        warnings.warn(message, StageWarning, stacklevel=2)
     start, end = stage.GetStartTimeCode(), stage.GetEndTimeCode()
     return [start + step for step in range(max(math.floor(end - start), 0) + 1)]
 
@@ -80,9 +84,17 @@ class Playback:
         with contextlib.suppress(LodError):  # it goes with the connection in any case
             self._client.drop(self._scene)
 
+    def _check_domains(self, domains: Sequence[str]) -> None:
+        offered = {each.get("domain") for each in self._reader.heuristics.definitions.values()}
+        if offered and offered.isdisjoint([*domains, None]):
+            others = ", ".join(sorted(map(str, offered)))
+            message = f"no heuristic is for {', '.join(domains)}; the stage has {others}"
+            warnings.warn(message, StageWarning, stacklevel=2)
+
     def frames(
         self, frames: Sequence[float] | None, name: str | None, bias: float, options: ViewOptions
     ) -> Generator[Frame, None, None]:
+        self._check_domains(options.get("domains", ["imaging"]))
         options = options | {"lockstep": True}
         with self._client.open_view(self._scene, name=name, **options) as view:
             times = frame_range(self._reader.stage) if frames is None else frames

@@ -91,6 +91,10 @@ def _read(options: Namespace) -> tuple[Reader, Document, int]:
 
 
 def _convert(options: Namespace) -> None:
+    if options.output is not None and options.output.suffix.lower().startswith(".usd"):
+        raise LodError(
+            f"{options.output}: the output is a scene file, in YAML or JSON, and not USD"
+        )
     reader, document, count = _read(options)
     if options.output is None or str(options.output) == "-":
         write_yaml(document, sys.stdout)
