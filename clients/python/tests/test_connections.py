@@ -7,8 +7,10 @@ import ssl
 
 import pytest
 import trustme
+from harness import CHECKOUT
 
 import lodd
+from lodd.usd import cli
 from rows import at, row
 
 SECRET = "a-secret-of-enough-bytes"
@@ -46,8 +48,8 @@ def secure_daemon(start, folder, host, **settings):
     authority = trustme.CA()
     authority.issue_cert(host).private_key_and_cert_chain_pem.write_to_path(pem := folder / "pem")
     pem.chmod(0o600)
-    context = ssl.create_default_context()
-    authority.configure_trust(context)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    context = ssl.create_default_context(cafile=folder / "ca.pem")
     return start(tls={"certificate": pem, "key": pem}, **settings), context
 
 
@@ -58,6 +60,16 @@ def test_a_unix_socket(session, start, tmp_path):
 def test_tls_with_a_token_for_one_scene(session, start, tmp_path, tokens):
     daemon, context = secure_daemon(start, tmp_path, "127.0.0.1", tokens=tokens)
     assert session(daemon.address, tls=context, token=SECRET) == 20_000
+
+
+def test_lodd_usd_finds_a_secure_daemon_by_the_environment(start, tmp_path, tokens, monkeypatch):
+    daemon, _ = secure_daemon(start, tmp_path, "127.0.0.1", tokens=tokens)
+    monkeypatch.setenv("LODD_ADDRESS", f"tls://{daemon.address}")
+    monkeypatch.setenv("LODD_TOKEN", SECRET)
+    command = ["publish", str(CHECKOUT / "clients/python/examples/street.usda"), "--scene", "row"]
+    assert cli.run(command) == 1
+    monkeypatch.setenv("LODD_CA_FILE", str(tmp_path / "ca.pem"))
+    assert cli.run(command) == 0
 
 
 def test_tls_verifies_the_authority_and_the_host(session, start, tmp_path):
