@@ -15,6 +15,33 @@ static void on_log(int level, const char *line)
     lod_log_debug("libwebsockets: %.*s", (int)strcspn(line, "\n"), line);
 }
 
+/* If libwebsockets cannot allocate a socket's uv_poll_t, it never closes that socket, and so never
+ * leaves the loop. One is therefore set aside beforehand. Its allocator takes no context. */
+static _Thread_local void *spare_watcher;
+
+static void *reallocate(void *block, size_t size, const char *purpose)
+{
+    (void)purpose;
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    if (block == NULL && size == sizeof(uv_poll_t) && spare_watcher != NULL) {
+        block = spare_watcher;
+        spare_watcher = NULL;
+        return block;
+    }
+    return realloc(block, size);
+}
+
+bool lod_context_make_room(void)
+{
+    if (spare_watcher == NULL) {
+        spare_watcher = malloc(sizeof(uv_poll_t));
+    }
+    return spare_watcher != NULL;
+}
+
 lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
                             struct lws_context_creation_info *info, lws_callback_function *on_event,
                             size_t size_per_socket, lod_error *error)
@@ -41,6 +68,7 @@ lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
     info->user = context;
     info->pcontext = &context->lws;
 
+    lws_set_allocator(reallocate);
     lws_set_log_level(LLL_ERR | LLL_WARN, on_log);
     context->lws = lws_create_context(info);
     if (context->lws == NULL) {

@@ -28,6 +28,9 @@ lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
                             struct lws_context_creation_info *info, lws_callback_function *on_event,
                             size_t size_per_socket, lod_error *error);
 
+/* Call it before each new socket. False if memory ran out. */
+bool lod_context_make_room(void);
+
 /* After the delay, drops every socket and leaves the loop. Another call changes the delay. */
 void lod_context_close(lod_context *context, uint64_t delay_ms);
 bool lod_context_is_closing(const lod_context *context);

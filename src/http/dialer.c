@@ -101,7 +101,8 @@ lod_status lod_dialer_create(uv_loop_t *loop, const char *address, const char *c
 lod_status lod_dialer_dial(lod_dialer *dialer, const lod_line_listener *listener, void *context,
                            lod_line **line, lod_error *error)
 {
-    *line = lod_array_reserve(&dialer->lines, 1) ? calloc(1, sizeof **line) : NULL;
+    bool has_room = lod_array_reserve(&dialer->lines, 1) && lod_context_make_room();
+    *line = has_room ? calloc(1, sizeof **line) : NULL;
     if (*line == NULL) {
         return lod_fail_memory(error);
     }

@@ -101,8 +101,9 @@ void lod_http_configure(lod_http *http, const lod_server_settings *settings, con
 
 void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
 {
-    if (http->socket_count >= SPARE_SOCKETS &&
-        http->socket_count - SPARE_SOCKETS >= http->settings.limits.connections) {
+    bool is_full = http->socket_count >= SPARE_SOCKETS &&
+                   http->socket_count - SPARE_SOCKETS >= http->settings.limits.connections;
+    if (is_full || !lod_context_make_room()) {
         close(socket);
         return;
     }
