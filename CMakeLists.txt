@@ -16,6 +16,8 @@ include(cmake/Compiler.cmake)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

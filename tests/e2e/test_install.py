@@ -1,0 +1,145 @@
+"""What `cmake --install` and the .deb put in place, used from outside the checkout."""
+
+import gzip
+import json
+import re
+import shlex
+
+import pytest
+from harness import CHECKOUT, program
+from operating import run, write
+
+pytestmark = pytest.mark.plain
+
+BUILD = program("lodd").parents[1]
+CONSUMER = CHECKOUT / "tests" / "consumer"
+PIXAR_EXAMPLE = CHECKOUT.parent / "shared" / "usd" / "example.yaml"
+UNITS = ["lodd.service", "lodd.socket", "lodd-http.socket"]
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    path = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", path)
+    return path
+
+
+@pytest.fixture
+def start_installed(start, prefix, monkeypatch):
+    monkeypatch.setenv("LOD_BUILD_DIR", str(prefix))
+    return start
+
+
+def test_linking_by_pkg_config(prefix, start_installed, tmp_path):
+    folder = next(prefix.rglob("lod.pc")).parent
+    flags = run("pkg-config", "--cflags", "--libs", "lodclient", env={"PKG_CONFIG_PATH": folder})
+    run("cc", CONSUMER / "consumer.c", *shlex.split(flags), cwd=tmp_path)
+    env = {"LD_LIBRARY_PATH": folder.parent}
+    assert run(tmp_path / "a.out", start_installed().address, env=env) == "level 1\nping ok\n"
+
+
+def test_linking_by_cmake(prefix, start_installed, tmp_path):
+    run("cmake", "-S", CONSUMER, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    assert run(tmp_path / "consumer", start_installed().address) == "level 1\nping ok\n"
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_each_header_stands_alone(prefix, language):
+    headers = sorted((prefix / "include" / "lod").iterdir())
+    assert len(headers) == len(list((CHECKOUT / "include" / "lod").iterdir()))
+    run("gcc", "-fsyntax-only", "-Wall", "-Werror", f"-I{prefix}/include", "-x", language, *headers)
+
+
+def test_the_libraries_export_only_their_api(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include" / "lod").iterdir())
+    libraries = list(prefix.rglob("liblod*.so"))
+    assert len(libraries) == 2
+    for library in libraries:
+        symbols = run("nm", "-D", "--defined-only", "-j", library).split()
+        assert symbols and [name for name in symbols if f"{name}(" not in headers] == []
+
+
+@pytest.mark.skipif(not PIXAR_EXAMPLE.exists(), reason="Pixar's example is not beside the checkout")
+def test_pixars_example(start_installed):
+    client = start_installed("--scene", f"example={PIXAR_EXAMPLE}").connect()
+    selections = client.look(client.open_view("example", blend=True), [-17.5, 0, 0])
+    assert selections["/Scene/Buildings/Building2/Geom"] == 1.5
+
+
+def test_installing_again_keeps_the_configuration(prefix):
+    config = write(prefix / "etc" / "lodd" / "lodd.yaml", "threads: 1\n")
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    assert config.read_text() == "threads: 1\n"
+
+
+def test_the_units_verify(prefix):
+    paths = [prefix / "lib" / "systemd" / "system" / unit for unit in UNITS]
+    assert f"ExecStart={prefix}/bin/lodd --config {prefix}/etc/" in paths[0].read_text()
+    verify = shlex.join(["systemd-analyze", "verify", *map(str, paths)])
+    assert run("sh", "-c", f"{verify} 2>&1", env={"MANPATH": prefix / "share" / "man"}) == ""
+
+
+def test_the_service_is_confined(prefix):
+    unit = prefix / "lib" / "systemd" / "system" / "lodd.service"
+    report = run("systemd-analyze", "security", "--offline=true", unit)
+    assert float(re.search(r"exposure level for lodd.service: ([\d.]+)", report)[1]) <= 1.5
+
+
+@pytest.mark.parametrize(("name", "page"), [("lodd", "lodd.8"), ("lodctl", "lodctl.1")])
+def test_the_manual_has_every_option(name, page):
+    usage = run(program(name), "--help")
+    for command in re.findall(r"(?m)^  ([a-z]+)  ", usage):
+        usage += f"\n{command} " + run(program(name), command, "--help")
+    manual = (CHECKOUT / "packaging" / "man" / page).read_text().replace("\\-", "-")
+    assert {word for word in re.findall(r"--[a-z-]+", usage) if word not in manual} == set()
+
+
+def test_a_build_without_tests_needs_only_c_libraries(tmp_path):
+    options = ["-DBUILD_TESTING=OFF", "-DLOD_SYSTEMD=OFF", "-DLOD_MAP=OFF", "-DLOD_WERROR=ON"]
+    run("cmake", "-S", CHECKOUT, "-B", tmp_path, "-G", "Ninja", *options)
+    cache = (tmp_path / "CMakeCache.txt").read_text()
+    assert not re.search("(?im)^(cmocka|python|node|npm|systemd_|cmake_cxx_compiler)", cache)
+    commands = json.loads((tmp_path / "compile_commands.json").read_text())
+    (entry,) = [each for each in commands if each["file"].endswith("lodd/systemd.c")]
+    run(*shlex.split(entry["command"]), cwd=entry["directory"])
+
+
+@pytest.fixture(scope="module")
+def deb(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deb")
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder, umask=0o077)
+    (path,) = folder.glob("lodd_*.deb")
+    run("dpkg-deb", "--raw-extract", path, folder / "root")
+    return path, folder / "root"
+
+
+def test_the_package_is_whole(deb):
+    path, root = deb
+    depends = run("dpkg-deb", "--field", path, "Depends")
+    for library in ["uv1", "msgpack", "yaml", "sqlite3", "ssl", "systemd", "websockets-evlib-uv"]:
+        assert f"lib{library}" in depends
+    assert "-dev" not in depends
+
+    for line in run("dpkg-deb", "--contents", path).splitlines():
+        assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x|lrwxrwxrwx) root/root .* \./(usr|etc)/", line)
+    assert (root / "DEBIAN" / "conffiles").read_text() == "/etc/lodd/lodd.yaml\n"
+    units = [(root / "usr/lib/systemd/system" / unit).read_text() for unit in UNITS]
+    assert "ExecStart=/usr/bin/lodd --config /etc/lodd/lodd.yaml\n" in units[0]
+    for page in ["man1/lodctl.1.gz", "man5/lodd.yaml.5.gz", "man8/lodd.8.gz"]:
+        assert b".TH" in gzip.decompress((root / "usr/share/man" / page).read_bytes())
+
+
+def test_the_main_job_from_the_package(deb, start, monkeypatch, tmp_path):
+    root = deb[1]
+    monkeypatch.setenv("LOD_BUILD_DIR", str(root / "usr"))
+    city = root / "usr/share/lodd/city.yaml"
+    arguments = ("--config", root / "etc/lodd/lodd.yaml")
+    daemon = start(*arguments, state_dir=tmp_path / "state")
+    run(program("lodctl"), "publish", city, "--scene", "city", "--address", daemon.address)
+    daemon.stop()
+
+    client = start(*arguments, state_dir=tmp_path / "state").connect()
+    selections = client.look(client.open_view("city"), [-200, 2, 0])
+    expected = run(program("lodctl"), "eval", city, "--position", "-200,2,0", "--json")
+    assert len(selections) > 100 and selections == json.loads(expected)
