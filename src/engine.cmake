@@ -13,6 +13,7 @@ add_library(lod_engine_objects OBJECT
   eval/follow_up.c
   eval/gaze.c
   eval/inspect.c
+  eval/judge.c
   eval/overrides.c
   eval/processor.c
   eval/revisit.c
@@ -21,6 +22,7 @@ add_library(lod_engine_objects OBJECT
   eval/shot.c
   eval/step.c
   eval/survey.c
+  eval/sweep.c
   eval/verdict.c
   eval/view.c
   eval/watchlist.c

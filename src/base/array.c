@@ -5,6 +5,7 @@
 
 enum {
     WORTH_TRIMMING = 1 << 20, /* bytes */
+    REMAPPED = 16 << 20,
 };
 
 static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t element_size)
@@ -22,9 +23,9 @@ static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t elemen
 
 bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size)
 {
-    /* An eighth at a time: scenes and views are judged by their memory, and realloc() moves large
-     * blocks by remapping them. */
-    size_t wanted = *capacity + *capacity / 8 + 8;
+    /* In small steps, since scenes and views are judged by their memory; and in smaller ones once
+     * realloc() moves the block by remapping it. */
+    size_t wanted = *capacity + *capacity / (*capacity < REMAPPED / element_size ? 8 : 32) + 8;
     return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
 }
 

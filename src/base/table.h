@@ -10,6 +10,8 @@
 #ifndef LOD_BASE_TABLE_H
 #define LOD_BASE_TABLE_H
 
+#include "base/prefetch.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -93,7 +95,7 @@ static inline uint32_t lod_table_get(const lod_table *table, uint32_t key)
 static inline void lod_table_prefetch(const lod_table *table, uint32_t hash)
 {
     if (table->capacity > 0) {
-        __builtin_prefetch(&table->cells[hash & (table->capacity - 1)]);
+        lod_prefetch(&table->cells[hash & (table->capacity - 1)]);
     }
 }
 

@@ -1,9 +1,11 @@
-/* The fast evaluator. A step has four stages, a file each:
+/* The fast evaluator. A step goes through these files:
  *
- *   gaze      digests the camera, and measures how far it has moved
- *   survey    brings the watchlists up to date with the index and the eyes
- *   fast      has the kernels judge the leaves that are due
- *   revisit   decides exactly each root that the kernels could not, or that an edit touched */
+ *   gaze        digests the camera, and measures how far it has moved
+ *   survey      brings the watchlists up to date with the index and the eyes
+ *   judge       has the kernels judge the leaves that are due
+ *   follow_up   finds the roots that edits and parents have affected
+ *   sweep       does that for all roots at once, when most are
+ *   revisit     decides those exactly, and any that the kernels could not */
 #ifndef LOD_EVAL_FAST_H
 #define LOD_EVAL_FAST_H
 
@@ -54,6 +56,10 @@ void lod_pass_gaze(lod_pass *pass);
 void lod_pass_muster(lod_pass *pass);
 void lod_pass_survey(lod_pass *pass, lod_watchlist *list);
 
+/* Runs the clock of the list at this position on, and notes the watches that are due. */
+void lod_pass_find_due(lod_pass *pass, uint32_t at);
+void lod_pass_judge(lod_pass *pass);
+
 /* Copies held selections into visits. */
 void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes);
 
@@ -66,7 +72,28 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot);
 /* Revisits the suspects, and every other root that may have changed without a kernel's noticing. */
 void lod_pass_follow_up(lod_pass *pass);
 
-/* False if the same heuristic decides each kind of root before and after. */
-bool lod_pass_changes_choices(const lod_pass *pass);
+/* Acts on the kernels' claims about roots that nothing else has come to revisit. */
+void lod_pass_accept_claims(lod_pass *pass);
+
+/* Whether a step with the same options must sweep, or is better off if it does. `new_offer` says
+ * that a lens or a signal has come or gone. */
+bool lod_pass_needs_sweep(const lod_pass *pass, bool new_offer);
+
+/* A sweep's total starts from all top-level roots at rest. */
+void lod_pass_count_resting_costs(lod_pass *pass);
+
+/* Deals with every root that is not done, but for those that ripples will reach. */
+void lod_pass_sweep(lod_pass *pass);
+
+/* What is reported of a kind of root at rest, unless the view overrides it. `outlook` may be NULL.
+ */
+static inline lod_selection lod_reported_at_rest(lod_outlook *outlook, uint32_t kind)
+{
+    if (outlook == NULL || kind == LOD_NIL) {
+        return LOD_INACTIVE;
+    }
+    lod_verdict verdict = lod_kind_verdict(outlook, kind);
+    return lod_reported(verdict, verdict.resting);
+}
 
 #endif

@@ -112,12 +112,22 @@ void lod_overrides_settle(lod_overrides *overrides)
     overrides->sizes = overrides->count == 0 ? 0 : overrides->sizes;
 }
 
+uint32_t lod_overrides_changed_node(const lod_overrides *overrides, size_t at,
+                                    const lod_paths *paths)
+{
+    uint32_t handle = overrides->waiting.at[at];
+    const lod_setting *setting = note_of(overrides, handle)->setting;
+    return lod_setting_equal(setting[LOD_BEFORE], setting[LOD_AFTER])
+               ? LOD_NIL
+               : lod_paths_find(paths, lod_pool_text(&overrides->pool, handle));
+}
+
 lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,
                                  const lod_paths *paths, uint32_t node, size_t shortest)
 {
     const lod_node *nodes = paths->nodes.at;
     for (; node != LOD_NIL && nodes[node].size >= shortest; node = nodes[node].parent) {
-        uint32_t handle = overrides->sizes >> nodes[node].size % 64 & 1
+        uint32_t handle = lod_overrides_may_have(overrides, nodes[node].size)
                               ? lod_pool_find(&overrides->pool, lod_node_path(&nodes[node]))
                               : LOD_NIL;
         const lod_setting *setting =

@@ -33,6 +33,15 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
 /* After a step: what was waiting is now in force. */
 void lod_overrides_settle(lod_overrides *overrides);
 
+/* The node of the waiting override at this position. LOD_NIL if it has none, or changes nothing. */
+uint32_t lod_overrides_changed_node(const lod_overrides *overrides, size_t at,
+                                    const lod_paths *paths);
+
+static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t path_size)
+{
+    return overrides->sizes >> path_size % 64 & 1;
+}
+
 /* The nearest that ends the search, from `node` up to the ancestor whose path has `shortest` bytes.
  * Its `path_size` is 0 if there is none. */
 lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,

@@ -30,10 +30,10 @@ static bool is_held(post at)
     return at.watch != NULL && at.watch->held >> at.lane & 1;
 }
 
-static bool is_unchanged(const lod_pass *pass, uint32_t slot)
+/* An edit of a root, like a sweep, has had all its lanes lifted. */
+static bool keeps_its_lanes(const lod_pass *pass, uint32_t slot)
 {
-    uint32_t latest = pass->scene->roots.at[slot].history;
-    return latest == LOD_NIL || pass->scene->history.versions.at[latest].until <= pass->step->seen;
+    return !pass->sweeping && !lod_scene_edited_since(pass->scene, slot, pass->step->seen);
 }
 
 /* Sets `*held_at` if the selection is still in its lane. */
@@ -49,9 +49,7 @@ static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted,
     lod_verdict verdict =
         lod_root_verdict(step->before, facts.kind, pass->scene->roots.at[slot].node);
     lod_selection selection = lifted == LOD_INACTIVE ? verdict.resting : lifted;
-    /* An edit of the root, like a sweep, has had all its lanes lifted. */
-    if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && !pass->sweeping &&
-        is_unchanged(pass, slot)) {
+    if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
         *held_at = find_post(pass, slot, verdict.choice);
         selection =
             is_held(*held_at) ? held_at->watch->block->selections[held_at->lane] : selection;
@@ -92,7 +90,12 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
                                                  memory.selection == verdict.resting))) {
         return verdict.resting;
     }
-    lod_selection selection = lod_step_decide(pass->step, slot, verdict, memory);
+    lod_lanes bit = (lod_lanes)(1U << at.lane);
+    lod_selection stored = is_held(at) ? at.watch->block->selections[at.lane] : verdict.resting;
+    bool muted = at.watch == NULL || (at.watch->muted & bit) != 0;
+    /* A lane that the kernels did not pass would have been muted as a suspect. */
+    bool passed = !muted && memory.choice == verdict.choice && memory.selection == stored;
+    lod_selection selection = passed ? stored : lod_step_decide(pass->step, slot, verdict, memory);
     if (at.watch == NULL) {
         at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf);
         if (at.position == LOD_NIL) {
@@ -102,11 +105,12 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
         at.watch = &at.list->watches.at[at.position];
     }
 
-    lod_lanes bit = (lod_lanes)(1U << at.lane);
-    lod_selection stored = is_held(at) ? at.watch->block->selections[at.lane] : verdict.resting;
-    if (selection != stored || (at.watch->muted & bit) != 0) {
+    if (selection != stored || muted) {
         at.watch->muted &= (lod_lanes)~bit;
         lod_watchlist_wake(at.list, at.position);
+    }
+    if (!pass->scene->roots.at[slot].facts.is_parent) {
+        at.watch->deciding |= bit;
     }
     if (selection == verdict.resting) {
         lod_watch_release(at.watch, &pass->fast->blocks, bit);
@@ -170,13 +174,15 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
     if (shown) {
         verdict = lod_root_verdict(pass->step->after, root->facts.kind, root->node);
     }
-    if (verdict.choice != was.choice && was.choice != LOD_NO_CHOICE && !pass->sweeping &&
-        is_unchanged(pass, slot)) {
+    if (verdict.choice != was.choice && was.choice != LOD_NO_CHOICE &&
+        keeps_its_lanes(pass, slot)) {
         at = at.list != NULL ? at : find_post(pass, slot, was.choice);
         if (at.watch != NULL) {
             /* Muted, so that whoever next decides by this lane wakes its leaf. */
-            lod_watch_release(at.watch, &pass->fast->blocks, (lod_lanes)(1U << at.lane));
-            at.watch->muted |= (lod_lanes)(1U << at.lane);
+            lod_lanes bit = (lod_lanes)(1U << at.lane);
+            lod_watch_release(at.watch, &pass->fast->blocks, bit);
+            at.watch->muted |= bit;
+            at.watch->deciding &= (lod_lanes)~bit;
         }
         at.list = NULL;
     }

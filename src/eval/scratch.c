@@ -7,7 +7,8 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count)
     }
     lod_table_clear(&scratch->visit_of);
     scratch->done_words.count = scratch->visits.count = 0;
-    scratch->due.count = scratch->suspects.count = scratch->ripples.count = 0;
+    scratch->due.count = scratch->claims.count = scratch->suspects.count = scratch->ripples.count =
+        0;
 
     size_t words = slot_count / 64 + 1;
     if (words > scratch->done.count) {
@@ -30,6 +31,7 @@ void lod_fast_scratch_free(lod_fast_scratch *scratch)
     lod_array_free(&scratch->visits);
     lod_array_free(&scratch->ripples);
     lod_array_free(&scratch->suspects);
+    lod_array_free(&scratch->claims);
     lod_array_free(&scratch->due);
     lod_array_free(&scratch->found);
     lod_array_free(&scratch->positions);

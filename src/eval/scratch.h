@@ -20,12 +20,20 @@ typedef struct lod_appointment {
     uint32_t list, position;
 } lod_appointment;
 
+/* A kernel's word on a lane, which holds unless the root is revisited for another reason. */
+typedef struct lod_claim {
+    lod_appointment at;
+    uint32_t slot, lane;
+    lod_selection was, now, resting;
+} lod_claim;
+
 struct lod_fast_scratch {
     LOD_ARRAY(lod_sight) sights;
     LOD_ARRAY(lod_eye_group) groups;
     LOD_ARRAY(uint32_t) positions;
     LOD_ARRAY(uint8_t) found;
     LOD_ARRAY(lod_appointment) due;
+    LOD_ARRAY(lod_claim) claims;
     LOD_ARRAY(uint32_t) suspects; /* slots */
     LOD_ARRAY(uint32_t) ripples;  /* slots of parents that show other items now */
     LOD_ARRAY(lod_visit) visits;

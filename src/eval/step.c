@@ -154,14 +154,14 @@ void lod_step_finish(lod_step *step)
         size_t second = at - LOOK_AHEAD;
         size_t third = second - LOOK_AHEAD;
         if (at < count) {
-            __builtin_prefetch(&roots[changes[at].key.id]);
+            lod_prefetch(&roots[changes[at].key.id]);
         }
         if (second < count && !roots[changes[second].key.id].facts.has_id) {
-            __builtin_prefetch(&scene->paths.nodes.at[roots[changes[second].key.id].node].string);
+            lod_prefetch(&scene->paths.nodes.at[roots[changes[second].key.id].node].string);
         }
         if (third < count) {
             changes[third].key = lod_scene_key(scene, changes[third].key.id);
-            __builtin_prefetch(changes[third].key.path);
+            lod_prefetch(changes[third].key.path);
         }
     }
     if (step->reuses_keys && !merge_equal_keys(stepper)) {

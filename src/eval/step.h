@@ -80,6 +80,12 @@ static inline double lod_step_width(const lod_step *step, const lod_rule *rule, 
     return fixed + step->widths.relative * fabs(metric);
 }
 
+/* Not for a first step. */
+static inline bool lod_step_has_new_overrides(const lod_step *step)
+{
+    return step->after->overrides != NULL && step->before != step->after;
+}
+
 /* True if the same, unchanged heuristic decides a root in this step and the last. */
 static inline bool lod_step_carries(const lod_step *step, int last_choice, int choice,
                                     uint32_t binding)

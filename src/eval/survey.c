@@ -22,6 +22,7 @@ static void evict(lod_pass *pass, lod_watch *watch, lod_lanes lanes)
     lod_pass_lift(pass, watch, lanes);
     lod_watch_release(watch, &pass->fast->blocks, lanes);
     watch->muted &= (lod_lanes)~lanes;
+    watch->deciding &= (lod_lanes)~lanes;
 }
 
 static bool is_usable(const lod_pass *pass, const lod_tree *tree)
@@ -99,11 +100,14 @@ static void refresh(lod_pass *pass, lod_watchlist *list, uint32_t position)
         lod_watchlist_remove(list, position);
         return;
     }
-    watch->leaf = slot->leaf;
-    if (slot->shuffled > pass->step->seen) {
+    if (slot->jolted > pass->step->seen) {
+        watch->leaf = slot->leaf;
         evict(pass, watch, lod_leaf_placed_since(watch->leaf, pass->step->seen));
+        lod_watchlist_wake(list, position);
+    } else {
+        lod_watchlist_hasten(list, position, (float)(slot->drift - watch->drift) * list->cell);
     }
-    lod_watchlist_wake(list, position);
+    watch->drift = slot->drift;
 }
 
 /* Looks through the stamped leaves or the watched ones, whichever are fewer. */

@@ -77,6 +77,7 @@ void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tr
         .tree = tree,
         .born = of->born,
         .stampings = of->stampings,
+        .cell = (float)((1 + 1e-6) / of->resolution),
     };
 }
 
@@ -103,9 +104,11 @@ uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t
         !lod_table_reserve(&list->positions, 1)) {
         return LOD_NIL;
     }
+    const lod_leaf_slot *slot = &index->leaves.at[leaf];
     position = (uint32_t)list->watches.count++;
     list->wakes.count++;
-    list->watches.at[position] = (lod_watch){.leaf = lod_index_leaf(index, leaf), .handle = leaf};
+    list->watches.at[position] =
+        (lod_watch){.leaf = slot->leaf, .handle = leaf, .drift = slot->drift};
     lod_table_insert(&list->positions, lod_hash_handle(leaf), position);
     lod_watchlist_wake(list, position);
     return position;

@@ -30,8 +30,10 @@ typedef struct lod_watch {
     const lod_leaf *leaf; /* to be refreshed, if the leaf has been stamped, before any use */
     lod_block *block;     /* NULL while no lane is held */
     uint32_t handle;
+    uint32_t drift; /* the leaf's, as last seen */
     lod_lanes held;
-    lod_lanes muted; /* found not to decide their roots; whoever changes that unmutes them */
+    lod_lanes deciding; /* known to decide roots that are active and have no children */
+    lod_lanes muted;    /* found not to decide their roots; whoever changes that unmutes them */
 } lod_watch;
 
 typedef struct lod_watchlist {
@@ -46,6 +48,7 @@ typedef struct lod_watchlist {
     uint32_t tree;
     uint64_t born, stampings; /* the tree's, as last seen */
     double signal;
+    float cell; /* the length of one unit of drift, rounded up */
 } lod_watchlist;
 
 void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tree);
@@ -63,6 +66,13 @@ void lod_watchlist_remove(lod_watchlist *list, uint32_t position);
 static inline void lod_watchlist_wake(lod_watchlist *list, uint32_t position)
 {
     list->next_wake = list->wakes.at[position] = 0;
+}
+
+static inline void lod_watchlist_hasten(lod_watchlist *list, uint32_t position, float time)
+{
+    float wake = (list->wakes.at[position] - time) * (1 - 0x1p-22F);
+    list->wakes.at[position] = wake;
+    list->next_wake = wake < list->next_wake ? wake : list->next_wake;
 }
 
 /* Puts a watch to sleep until the clock has run `slack` further. */

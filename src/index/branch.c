@@ -135,7 +135,7 @@ void lod_branch_fit(lod_index *index, uint32_t handle)
         }
         uint32_t child = branch->child[at];
         if (branch->height == 1) {
-            lod_leaf_fit(lod_index_leaf(index, child));
+            lod_leaf_fit(index, child);
         } else {
             lod_branch_fit(index, child);
         }

@@ -4,11 +4,11 @@
 #include "index/branch.h"
 #include "index/leaf.h"
 
-/* What a tree is interned under. The domain and then the signal follow it. */
+/* What a tree is interned under. All bytes, so that no padding is hashed. */
 typedef struct tree_name {
     lod_class class;
-    uint32_t domain_size;
-    char texts[2 * LOD_LONGEST_NAME];
+    uint8_t domain_size[2];
+    char texts[2 * LOD_LONGEST_NAME]; /* the domain, then the signal */
 } tree_name;
 
 void lod_index_init(lod_index *index)
@@ -64,18 +64,19 @@ void lod_index_end(lod_index *index)
 static bool plant(lod_index *index, uint32_t handle)
 {
     lod_text text = lod_pool_text(&index->trees, handle);
-    tree_name head;
-    memcpy(&head, text.data, offsetof(tree_name, texts));
+    lod_class class;
+    uint16_t domain_size;
+    memcpy(&class, text.data + offsetof(tree_name, class), sizeof class);
+    memcpy(&domain_size, text.data + offsetof(tree_name, domain_size), sizeof domain_size);
     const char *texts = text.data + offsetof(tree_name, texts);
 
     lod_tree *tree = lod_index_tree(index, handle);
     *tree = (lod_tree){
-        .class = head.class,
+        .class = class,
         .top = lod_branch_create(index, 1),
-        .domain = {texts, head.domain_size},
-        .signal = {texts + head.domain_size,
-                   text.size - offsetof(tree_name, texts) - head.domain_size},
-        .resolution = lod_curve_resolution(head.class.octave),
+        .domain = {texts, domain_size},
+        .signal = {texts + domain_size, text.size - offsetof(tree_name, texts) - domain_size},
+        .resolution = lod_curve_resolution(class.octave),
         .born = index->now,
     };
     if (tree->top == LOD_NIL) {
@@ -96,7 +97,8 @@ static uint32_t join_tree(lod_index *index, const lod_target *target)
 {
     tree_name name;
     name.class = target->class;
-    name.domain_size = (uint32_t)target->domain.size;
+    uint16_t domain_size = (uint16_t)target->domain.size;
+    memcpy(name.domain_size, &domain_size, sizeof domain_size);
     char *end = mempcpy(name.texts, target->domain.data, target->domain.size);
     if (target->signal.size > 0) {
         end = mempcpy(end, target->signal.data, target->signal.size);
@@ -159,13 +161,13 @@ bool lod_index_insert(lod_index *index, uint32_t entry, uint32_t root, const lod
     return true;
 }
 
-void lod_index_publish(lod_index *index, uint32_t entry, bool simple)
+void lod_index_publish(lod_index *index, uint32_t entry, lod_role role)
 {
     uint32_t place = lod_index_place(index, entry);
     if (place != LOD_NIL) {
         lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
         lod_lanes_set(&leaf->live, place % LOD_LANES, true);
-        lod_lanes_set(&leaf->simple, place % LOD_LANES, simple);
+        lod_leaf_set_role(leaf, place % LOD_LANES, role);
         lod_leaf_stamp_lane(index, place / LOD_LANES, place % LOD_LANES);
     }
 }
@@ -192,8 +194,7 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
     uint32_t place = lod_index_place(index, entry);
     lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
     if (belongs(index, leaf, target)) {
-        lod_leaf_write(leaf, place % LOD_LANES, target);
-        lod_leaf_stamp(index, place / LOD_LANES);
+        lod_leaf_rewrite(index, place / LOD_LANES, place % LOD_LANES, target);
         return;
     }
 
@@ -205,11 +206,11 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
         /* Out of memory. It stays, as a target that is always near and that no kernel trusts. */
         leaf->radius[lane] = LOD_BIG;
         lod_lanes_set(&leaf->irregular, lane, true);
-        lod_leaf_stamp(index, place / LOD_LANES);
+        lod_leaf_jolt(index, place / LOD_LANES);
         return;
     }
     lod_leaf_write(lod_index_leaf(index, home),
                    lod_leaf_occupy(index, home, entry, leaf->root[lane]), target);
-    lod_index_publish(index, entry, leaf->simple >> lane & 1);
+    lod_index_publish(index, entry, lod_leaf_role(leaf, lane));
     vacate(index, place);
 }

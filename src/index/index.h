@@ -15,7 +15,7 @@
 
 enum {
     LOD_LANES = 16,
-    LOD_LINE = 64,    /* bytes in a cache line, and in a column */
+
     LOD_RECENT = 128, /* leaves whose stamping a tree remembers */
 };
 
@@ -37,6 +37,12 @@ typedef enum lod_bound {
     LOD_BOUNDS,
 } lod_bound;
 
+/* How a target stands to its root. */
+typedef struct lod_role {
+    bool simple;       /* it alone decides the root, and no other root depends on that */
+    bool rests_hidden; /* a sparse view leaves the root out while the target rests */
+} lod_role;
+
 /* Up to 16 targets, by column. A target keeps its lane until it leaves the leaf. */
 typedef struct lod_leaf {
     /* For edits. */
@@ -53,12 +59,13 @@ typedef struct lod_leaf {
     /* For every step: one line, then the columns. */
     alignas(LOD_LINE) lod_vec3 origin;
     uint64_t shuffled; /* the latest of `placed` */
+    float slide;       /* the longest in this edit, in cells */
     float error;       /* the most that rounding has displaced a centre */
     uint32_t tree, parent;
     lod_lanes used;
-    lod_lanes live;   /* used, by an edit that has been committed */
-    lod_lanes simple; /* the target alone decides its root, and no other root depends on that */
-    lod_lanes irregular, rests_at_end;
+    lod_lanes live; /* used, by an edit that has been committed */
+    lod_lanes irregular;
+    lod_lanes simple, rests_hidden;         /* see lod_role */
     alignas(LOD_LINE) lod_column offset[3]; /* of the centres from the origin */
     lod_column columns[];
 } lod_leaf;
@@ -83,11 +90,17 @@ typedef struct lod_tree {
     uint32_t recent[LOD_RECENT];
 } lod_tree;
 
+/* What a view needs in order to tell whether a leaf has changed, kept dense. */
 typedef struct lod_leaf_slot {
-    lod_leaf *leaf;    /* undefined while the slot is free */
-    uint64_t stamp;    /* of the last change, the freeing of the leaf included */
-    uint64_t shuffled; /* the leaf's, here too so that a mere move needs no look at it */
-    uint32_t tree;     /* LOD_NIL while the slot is free */
+    lod_leaf *leaf;  /* undefined while the slot is free */
+    uint64_t stamp;  /* of the last change, the freeing of the leaf included */
+    uint64_t jolted; /* of the last change other than a slide */
+    uint32_t tree;   /* LOD_NIL while the slot is free */
+
+    /* A target that only slides is as if the eye had moved the other way, so a view takes the
+     * distance off the leaf's slack and need not look. This adds up slides, in cells of the curve,
+     * and starts again only with a jolt. */
+    uint32_t drift;
 } lod_leaf_slot;
 
 typedef struct lod_index {
@@ -114,7 +127,7 @@ bool lod_index_insert(lod_index *index, uint32_t entry, uint32_t root, const lod
 
 /* None of these can fail, and the first two allow an entry that was never inserted. Publishing an
  * entry again makes views forget what they had concluded about it. */
-void lod_index_publish(lod_index *index, uint32_t entry, bool simple);
+void lod_index_publish(lod_index *index, uint32_t entry, lod_role role);
 void lod_index_remove(lod_index *index, uint32_t entry);
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
 
@@ -140,6 +153,14 @@ static inline lod_tree *lod_index_tree(const lod_index *index, uint32_t tree)
 }
 
 /* The lanes placed after `seen`. Stamps wrap there, so it may name more, but never fewer. */
-lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen);
+static inline lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen)
+{
+    unsigned lanes = 0;
+    for (unsigned lane = 0; leaf->shuffled > seen && lane < LOD_LANES; lane++) {
+        lanes |= (unsigned)(leaf->placed[lane] - (uint32_t)seen - 1U < leaf->shuffled - seen)
+                 << lane;
+    }
+    return (lod_lanes)lanes;
+}
 
 #endif

@@ -31,7 +31,7 @@ uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
     for (size_t lane = 0; lane < LOD_LANES; lane++) {
         leaf->placed[lane] = (uint32_t)index->now;
     }
-    index->leaves.at[handle] = (lod_leaf_slot){.leaf = leaf, .shuffled = index->now, .tree = tree};
+    index->leaves.at[handle] = (lod_leaf_slot){.leaf = leaf, .jolted = index->now, .tree = tree};
     index->bytes += size + LOD_LINE;
     return handle;
 }
@@ -53,38 +53,32 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle)
 {
     lod_leaf_slot *slot = &index->leaves.at[handle];
     stamp_slot(index, handle);
+    slot->jolted = index->now;
     index->bytes -= leaf_size(lod_index_tree(index, slot->tree)) + LOD_LINE;
     free(slot->leaf);
     slot->tree = LOD_NIL;
     lod_slots_give(&index->leaves, handle);
 }
 
-void lod_leaf_stamp(lod_index *index, uint32_t handle)
+static void stamp(lod_index *index, uint32_t handle)
 {
     if (stamp_slot(index, handle)) {
         lod_branch_stamp(index, lod_index_leaf(index, handle)->parent, handle);
     }
 }
 
+void lod_leaf_jolt(lod_index *index, uint32_t handle)
+{
+    index->leaves.at[handle].jolted = index->now;
+    stamp(index, handle);
+}
+
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    index->leaves.at[handle].shuffled = leaf->shuffled = index->now;
+    leaf->shuffled = index->now;
     leaf->placed[lane] = (uint32_t)index->now;
-    lod_leaf_stamp(index, handle);
-}
-
-lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen)
-{
-    if (leaf->shuffled <= seen) {
-        return 0;
-    }
-    uint64_t span = leaf->shuffled - seen;
-    unsigned lanes = 0;
-    for (unsigned lane = 0; lane < LOD_LANES; lane++) {
-        lanes |= (unsigned)(leaf->placed[lane] - (uint32_t)seen - 1U < span) << lane;
-    }
-    return (lod_lanes)lanes;
+    lod_leaf_jolt(index, handle);
 }
 
 unsigned lod_leaf_occupy(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root)
@@ -115,7 +109,6 @@ void lod_leaf_write(lod_leaf *leaf, unsigned lane, const lod_target *target)
     leaf->reach[lane] = target->reach;
     leaf->radius[lane] = target->radius;
     lod_lanes_set(&leaf->irregular, lane, target->irregular);
-    lod_lanes_set(&leaf->rests_at_end, lane, target->rests_at_end);
     for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
         leaf->columns[at][lane] = target->columns[at];
     }
@@ -126,11 +119,30 @@ static lod_vec3 centre_of(const lod_leaf *leaf, unsigned lane)
     return (lod_vec3){leaf->centre[0][lane], leaf->centre[1][lane], leaf->centre[2][lane]};
 }
 
+void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
+{
+    lod_leaf *leaf = lod_index_leaf(index, handle);
+    bool slides = !target->irregular && !(leaf->irregular >> lane & 1);
+    for (size_t at = 0, count = lod_geometry_columns(target->class.shape); at < count; at++) {
+        slides &= leaf->columns[at][lane] == target->columns[at];
+    }
+    if (slides) {
+        double cells = lod_length(lod_sub(target->centre, centre_of(leaf, lane))) *
+                       lod_index_tree(index, leaf->tree)->resolution;
+        leaf->slide = (float)lod_max(leaf->slide, cells * (1 + 1e-6) + 1);
+        stamp(index, handle);
+    } else {
+        lod_leaf_jolt(index, handle);
+    }
+    lod_leaf_write(leaf, lane, target);
+}
+
 /* Lifts a lane's contents out, so that two full leaves can trade. */
 typedef struct traveller {
     lod_target target;
     uint32_t entry, root;
-    bool live, simple;
+    bool live;
+    lod_role role;
 } traveller;
 
 static void depart(lod_index *index, uint32_t handle, unsigned lane, traveller *out)
@@ -142,14 +154,13 @@ static void depart(lod_index *index, uint32_t handle, unsigned lane, traveller *
     target->reach = leaf->reach[lane];
     target->radius = leaf->radius[lane];
     target->irregular = leaf->irregular >> lane & 1;
-    target->rests_at_end = leaf->rests_at_end >> lane & 1;
     for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
         target->columns[at] = leaf->columns[at][lane];
     }
     out->entry = leaf->entry[lane];
     out->root = leaf->root[lane];
     out->live = leaf->live >> lane & 1;
-    out->simple = leaf->simple >> lane & 1;
+    out->role = lod_leaf_role(leaf, lane);
     lod_leaf_vacate(index, handle, lane);
 }
 
@@ -159,7 +170,7 @@ static void arrive(lod_index *index, uint32_t handle, const traveller *in)
     unsigned lane = lod_leaf_occupy(index, handle, in->entry, in->root);
     lod_leaf_write(leaf, lane, &in->target);
     lod_lanes_set(&leaf->live, lane, in->live);
-    lod_lanes_set(&leaf->simple, lane, in->simple);
+    lod_leaf_set_role(leaf, lane, in->role);
 }
 
 typedef struct ranked {
@@ -232,14 +243,33 @@ void lod_leaf_merge(lod_index *index, uint32_t into, uint32_t from)
     kept->last = gone->last;
 }
 
-void lod_leaf_fit(lod_leaf *leaf)
+static void add_drift(lod_index *index, lod_leaf_slot *slot)
 {
+    double drift = slot->drift + (double)slot->leaf->slide;
+    slot->leaf->slide = 0;
+    slot->drift = drift < UINT32_MAX ? (uint32_t)drift : 0;
+    slot->jolted = drift < UINT32_MAX ? slot->jolted : index->now;
+}
+
+void lod_leaf_fit(lod_index *index, uint32_t handle)
+{
+    add_drift(index, &index->leaves.at[handle]);
+    lod_leaf *leaf = lod_index_leaf(index, handle);
+    /* Empty lanes copy a full one, so that the loops below need no mask. */
+    unsigned model = (unsigned)__builtin_ctz(leaf->used);
+    LOD_EACH_LANE (lane, (lod_lanes)~leaf->used) {
+        for (size_t axis = 0; axis < 3; axis++) {
+            leaf->centre[axis][lane] = leaf->centre[axis][model];
+        }
+        leaf->reach[lane] = leaf->radius[lane] = 0;
+    }
+
     double origin[3];
     double error = 0;
     for (size_t axis = 0; axis < 3; axis++) {
-        double low = LOD_TAME;
-        double high = -LOD_TAME;
-        LOD_EACH_LANE (lane, leaf->used) {
+        double low = leaf->centre[axis][0];
+        double high = low;
+        for (size_t lane = 1; lane < LOD_LANES; lane++) {
             low = lod_min(low, leaf->centre[axis][lane]);
             high = lod_max(high, leaf->centre[axis][lane]);
         }
@@ -258,7 +288,7 @@ void lod_leaf_fit(lod_leaf *leaf)
 
     double reach = 0;
     double radius = 0;
-    LOD_EACH_LANE (lane, leaf->used) {
+    for (size_t lane = 0; lane < LOD_LANES; lane++) {
         reach = lod_max(reach, leaf->reach[lane]);
         radius = lod_max(radius, leaf->radius[lane]);
     }

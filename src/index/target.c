@@ -184,7 +184,6 @@ bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count
 
     memset(target, 0, offsetof(lod_target, columns));
     target->domain = heuristic->domain;
-    target->rests_at_end = used == item_count - 1;
 
     double reach = LOD_BIG;
     if (rule->custom != NULL) {

@@ -31,6 +31,7 @@ typedef struct lod_class {
     uint8_t shape;
     uint8_t rungs;  /* how many thresholds a lane has room for */
     uint8_t banded; /* whether it stores blend bands too */
+    uint8_t mobile; /* it has moved, so it is kept from waking roots that never do */
     int8_t octave;  /* of the reach, so that a mountain does not wake the pebbles around it */
 } lod_class;
 
@@ -43,8 +44,7 @@ typedef struct lod_target {
     lod_vec3 centre;
     float reach, radius;
 
-    bool irregular;    /* beyond the kernels: the exact code must decide it while it is near */
-    bool rests_at_end; /* on its root's last item */
+    bool irregular; /* beyond the kernels: the exact code must decide it while it is near */
 
     /* The geometry, then each threshold's start, then each band's width. Thresholds ascend, as in
      * lod_band, and spare ones are LOD_BIG. */

@@ -51,8 +51,10 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     const lod_kind *kind = lod_kind_get(&scene->kinds, root->facts.kind);
     bool simple = kind->choice_count == 1 && kind->override.path_size == 0 && !kind->nested &&
                   !root->facts.is_parent;
+    const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
-        lod_index_publish(&scene->index, handle, simple);
+        bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
+        lod_index_publish(&scene->index, handle, (lod_role){simple, rests_last && !kind->nested});
     }
 }
 
@@ -64,6 +66,7 @@ void lod_bindings_move(lod_scene *scene, uint32_t slot)
         lod_target target;
         if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count,
                             &scene->transforms.at[slot])) {
+            target.class.mobile = true;
             lod_index_move(&scene->index, handle, &target);
         }
     }

@@ -116,6 +116,13 @@ static inline const lod_rule *lod_scene_rule(const lod_scene *scene, uint32_t bi
     return lod_rules_get(&scene->rules, scene->bindings.at[binding].rule);
 }
 
+/* Moves do not count. */
+static inline bool lod_scene_edited_since(const lod_scene *scene, uint32_t slot, uint64_t seen)
+{
+    uint32_t latest = scene->roots.at[slot].history;
+    return latest != LOD_NIL && scene->history.versions.at[latest].until > seen;
+}
+
 /* A root's facts as they were at a view's last step. */
 static inline lod_facts lod_scene_facts_at(const lod_scene *scene, uint32_t slot, uint64_t seen)
 {

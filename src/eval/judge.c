@@ -1,0 +1,173 @@
+/* Has the kernels judge the leaves that are due, and acts on what they are sure of. */
+#include "eval/fast.h"
+
+enum {
+    LOOK_AHEAD = 8, /* leaves that are fetched while an earlier one is judged */
+};
+
+static double time_passed(const lod_pass *pass, lod_watchlist *list)
+{
+    if (list->class.shape != LOD_SHAPE_SIGNAL) {
+        return lod_shape_is_sized(list->class.shape) ? pass->size_time : pass->distance_time;
+    }
+    double before = list->signal;
+    list->signal = *lod_shot_signal(pass->step->after->shot,
+                                    lod_index_tree(&pass->scene->index, list->tree)->signal);
+    return pass->step->afresh ? INFINITY : fabs(list->signal - before);
+}
+
+void lod_pass_find_due(lod_pass *pass, uint32_t at)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    lod_watchlist *list = &pass->fast->lists.at[at];
+    float now = lod_watchlist_advance(list, time_passed(pass, list));
+    if (now < list->next_wake) {
+        return;
+    }
+    if (!lod_array_reserve(&scratch->positions, list->wakes.count + LOD_LANES) ||
+        !lod_array_reserve(&scratch->due, list->wakes.count)) {
+        pass->step->failed = true;
+        return;
+    }
+    size_t count = pass->fast->kernels->find_due(list->wakes.at, list->wakes.count, now,
+                                                 scratch->positions.at, &list->next_wake);
+    for (size_t found = 0; found < count; found++) {
+        uint32_t position = scratch->positions.at[found];
+        lod_prefetch_bytes(&list->watches.at[position], sizeof(lod_watch));
+        scratch->due.at[scratch->due.count++] = (lod_appointment){at, position};
+    }
+}
+
+static lod_watch *watch_at(const lod_fast *fast, lod_appointment at)
+{
+    return &fast->lists.at[at.list].watches.at[at.position];
+}
+
+static void prefetch_leaf(const lod_fast *fast, lod_appointment due)
+{
+    const lod_watch *watch = watch_at(fast, due);
+    const char *end =
+        (const char *)watch->leaf->columns[lod_class_columns(fast->lists.at[due.list].class)];
+    for (const char *line = (const char *)&watch->leaf->origin; line < end; line += LOD_LINE) {
+        lod_prefetch(line);
+    }
+    lod_prefetch(watch->block);
+}
+
+static void accept(lod_pass *pass, const lod_claim *claim)
+{
+    lod_step *step = pass->step;
+    lod_watch *watch = watch_at(pass->fast, claim->at);
+    bool hides_rest = step->after->options->sparse && watch->leaf->rests_hidden >> claim->lane & 1;
+    lod_selection hidden = hides_rest ? claim->resting : LOD_INACTIVE;
+    lod_selection was = claim->was == hidden || step->before == NULL ? LOD_INACTIVE : claim->was;
+    lod_step_report(step, claim->slot, was, claim->now == hidden ? LOD_INACTIVE : claim->now);
+    if (claim->now == claim->resting) {
+        lod_watch_release(watch, &pass->fast->blocks, (lod_lanes)(1U << claim->lane));
+    } else {
+        step->failed |= !lod_watch_hold(watch, &pass->fast->blocks, claim->lane, claim->now);
+    }
+    if (step->counts_cost) {
+        uint32_t kind = pass->scene->roots.at[claim->slot].facts.kind;
+        pass->fast->cost += lod_shown_cost(pass->scene, kind, claim->now) -
+                            lod_shown_cost(pass->scene, kind, claim->was);
+    }
+}
+
+/* The lanes for which a kernel's word is enough. */
+static unsigned trusted_lanes(const lod_pass *pass, const lod_watch *watch, lod_lanes unfamiliar)
+{
+    unsigned simple = pass->step->after->overrides == NULL ? watch->leaf->simple : 0;
+    return pass->step->before == NULL ? simple : (simple | watch->deciding) & ~(unsigned)unfamiliar;
+}
+
+static void take_answer(lod_pass *pass, lod_appointment due, const lod_answer *answer,
+                        lod_lanes unfamiliar)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    lod_watch *watch = watch_at(pass->fast, due);
+    if (!lod_array_reserve(&scratch->claims, LOD_LANES) ||
+        !lod_array_reserve(&scratch->suspects, LOD_LANES)) {
+        pass->step->failed = true;
+        return;
+    }
+    unsigned claimed = answer->changed & trusted_lanes(pass, watch, unfamiliar);
+    unsigned suspects = (answer->changed | answer->doubtful) & ~claimed;
+    LOD_EACH_LANE (lane, claimed) {
+        lod_claim claim = {due,
+                           watch->leaf->root[lane],
+                           lane,
+                           answer->was[lane],
+                           answer->now[lane],
+                           answer->resting[lane]};
+        if (pass->sweeping) {
+            lod_fast_scratch_mark_done(scratch, claim.slot);
+        }
+        if (pass->step->after->overrides == NULL && watch->leaf->simple >> lane & 1) {
+            accept(pass, &claim);
+        } else {
+            scratch->claims.at[scratch->claims.count++] = claim;
+            watch->muted |= (lod_lanes)(1U << lane);
+        }
+    }
+    LOD_EACH_LANE (lane, suspects) {
+        scratch->suspects.at[scratch->suspects.count++] = watch->leaf->root[lane];
+    }
+    watch->muted |= (lod_lanes)suspects; /* until the revisit finds that they do decide */
+}
+
+static void judge(lod_pass *pass, lod_appointment due)
+{
+    const lod_step *step = pass->step;
+    lod_watchlist *list = &pass->fast->lists.at[due.list];
+    const lod_watch *watch = &list->watches.at[due.position];
+    const lod_leaf *leaf = watch->leaf;
+
+    /* A lane that is new to the view may start afresh or carry on; only a revisit can tell. */
+    lod_lanes unfamiliar = pass->sweeping ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);
+    lod_question question = {
+        .leaf = leaf,
+        .horizon = &list->horizon,
+        .selections = watch->block == NULL ? NULL : watch->block->selections,
+        .class = list->class,
+        .signal = (float)list->signal,
+        .asked = leaf->live & (lod_lanes)~watch->muted,
+        .held = watch->held,
+        .fresh = step->afresh ? UINT16_MAX : unfamiliar,
+    };
+    lod_answer answer;
+    if (pass->gaze.wild || fabs(list->signal) > LOD_TAME) {
+        answer = (lod_answer){.doubtful = question.asked};
+    } else {
+        pass->fast->kernels->judge(&pass->gaze, &question, &answer);
+    }
+    lod_watchlist_rest(list, due.position, answer.slack);
+    if ((answer.changed | answer.doubtful) != 0) {
+        take_answer(pass, due, &answer, unfamiliar);
+    }
+}
+
+void lod_pass_judge(lod_pass *pass)
+{
+    const lod_appointment *due = pass->scratch->due.at;
+    size_t count = pass->scratch->due.count;
+    for (size_t at = 0; at < count + LOOK_AHEAD; at++) {
+        if (at < count) {
+            prefetch_leaf(pass->fast, due[at]);
+        }
+        if (at >= LOOK_AHEAD) {
+            judge(pass, due[at - LOOK_AHEAD]);
+        }
+    }
+}
+
+void lod_pass_accept_claims(lod_pass *pass)
+{
+    for (size_t at = 0; at < pass->scratch->claims.count; at++) {
+        const lod_claim *claim = &pass->scratch->claims.at[at];
+        if (!lod_fast_scratch_is_done(pass->scratch, claim->slot)) {
+            watch_at(pass->fast, claim->at)->muted &= (lod_lanes) ~(1U << claim->lane);
+            accept(pass, claim);
+        }
+    }
+}
