@@ -1,14 +1,17 @@
 import contextlib
+import itertools
 import os
-import signal
 import socket
 import ssl
 import subprocess
 
 import pytest
 import trustme
-from harness import CHECKOUT, open_socket, program, wait_until
+from faults import Faults
+from harness import CHECKOUT, Refused, open_socket, program
+from secure import reload
 from web import HTTP, connect, fetch, metrics, token_config, upgrade_status
+from websocket import WebSocketException
 
 
 @pytest.fixture
@@ -24,12 +27,6 @@ def exchange(daemon, data):
         while part := sock.recv(1 << 16):
             answer += part
     return answer
-
-
-def reload(daemon):
-    before = daemon.log.count("reloaded")
-    daemon.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: daemon.log.count("reloaded") > before, "the reload")
 
 
 def test_health(daemon):
@@ -152,7 +149,7 @@ def test_only_its_own_pages_and_allowed_ones_may_connect(start):
         assert upgrade_status(daemon, host="localhost:9", origin=origin) == status, origin
 
     daemon.config_path.write_text('allowed_origins: ["*"]')
-    reload(daemon)
+    assert reload(daemon)
     assert upgrade_status(daemon, origin="null") == 101
 
 
@@ -195,7 +192,7 @@ def test_tls_follows_a_reload_and_keeps_its_connections(start, tmp_path):
     assert b"ok" not in exchange(daemon, b"GET /healthz HTTP/1.0\r\n\r\n")
 
     new = issue(trustme.KeyType.RSA)
-    reload(daemon)
+    assert reload(daemon)
     assert fetch(daemon, "/healthz", tls=new).text == "ok\n"
     with pytest.raises(ssl.SSLCertVerificationError):
         fetch(daemon, "/healthz", tls=old)
@@ -234,3 +231,21 @@ def test_idle_sockets_are_capped_and_do_not_hold_up_a_stop(start):
         assert idle[-1].recv(1) == b""
         assert len(os.listdir(files)) - before <= 257
         daemon.stop()
+
+
+@pytest.mark.plain
+def test_each_allocation_may_fail(start, tmp_path):
+    """Afterwards the daemon must serve, and must stop: a socket that leaked would prevent that."""
+    faults = Faults.create(tmp_path)
+    daemon = start(*HTTP, env=faults.env)
+    connect(daemon).call("ping")
+    for countdown in itertools.count(1):
+        faults.arm("allocation", countdown)
+        # A socket with no room for its headers waits for another's, so a short wait is given up.
+        with contextlib.suppress(OSError, WebSocketException, Refused):
+            assert fetch(daemon, "/metrics", timeout=0.3).status in (200, 503)
+            connect(daemon, timeout=0.3).call("ping")
+        if not faults.disarm():
+            break
+        assert fetch(daemon, "/healthz").status == 200
+    daemon.stop()

@@ -1,10 +1,12 @@
 import json
 import socket
 import struct
+import subprocess
 import threading
 
 import pytest
-from harness import CHECKOUT, wait_until
+from harness import CHECKOUT, TIMEOUT, program, wait_until
+from secure import certify, connect_tls
 from web import HTTP, connect, metrics, token_config
 from websocket import ABNF
 
@@ -151,3 +153,34 @@ def test_stopping_says_so_and_waits_for_nobody(daemon):
     daemon.stop()
     assert [message[1] for message in polite.read_to_end()] == ["shutdown"]
     assert polite.sock.status == 1000
+
+
+def bench(*arguments):
+    command = [program("lodctl"), "bench", "s", "--json", "--seconds", "0.2", "--position", "0,0,0"]
+    command += map(str, arguments)
+    return subprocess.run(command, text=True, capture_output=True, timeout=TIMEOUT)
+
+
+def test_lodctl_bench_loads_a_websocket(daemon):
+    register_line(daemon.connect(), 10)
+    result = bench("--address", f"ws://{daemon.http}", "--connections", 20)
+    assert result.returncode == 0, result.stderr
+    now = metrics(daemon)
+    assert 0 < json.loads(result.stdout)["cameras"] <= now["lodd_cameras_total"]
+    assert now["lodd_accepted_connections_total"] > 20
+
+    refused = bench("--address", f"ws://{daemon.http}/elsewhere")
+    assert refused.returncode == 1
+    assert "WebSocket" in refused.stderr
+
+
+def test_lodctl_bench_verifies_wss(start, tmp_path):
+    tls, other = certify(tmp_path, "ours"), certify(tmp_path, "other")
+    daemon = start(*HTTP, config={"tls": tls})
+    register_line(connect_tls(daemon, tls), 10)
+    address = ("--address", f"wss://{daemon.http}", "--connections", 2)
+    assert bench(*address, "--ca-file", tls["certificate"]).returncode == 0
+    assert "a WebSocket closed" in bench(*address, "--ca-file", other["certificate"]).stderr
+    assert "a WebSocket closed" in bench(*address).stderr
+    other_name = f"wss://{daemon.http.replace('127.0.0.1', 'localhost')}"
+    assert "SSL" in bench("--address", other_name, "--ca-file", tls["certificate"]).stderr

@@ -4,20 +4,21 @@ import contextlib
 import http.client
 
 import websocket
-from harness import Client, open_socket
+from harness import TIMEOUT, Client, open_socket
 
 HTTP = ("--http", "127.0.0.1:0")
 
 
-def open_stream(daemon, tls=None, receive_buffer=None):
+def open_stream(daemon, tls=None, receive_buffer=None, timeout=TIMEOUT):
     sock = open_socket(daemon.http, receive_buffer)
+    sock.settimeout(timeout)
     return tls.wrap_socket(sock, server_hostname="localhost") if tls else sock
 
 
-def fetch(daemon, path, method="GET", tls=None, **headers):
+def fetch(daemon, path, method="GET", tls=None, timeout=TIMEOUT, **headers):
     """The response, with its body in `text`."""
     with contextlib.closing(http.client.HTTPConnection("localhost")) as connection:
-        connection.sock = open_stream(daemon, tls)
+        connection.sock = open_stream(daemon, tls, timeout=timeout)
         connection.request(method, path, headers=headers)
         response = connection.getresponse()
         response.text = response.read().decode()
