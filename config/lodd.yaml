@@ -38,8 +38,8 @@
 # Say so if a proxy in front does the TLS instead.
 #tls_proxy: true
 
-# Each limit, with its default. The three on memory follow the machine: 3/4, 3/16 and 3/8 of its
-# memory, or of the unit's MemoryMax. They are shown for 16 GiB.
+# Each limit, with its default. `memory` is 3/4 of the machine's (here, of 16 GiB) or of the unit's
+# MemoryMax, and the two limits on view memory are 1/4 and 1/2 of `memory`.
 #limits:
 #  roots: 20000000                    # Roots in a scene
 #  named_heuristics: 20000000         # Named heuristics in a scene
