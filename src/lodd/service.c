@@ -127,9 +127,19 @@ bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_optio
            lodd_listeners_open(&service->listeners, loop, service->server, service->http);
 }
 
+/* A file that was caught half written must not let everyone in. */
+static bool keeps_tokens(const lodd_service *service, const lodd_setup *setup)
+{
+    if (service->setup->tokens != NULL && setup->tokens == NULL) {
+        lod_log_error("the configuration has lost \"tokens\"; only a restart turns them off");
+        return false;
+    }
+    return true;
+}
+
 bool lodd_service_reload(lodd_service *service, lodd_setup *setup)
 {
-    if (!lodd_listeners_are_safe(&service->listeners, setup) ||
+    if (!lodd_listeners_are_safe(&service->listeners, setup) || !keeps_tokens(service, setup) ||
         !serve_files(setup, service->server)) {
         lodd_setup_destroy(setup);
         return false;

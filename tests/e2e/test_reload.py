@@ -88,6 +88,13 @@ def test_a_secret_is_replaced(start, tmp_path):
     assert SECRET not in daemon.log and "brand-new" not in daemon.log
 
 
+def test_an_emptied_file_does_not_turn_tokens_off(start, tmp_path):
+    daemon = start(config={"tokens": [token(tmp_path)]})
+    write(daemon.config_path, "")
+    assert "only a restart turns them off" in reload(daemon)
+    assert daemon.connect().refusal("scene.list").code == "unauthorized"
+
+
 def test_it_says_what_needs_a_restart(start):
     daemon = start(config={"threads": 1})
     write(daemon.config_path, {"threads": 2, "http": "127.0.0.1:0"})

@@ -153,6 +153,7 @@ def test_signals_stop_it_cleanly(start, tmp_path, number):
 
 def test_closed_standard_streams(start):
     daemon = start(prefix=["sh", "-c", 'exec "$@" <&- >&-', "sh"])
+    assert os.readlink(f"/proc/{daemon.process.pid}/fd/1") == "/dev/null"
     assert daemon.connect().call("scene.list") == []
 
 
