@@ -1,5 +1,4 @@
-/* libuv grows its table of descriptors as sockets come, and aborts if memory has run out by then.
- */
+/* libuv grows its table of descriptors as sockets come, and aborts if that fails. */
 #ifndef LOD_SERVER_DESCRIPTORS_H
 #define LOD_SERVER_DESCRIPTORS_H
 

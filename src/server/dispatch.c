@@ -14,8 +14,7 @@ typedef struct route {
     lod_method *method;
     lod_role role;
 
-    /* It changes nothing that a job depends on, so other connections' jobs can stay in the batch.
-     */
+    /* It changes nothing that a job depends on, so the batch can keep the jobs of others. */
     bool spares_batch;
 
     /* It waits until no earlier response is held behind changes: its own must keep its place among

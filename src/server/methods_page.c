@@ -1,6 +1,4 @@
-/* scene.get. The pages run through the named heuristics, the overrides and then the roots, and each
- * is a document that could be registered after those before it, but for the order of nested roots.
- */
+/* scene.get. The pages run through the named heuristics, the overrides and then the roots. */
 #include "server/methods.h"
 
 #include "server/registry.h"

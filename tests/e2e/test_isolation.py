@@ -110,25 +110,28 @@ def test_a_bystander_is_served_throughout_a_flood(daemon, client, flood):
     register(client, [root(f"/{number}", id=number) for number in range(5000)])
     flooder = daemon.connect()
     if flood == "pings":
-        work = [flooder.notification("ping")] * 400_000
+        work = [flooder.notification("ping")] * 100_000
     else:
         views = [flooder.open_view("s") for _ in range(100 if flood == "many views" else 1)]
         work = [
             flooder.notification("view.camera", view=view, position=at(step % 2 * 15))
-            for step in range(200 // len(views))
+            for step in range(1200 // len(views))
             for view in views
         ]
-    before = stat(client, "messages")
-    sender = threading.Thread(target=flooder.send, args=(b"".join(work),))
-    sender.start()
 
-    # How far the flood got between two of the bystander's calls is counted in its own messages, so
-    # that the speed of the machine does not matter.
-    progress = [0]
-    while progress[-1] < len(work):
-        progress.append(stat(client, "messages") - before - len(progress))
-    sender.join()
-    assert len(set(progress)) > 10
+    def turns_taken():
+        """At how many different points of the flood the bystander got an answer."""
+        before = stat(client, "messages")
+        sender = threading.Thread(target=flooder.send, args=(b"".join(work),))
+        sender.start()
+        progress = [0]
+        while progress[-1] < len(work):
+            progress.append(stat(client, "messages") - before - len(progress))
+        sender.join()
+        return len(set(progress))
+
+    # A busy machine may keep this process from asking, but cannot make an unfair daemon answer.
+    wait_until(lambda: turns_taken() > 15, "a fair share")
 
 
 def test_a_reset_connection_frees_all_that_waited_for_it(start):

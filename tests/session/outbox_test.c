@@ -1,5 +1,4 @@
-/* Plays a server that steps views and answers cameras, and a client that reads in fits and starts.
- */
+/* Plays a server that steps views, and a client that reads in fits and starts. */
 #include "session/outbox.h"
 
 #include "wire/frame.h"
