@@ -6,6 +6,7 @@
 enum {
     WORTH_TRIMMING = 1 << 20, /* bytes */
     REMAPPED = 16 << 20,
+    LEAST_GROWTH = 96,
 };
 
 static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t element_size)
@@ -25,7 +26,8 @@ bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t eleme
 {
     /* In small steps, since scenes and views are judged by their memory; and in smaller ones once
      * realloc() moves the block by remapping it. */
-    size_t wanted = *capacity + *capacity / (*capacity < REMAPPED / element_size ? 8 : 32) + 8;
+    size_t wanted = *capacity + *capacity / (*capacity < REMAPPED / element_size ? 8 : 32) +
+                    LEAST_GROWTH / element_size;
     return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
 }
 

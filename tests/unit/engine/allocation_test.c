@@ -1,0 +1,206 @@
+/* Fails each of the engine's allocations in turn. The linker sends them all through here. */
+#include "viewer.h"
+
+static size_t countdown; /* to the allocation that fails; 0 for none */
+static size_t allocations;
+static bool has_failed;
+
+static bool fails(void)
+{
+    allocations++;
+    bool now = countdown > 0 && --countdown == 0;
+    has_failed |= now;
+    return now;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names
+#define WRAP(name, parameters, arguments)                \
+    void *__real_##name parameters;                      \
+    void *__wrap_##name parameters;                      \
+    void *__wrap_##name parameters                       \
+    {                                                    \
+        return fails() ? NULL : __real_##name arguments; \
+    }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+
+typedef struct rig {
+    world maker;
+    lod_scene *scene;
+    viewer watcher;
+} rig;
+
+static void rig_open(rig *self, uint64_t seed)
+{
+    self->maker = (world){{.top_roots = 30, .size = 40, .unit = 1, .nesting = 0.4}, dice_of(seed)};
+    self->scene = world_scene(&self->maker);
+    viewer_open(&self->watcher, &self->maker, self->scene);
+    viewer_step(&self->watcher, true);
+}
+
+static void rig_close(rig *self)
+{
+    viewer_close(&self->watcher);
+    lod_scene_destroy(self->scene);
+    world_forget(&self->maker);
+}
+
+static void arm(size_t nth)
+{
+    countdown = nth;
+    has_failed = false;
+}
+
+/* True if an allocation failed. */
+static bool disarm(lod_status status)
+{
+    countdown = 0;
+    assert_true(status == LOD_OK || (status == LOD_UNAVAILABLE && has_failed));
+    return has_failed;
+}
+
+/* Runs `attempt` on a fresh rig with its first allocation failing, then its second, and so on. */
+static void fail_in_turn(bool (*attempt)(rig *self, size_t nth))
+{
+    size_t failures = 0;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        bool failed = true;
+        for (size_t nth = 1; failed; nth++) {
+            rig self;
+            rig_open(&self, seed);
+            failed = attempt(&self, nth);
+            failures += failed;
+            rig_close(&self);
+        }
+    }
+    assert_true(failures > 50);
+}
+
+static bool attempt_edit(rig *self, size_t nth)
+{
+    lod_edit edit = world_edit(&self->maker, 20);
+    size_t roots = lod_scene_root_count(self->scene);
+    arm(nth);
+    lod_status status = lod_scene_edit(self->scene, &edit, &error);
+    bool failed = disarm(status);
+    if (status != LOD_OK) {
+        size_t seen = self->watcher.changes_seen;
+        viewer_step(&self->watcher, false);
+        assert_int_equal(self->watcher.changes_seen, seen);
+        assert_int_equal(lod_scene_root_count(self->scene), roots);
+        assert_ok(lod_scene_edit(self->scene, &edit, &error));
+    }
+    viewer_step(&self->watcher, true);
+    return failed;
+}
+
+/* A move that has begun must finish, even where the index cannot grow. */
+static bool attempt_move(rig *self, size_t nth)
+{
+    lod_move move = world_move(&self->maker, self->scene, 30);
+    arm(nth);
+    bool failed = disarm(lod_scene_move(self->scene, &move, NULL, &error));
+    for (size_t step = 0; step < 4; step++) {
+        viewer_step(&self->watcher, true);
+        self->watcher.eyes[0].position = world_place(&self->maker);
+    }
+    return failed;
+}
+
+static bool attempt_view(rig *self, size_t nth)
+{
+    viewer *watcher = &self->watcher;
+    lod_view_options options = world_options(&self->maker);
+    const lod_override *overrides = world_overrides(&self->maker, 3);
+    lod_stepper *stepper = lod_stepper_create();
+    lod_view *view = NULL;
+    lod_changes changes = {0};
+    options.has_budget = options.blend;
+
+    arm(nth);
+    lod_status status = lod_view_open(self->scene, &options, LOD_EVALUATOR_FAST, &view, &error);
+    status = status ? status : lod_view_override(view, overrides, 3, &error);
+    bool stepped = status == LOD_OK;
+    status = status ? status : lod_view_step(view, &watcher->camera, stepper, &changes, &error);
+    bool failed = disarm(status);
+    if (stepped) {
+        if (status != LOD_OK) {
+            assert_ok(lod_view_step(view, &watcher->camera, stepper, &changes, &error));
+        }
+        change_list got = {0};
+        change_list_set(&got, &changes);
+        viewer_set(watcher, &options);
+        viewer_override(watcher, overrides, 3);
+        viewer_step(watcher, true);
+        assert_true(changes.reset);
+        assert_same_changes(&got, &watcher->held);
+        change_list_free(&got);
+    }
+    lod_view_close(view);
+    lod_stepper_destroy(stepper);
+    return failed;
+}
+
+static void an_edit_applies_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    fail_in_turn(attempt_edit);
+}
+
+static void a_move_leaves_the_index_exact(void **state)
+{
+    (void)state;
+    fail_in_turn(attempt_move);
+}
+
+static void a_view_starts_afresh(void **state)
+{
+    (void)state;
+    fail_in_turn(attempt_view);
+}
+
+static void a_steady_step_allocates_nothing(void **state)
+{
+    (void)state;
+    world maker = {{.top_roots = 2000, .size = 300, .unit = 1, .uniform = true}, dice_of(1)};
+    lod_scene *scene = world_scene(&maker);
+    lod_stepper *stepper = lod_stepper_create();
+    lod_view_options options = lod_view_options_default();
+    lod_view *view = NULL;
+    lod_eye eye = lod_eye_at((lod_vec3){0, 0, 0});
+    lod_camera camera = lod_camera_of(&eye);
+    assert_ok(lod_lens_from_fov(60, 1.5, 0.1, 500, &eye.lens, &error));
+    assert_ok(lod_view_open(scene, &options, LOD_EVALUATOR_FAST, &view, &error));
+    size_t changed = 0;
+    for (size_t lap = 0; lap < 4; lap++) {
+        allocations = changed = 0;
+        for (size_t step = 0; step < 1000; step++) {
+            double angle = 2 * M_PI * (double)step / 1000;
+            lod_changes changes;
+            eye.position = (lod_vec3){100 * cos(angle), 0, 100 * sin(angle)};
+            eye.rotation = (lod_quaternion){0, sin(angle), 0, cos(angle)};
+            assert_ok(lod_view_step(view, &camera, stepper, &changes, &error));
+            changed += changes.count;
+        }
+    }
+    assert_true(changed > 500);
+    assert_int_equal(allocations, 0);
+    lod_view_close(view);
+    lod_stepper_destroy(stepper);
+    lod_scene_destroy(scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_edit_applies_whole_or_not_at_all),
+        cmocka_unit_test(a_move_leaves_the_index_exact),
+        cmocka_unit_test(a_view_starts_afresh),
+        cmocka_unit_test(a_steady_step_allocates_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,112 @@
+#include "fixture.h"
+
+lod_scene *scene;
+lod_view *view;
+lod_changes changes;
+static lod_stepper *stepper;
+
+lod_heuristic near_heuristic(void)
+{
+    static const float thresholds[] = {10, 20, 30};
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
+    heuristic.domain = TEXT("imaging");
+    heuristic.thresholds = thresholds;
+    heuristic.threshold_count = 3;
+    return heuristic;
+}
+
+int set_up(void **state)
+{
+    (void)state;
+    scene = lod_scene_create(NULL);
+    stepper = lod_stepper_create();
+    lod_heuristic heuristic = near_heuristic();
+    lod_view_options options = lod_view_options_default();
+    assert_ok(put_heuristic("h", &heuristic));
+    assert_ok(lod_view_open(scene, &options, LOD_EVALUATOR_FAST, &view, &error));
+    return 0;
+}
+
+int tear_down(void **state)
+{
+    (void)state;
+    lod_view_close(view);
+    lod_stepper_destroy(stepper);
+    lod_scene_destroy(scene);
+    return 0;
+}
+
+lod_root root_at(const char *path, double x)
+{
+    static const lod_text items[] = {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}};
+    static const lod_heuristic_use use = {{"h", 1}};
+    return (lod_root){
+        .path = lod_text_of(path),
+        .item_count = 4,
+        .item_names = items,
+        .heuristics = &use,
+        .heuristic_count = 1,
+        .transform = lod_transform_at((lod_vec3){x, 0, 0}),
+    };
+}
+
+lod_status put_root(lod_root root)
+{
+    return lod_scene_edit(scene, &(lod_edit){.roots = &root, .root_count = 1}, &error);
+}
+
+lod_status put_heuristic(const char *name, const lod_heuristic *heuristic)
+{
+    lod_named_heuristic named = {lod_text_of(name), heuristic};
+    return lod_scene_edit(scene, &(lod_edit){.heuristics = &named, .heuristic_count = 1}, &error);
+}
+
+lod_status put_override(const char *path, lod_override_mode mode, float index)
+{
+    lod_override override = {lod_text_of(path), mode, index};
+    return lod_scene_edit(scene, &(lod_edit){.overrides = &override, .override_count = 1}, &error);
+}
+
+lod_status remove_root(const char *path)
+{
+    lod_key key = lod_key_of_path(lod_text_of(path));
+    return lod_scene_edit(scene, &(lod_edit){.remove = &key, .remove_count = 1}, &error);
+}
+
+lod_status move_root(const char *path, double x)
+{
+    lod_key key = lod_key_of_path(lod_text_of(path));
+    return lod_scene_move(scene, &(lod_move){&key, &(lod_vec3){x, 0, 0}, NULL, 1}, NULL, &error);
+}
+
+const char *look_with(const lod_camera *camera)
+{
+    static char text[1024];
+    assert_ok(lod_view_step(view, camera, stepper, &changes, &error));
+    change_list list = {0};
+    change_list_set(&list, &changes);
+    text[0] = '\0';
+    FILE *out = fmemopen(text, sizeof text, "w");
+    for (size_t at = 0; at < list.count; at++) {
+        lod_change change = list.at[at];
+        (void)fputs(at == 0 ? "" : " ", out);
+        (void)(change.key.path == NULL
+                   ? fprintf(out, "#%u=", change.key.id)
+                   : fprintf(out, "%.*s=", (int)change.key.path_size, change.key.path));
+        (void)(change.now >= 0 ? fprintf(out, "%g", (double)change.now)
+                               : fputs(change.now == LOD_ALL    ? "all"
+                                       : change.now == LOD_NONE ? "none"
+                                                                : "nil",
+                                       out));
+    }
+    (void)fclose(out);
+    change_list_free(&list);
+    return text;
+}
+
+const char *look_from(double x)
+{
+    lod_eye eye = lod_eye_at((lod_vec3){x, 0, 0});
+    lod_camera camera = lod_camera_of(&eye);
+    return look_with(&camera);
+}

@@ -1,0 +1,34 @@
+/* A scene with one view, edited and looked at in a line each. */
+#ifndef LOD_TESTS_ENGINE_FIXTURE_H
+#define LOD_TESTS_ENGINE_FIXTURE_H
+
+#include "check.h"
+
+/* The scene begins with the heuristic "h": imaging, by distance, with thresholds 10, 20 and 30. */
+extern lod_scene *scene;
+extern lod_view *view;
+extern lod_changes changes;
+
+int set_up(void **state);
+int tear_down(void **state);
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define FIXED(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+/* As "h" is. */
+lod_heuristic near_heuristic(void);
+
+/* At this place on the x axis, with the items a, b, c and d, and the heuristic "h". */
+lod_root root_at(const char *path, double x);
+
+lod_status put_root(lod_root root);
+lod_status put_heuristic(const char *name, const lod_heuristic *heuristic);
+lod_status put_override(const char *path, lod_override_mode mode, float index);
+lod_status remove_root(const char *path);
+lod_status move_root(const char *path, double x);
+
+/* Steps the view, and spells out the changes in order of key: "#7=0 /A=1.5 /B=nil". */
+const char *look_with(const lod_camera *camera);
+const char *look_from(double x);
+
+#endif
