@@ -48,6 +48,7 @@ add_library(lod_http STATIC
   http.c
   metrics.c
   routes.c
+  socket.c
   websocket.c)
 target_link_libraries(lod_http
   PUBLIC lod_server

@@ -44,7 +44,7 @@ bool lod_context_make_room(void)
 
 lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
                             struct lws_context_creation_info *info, lws_callback_function *on_event,
-                            size_t size_per_socket, lod_error *error)
+                            lod_error *error)
 {
     static const lws_retry_bo_t no_pings = {0}; /* silence alone closes nothing */
 
@@ -53,7 +53,6 @@ lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
     context->protocols[0] = (struct lws_protocols){
         .name = "lodd",
         .callback = on_event,
-        .per_session_data_size = size_per_socket,
         .rx_buffer_size = READ_SIZE,
         .tx_packet_size = LOD_CONTEXT_WRITE_SIZE,
     };

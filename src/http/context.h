@@ -26,7 +26,7 @@ typedef struct lod_context {
  * closed and destroyed as usual. */
 lod_status lod_context_open(lod_context *context, uv_loop_t *loop,
                             struct lws_context_creation_info *info, lws_callback_function *on_event,
-                            size_t size_per_socket, lod_error *error);
+                            lod_error *error);
 
 /* Call it before each new socket. False if memory ran out. */
 bool lod_context_make_room(void);

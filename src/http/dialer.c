@@ -6,11 +6,12 @@
 #include <string.h>
 
 enum {
-    MAX_PORT = 65535
+    MAX_PORT = 65535,
+    MAX_DIALLING = 128, /* libwebsockets takes time for each handshake that is under way */
 };
 
 struct lod_line {
-    const lod_line_listener *listener; /* NULL while being dialled, and once closed */
+    const lod_line_listener *listener; /* NULL once closed */
     void *context;
     struct lws *socket; /* while open */
 };
@@ -21,6 +22,9 @@ struct lod_dialer {
     char address[512];
     char path[512];
     LOD_ARRAY(lod_line *) lines;
+    size_t dialled; /* lines before this have been started */
+    size_t settled; /* how many of those have opened, or failed to */
+    uv_idle_t dialling;
 };
 
 bool lod_dialer_takes(const char *address)
@@ -36,6 +40,30 @@ static void end_line(lod_line *line, const char *cause)
     listener->closed(line->context, cause);
 }
 
+static void dial(lod_dialer *dialer, lod_line *line)
+{
+    struct lws_client_connect_info target = dialer->target;
+    target.context = dialer->context.lws;
+    target.vhost = dialer->context.vhost;
+    target.ssl_connection |= LCCSCF_HTTP_NO_FOLLOW_REDIRECT;
+    target.userdata = line;
+    bool has_begun = lod_context_make_room() && lws_client_connect_via_info(&target) != NULL;
+    if (!has_begun && line->listener != NULL) {
+        dialer->settled++;
+        end_line(line, "cannot connect");
+    }
+}
+
+static void dial_more(uv_idle_t *idle)
+{
+    lod_dialer *dialer = idle->data;
+    uv_idle_stop(idle);
+    while (dialer->dialled < dialer->lines.count && !lod_context_is_closing(&dialer->context) &&
+           dialer->dialled - dialer->settled < MAX_DIALLING) {
+        dial(dialer, dialer->lines.at[dialer->dialled++]);
+    }
+}
+
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
@@ -45,6 +73,11 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
     lod_line *line = is_for_line ? user : NULL;
     if (line == NULL || line->listener == NULL) {
         return 0;
+    }
+    if (line->socket == NULL) {
+        lod_dialer *dialer = lod_context_of(socket);
+        dialer->settled++;
+        uv_idle_start(&dialer->dialling, dial_more);
     }
     if (reason == LWS_CALLBACK_CLIENT_RECEIVE) {
         line->listener->received(line->context, in, size);
@@ -87,6 +120,8 @@ lod_status lod_dialer_create(uv_loop_t *loop, const char *address, const char *c
         return lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is not ws[s]://HOST:PORT[/PATH]",
                         lod_quote(lod_text_of(address)).text);
     }
+    uv_idle_init(loop, &(*dialer)->dialling);
+    (*dialer)->dialling.data = *dialer;
     struct lws_context_creation_info info = {
         .options = (*dialer)->target.ssl_connection ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
         .port = CONTEXT_PORT_NO_LISTEN,
@@ -95,28 +130,19 @@ lod_status lod_dialer_create(uv_loop_t *loop, const char *address, const char *c
     if (ca_file != NULL) {
         info.options |= LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS;
     }
-    return lod_context_open(&(*dialer)->context, loop, &info, on_event, 0, error);
+    return lod_context_open(&(*dialer)->context, loop, &info, on_event, error);
 }
 
 lod_status lod_dialer_dial(lod_dialer *dialer, const lod_line_listener *listener, void *context,
                            lod_line **line, lod_error *error)
 {
-    bool has_room = lod_array_reserve(&dialer->lines, 1) && lod_context_make_room();
-    *line = has_room ? calloc(1, sizeof **line) : NULL;
+    *line = lod_array_reserve(&dialer->lines, 1) ? malloc(sizeof **line) : NULL;
     if (*line == NULL) {
         return lod_fail_memory(error);
     }
-    dialer->lines.at[dialer->lines.count++] = *line;
-    struct lws_client_connect_info target = dialer->target;
-    target.context = dialer->context.lws;
-    target.vhost = dialer->context.vhost;
-    target.ssl_connection |= LCCSCF_HTTP_NO_FOLLOW_REDIRECT;
-    target.userdata = *line;
-    if (lws_client_connect_via_info(&target) == NULL) {
-        return lod_fail(error, LOD_UNAVAILABLE, "cannot connect to %s, port %d",
-                        lod_quote(lod_text_of(target.address)).text, target.port);
-    }
     **line = (lod_line){listener, context};
+    dialer->lines.at[dialer->lines.count++] = *line;
+    uv_idle_start(&dialer->dialling, dial_more);
     return LOD_OK;
 }
 
@@ -128,9 +154,10 @@ bool lod_line_send(lod_line *line, const char *bytes, size_t size)
 
 void lod_dialer_close(lod_dialer *dialer)
 {
-    if (dialer == NULL) {
+    if (dialer == NULL || lod_context_is_closing(&dialer->context)) {
         return;
     }
+    uv_close((uv_handle_t *)&dialer->dialling, NULL);
     for (size_t i = 0; i < dialer->lines.count; i++) {
         *dialer->lines.at[i] = (lod_line){0};
     }

@@ -25,7 +25,7 @@ bool lod_dialer_takes(const char *address);
 lod_status lod_dialer_create(uv_loop_t *loop, const char *address, const char *ca_file,
                              lod_dialer **dialer, lod_error *error);
 
-/* Starts to open one more line, which lasts as long as the dialer, as must `listener`. */
+/* Opens one more line, in its turn. The line lasts as long as the dialer, as must `listener`. */
 lod_status lod_dialer_dial(lod_dialer *dialer, const lod_line_listener *listener, void *context,
                            lod_line **line, lod_error *error);
 

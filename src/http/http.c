@@ -2,16 +2,13 @@
 
 #include "access/tls.h"
 #include "http/routes.h"
-#include "http/state.h"
 #include "http/websocket.h"
 
 #include <openssl/ssl.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum {
     HEADER_SIZE = 16 << 10, /* browsers send the cookies of every other program on localhost */
-    SPARE_SOCKETS = 256,    /* so that a full server still answers probes, and says it is full */
     FAREWELL_MS = 1000,
 };
 
@@ -37,44 +34,55 @@ static void prepare_tls(lod_http *http, SSL_CTX *tls)
     SSL_CTX_set_client_hello_cb(tls, on_client_hello, http);
 }
 
-/* Anything but 0 closes the socket, once what was written to it has gone. */
-static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
-                    size_t size)
+static void on_closed(lod_socket *socket)
 {
-    lod_http *http = lod_http_of(socket);
+    lod_http *http = socket->http;
+    lod_websocket_closed(socket);
+    if (lod_context_is_closing(&http->context) && http->websocket_count == 0) {
+        lod_context_close(&http->context, 0);
+    }
+}
+
+/* False closes the socket, once what was written to it has gone. */
+static bool on_socket_event(lod_socket *socket, enum lws_callback_reasons reason, const char *in,
+                            size_t size)
+{
     switch (reason) {
-    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
-        prepare_tls(http, user);
-        return 0;
-    case LWS_CALLBACK_WSI_CREATE:
-        http->socket_count++;
-        return 0;
-    case LWS_CALLBACK_WSI_DESTROY:
-        http->socket_count--;
-        return 0;
     case LWS_CALLBACK_HTTP:
         lod_routes_answer(socket, false);
-        return -1;
+        return false;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return lod_routes_answer(socket, strcasecmp(in, "websocket") == 0) ? -1 : 0;
+        return !lod_routes_answer(socket, strcasecmp(in, "websocket") == 0);
     case LWS_CALLBACK_RAW_ADOPT: /* what a CONNECT request turns into */
-        return -1;
+        return false;
     case LWS_CALLBACK_ESTABLISHED:
-        return lod_websocket_open(user, socket) ? 0 : -1;
+        return lod_websocket_open(socket);
     case LWS_CALLBACK_RECEIVE:
-        return lod_websocket_receive(user, in, size) ? 0 : -1;
+        return lod_websocket_receive(socket, in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE:
-        lod_websocket_writable(user);
-        return 0;
+        lod_websocket_writable(socket);
+        return true;
     case LWS_CALLBACK_CLOSED:
-        lod_websocket_closed(user);
-        if (lod_context_is_closing(&http->context) && http->websocket_count == 0) {
-            lod_context_close(&http->context, 0);
-        }
-        return 0;
+        on_closed(socket);
+        return true;
+    case LWS_CALLBACK_WSI_DESTROY:
+        on_closed(socket);
+        lod_socket_free(socket);
+        return true;
     default:
+        return true;
+    }
+}
+
+static int on_event(struct lws *lws, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t size)
+{
+    if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS) {
+        prepare_tls(lod_context_of(lws), user);
         return 0;
     }
+    lod_socket *socket = lws != NULL ? lod_socket_of(lws) : NULL;
+    return socket == NULL || on_socket_event(socket, reason, in, size) ? 0 : -1;
 }
 
 lod_status lod_http_create(uv_loop_t *loop, lod_server *server, lod_http **http, lod_error *error)
@@ -90,33 +98,13 @@ lod_status lod_http_create(uv_loop_t *loop, lod_server *server, lod_http **http,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .max_http_header_data = HEADER_SIZE,
     };
-    return lod_context_open(&(*http)->context, loop, &info, on_event, sizeof(lod_websocket), error);
+    return lod_context_open(&(*http)->context, loop, &info, on_event, error);
 }
 
 void lod_http_configure(lod_http *http, const lod_server_settings *settings, const lod_guard *guard)
 {
     http->settings = *settings;
     http->guard = *guard;
-}
-
-void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
-{
-    bool is_full = http->socket_count >= SPARE_SOCKETS &&
-                   http->socket_count - SPARE_SOCKETS >= http->settings.limits.connections;
-    if (is_full || !lod_context_make_room()) {
-        close(socket);
-        return;
-    }
-    bool is_tcp = listener->address.ss_family != AF_UNIX;
-    lws_adoption_type tls = is_tcp && http->settings.tls != NULL ? LWS_ADOPT_ALLOW_SSL : 0;
-    /* This closes the socket if it fails. */
-    lws_adopt_descriptor_vhost_via_info(&(lws_adopt_desc_t){
-        .vh = http->context.vhost,
-        // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): these are flags
-        .type = LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP | tls,
-        .fd.sockfd = socket,
-        .opaque = is_tcp && lod_endpoint_is_local(listener) ? http : NULL,
-    });
 }
 
 void lod_http_close(lod_http *http)

@@ -3,14 +3,13 @@
 #include "access/tokens.h"
 #include "http/assets.h"
 #include "http/metrics.h"
-#include "http/state.h"
 #include "log/log.h"
 
 #include <string.h>
 #include <strings.h>
 
 typedef struct request {
-    struct lws *socket;
+    lod_socket *socket;
     bool is_head;
     char path[128]; /* empty for another method than GET or HEAD */
     char host[320];
@@ -25,10 +24,10 @@ typedef struct answer {
 } answer;
 
 /* Empty if the header is absent. One too long for `value` reads "?", which matches nothing. */
-static void read_header(struct lws *socket, enum lws_token_indexes header, char *value, int size)
+static void read_header(lod_socket *socket, enum lws_token_indexes header, char *value, int size)
 {
     value[0] = '\0';
-    if (lws_hdr_copy(socket, value, size, header) < 0) {
+    if (lws_hdr_copy(socket->lws, value, size, header) < 0) {
         memcpy(value, "?", sizeof "?");
     }
 }
@@ -46,8 +45,9 @@ static void send_answer(const request *asked, answer given)
              "X-Content-Type-Options: nosniff\r\n"
              "%s\r\n",
              given.status, given.type, given.body.size, given.header ? given.header : "");
-    if (lod_context_write(asked->socket, lod_text_of(head), LWS_WRITE_HTTP) && !asked->is_head) {
-        lod_context_write(asked->socket, given.body, LWS_WRITE_HTTP);
+    if (lod_context_write(asked->socket->lws, lod_text_of(head), LWS_WRITE_HTTP) &&
+        !asked->is_head) {
+        lod_context_write(asked->socket->lws, given.body, LWS_WRITE_HTTP);
     }
 }
 
@@ -60,11 +60,11 @@ static void send_text(const request *asked, const char *status, const char *head
 /* Why the request may not be served, or NULL. */
 static const char *objection_to(const request *asked)
 {
-    const lod_guard *guard = &lod_http_of(asked->socket)->guard;
-    if (lod_http_is_on_loopback(asked->socket) && !lod_guard_admits_host(guard, asked->host)) {
+    const lod_guard *guard = &asked->socket->http->guard;
+    if (asked->socket->is_on_loopback && !lod_guard_admits_host(guard, asked->host)) {
         return "This is a loopback listener, and that host name is not in allowed_hosts.\n";
     }
-    bool tls = lws_get_ssl(asked->socket) != NULL;
+    bool tls = lws_get_ssl(asked->socket->lws) != NULL;
     if (!lod_guard_admits_origin(guard, asked->origin, asked->host, tls)) {
         return "This page's origin is not in allowed_origins.\n";
     }
@@ -72,10 +72,10 @@ static const char *objection_to(const request *asked)
 }
 
 /* Metrics tell what `stats` does, and so need what it needs. */
-static lod_status authorize_metrics(struct lws *socket)
+static lod_status authorize_metrics(lod_socket *socket)
 {
     static const char scheme[] = "Bearer ";
-    const lod_tokens *tokens = lod_http_of(socket)->settings.tokens;
+    const lod_tokens *tokens = socket->http->settings.tokens;
     if (tokens == NULL) {
         return LOD_OK;
     }
@@ -104,7 +104,7 @@ static void send_metrics(const request *asked)
         send_text(asked, "403 Forbidden", NULL, needs_token);
         return;
     }
-    char *metrics = lod_metrics_format(lod_http_of(asked->socket));
+    char *metrics = lod_metrics_format(asked->socket->http);
     if (metrics == NULL) {
         send_text(asked, "503 Service Unavailable", NULL, "Out of memory.\n");
         return;
@@ -131,9 +131,9 @@ static void send_asset(const request *asked)
     }
 }
 
-bool lod_routes_answer(struct lws *socket, bool wants_websocket)
+bool lod_routes_answer(lod_socket *socket, bool wants_websocket)
 {
-    request asked = {socket, .is_head = lws_hdr_total_length(socket, WSI_TOKEN_HEAD_URI) > 0};
+    request asked = {socket, .is_head = lws_hdr_total_length(socket->lws, WSI_TOKEN_HEAD_URI) > 0};
     read_header(socket, asked.is_head ? WSI_TOKEN_HEAD_URI : WSI_TOKEN_GET_URI, asked.path,
                 sizeof asked.path);
     read_header(socket, WSI_TOKEN_HOST, asked.host, sizeof asked.host);
@@ -141,7 +141,7 @@ bool lod_routes_answer(struct lws *socket, bool wants_websocket)
 
     const char *objection = objection_to(&asked);
     if (objection != NULL) {
-        lod_http_of(socket)->refusal_count++;
+        socket->http->refusal_count++;
         lod_log_debug("refused a request for host \"%s\" from origin \"%s\"", asked.host,
                       asked.origin);
         send_text(&asked, "403 Forbidden", NULL, objection);

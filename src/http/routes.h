@@ -2,12 +2,10 @@
 #ifndef LOD_HTTP_ROUTES_H
 #define LOD_HTTP_ROUTES_H
 
-#include <stdbool.h>
-
-struct lws;
+#include "http/socket.h"
 
 /* Answers the request whose headers have arrived. False, with nothing sent, if it is an upgrade to
  * WebSocket that may go ahead. */
-bool lod_routes_answer(struct lws *socket, bool wants_websocket);
+bool lod_routes_answer(lod_socket *socket, bool wants_websocket);
 
 #endif

@@ -2,21 +2,13 @@
 #ifndef LOD_HTTP_WEBSOCKET_H
 #define LOD_HTTP_WEBSOCKET_H
 
-#include "server/transport.h"
+#include "http/socket.h"
 
-struct lws;
+bool lod_websocket_open(lod_socket *socket);
+bool lod_websocket_receive(lod_socket *socket, const char *bytes, size_t size);
+void lod_websocket_writable(lod_socket *socket);
 
-/* libwebsockets allocates it, zeroed, and frees it after lod_websocket_closed(). */
-typedef struct lod_websocket {
-    struct lws *socket;
-    lod_connection *connection; /* NULL once either side has let go */
-} lod_websocket;
-
-bool lod_websocket_open(lod_websocket *websocket, struct lws *socket);
-bool lod_websocket_receive(lod_websocket *websocket, const char *bytes, size_t size);
-void lod_websocket_writable(lod_websocket *websocket);
-
-/* Allowed on one that never opened, and on NULL. */
-void lod_websocket_closed(lod_websocket *websocket);
+/* Allowed on a socket that never opened. */
+void lod_websocket_closed(lod_socket *socket);
 
 #endif

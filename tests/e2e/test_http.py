@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import os
+import resource
 import socket
 import ssl
 import subprocess
@@ -222,14 +223,18 @@ def test_a_passed_socket_has_the_same_rules(start):
     assert upgrade_status(daemon, host="other.example") == 403
 
 
-def test_idle_sockets_are_capped_and_do_not_hold_up_a_stop(start):
-    daemon = start(*HTTP, config={"limits": {"connections": 1}})
+def test_idle_sockets_make_way_and_do_not_hold_up_a_stop(daemon):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    viewer = connect(daemon)
     files = f"/proc/{daemon.process.pid}/fd"
     before = len(os.listdir(files))
     with contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(open_socket(daemon.http)) for _ in range(300)]
-        assert idle[-1].recv(1) == b""
-        assert len(os.listdir(files)) - before <= 257
+        idle = [stack.enter_context(open_socket(daemon.http)) for _ in range(2200)]
+        assert fetch(daemon, "/healthz").status == 200
+        idle[0].settimeout(1)
+        assert idle[0].recv(1) == b""
+        viewer.call("ping")
+        assert len(os.listdir(files)) - before <= 2048
         daemon.stop()
 
 
