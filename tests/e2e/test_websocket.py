@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import struct
 import subprocess
@@ -182,5 +183,7 @@ def test_lodctl_bench_verifies_wss(start, tmp_path):
     assert bench(*address, "--ca-file", tls["certificate"]).returncode == 0
     assert "a WebSocket closed" in bench(*address, "--ca-file", other["certificate"]).stderr
     assert "a WebSocket closed" in bench(*address).stderr
-    other_name = f"wss://{daemon.http.replace('127.0.0.1', 'localhost')}"
-    assert "SSL" in bench("--address", other_name, "--ca-file", tls["certificate"]).stderr
+
+    misnamed = start("--http", "127.0.0.2:0", config={"tls": tls})
+    refused = bench("--address", f"wss://{misnamed.http}", "--ca-file", tls["certificate"])
+    assert re.search("SSL|hostname", refused.stderr)

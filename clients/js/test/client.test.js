@@ -193,13 +193,13 @@ test("a view and its watcher wait for a scene that is dropped and published agai
 
 test("a link that falls silent is replaced, and a quiet one is not", async (t) => {
   const { site } = await viewOfRow(t);
-  const client = await site.connect({ heartbeat: 250 });
+  const client = await site.connect({ heartbeat: 400 });
   const view = await client.openView("row");
   const problems = [];
   view.on("lost", (error) => problems.push(error.message));
   const messages = async () => (await site.publisher.call("stats", {})).messages;
   const before = await messages();
-  await new Promise((resolve) => setTimeout(resolve, 1500));
+  await new Promise((resolve) => setTimeout(resolve, 2000));
   assert.ok((await messages()) > before + 1, "it pings");
   assert.deepEqual(problems, []);
 

@@ -133,7 +133,8 @@ test("domains, hysteresis and blending can be set", async (t) => {
   await page.check("[name=blend]");
   await expectText(page, "#explanation", /item 0\.75\n/);
   await enter(page, "distance", 1);
-  await page.waitForTimeout(200); // for the step that takes in the new option
+  await enter(page, "x", 1);
+  await expectText(page, "#explanation", /item 1\n/);
   await enter(page, "x", 4);
   await expectText(page, "#explanation", /item 0\.5\n/);
 });
