@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct troupe {
-    const stage *on;
+    stage *on;
     lod_scene *scene;
     lod_stepper *stepper;
     size_t count;
@@ -18,29 +18,13 @@ typedef struct troupe {
     size_t step, changes;
 } troupe;
 
-void churn(const stage *on, lod_scene *scene, size_t *oldest, size_t count)
-{
-    static lod_key keys[EDIT_SIZE];
-    lod_edit edit = stage_edit(on, on->root_count + *oldest, count);
-    for (size_t at = 0; at < edit.root_count; at++) {
-        keys[at] = lod_key_of_id((uint32_t)(*oldest)++);
-    }
-    edit.remove = keys;
-    edit.remove_count = edit.root_count;
-    must(lod_scene_edit(scene, &edit, &error));
-}
-
 static void edit_between_rounds(troupe *all)
 {
-    /* The roots that one timing has churned away stay gone for the next on the same scene. */
-    static const lod_scene *churned;
-    static size_t oldest;
     if (all->on->work->churns) {
-        oldest = churned == all->scene ? oldest : 0;
-        churned = all->scene;
         size_t before = all->on->root_count * all->step / 100 / CAMERAS_A_SECOND;
         size_t after = all->on->root_count * (all->step + 1) / 100 / CAMERAS_A_SECOND;
-        churn(all->on, all->scene, &oldest, after - before);
+        lod_edit edit = churn_edit(all->on, &all->on->oldest, after - before);
+        must(lod_scene_edit(all->scene, &edit, &error));
     }
     lod_override top = {lod_text_of("/"), LOD_OVERRIDE_INDEXED_LOD, 1, all->step % 2 == 0};
     for (size_t view = 0; all->on->work->toggles && view < all->count; view++) {
@@ -67,8 +51,8 @@ static double play(troupe *all, size_t rounds)
     return processor_time() - start;
 }
 
-camera_cost time_cameras(const stage *on, lod_scene *scene, lod_evaluator evaluator,
-                         size_t view_count, double duration)
+camera_cost time_cameras(stage *on, lod_scene *scene, lod_evaluator evaluator, size_t view_count,
+                         double duration)
 {
     size_t most_rounds = on->work->churns || on->work->toggles ? 1 : 1 + MOST_BATCH / view_count;
     troupe all = {on,

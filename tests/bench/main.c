@@ -9,9 +9,13 @@ static const struct {
     const char *about;
 } sections[] = {
     {"library", bench_library, "a camera through the library, beside the scan and three.js"},
-    {"shapes", bench_shapes, "the same, for scenes of awkward shapes"},
-    {"options", bench_options, "the same, for each option beyond UsdLod"},
+    {"shapes", bench_shapes, "a camera through the library, in scenes of awkward shapes"},
+    {"options", bench_options, "a camera through the library, with each option beyond UsdLod"},
     {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},
+    {"daemon", bench_daemon, "cameras through sockets, beside a bare libuv echo"},
+    {"registering", bench_registering, "building a scene, beside only decoding it"},
+    {"tools", bench_tools, "files, lodctl, paging, snapshots and restarts"},
+    {"soak", bench_soak, "10,000 viewers of a changing scene, and the daemon's memory"},
 };
 
 static _Noreturn void usage(int status)

@@ -2,50 +2,15 @@
 #include "sections.h"
 
 enum {
-    CROWD_ROOTS = 100000,
-    CROWD_VIEWS = 1000,
-    MOVERS = 10000,
     VIEWS = 16,
 };
-
-/* The first `count` roots, each walking its own way. */
-typedef struct crowd {
-    size_t count;
-    lod_key *keys;
-    walk *walks;
-    lod_vec3 *positions;
-} crowd;
-
-static crowd crowd_of(const stage *on, size_t count)
-{
-    crowd all = {count, must_have(calloc(count, sizeof(lod_key))),
-                 must_have(calloc(count, sizeof(walk))),
-                 must_have(calloc(count, sizeof(lod_vec3)))};
-    for (size_t at = 0; at < count; at++) {
-        all.keys[at] = lod_key_of_id((uint32_t)at);
-        all.walks[at] = stage_walk(on, CROWD_VIEWS + at);
-        all.walks[at].start = stage_root_position(on, at);
-    }
-    return all;
-}
-
-static void crowd_free(crowd *all)
-{
-    free(all->keys);
-    free(all->walks);
-    free(all->positions);
-}
 
 /* Returns the time that the move took. */
 static double crowd_move(crowd *all, lod_scene *scene, size_t step)
 {
-    for (size_t at = 0; at < all->count; at++) {
-        all->positions[at] = walk_eye(&all->walks[at], step).position;
-        all->positions[at].y = 0;
-    }
+    lod_move move = crowd_at(all, step);
     double start = processor_time();
-    must(lod_scene_move(scene, &(lod_move){all->keys, all->positions, NULL, all->count}, NULL,
-                        &error));
+    must(lod_scene_move(scene, &move, NULL, &error));
     return processor_time() - start;
 }
 
@@ -92,14 +57,14 @@ static void print_row(const char *what, double ours, const char *beside, double 
            times(ratio).text);
 }
 
-static void bench_crowd(const settings *given, const stage *on)
+static void bench_crowd(const settings *given, stage *on)
 {
     static walk walks[CROWD_VIEWS];
     for (size_t view = 0; view < CROWD_VIEWS; view++) {
         walks[view] = stage_walk(on, view);
     }
     lod_scene *scene = stage_scene(on);
-    crowd all = crowd_of(on, MOVERS);
+    crowd all = crowd_of(on, CROWD_MOVERS);
     tick_cost tick = time_ticks(given, on, scene, &all, walks, CROWD_VIEWS);
     double scans =
         CROWD_VIEWS * time_cameras(on, scene, LOD_EVALUATOR_REFERENCE, 1, given->duration).seconds;
@@ -148,8 +113,7 @@ static lod_scene *rebuild(const stage *on, const lod_scene *worn)
     return scene;
 }
 
-static void compare_with_fresh(const settings *given, const stage *on, lod_scene *worn,
-                               const char *what)
+static void compare_with_fresh(const settings *given, stage *on, lod_scene *worn, const char *what)
 {
     lod_scene *fresh = rebuild(on, worn);
     double after = time_cameras(on, worn, given->evaluator, VIEWS, given->duration).seconds;
@@ -160,11 +124,11 @@ static void compare_with_fresh(const settings *given, const stage *on, lod_scene
     lod_scene_destroy(worn);
 }
 
-static void bench_decay(const settings *given, const stage *on)
+static void bench_decay(const settings *given, stage *on)
 {
     /* An hour at 60 ticks a second, of which every hundredth is applied. */
     lod_scene *scene = stage_scene(on);
-    crowd all = crowd_of(on, MOVERS);
+    crowd all = crowd_of(on, CROWD_MOVERS);
     for (size_t tick = 0; tick < (size_t)3600 * 60; tick += 100) {
         crowd_move(&all, scene, tick);
     }
@@ -173,7 +137,8 @@ static void bench_decay(const settings *given, const stage *on)
 
     scene = stage_scene(on);
     for (size_t second = 0, oldest = 0; second < 3600; second++) {
-        churn(on, scene, &oldest, on->root_count / 100);
+        lod_edit edit = churn_edit(on, &oldest, on->root_count / 100);
+        must(lod_scene_edit(scene, &edit, &error));
     }
     compare_with_fresh(given, on, scene, "A camera after an hour of `churn`");
 

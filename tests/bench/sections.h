@@ -2,6 +2,7 @@
 #ifndef LOD_BENCH_SECTIONS_H
 #define LOD_BENCH_SECTIONS_H
 
+#include "motion.h"
 #include "report.h"
 #include "workload.h"
 
@@ -45,10 +46,7 @@ typedef struct camera_cost {
     double view_memory; /* the largest view's */
 } camera_cost;
 
-camera_cost time_cameras(const stage *on, lod_scene *scene, lod_evaluator evaluator,
-                         size_t view_count, double duration);
-
-/* Replaces the `count` oldest roots with new ones. `*oldest` starts at 0. */
-void churn(const stage *on, lod_scene *scene, size_t *oldest, size_t count);
+camera_cost time_cameras(stage *on, lod_scene *scene, lod_evaluator evaluator, size_t view_count,
+                         double duration);
 
 #endif

@@ -27,7 +27,7 @@ stage stage_of(const workload *work, size_t root_count)
     if (strcmp(work->name, "earth") == 0 && root_count > earth_place_count()) {
         root_count = earth_place_count();
     }
-    return (stage){work, root_count, 10 * sqrt((double)root_count)};
+    return (stage){work, root_count, 0, 10 * sqrt((double)root_count)};
 }
 
 lod_text heuristic_name(size_t number)

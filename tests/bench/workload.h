@@ -56,7 +56,8 @@ typedef struct workload {
 struct stage {
     const workload *work;
     size_t root_count;
-    double side; /* of a square with 100 square metres for each root */
+    size_t oldest; /* the roots before it have been churned away */
+    double side;   /* of a square with 100 square metres for each root */
 };
 
 /* The workloads of the targets; scenes of awkward shapes; and one for each option beyond UsdLod.

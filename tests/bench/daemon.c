@@ -1,0 +1,222 @@
+/* Cameras through the daemon, beside a bare echo. The daemon has its default settings. */
+#include "base/array.h"
+#include "process.h"
+#include "sections.h"
+#include "viewers.h"
+
+enum {
+    CONNECTIONS = 500,
+    LOCKSTEP_VIEWS = 1000,
+    ROUNDS = 3, /* of each comparison, taking turns, since the machine's speed drifts */
+};
+
+/* Views of closed connections would otherwise wait to be resumed, through the next measurement. */
+#define SETTINGS "limits: {resume_ms: 0}"
+
+static server serve(const stage *on, const char *extra_settings)
+{
+    char text[TEXT_SIZE];
+    (void)snprintf(text, sizeof text, SETTINGS "\n%s", extra_settings);
+    server daemon = start_lodd(text);
+    lod_client *client = connect_to(&daemon);
+    register_stage(client, SCENE, on, LOD_KEEP_DEFAULT);
+    lod_client_close(client);
+    return daemon;
+}
+
+static double middle(double a, double b, double c)
+{
+    return lod_clamp(c, fmin(a, b), fmax(a, b));
+}
+
+/* Each figure is the median of its rounds. */
+static void compare(const stage *on, const char *const addresses[2], size_t connections,
+                    double duration, traffic out[2])
+{
+    traffic runs[2][ROUNDS];
+    for (size_t at = 0; at < (size_t)2 * ROUNDS; at++) {
+        runs[at % 2][at / 2] = fly_viewers(
+            on, (load_plan){{addresses[at % 2]}, .connections = connections, .seconds = duration});
+    }
+    for (size_t side = 0; side < 2; side++) {
+        const traffic *run = runs[side];
+        out[side] = (traffic){middle(run[0].rate, run[1].rate, run[2].rate),
+                              middle(run[0].median, run[1].median, run[2].median),
+                              middle(run[0].tail, run[1].tail, run[2].tail)};
+    }
+}
+
+static void print_rates(const char *what, const traffic both[2], const char *beside)
+{
+    printf("| %s | %s/s | %s | %s/s | %s |\n", what, amount(both[0].rate).text, beside,
+           amount(both[1].rate).text, times(both[0].rate / both[1].rate).text);
+}
+
+static void print_times(const char *what, double ours, const char *beside, double theirs)
+{
+    printf("| %s | %s | %s | %s | %s |\n", what, seconds(ours).text, beside, seconds(theirs).text,
+           times(ours / theirs).text);
+}
+
+static _Noreturn void keep_registering(const server *daemon, const stage *on)
+{
+    for (lod_client *client = connect_to(daemon);;) {
+        register_stage(client, "other", on, LOD_KEEP_DEFAULT);
+        must(lod_client_drop(client, "other", &error));
+    }
+}
+
+static _Noreturn void keep_taking_snapshots(const server *daemon, const stage *on)
+{
+    (void)on;
+    lod_eye eye = lod_eye_at((lod_vec3){0, 0, 0});
+    lod_camera camera = lod_camera_of(&eye);
+    for (lod_client *client = connect_to(daemon);;) {
+        lod_opened opened;
+        must(lod_client_open_view(client, SCENE, NULL, &opened, &error));
+        must(lod_client_camera(client, opened.view, &camera, NULL, &error));
+        must(lod_client_close_view(client, opened.view, &error));
+    }
+}
+
+static void bench_bystander(const server *daemon, const stage *on, double duration, double echo,
+                            void (*disturb)(const server *daemon, const stage *on),
+                            const char *what)
+{
+    pid_t other = start_child();
+    if (other == 0) {
+        disturb(daemon, on);
+    }
+    /* At a set rate, so that the quick answers between stalls do not drown them. */
+    traffic got = fly_viewers(
+        on, (load_plan){{daemon->address}, .connections = 1, .rate = 250, .seconds = duration});
+    stop_process(other);
+    char label[TEXT_SIZE];
+    (void)snprintf(label, sizeof label, "A bystander's 99th percentile while %s", what);
+    print_times(label, got.tail, "`echo`'s median", echo);
+    print_times("Its longest wait", got.most, "`echo`'s median", echo);
+    want_at_most(got.tail / echo, 100, times, "%s, over `echo`'s median", label);
+}
+
+static void bench_plain(const settings *given, const stage *on, const server *daemon,
+                        const server *echo)
+{
+    traffic both[2];
+    compare(on, (const char *[]){daemon->web_address, daemon->address}, CONNECTIONS,
+            2 * given->duration, both);
+    print_rates("`plain` over WebSocket", both, "TCP");
+    want_at_least(both[0].rate / both[1].rate, 0.6, times, "WebSocket against TCP");
+
+    compare(on, (const char *[]){daemon->address, echo->address}, 1, 2 * given->duration, both);
+    print_times("One connection's round trip, median", both[0].median, "`echo`", both[1].median);
+    print_times("Its 99th percentile", both[0].tail, "`echo`", both[1].tail);
+    want_at_most(both[0].median / both[1].median, 1.3, times, "Round trip against `echo`, median");
+    want_at_most(both[0].tail / both[1].tail, 2, times,
+                 "Round trip against `echo`, 99th percentile");
+
+    bench_bystander(daemon, on, 16 * given->duration, both[1].median, keep_registering,
+                    "scenes register");
+    bench_bystander(daemon, on, 8 * given->duration, both[1].median, keep_taking_snapshots,
+                    "snapshots go out");
+}
+
+/* Returns the seconds in a tick: a move of `movers` roots, then a camera for every view. */
+static double time_lockstep(const stage *on, const char *extra_settings, size_t movers,
+                            double duration)
+{
+    static made_camera made;
+    static walk walks[LOCKSTEP_VIEWS];
+    static uint32_t views[LOCKSTEP_VIEWS];
+    server daemon = serve(on, extra_settings);
+    lod_client *client = connect_to(&daemon);
+    lod_view_options options = stage_options(on, 0);
+    for (size_t at = 0; at < LOCKSTEP_VIEWS; at++) {
+        lod_opened opened;
+        must(lod_client_open_view(client, SCENE, &(lod_view_request){&options, true}, &opened,
+                                  &error));
+        views[at] = opened.view;
+        walks[at] = stage_walk(on, at);
+    }
+    crowd walkers = crowd_of(on, movers);
+    const size_t warm = 20;
+    double spent = 0;
+    size_t tick = 0;
+    for (; tick < 2 * warm || spent < duration; tick++) {
+        lod_move move = crowd_at(&walkers, tick);
+        double start = wall_time();
+        must(movers == 0 ? LOD_OK : lod_client_move(client, SCENE, &move, NULL, &error));
+        for (size_t at = 0; at < LOCKSTEP_VIEWS; at++) {
+            stage_camera(on, &walks[at], tick, &made);
+            must(lod_client_send_camera(client, views[at], &made.camera, NULL, &error));
+        }
+        must(lod_client_ping(client, &error));
+        spent += tick < warm ? 0 : wall_time() - start;
+    }
+    crowd_free(&walkers);
+    lod_client_close(client);
+    stop_process(daemon.pid);
+    return spent / (double)(tick - warm);
+}
+
+static void bench_threads(const settings *given)
+{
+    stage on = stage_of(workload_named("outlines"), full_size(given));
+    double one = time_lockstep(&on, "threads: 1", 0, 6 * given->duration);
+    double two = time_lockstep(&on, "threads: 2", 0, 6 * given->duration);
+    print_times("1,000 views of `outlines`, a tick on 1 thread", one, "on 2", two);
+    want_at_least(one / two, 1.7, times, "1,000 views of `outlines`, 2 threads against 1");
+}
+
+static void bench_crowd(const settings *given)
+{
+    stage on = stage_of(main_workloads, CROWD_ROOTS);
+    double tick = time_lockstep(&on, "", CROWD_MOVERS, 4 * given->duration);
+    lod_scene *scene = stage_scene(&on);
+    double scans = LOCKSTEP_VIEWS *
+                   time_cameras(&on, scene, LOD_EVALUATOR_REFERENCE, 1, given->duration).seconds;
+    lod_scene_destroy(scene);
+    print_times("1,000 `scan`s of `crowd`", scans, "a tick through the socket", tick);
+    want_at_least(scans / tick, 50, times,
+                  "One tick of `crowd` through the socket, against 1,000 `scan`s");
+}
+
+void bench_daemon(const settings *given)
+{
+    static const struct {
+        const char *name;
+        double target;
+    } rows[] = {
+        {"plain", 0.5}, {"boxes", 0.5}, {"spheres", 0.3}, {"towns", 0.3}, {"outlines", 0.1},
+        {"paths"},      {"blend"},      {"city"},         {"earth"},      {"jumps"},
+    };
+    print_heading("Daemon", "What | lodd | Beside | Its figure | Ratio");
+    server echo = start_echo();
+    for (size_t at = 0; at < LOD_COUNT_OF(rows); at++) {
+        stage on = stage_of(workload_named(rows[at].name), full_size(given));
+        if (!is_wanted(given, rows[at].name) || on.root_count == 0) {
+            continue;
+        }
+        server daemon = serve(&on, "");
+        traffic both[2];
+        char label[TEXT_SIZE];
+        compare(&on, (const char *[]){daemon.address, echo.address}, CONNECTIONS,
+                2 * given->duration, both);
+        (void)snprintf(label, sizeof label, "`%s`, 500 connections", rows[at].name);
+        print_rates(label, both, "`echo`");
+        if (rows[at].target > 0) {
+            want_at_least(both[0].rate / both[1].rate, rows[at].target, times,
+                          "Daemon, %s, against `echo`", label);
+        }
+        if (at == 0) {
+            bench_plain(given, &on, &daemon, &echo);
+        }
+        stop_process(daemon.pid);
+    }
+    stop_process(echo.pid);
+    if (is_wanted(given, "threads")) {
+        bench_threads(given);
+    }
+    if (is_wanted(given, "crowd")) {
+        bench_crowd(given);
+    }
+}

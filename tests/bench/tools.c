@@ -1,0 +1,115 @@
+/* Everything but cameras, at a small size and a large one. */
+#include "process.h"
+#include "sections.h"
+
+#include <unistd.h>
+
+enum {
+    EXPORT,
+    CHECK,
+    EVAL,
+    PUBLISH,
+    GET,
+    OPEN_SPARSE,
+    OPEN_FULL,
+    OVERRIDE,
+    DROP,
+    RESTART,
+    JOBS,
+};
+
+static const char *const job_names[JOBS] = {
+    "`lodctl export` to YAML",
+    "Loading that file (`lodd --check`)",
+    "`lodctl eval --json`",
+    "`lodctl publish`",
+    "`scene.get`, every page",
+    "Opening a sparse view, to its snapshot",
+    "Opening a full view, to its snapshot",
+    "Setting the scene's override on `/`",
+    "`scene.drop`",
+    "Starting lodd on its store",
+};
+
+static double time_paging(lod_client *client)
+{
+    double start = wall_time();
+    for (lod_page page = {.has_more = true}; page.has_more;) {
+        must(lod_client_get(client, "bench", page.cursor, 0, &page, &error));
+    }
+    return wall_time() - start;
+}
+
+static double time_opening(lod_client *client, const stage *on, bool sparse)
+{
+    static made_camera made;
+    lod_view_options options = stage_options(on, 0);
+    walk along = stage_walk(on, 0);
+    lod_opened opened;
+    options.sparse = sparse;
+    stage_camera(on, &along, 0, &made);
+    double start = wall_time();
+    must(lod_client_open_view(client, "bench", &(lod_view_request){&options}, &opened, &error));
+    must(lod_client_camera(client, opened.view, &made.camera, NULL, &error));
+    double spent = wall_time() - start;
+    must(lod_client_close_view(client, opened.view, &error));
+    return spent;
+}
+
+static void time_jobs(size_t size, double spent[JOBS])
+{
+    stage on = stage_of(main_workloads, size);
+    server daemon = start_lodd("");
+    lod_client *client = connect_to(&daemon);
+    register_stage(client, "bench", &on, LOD_KEEP_DEFAULT);
+
+    char file[TEXT_SIZE];
+    char scene[2 * TEXT_SIZE];
+    (void)snprintf(file, sizeof file, "%s", scratch_path("scene.yaml"));
+    (void)snprintf(scene, sizeof scene, "bench=%s", file);
+    spent[EXPORT] = run_program(
+        (const char *[]){"lodctl", "export", "bench", "-o", file, "-a", daemon.address, NULL});
+    spent[CHECK] = run_program(
+        (const char *[]){"lodd", "--check", "--log-level", "error", "--scene", scene, NULL});
+    spent[EVAL] = run_program(
+        (const char *[]){"lodctl", "eval", file, "--position", "0,0,0", "--json", NULL});
+    spent[PUBLISH] = run_program(
+        (const char *[]){"lodctl", "publish", file, "--scene", "copy", "-a", daemon.address, NULL});
+    spent[GET] = time_paging(client);
+    spent[OPEN_SPARSE] = time_opening(client, &on, true);
+    spent[OPEN_FULL] = time_opening(client, &on, false);
+
+    lod_edit edit = {.overrides = &(lod_override){lod_text_of("/"), LOD_OVERRIDE_ALL_LOD},
+                     .override_count = 1};
+    double start = wall_time();
+    must(lod_client_register(client, "bench", &edit, LOD_KEEP_DEFAULT, NULL, &error));
+    spent[OVERRIDE] = wall_time() - start;
+    start = wall_time();
+    must(lod_client_drop(client, "bench", &error));
+    spent[DROP] = wall_time() - start;
+    lod_client_close(client);
+
+    stop_process(daemon.pid);
+    start = wall_time();
+    daemon = restart_lodd();
+    spent[RESTART] = wall_time() - start;
+    stop_process(daemon.pid);
+    unlink(file);
+}
+
+void bench_tools(const settings *given)
+{
+    size_t sizes[] = {1000, full_size(given) / 10, full_size(given)};
+    double spent[3][JOBS];
+    for (size_t at = 0; at < 3; at++) {
+        time_jobs(sizes[at], spent[at]);
+    }
+    char columns[TEXT_SIZE];
+    (void)snprintf(columns, sizeof columns, "Job | 1k roots | %s | %s",
+                   amount((double)sizes[1]).text, amount((double)sizes[2]).text);
+    print_heading("Other jobs, on `plain`", columns);
+    for (size_t job = 0; job < JOBS; job++) {
+        printf("| %s | %s | %s | %s |\n", job_names[job], seconds(spent[0][job]).text,
+               seconds(spent[1][job]).text, seconds(spent[2][job]).text);
+    }
+}
