@@ -12,6 +12,7 @@ add_library(lod_store STATIC
   moved.c
   record.c
   recover.c
+  replay.c
   schedule.c
   shelf.c
   sql.c

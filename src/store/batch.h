@@ -1,6 +1,6 @@
 /* One atomic write: all that passes from the loop to the disk.
  *
- * A log is a run of numbered records, each an edit. Replayed in order from `first`, on an empty
+ * A log is a run of numbered records. Replayed in order from `first`, on an empty
  * scene, they give the scene. The catalogue says which log a scene's name stands for. */
 #ifndef LOD_STORE_BATCH_H
 #define LOD_STORE_BATCH_H

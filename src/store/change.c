@@ -79,14 +79,16 @@ lod_status lod_store_drop(lod_store *store, lod_text name, lod_store_reply reply
 
 /* Listens to a move, and passes on what it hears. */
 typedef struct relay {
-    store_moved *moved;
+    store_journal *journal;
+    uint64_t revision;
     lod_listener next;
 } relay;
 
 static void on_changed(void *context, lod_key key)
 {
     const relay *to = context;
-    store_moved_add(to->moved, key);
+    store_moved_add(&to->journal->moved, key);
+    to->journal->revision = to->revision;
     if (to->next.changed != NULL) {
         to->next.changed(to->next.context, key);
     }
@@ -110,14 +112,13 @@ lod_status lod_store_move(lod_store *store, lod_text name, lod_scene *scene, con
     if (store->is_closing) {
         return fail_closing(error);
     }
-    store_moved *moved = &stored->journal.moved;
+    const store_moved *moved = &stored->journal.moved;
     size_t were_waiting = moved->waiting.count;
-    relay to = {moved, listener == NULL ? (lod_listener){0} : *listener};
+    relay to = {&stored->journal, revision, listener == NULL ? (lod_listener){0} : *listener};
     lod_listener relaying = {.context = &to, .changed = on_changed, .missing = on_missing};
     if (lod_scene_move(scene, move, &relaying, error) != LOD_OK) {
         return error->status;
     }
-    stored->journal.revision = revision;
     store_schedule_moved(store, stored, moved->waiting.count - were_waiting);
     return LOD_OK;
 }

@@ -29,7 +29,7 @@ static const char schema[] =
     "CREATE TABLE scenes (log INTEGER PRIMARY KEY, first INTEGER NOT NULL, end INTEGER NOT NULL,"
     " revision INTEGER NOT NULL, checksum INTEGER NOT NULL, name TEXT NOT NULL);"
     "CREATE TABLE records (log INTEGER NOT NULL, number INTEGER NOT NULL,"
-    " checksum INTEGER NOT NULL, edit BLOB NOT NULL, UNIQUE (log, number));"
+    " checksum INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (log, number));"
     "INSERT INTO state VALUES (0, 0, 0);"
     "COMMIT;"
     "PRAGMA journal_mode = WAL";

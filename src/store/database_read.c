@@ -164,7 +164,7 @@ lod_status store_database_read_log(store_database *database, const store_entry *
 {
     const uint64_t start[] = {entry->log, entry->first};
     const query records = {
-        "SELECT checksum, edit FROM records WHERE log = ? AND number >= ? ORDER BY number", start,
+        "SELECT checksum, body FROM records WHERE log = ? AND number >= ? ORDER BY number", start,
         LOD_COUNT_OF(start)};
     log_reading reading = {entry, entry->first, visit, context};
     if (for_each_row(database, records, read_record, &reading, error) != LOD_OK) {

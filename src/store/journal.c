@@ -24,12 +24,8 @@ void store_journal_close(store_journal *journal)
 {
     free_records(&journal->batch);
     wire_buffer_free(&journal->edit);
+    wire_buffer_free(&journal->doomed);
     store_moved_free(&journal->moved);
-}
-
-void store_journal_set_revision(store_journal *journal, uint64_t revision)
-{
-    journal->revision = journal->packed.revision = journal->written.revision = revision;
 }
 
 void store_journal_start_copy(store_journal *journal)
@@ -52,33 +48,20 @@ void store_journal_review(store_journal *journal)
     }
 }
 
-/* A replay from the copy's start may hold a nested root but not yet its parent, whose removal would
- * then take nothing along. So write each root that is to go just before it goes. */
-static bool restate_removed(store_journal *journal, const lod_edit *edit)
-{
-    for (size_t at = 0; at < edit->remove_count; at++) {
-        lod_root root;
-        lod_status status =
-            lod_scene_find_root(journal->scene, edit->remove[at], journal->reader, &root);
-        if (status == LOD_UNAVAILABLE) {
-            return false;
-        }
-        if (status == LOD_OK) {
-            store_moved_add(&journal->moved,
-                            root.has_id ? lod_key_of_id(root.id) : lod_key_of_path(root.path));
-        }
-    }
-    return true;
-}
-
 bool store_journal_add_edit(store_journal *journal, const lod_edit *edit)
 {
     store_journal_review(journal);
-    /* A batch that is out may yet fail, and bring back a copy that it would have finished. */
-    bool copying = journal->packed.copy.active || journal->written.copy.active;
     wire_pack_edit(&journal->edit, edit);
-    if (journal->edit.failed || (copying && !restate_removed(journal, edit))) {
+
+    /* A replay from a copy's start may hold a nested root but not yet its parent, whose removal
+     * would then take nothing along. (If the batch that ends a copy fails, the copy goes on.) */
+    if (edit->remove_count > 0 && (journal->packed.copy.active || journal->written.copy.active)) {
+        store_pack_roots(&journal->doomed, journal->scene, edit->remove, edit->remove_count,
+                         journal->reader);
+    }
+    if (journal->edit.failed || journal->doomed.failed) {
         wire_buffer_free(&journal->edit);
+        wire_buffer_free(&journal->doomed);
         return false;
     }
     journal->contents = store_contents_of(edit, journal->edit.count);
@@ -87,9 +70,7 @@ bool store_journal_add_edit(store_journal *journal, const lod_edit *edit)
 
 bool store_journal_has_moves(const store_journal *journal)
 {
-    /* A move that finds none of its roots has a revision all the same. */
-    return journal->revision != journal->packed.revision || journal->moved.waiting.count > 0 ||
-           journal->moved.incomplete;
+    return journal->moved.waiting.count > 0 || journal->moved.incomplete;
 }
 
 bool store_journal_is_copying(const store_journal *journal)
@@ -141,14 +122,17 @@ bool store_journal_copies_next(const store_journal *journal)
     if (!copy->active) {
         return false;
     }
-    /* No root may be logged between the copy's start and its last heuristic. */
+    /* No edit may be logged between the copy's start and its last heuristic. */
     if (journal->repairing || copy->cursor.part == STORE_HEURISTICS) {
         return true;
     }
+    /* Nothing may come between the records of a move. */
+    if (journal->moved.taken.count > 0) {
+        return false;
+    }
     /* Leave what room there is on a full disk to the clients. */
     bool has_edit = journal->edit.count > 0;
-    if (journal->failing &&
-        (has_edit || journal->moved.taken.count > 0 || journal->moved.waiting.count > 0)) {
+    if (journal->failing && (has_edit || store_journal_has_moves(journal))) {
         return false;
     }
     /* Outpace a stream of edits, without keeping a small one waiting. */
@@ -158,7 +142,7 @@ bool store_journal_copies_next(const store_journal *journal)
 /* With no list of the roots that moved, nothing short of the whole scene will do. */
 static void start_repair(store_journal *journal)
 {
-    journal->moved.incomplete = false;
+    store_moved_free(&journal->moved);
     journal->repairing = true;
     journal->packed.copy = (store_copy){.active = true};
 }
@@ -166,10 +150,12 @@ static void start_repair(store_journal *journal)
 static void seal(store_journal *journal)
 {
     store_batch *batch = &journal->batch;
+    if (journal->doomed.count > 0) {
+        append(journal, &journal->doomed);
+    }
     if (journal->edit.count > 0) {
         append(journal, &journal->edit);
     }
-    journal->packed.revision = journal->revision;
     batch->entry = (store_entry){
         .log = journal->log,
         .first = journal->packed.first,

@@ -24,7 +24,6 @@ typedef struct store_copy {
 /* What a batch changes, and a failed one must leave as it was. */
 typedef struct store_progress {
     uint64_t first, end;
-    uint64_t revision;
     store_weight weight;
     store_copy copy;
 } store_progress;
@@ -38,6 +37,7 @@ typedef struct store_journal {
     store_moved moved;
 
     wire_buffer edit;        /* waiting to end the next batch, unless empty */
+    wire_buffer doomed;      /* the roots that it removes, to be registered just before it */
     store_contents contents; /* of the latest edit */
 
     store_batch batch;
@@ -50,9 +50,6 @@ typedef struct store_journal {
 void store_journal_init(store_journal *journal, const lod_scene *scene, uint64_t log,
                         lod_reader *reader);
 void store_journal_close(store_journal *journal);
-
-/* The scene is on disk as it is, with this revision. */
-void store_journal_set_revision(store_journal *journal, uint64_t revision);
 
 /* Starts a copy of the scene, unless one is under way. */
 void store_journal_start_copy(store_journal *journal);

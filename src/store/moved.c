@@ -14,21 +14,22 @@ static uint32_t hash_of(lod_key key)
     return lod_hash(&key, sizeof key, 0);
 }
 
-void store_moved_add(store_moved *moved, lod_key key)
+bool store_moved_add(store_moved *moved, lod_key key)
 {
     uint32_t hash = hash_of(key);
     lod_search search = lod_table_search(&moved->places, hash);
     for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
         if (is_same(moved->waiting.at[at], key)) {
-            return;
+            return false;
         }
     }
     if (!lod_table_reserve(&moved->places, 1) || !lod_array_push(&moved->waiting, key)) {
         moved->incomplete = true;
-        return;
+        return false;
     }
     lod_table_insert(&moved->places, hash, (uint32_t)moved->waiting.count - 1);
     lod_key_retain(key);
+    return true;
 }
 
 bool store_moved_take(store_moved *moved, lod_key *key)
@@ -67,4 +68,5 @@ void store_moved_free(store_moved *moved)
         lod_key_release(moved->waiting.at[--moved->waiting.count]);
     }
     store_moved_settle(moved, true);
+    moved->incomplete = false;
 }

@@ -1,7 +1,8 @@
 #include "store/record.h"
 
-#include "wire/frame.h"
 #include "wire/scene.h"
+
+#include <string.h>
 
 static bool has_room(const wire_buffer *out)
 {
@@ -43,11 +44,8 @@ static bool pack_next_override(wire_buffer *out, const lod_scene *scene, size_t 
     return true;
 }
 
-static bool pack_root_if_read(wire_buffer *out, lod_status status, const lod_root *root)
+static bool was_read(wire_buffer *out, lod_status status)
 {
-    if (status == LOD_OK) {
-        wire_pack_root(out, root);
-    }
     out->failed = out->failed || status == LOD_UNAVAILABLE;
     return status == LOD_OK;
 }
@@ -55,7 +53,11 @@ static bool pack_root_if_read(wire_buffer *out, lod_status status, const lod_roo
 static bool pack_next_root(wire_buffer *out, const lod_scene *scene, size_t *at, lod_reader *reader)
 {
     lod_root root;
-    return pack_root_if_read(out, lod_scene_next_root(scene, at, reader, &root), &root);
+    if (!was_read(out, lod_scene_next_root(scene, at, reader, &root))) {
+        return false;
+    }
+    wire_pack_root(out, &root);
+    return true;
 }
 
 static size_t begin_slice(wire_buffer *out, store_part part)
@@ -94,16 +96,51 @@ void store_pack_copy(wire_buffer *out, const lod_scene *scene, store_cursor *cur
     *cursor = (store_cursor){.part = cursor->part + 1};
 }
 
+static void pack_place(wire_buffer *out, const lod_transform *transform)
+{
+    static const double identity[] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    double numbers[STORE_TRANSFORM_NUMBERS];
+    memcpy(numbers, transform, sizeof numbers);
+    size_t same = 0;
+    while (same < LOD_COUNT_OF(identity) && numbers[same] == identity[same]) {
+        same++;
+    }
+    size_t skipped = same == LOD_COUNT_OF(identity) ? same : 0;
+    wire_pack_doubles(out, numbers + skipped, LOD_COUNT_OF(numbers) - skipped);
+}
+
 void store_pack_moved(wire_buffer *out, const lod_scene *scene, store_moved *moved,
                       lod_reader *reader)
 {
-    size_t begun = begin_slice(out, STORE_ROOTS);
+    size_t begun = wire_begin_list(out);
     size_t count = 0;
     for (lod_key key; has_room(out) && store_moved_take(moved, &key);) {
         lod_root root;
-        count += pack_root_if_read(out, lod_scene_find_root(scene, key, reader, &root), &root);
+        if (was_read(out, lod_scene_find_root(scene, key, reader, &root))) {
+            wire_pack_key(out, key);
+            pack_place(out, &root.transform);
+            count += 2;
+        }
     }
-    wire_pack_end(out, begun, count);
+    wire_pack_bool(out, moved->waiting.count > 0);
+    wire_pack_end(out, begun, count + 1);
+}
+
+void store_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_key *keys, size_t count,
+                      lod_reader *reader)
+{
+    store_moved seen = {0}; /* an edit may name a root only once */
+    size_t begun = begin_slice(out, STORE_ROOTS);
+    for (size_t at = 0; at < count; at++) {
+        lod_root root;
+        if (was_read(out, lod_scene_find_root(scene, keys[at], reader, &root)) &&
+            store_moved_add(&seen, lod_key_of_path(root.path))) {
+            wire_pack_root(out, &root);
+        }
+    }
+    wire_pack_end(out, begun, seen.waiting.count);
+    out->failed = out->failed || seen.incomplete;
+    store_moved_free(&seen);
 }
 
 store_contents store_contents_of(const lod_edit *edit, size_t size)
@@ -118,27 +155,4 @@ store_contents store_contents_of(const lod_edit *edit, size_t size)
         wire_buffer_free(&packed);
     }
     return contents;
-}
-
-lod_status store_replay(lod_scene *scene, lod_text record, store_contents *contents,
-                        lod_error *error)
-{
-    if (wire_scan_value(record, error) != LOD_OK) {
-        return error->status;
-    }
-    wire_arena arena;
-    if (!wire_arena_init(&arena, WIRE_ARENA_SMALL)) {
-        return lod_fail_memory(error);
-    }
-    arena.allowance = SIZE_MAX / 2; /* it was accepted once */
-    wire_value value;
-    lod_edit edit;
-    bool applied = wire_unpack(&arena, record, &value, error) == LOD_OK &&
-                   wire_read_edit(&arena, &value, &edit, error) == LOD_OK &&
-                   lod_scene_edit(scene, &edit, error) == LOD_OK;
-    if (applied) {
-        *contents = store_contents_of(&edit, record.size);
-    }
-    wire_arena_close(&arena);
-    return applied ? LOD_OK : error->status;
 }

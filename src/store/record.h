@@ -1,5 +1,11 @@
-/* Records. There is one kind: an edit, as the MessagePack map that `scene.register` takes. Moves,
- * and copies of a whole scene, are written as edits that register things as they now are. */
+/* Records, in MessagePack. There are two kinds.
+ *
+ * A map is an edit, as `scene.register` takes it. A copy of a scene is a run of these.
+ *
+ * A list gives where moved roots now are: [key, place, key, place, ..., more]. A place is a
+ * lod_transform's 12 numbers or, if its axes are the identity, the last 3. While `more` is true the
+ * list goes on in the next record. The whole of it is one move, which carries no nested root along
+ * because it names them all. */
 #ifndef LOD_STORE_RECORD_H
 #define LOD_STORE_RECORD_H
 
@@ -9,6 +15,13 @@
 enum {
     STORE_SLICE_SIZE = 64 << 10, /* a slice ends with the entry that reaches this */
 };
+
+enum {
+    STORE_POSITION_NUMBERS = 3,
+    STORE_TRANSFORM_NUMBERS = 12,
+};
+
+_Static_assert(sizeof(lod_transform) == STORE_TRANSFORM_NUMBERS * sizeof(double), "no padding");
 
 /* The order in which a scene is copied: roots refer to heuristics. */
 typedef enum store_part {
@@ -31,6 +44,10 @@ void store_pack_copy(wire_buffer *out, const lod_scene *scene, store_cursor *cur
 void store_pack_moved(wire_buffer *out, const lod_scene *scene, store_moved *moved,
                       lod_reader *reader);
 
+/* An edit that registers again, as they are, those of `keys` that exist. */
+void store_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_key *keys, size_t count,
+                      lod_reader *reader);
+
 /* What an edit's record is made of. */
 typedef struct store_contents {
     size_t size;
@@ -39,9 +56,5 @@ typedef struct store_contents {
 } store_contents;
 
 store_contents store_contents_of(const lod_edit *edit, size_t size);
-
-/* Applies a record, which may be any bytes. LOD_UNAVAILABLE means that memory ran out. */
-lod_status store_replay(lod_scene *scene, lod_text record, store_contents *contents,
-                        lod_error *error);
 
 #endif

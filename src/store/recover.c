@@ -1,9 +1,12 @@
 #include "store/recover.h"
 
+#include "store/replay.h"
+
 #include <stdio.h>
 
 typedef struct recovery {
     lod_scene *scene;
+    store_replay replay;
     store_weight weight;
 } recovery;
 
@@ -11,7 +14,7 @@ static lod_status replay(void *context, lod_text record, lod_error *error)
 {
     recovery *state = context;
     store_contents contents;
-    if (store_replay(state->scene, record, &contents, error) != LOD_OK) {
+    if (store_replay_record(&state->replay, state->scene, record, &contents, error) != LOD_OK) {
         return error->status;
     }
     state->weight.log_size += record.size + STORE_RECORD_OVERHEAD;
@@ -27,6 +30,7 @@ static lod_status attempt(store_database *database, const store_entry *entry,
         return lod_fail_memory(error);
     }
     lod_status status = store_database_read_log(database, entry, replay, state, error);
+    store_replay_close(&state->replay);
     if (status != LOD_OK) {
         lod_scene_destroy(state->scene);
     }

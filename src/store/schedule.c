@@ -208,7 +208,7 @@ static bool answer(lod_store *store, store_scene *scene, const lod_error *failur
     release_replaced(store, &request, failure == NULL);
     if (failure == NULL) {
         scene->is_listed = scene->journal.scene != NULL;
-        store_journal_set_revision(&scene->journal, request.revision);
+        scene->journal.revision = request.revision;
     }
     if (failure == NULL && request.new_name != NULL) {
         store_shelf_rename(&store->shelf, scene, request.new_name, request.new_name_size);

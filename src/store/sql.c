@@ -14,7 +14,7 @@ int store_sql_prepare_all(store_database *database)
         [STORE_COMMIT] = "COMMIT",
         [STORE_ROLLBACK] = "ROLLBACK",
         [STORE_ADD_RECORD] =
-            "INSERT INTO records (log, number, checksum, edit) VALUES (?, ?, ?, ?)",
+            "INSERT INTO records (log, number, checksum, body) VALUES (?, ?, ?, ?)",
         [STORE_PUT_ENTRY] = "REPLACE INTO scenes (log, first, end, revision, checksum, name)"
                             " VALUES (?, ?, ?, ?, ?, ?)",
         [STORE_FORGET_ENTRY] = "DELETE FROM scenes WHERE log = ?",

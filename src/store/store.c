@@ -36,7 +36,7 @@ static lod_status recover_scene(void *context, const store_entry *entry, lod_err
     }
     store_journal_init(&stored->journal, scene, entry->log, store->reader);
     stored->journal.written = stored->journal.packed = progress;
-    store_journal_set_revision(&stored->journal, entry->revision);
+    stored->journal.revision = entry->revision;
     stored->is_listed = true;
     return LOD_OK;
 }

@@ -73,7 +73,8 @@ lod_status lod_store_replace(lod_store *store, lod_text name, lod_text from, con
 lod_status lod_store_drop(lod_store *store, lod_text name, lod_store_reply reply, lod_error *error);
 
 /* lod_scene_move(), for any scene. If `name` is stored, the outcome reaches disk within a second,
- * and no later than the scene's next edit. */
+ * and no later than the scene's next edit. A move that finds none of its roots leaves the revision.
+ */
 lod_status lod_store_move(lod_store *store, lod_text name, lod_scene *scene, const lod_move *move,
                           uint64_t revision, const lod_listener *listener, lod_error *error);
 

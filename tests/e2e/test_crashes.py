@@ -10,7 +10,7 @@ import time
 
 import pytest
 from faults import Faults
-from harness import program
+from harness import Refused, program
 from stored import after, read_world, root
 
 pytestmark = pytest.mark.plain
@@ -37,7 +37,8 @@ def calls(rng, names):
         if "world" not in names() or choice < 0.01:
             roots = towers(rng, range(TOWERS))
             yield "scene.register", {"scene": STAGING, "keep": "connection", "roots": roots}
-            yield "scene.replace", {"scene": "world", "from": STAGING}
+            if STAGING in names():
+                yield "scene.replace", {"scene": "world", "from": STAGING}
         elif choice < 0.5:
             roots = towers(rng, rng.sample(range(TOWERS), rng.randrange(1, 40)))
             yield "scene.register", {"scene": "world", "remove": [tower], "roots": roots}
@@ -55,7 +56,9 @@ def calls(rng, names):
 class Expectation:
     """The worlds that a restart may find. There are several while moves may be unwritten."""
 
-    def __init__(self):
+    def __init__(self, refusals=()):
+        self.refusals = refusals
+        self.refused = 0
         self.world = {}
         self.allowed = [{}]
         self.revision = 0
@@ -76,17 +79,23 @@ class Expectation:
             for old in (self.allowed[-1:] if params["scene"] == "world" else self.allowed)
         ]
         self.allowed += outcomes
-        result = client.call(method, **params)
+        try:
+            result = client.call(method, **params)
+        except Refused as refused:
+            assert refused.code in self.refusals, refused
+            del self.allowed[-len(outcomes) :]
+            self.refused += 1
+            return
         self.world = world
         self.answered += 1
         if method != "scene.move":
             self.allowed = outcomes
-        if result is not None:
+        if result is not None and not result.get("missing"):
             assert result["revision"] > self.revision
             self.revision = result["revision"]
 
 
-def work_until_killed(daemon, expected, rng):
+def work_until_killed(daemon, expected, rng, meddle=lambda: None):
     """Returns how many compactions it saw."""
     client = daemon.connect()
     expected.recover(client)
@@ -96,8 +105,10 @@ def work_until_killed(daemon, expected, rng):
     try:
         with contextlib.suppress(ConnectionError):
             for method, params in calls(rng, lambda: expected.world):
+                meddle()
                 expected.call(client, method, params)
-                compactions = client.call("stats")["store_compactions"]
+                with contextlib.suppress(Refused):
+                    compactions = client.call("stats")["store_compactions"]
     finally:
         killer.join()
     assert daemon.process.wait() == -9, daemon.log
@@ -139,3 +150,20 @@ def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):
         survivors.rename(state)
     expected.recover(start(state_dir=state).connect())
     assert expected.answered > 25
+
+
+@pytest.mark.parametrize(("kind", "spacing"), [("write", 600), ("allocation", 1500)])
+def test_faults_amid_compactions_and_kills_lose_nothing(start, tmp_path, kind, spacing):
+    rng = random.Random(int(os.environ.get("LOD_SEED", 3)))
+    expected = Expectation(refusals=("unavailable",))
+    faults = Faults.create(tmp_path)
+
+    def meddle():
+        if getattr(faults, kind) == 0:
+            faults.arm(kind, rng.randrange(20, spacing))
+
+    for _ in range(20):
+        work_until_killed(start(state_dir=tmp_path / "s", env=faults.env), expected, rng, meddle)
+        faults.disarm()
+    expected.recover(start(state_dir=tmp_path / "s").connect())
+    assert expected.answered > 20 and expected.refused > 0

@@ -101,6 +101,13 @@ def test_moves_reach_the_disk(start, state, daemon, client, ending):
     assert world == {"s": {"/bus": (10, None), "/bus/near/rider": (11, None)}}
 
 
+def test_a_move_of_nothing_leaves_the_revision_as_it_was_answered(start, state, daemon, client):
+    client.call("scene.register", scene="s", roots=[root("/a")])
+    revision = client.call("scene.move", scene="s", roots=["/b"], positions=[1, 2, 3])["revision"]
+    daemon.stop()
+    assert read_scene(start(state_dir=state).connect(), "s")["revision"] == revision
+
+
 @pytest.mark.threads
 def test_a_crash_leaves_a_crowd_as_it_was_at_one_tick(start, state, daemon, client):
     ids = list(range(10000))
@@ -178,7 +185,7 @@ def test_state_is_for_its_owner_alone(state, client):
         ("UPDATE scenes SET name = 't'", "wrong checksum"),
         ("DELETE FROM records WHERE number = 0", 'scene "s" is missing or altered'),
         ("DELETE FROM records WHERE number = 1", 'scene "s" is missing or altered'),
-        ("UPDATE records SET edit = x'80'", 'scene "s" is missing or altered'),
+        ("UPDATE records SET body = x'80'", 'scene "s" is missing or altered'),
     ],
 )
 def test_a_store_with_wrong_contents_is_refused(state, daemon, client, statement, cause):

@@ -246,14 +246,22 @@ void rig_drop(rig *self, size_t name)
     assert_int_equal(lod_store_drop(self->store, name_of(name), reply, &self->error), LOD_OK);
 }
 
+static void on_moved(void *context, lod_key key)
+{
+    (void)key;
+    rig_scene *held = context;
+    held->revision = held->next_revision;
+}
+
 void rig_move(rig *self, size_t name, const lod_move *move)
 {
     rig_wait(self, name);
     rig_scene *held = &self->scenes[name];
     if (held->scene != NULL) {
-        held->revision = lod_store_next_revision(self->store);
+        held->next_revision = lod_store_next_revision(self->store);
+        lod_listener listener = {held, .changed = on_moved};
         assert_int_equal(lod_store_move(self->store, name_of(name), held->scene, move,
-                                        held->revision, NULL, &self->error),
+                                        held->next_revision, &listener, &self->error),
                          LOD_OK);
     }
 }

@@ -30,7 +30,9 @@ static int name_things(void **state)
     for (size_t at = 0; at < HEURISTICS; at++) {
         uses[at].name = (lod_text){&"abcdef"[at], 1};
     }
-    const char header[] = {'\xC5', (DATA_SIZE - 3) >> 8, (char)((DATA_SIZE - 3) & 0xFF)};
+    /* {"k": zero bytes}, in MessagePack. */
+    const char header[] = {
+        '\x81', '\xA1', 'k', '\xC5', (DATA_SIZE - 6) >> 8, (char)((DATA_SIZE - 6) & 0xFF)};
     memcpy(data, header, sizeof header);
     return 0;
 }
@@ -120,7 +122,8 @@ static void any_history_comes_back_as_it_was(void **state)
     rig *self = *state;
     size_t compactions = 0, edits = 0;
     fill(self, 0, true);
-    for (size_t step = 0; step < 2500; step++) {
+    for (size_t step = 0; edits < 1000 || compactions < 20; step++) {
+        assert_in_range(step, 0, 20000);
         size_t name = below(4) ? 0 : below(RIG_SCENES);
         size_t choice = below(400);
         if (choice < 260) {
@@ -143,7 +146,6 @@ static void any_history_comes_back_as_it_was(void **state)
         }
     }
     rig_restart(self);
-    assert_true(edits > 1000 && compactions > 20);
 }
 
 static void compact_fully(rig *self)
@@ -181,6 +183,40 @@ static void size_follows_the_scene_and_not_its_history(void **state)
     rig_restart(self);
 }
 
+/* Gives a scene whose copy, leaves first, is about to begin. */
+static void bring_about_compaction(rig *self)
+{
+    static lod_root roots[ROOTS];
+    for (size_t at = 0; at < ROOTS; at++) {
+        roots[at] = make_root(ROOTS - 1 - at, false);
+    }
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
+    lod_named_heuristic named = {uses[0].name, &heuristic};
+    lod_edit edit = {NULL, 0, &named, 1, roots, ROOTS, .meta = &(lod_text){data, sizeof data}};
+    for (size_t round = 0; round < 3; round++) {
+        assert_true(rig_edit(self, 0, &edit, true));
+    }
+    rig_wait(self, 0);
+}
+
+static void edits_may_use_and_remove_what_a_copy_has_not_reached(void **state)
+{
+    rig *self = *state;
+    bring_about_compaction(self);
+    lod_root user = {lod_text_of("/user"), .heuristics = uses, .heuristic_count = 1,
+                     .transform = any_transform()};
+    for (size_t round = 0; round < 4; round++) {
+        assert_true(rig_edit(self, 0, &(lod_edit){.roots = &user, .root_count = 1}, true));
+    }
+    lod_key top = lod_key_of_path(lod_text_of(paths[BRANCHES - 1]));
+    lod_key twice[] = {top, top};
+    assert_true(rig_edit(self, 0, &(lod_edit){.remove = twice, .remove_count = 2}, true));
+    rig_wait(self, 0);
+    assert_int_equal(lod_store_get_stats(self->store).compactions, 0);
+    compact_fully(self);
+    rig_restart(self);
+}
+
 static void a_growing_scene_is_not_compacted(void **state)
 {
     rig *self = *state;
@@ -193,7 +229,7 @@ static void a_growing_scene_is_not_compacted(void **state)
     assert_int_equal(lod_store_get_stats(self->store).compactions, 0);
 }
 
-static void a_root_is_written_once_however_often_it_moves(void **state)
+static void a_place_is_written_once_however_often_a_root_moves(void **state)
 {
     rig *self = *state;
     fill(self, 0, true);
@@ -206,9 +242,31 @@ static void a_root_is_written_once_however_often_it_moves(void **state)
     while (lod_store_get_stats(self->store).writes == before.writes) {
         uv_run(&self->loop, UV_RUN_ONCE);
     }
-    assert_in_range(lod_store_get_stats(self->store).bytes - before.bytes, DATA_SIZE,
-                    2 * DATA_SIZE);
+    assert_in_range(lod_store_get_stats(self->store).bytes - before.bytes, 1, DATA_SIZE / 10);
     rig_restart(self);
+}
+
+static void a_move_of_many_slices_carries_nothing_twice(void **state)
+{
+    rig *self = *state;
+    fill(self, 0, true);
+    lod_key leaves_first[BRANCHES + 1] = {lod_key_of_path(lod_text_of(paths[ROOTS - 1]))};
+    lod_transform transforms[BRANCHES + 1];
+    for (size_t at = 0; at < BRANCHES; at++) {
+        leaves_first[at + 1] = lod_key_of_path(lod_text_of(paths[at]));
+    }
+    /* Each round moves all roots, and comes at another stage of writing the last. */
+    for (size_t round = 0; round < 6; round++) {
+        for (size_t at = 0; at <= BRANCHES; at++) {
+            transforms[at] = any_transform();
+        }
+        rig_move(self, 0, &(lod_move){leaves_first, NULL, transforms, BRANCHES + 1});
+        if (round % 2 == 0) {
+            uv_run(&self->loop, UV_RUN_ONCE);
+        } else {
+            rig_restart(self);
+        }
+    }
 }
 
 static void lowered_limits_refuse_only_new_edits(void **state)
@@ -291,8 +349,10 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         RIGGED(any_history_comes_back_as_it_was),
         RIGGED(size_follows_the_scene_and_not_its_history),
+        RIGGED(edits_may_use_and_remove_what_a_copy_has_not_reached),
         RIGGED(a_growing_scene_is_not_compacted),
-        RIGGED(a_root_is_written_once_however_often_it_moves),
+        RIGGED(a_place_is_written_once_however_often_a_root_moves),
+        RIGGED(a_move_of_many_slices_carries_nothing_twice),
         RIGGED(lowered_limits_refuse_only_new_edits),
         RIGGED(plug_ins_may_come_and_go),
         RIGGED(revisions_are_leased_again_before_they_run_out),
