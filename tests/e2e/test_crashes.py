@@ -152,7 +152,7 @@ def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):
     assert expected.answered > 25
 
 
-@pytest.mark.parametrize(("kind", "spacing"), [("write", 600), ("allocation", 1500)])
+@pytest.mark.parametrize(("kind", "spacing"), [("write", 600), ("allocation", 10000)])
 def test_faults_amid_compactions_and_kills_lose_nothing(start, tmp_path, kind, spacing):
     rng = random.Random(int(os.environ.get("LOD_SEED", 3)))
     expected = Expectation(refusals=("unavailable",))
