@@ -186,4 +186,4 @@ def test_lodctl_bench_verifies_wss(start, tmp_path):
 
     misnamed = start("--http", "127.0.0.2:0", config={"tls": tls})
     refused = bench("--address", f"wss://{misnamed.http}", "--ca-file", tls["certificate"])
-    assert re.search("SSL|hostname", refused.stderr)
+    assert re.search("SSL|X509", refused.stderr)  # the words depend on libwebsockets

@@ -133,7 +133,7 @@ test("domains, hysteresis and blending can be set", async (t) => {
   await page.check("[name=blend]");
   await expectText(page, "#explanation", /item 0\.75\n/);
   await enter(page, "distance", 1);
-  await enter(page, "x", 1);
+  await enter(page, "x", -5);
   await expectText(page, "#explanation", /item 1\n/);
   await enter(page, "x", 4);
   await expectText(page, "#explanation", /item 0\.5\n/);
