@@ -68,7 +68,7 @@
 #threads: 0
 
 # Shared objects that define custom heuristic types. They run with the daemon's rights.
-#plugins: [/usr/local/lib/lodd/example.so]
+#plugins: [/usr/local/lib/lodd/weighted_distance.so]
 
 # error, warning, info or debug.
 #log_level: info

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 from harness import CHECKOUT, program
@@ -42,6 +43,19 @@ def test_linking_by_cmake(prefix, start_installed, tmp_path):
     run("cmake", "-S", CONSUMER, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
     assert run(tmp_path / "consumer", start_installed().address) == "level 1\nping ok\n"
+
+
+def test_the_example_plugin(prefix, start_installed, tmp_path):
+    source = shutil.copytree(CHECKOUT / "examples" / "plugin", tmp_path / "plugin")
+    run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", source / "build")
+    for plugins, upstairs in [(["plugin/build/weighted_distance.so"], 1), ([], 0)]:
+        config = {"plugins": plugins, "scenes": {"floors": "plugin/floors.yaml"}}
+        client = start_installed(config=config).connect()
+        selections = client.look(client.open_view("floors"), [0, 0, 0])
+        assert selections == {"/Office/Ground/Desk": 0, "/Office/Upstairs/Desk": upstairs}
+        kept = client.call("scene.get", scene="floors")["heuristics"]["indoors"]
+        assert (kept["type"], kept["weights"]) == ("weighted_distance", [1, 5, 1])
 
 
 @pytest.mark.parametrize("language", ["c", "c++"])
