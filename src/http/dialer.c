@@ -37,7 +37,8 @@ static void end_line(lod_line *line, const char *cause)
     const lod_line_listener *listener = line->listener;
     line->listener = NULL;
     line->socket = NULL;
-    listener->closed(line->context, cause);
+    lod_text first_line = {cause, strcspn(cause, "\n")};
+    listener->closed(line->context, lod_quote(first_line).text);
 }
 
 static void dial(lod_dialer *dialer, lod_line *line)
