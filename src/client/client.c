@@ -53,9 +53,14 @@ static lod_status read_hello(wire_arena *arena, const wire_value *value, void *o
 static lod_status say_hello(lod_client *client, const char *token, lod_error *error)
 {
     wire_request hello = {.method = WIRE_HELLO, .hello = {WIRE_PROTOCOL, lod_text_of(token)}};
+    bool is_plain = client->link.tls == NULL;
     lod_status status = client_call(client, &hello, (client_result){read_hello, client}, error);
     if (client->request.at != NULL) {
         explicit_bzero(client->request.at, client->request.count);
+    }
+    if (is_plain && !lod_client_is_connected(client) && client->notices.farewell.status == LOD_OK) {
+        return lod_fail(error, status, "%s; a daemon with TLS is reached as tls://HOST:PORT",
+                        lod_error_message(error).text);
     }
     return status;
 }

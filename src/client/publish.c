@@ -124,7 +124,8 @@ static lod_status check_paths(const lod_edit *document, lod_error *error)
         for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
             if (lod_text_equal(path, document->roots[at].path)) {
                 lod_table_free(&seen);
-                lod_fail(error, LOD_BAD_REQUEST, "roots[%" PRIu32 "] has the same path", at);
+                lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%" PRIu32 "]",
+                         lod_quote(path).text, at);
                 return lod_error_within(error, "roots[%" PRIu32 "].path", i);
             }
         }

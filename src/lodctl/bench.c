@@ -29,7 +29,7 @@ static void lay_circle(walk *self, double stride)
 {
     lod_vec3 offset = {0};
     for (size_t i = 0; i < STEPS_PER_TURN; i++) {
-        double angle = 2 * M_PI * (double)i / STEPS_PER_TURN;
+        double angle = 2 * M_PI * (double)i / (double)STEPS_PER_TURN;
         lod_vec3 way = {cos(angle), sin(angle) * self->up.z, sin(angle) * self->up.y};
         self->offsets[i] = offset;
         self->rotations[i] = ctl_face(way, self->up);

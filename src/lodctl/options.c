@@ -54,7 +54,7 @@ static const entry entries[] = {
     {CTL_CAMERA, 0, "fov", VALUE("DEGREES", number, fov),
      "a lens of this vertical angle; screen size needs a lens"},
     {CTL_CAMERA, 0, "aspect", VALUE("RATIO", number, aspect),
-     "its width over its height (default 16/9)"},
+     "its width over its height (default 1.78)"},
     {CTL_CAMERA, 0, "window", VALUE("L,B,R,T", four, window),
      "a lens with this window, in place of --fov"},
     {CTL_CAMERA, 0, "orthographic", FLAG(orthographic), "the window is orthographic"},
@@ -124,7 +124,8 @@ static lod_status fail_option(int code, const char *argument, lod_error *error)
 static bool names_token(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
-        if (lod_text_equal((lod_text){argv[i], strcspn(argv[i], "=")}, lod_text_of("--token"))) {
+        size_t size = strcspn(argv[i], "=");
+        if (size >= strlen("--tok") && strncmp(argv[i], "--token", size) == 0) {
             return true;
         }
     }

@@ -1,0 +1,7 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+lod_unit_test(histogram lod_load)
+
+# This one needs a daemon, so tests/e2e/test_client.py runs it.
+add_executable(client_test client_test.c)
+target_link_libraries(client_test PRIVATE lodclient PkgConfig::CMOCKA)

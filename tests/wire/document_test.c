@@ -1,0 +1,187 @@
+#include "wire/scene.h"
+#include "wire/support.h"
+
+static void assert_reads_as(const char *name, lod_text text, const char *yaml)
+{
+    wire_document document;
+    wire_buffer packed = {0};
+    lod_error error;
+    if (wire_document_parse(&document, name, text, &error) != LOD_OK) {
+        fail_msg("%s", wire_document_message(&document, &error).text);
+    }
+    wire_pack_value(&packed, &document.value);
+    assert_packed(&packed, yaml);
+    wire_document_close(&document);
+}
+
+static void scalars_follow_the_core_schema(void **state)
+{
+    (void)state;
+    assert_reads_as("a",
+                    BYTES("[~, Null, TRUE, no, 010, +1, -0, 0x1F, 0o17, 1e3, .5, 5., -.INF, .nan]"),
+                    "[null, null, true, \"no\", 10, 1, 0, 31, 15, 1000.0, 0.5, 5.0, -.inf, .nan]");
+    assert_reads_as(
+        "a", BYTES("['1', !!str 2, !!float 3, 1.2.3, 1_000, 64MB, ., +, 1e, 0x, inf]"),
+        "[\"1\", \"2\", 3.0, \"1.2.3\", \"1_000\", \"64MB\", \".\", \"+\", \"1e\", \"0x\", inf]");
+    assert_reads_as("a",
+                    BYTES("[18446744073709551615, 18446744073709551616, -9223372036854775808]"),
+                    "[18446744073709551615, 1.8446744073709552e+19, -9223372036854775808]");
+}
+
+static void anchors_and_merges(void **state)
+{
+    (void)state;
+    assert_reads_as("a", BYTES("[&x 1, *x, &x [2], *x]"), "[1, 1, [2], [2]]");
+    assert_reads_as("a",
+                    BYTES("[&a {p: 1, q: 1}, &b {q: 2, r: 2}, {<<: [*a, *b], p: 3}, {'<<': 4}]"),
+                    "[{p: 1, q: 1}, {q: 2, r: 2}, {p: 3, q: 1, r: 2}, {\"<<\": 4}]");
+}
+
+static void files_as_people_save_them(void **state)
+{
+    (void)state;
+    assert_reads_as("a", BYTES("\xEF\xBB\xBF# note\r\n\r\na: 1\r\n"), "{a: 1}");
+    assert_reads_as("a",
+                    BYTES("\xFF\xFE"
+                          "a\0:\0 \0"
+                          "1\0"),
+                    "{a: 1}");
+    assert_reads_as("a", BYTES("---\na: 1\n---\n"), "{a: 1}");
+    assert_reads_as("A.JSON", BYTES("\xEF\xBB\xBF\t{\"a\"\r\n:\t\"\\ud83d\\ude00\\/\"}"),
+                    "{a: \"\\U0001F600/\"}");
+}
+
+static void written_text_reads_back(void **state)
+{
+    (void)state;
+    static const char yaml[] =
+        "{a: [\"\", \"null\", \"Y\", \"1\", \"a: b\", \"\\0\\e\\n\", \"\xC3\xA9\"], "
+        "b: [0.1, 1.0e+20, -0.0, 0.30000000000000004, 4.94065645841247e-324]}";
+    wire_buffer packed = {0};
+    pack_yaml(&packed, yaml);
+    static const char json[] =
+        "{\"a\":[\"\",\"null\",\"Y\",\"1\",\"a: b\",\"\\u0000\\u001B\\n\",\"\xC3\xA9\"],"
+        "\"b\":[0.1,1.0e+20,-0.0,0.30000000000000004,4.94065645841247e-324]}";
+    assert_written(wire_buffer_bytes(&packed), WIRE_JSON, json);
+    assert_packed(&packed, yaml);
+    assert_reads_as("a.json", BYTES(json), yaml);
+}
+
+/* Roots are packed one by one as they are parsed, and an anchor in one must outlast that. */
+static void a_scenes_roots_may_share_anchors(void **state)
+{
+    (void)state;
+    const char *const files[] = {
+        "roots: [&a {path: /a, items: &i [hi]}, {path: /b, items: *i}, {<<: *a, path: /c}]",
+        "roots: &all [{path: /a, items: [hi]}, {path: /b, items: [hi]}, {path: /c, items: [hi]}]",
+        "<<: {roots: [{path: /a, items: [&x hi]}, {path: /b, items: [*x]}, {path: /c, items: "
+        "[*x]}]}",
+    };
+    for (size_t i = 0; i < LOD_COUNT_OF(files); i++) {
+        wire_document document;
+        wire_buffer packed = {.for_text = true};
+        lod_edit edit;
+        lod_error error;
+        assert_int_equal(
+            wire_document_parse_scene(&document, "a", lod_text_of(files[i]), &edit, &error),
+            LOD_OK);
+        wire_pack_edit(&packed, &edit);
+        assert_packed(&packed, "{roots: [{path: /a, items: [hi], position: [0, 0, 0]}, "
+                               "{path: /b, items: [hi], position: [0, 0, 0]}, "
+                               "{path: /c, items: [hi], position: [0, 0, 0]}]}");
+        wire_document_close(&document);
+    }
+}
+
+/* A file, and how its message begins: its name is the message's first word. */
+static const char *const unsound[][2] = {
+    {"# nothing\n", "a.yaml: the file is empty"},
+    {"- 1\n", "a.yaml: expected a map, not a list"},
+    {"remove: []\n", "a.yaml:1:1: remove: unknown key"},
+    {"roots: []\nroots: []\n", "a.yaml:2:1: roots: given twice"},
+    {"roots:\n  - {path: /a, items: 1}\n  - path: /b\n    itemz: 1\n",
+     "a.yaml:4:5: roots[1].itemz: unknown"},
+    {"roots:\n  - {path: /a, items: 1}\n  - items: 1\n", "a.yaml:3:5: roots[1].path: missing"},
+    {"roots: [{path: /\xC3\xA9, position: [0, x, 0]}]",
+     "a.yaml:1:34: roots[0].position[1]: expected a n"},
+    {"roots:\n\t- 1\n", "a.yaml:2:1: found a tab"},
+    {"roots: [\n", "a.yaml:2:1: not valid YAML"},
+    {"meta:\n  a: caf\xE9 x\n", "a.yaml:2:10: invalid trailing UTF-8"},
+    {"meta: {}\n---\nmeta: {}\n", "a.yaml:3:1: a second document"},
+    {"meta: &a {b: *a}", "a.yaml:1:14: no anchor &a ends before"},
+    {"meta: {<<: 1}", "a.yaml:1:13: << takes a map"},
+    {"meta: {a: !!int x}", "a.yaml:1:11: the tag"},
+    {"meta: {a: !!binary '*'}", "a.yaml:1:11: binary data is not valid base64"},
+    {"meta: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "a.yaml:1:38: lists and maps may nest at most 32"},
+    {"a: &a [1,1,1,1,1,1,1,1,1]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c "
+     "[*b,*b,*b,*b,*b,*b,*b,*b,*b]\n"
+     "d: &d [*c,*c,*c,*c,*c,*c,*c,*c,*c]\ne: &e [*d,*d,*d,*d,*d,*d,*d,*d,*d]\n"
+     "f: &f [*e,*e,*e,*e,*e,*e,*e,*e,*e]\ng: &g [*f,*f,*f,*f,*f,*f,*f,*f,*f]\n",
+     "a.yaml:7:23: aliases expand"},
+    {"{\"roots\": [\n  {\"path\": \"/\xC3\xA9\", \"items\": true}]}",
+     "a.json:2:18: roots[0].items: expected"},
+    {"{\"roots\": [1,\n 2,]}", "a.json:2:4: not valid JSON"},
+    {"{\"roots\": [", "a.json:1:12: not valid JSON"},
+    {"\xFF\xFE{", "a.json: the file is in UTF-16"},
+
+    /* The engine's errors. */
+    {"heuristics:\n  a: {type: x}\n  a.b c:\n    type: distance\n    thresholds:\n    - 2\n    - "
+     "1\n",
+     "a.yaml:7:7: heuristics.a.b c.thresholds[1]: "},
+    {"roots:\n- {path: /a, items: 1,\n   heuristics: [tre]}",
+     "a.yaml:3:17: roots[0].heuristics[0]: no heu"},
+    {"overrides:\n  /a: {mode: noLOD}\n  b: {mode: noLOD}\n", "a.yaml:3:3: overrides.b: "},
+};
+
+static void errors_name_their_line_and_column(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LOD_COUNT_OF(unsound); i++) {
+        const char *expected = unsound[i][1];
+        const char *name = strstr(expected, "a.json") == expected ? "a.json" : "a.yaml";
+        wire_document document;
+        lod_edit edit;
+        lod_error error;
+        lod_scene *scene = lod_scene_create(NULL);
+        if (wire_document_parse_scene(&document, name, lod_text_of(unsound[i][0]), &edit, &error) ==
+                LOD_OK &&
+            lod_scene_edit(scene, &edit, &error) == LOD_OK) {
+            fail_msg("accepted %s", unsound[i][0]);
+        }
+        wire_file_message message = wire_document_message(&document, &error);
+        if (strncmp(message.text, expected, strlen(expected)) != 0) {
+            fail_msg("\"%s\" does not begin \"%s\"", message.text, expected);
+        }
+        lod_scene_destroy(scene);
+        wire_document_close(&document);
+    }
+}
+
+static void unreadable_files(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {
+        {LOD_TEST_DATA "/absent", "absent: cannot be read: No such file"},
+        {LOD_TEST_DATA, "data: cannot be read: Is a directory"}};
+    for (size_t i = 0; i < LOD_COUNT_OF(cases); i++) {
+        wire_document document;
+        lod_error error;
+        assert_int_not_equal(wire_document_load(&document, cases[i][0], &error), LOD_OK);
+        assert_contains(wire_document_message(&document, &error).text, cases[i][1]);
+        wire_document_close(&document);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(scalars_follow_the_core_schema),
+        cmocka_unit_test(anchors_and_merges),
+        cmocka_unit_test(files_as_people_save_them),
+        cmocka_unit_test(written_text_reads_back),
+        cmocka_unit_test(a_scenes_roots_may_share_anchors),
+        cmocka_unit_test(errors_name_their_line_and_column),
+        cmocka_unit_test(unreadable_files),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
