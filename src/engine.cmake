@@ -6,6 +6,7 @@ add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
   base/pool.c
+  base/slab.c
   base/table.c
   base/text.c
   eval/budget.c
@@ -40,6 +41,8 @@ add_library(lod_engine_objects OBJECT
   index/curve.c
   index/index.c
   index/leaf.c
+  index/roster.c
+  index/share.c
   index/target.c
   scene/bindings.c
   scene/check.c

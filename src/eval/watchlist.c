@@ -137,7 +137,7 @@ float lod_watchlist_advance(lod_watchlist *list, double time)
         list->clock = list->next_wake = 0;
         return 0;
     }
-    if (time > 0 && list->clock > time * REWIND_AT) {
+    if (time > 0 && list->clock > time * (double)REWIND_AT) {
         float back = (float)list->clock * (1 - 0x1p-22F);
         for (size_t at = 0; at < list->wakes.count; at++) {
             list->wakes.at[at] = (list->wakes.at[at] - back) * (1 - 0x1p-22F);

@@ -2,6 +2,7 @@
 
 #include "index/branch.h"
 #include "index/leaf.h"
+#include "index/share.h"
 
 /* Every lane that is empty is evaluated for nothing. So a full node first shares with a neighbour,
  * and a thin one merges as soon as it can. The gaps between the numbers stop a root that wanders
@@ -36,7 +37,7 @@ static void share(lod_index *index, lod_branch *parent, unsigned left)
 {
     uint32_t right = parent->child[left + 1];
     if (parent->height == 1) {
-        lod_leaf_share(index, parent->child[left], right);
+        lod_leaves_share(index, parent->child[left], right);
         parent->first[left + 1] = lod_index_leaf(index, right)->first;
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);
@@ -50,7 +51,7 @@ static void merge(lod_index *index, uint32_t handle, unsigned left)
     lod_branch *parent = lod_index_branch(index, handle);
     uint32_t right = parent->child[left + 1];
     if (parent->height == 1) {
-        lod_leaf_merge(index, parent->child[left], right);
+        lod_leaves_merge(index, parent->child[left], right);
         lod_leaf_destroy(index, right);
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);

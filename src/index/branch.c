@@ -1,40 +1,38 @@
 #include "index/branch.h"
 
-#include "index/leaf.h"
-
 uint32_t lod_branch_create(lod_index *index, uint32_t height)
 {
-    lod_branch *branch = aligned_alloc(LOD_LINE, sizeof *branch);
-    uint32_t handle = branch == NULL ? LOD_NIL : lod_slots_take(&index->branches);
-    if (handle == LOD_NIL) {
-        free(branch);
+    lod_branch *branch =
+        lod_array_reserve(&index->branches, 1) ? lod_slab_take(&index->slab, sizeof *branch) : NULL;
+    if (branch == NULL) {
         return LOD_NIL;
     }
-    *branch = (lod_branch){.parent = LOD_NIL, .height = height};
+    branch->parent = LOD_NIL;
+    branch->height = height;
+    uint32_t handle = lod_slots_take(&index->branches);
     index->branches.at[handle] = branch;
-    index->bytes += sizeof *branch + LOD_LINE;
     return handle;
 }
 
 void lod_branch_destroy(lod_index *index, uint32_t handle)
 {
-    free(lod_index_branch(index, handle));
+    lod_slab_give(&index->slab, lod_index_branch(index, handle), sizeof(lod_branch));
     lod_slots_give(&index->branches, handle);
-    index->bytes -= sizeof(lod_branch) + LOD_LINE;
 }
 
 unsigned lod_branch_position(const lod_branch *branch, uint32_t child)
 {
+    /* Here and below, counting has no jumps to mispredict. */
     unsigned position = 0;
-    while (branch->child[position] != child) {
-        position++;
+    for (unsigned at = 0; at < LOD_LANES; at++) {
+        position += (branch->child[at] == child) & (at < branch->count) ? at : 0;
     }
     return position;
 }
 
 unsigned lod_branch_route(const lod_branch *branch, lod_curve_key key)
 {
-    /* Counting has no jumps to mispredict, and its loads overlap. */
+
     unsigned position = 0;
     for (unsigned at = 1; at < branch->count; at++) {
         lod_curve_key first = branch->first[at];
@@ -54,6 +52,58 @@ void lod_branch_stamp(lod_index *index, uint32_t handle, uint32_t child)
         *stamp = index->now;
         child = handle;
         handle = branch->parent;
+    }
+}
+
+void lod_branch_widen(lod_index *index, uint32_t handle, uint32_t child, size_t bound, float value)
+{
+    while (handle != LOD_NIL) {
+        lod_branch *branch = lod_index_branch(index, handle);
+        float *known = &branch->bounds[bound][lod_branch_position(branch, child)];
+        if (!lod_bound_is_wider(bound, value, *known)) {
+            return;
+        }
+        *known = value;
+        child = handle;
+        handle = branch->parent;
+    }
+}
+
+static void enclose_children(const lod_branch *branch, float bounds[LOD_BOUNDS])
+{
+    for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+        bounds[bound] = bound < LOD_HIGH_X ? LOD_BIG : -LOD_BIG;
+    }
+    for (unsigned at = 0; at < branch->count; at++) {
+        for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+            float value = branch->bounds[bound][at];
+            bounds[bound] = lod_bound_is_wider(bound, value, bounds[bound]) ? value : bounds[bound];
+        }
+    }
+}
+
+static void fit(lod_index *index, uint32_t handle)
+{
+    const lod_branch *branch = lod_index_branch(index, handle);
+    if (branch->parent != LOD_NIL) {
+        float bounds[LOD_BOUNDS];
+        enclose_children(branch, bounds);
+        lod_branch_set_bounds(index, branch->parent, handle, bounds);
+    }
+}
+
+void lod_branch_set_bounds(lod_index *index, uint32_t handle, uint32_t child,
+                           const float bounds[LOD_BOUNDS])
+{
+    lod_branch *branch = lod_index_branch(index, handle);
+    unsigned position = lod_branch_position(branch, child);
+    bool changed = false;
+    for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+        changed |= branch->bounds[bound][position] != bounds[bound];
+        branch->bounds[bound][position] = bounds[bound];
+    }
+    if (changed) {
+        fit(index, handle);
     }
 }
 
@@ -78,10 +128,16 @@ void lod_branch_attach(lod_index *index, uint32_t handle, unsigned position, uin
     branch->child[position] = child;
     branch->first[position] = first;
     branch->stamp[position] = 0;
+    float bounds[LOD_BOUNDS];
     if (branch->height == 1) {
         lod_index_leaf(index, child)->parent = handle;
+        memcpy(bounds, lod_index_leaf(index, child)->bounds, sizeof bounds);
     } else {
         lod_index_branch(index, child)->parent = handle;
+        enclose_children(lod_index_branch(index, child), bounds);
+    }
+    for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+        branch->bounds[bound][position] = bounds[bound];
     }
     lod_branch_stamp(index, handle, child);
 }
@@ -113,36 +169,6 @@ void lod_branch_share(lod_index *index, uint32_t left, uint32_t right, unsigned 
     while (branch->count < count) {
         hand_over(index, right, 0, left, branch->count);
     }
-}
-
-static float enclosing(const lod_branch *branch, size_t bound)
-{
-    const float *values = branch->bounds[bound];
-    float value = values[0];
-    for (unsigned at = 1; at < branch->count; at++) {
-        bool wider = bound < LOD_HIGH_X ? values[at] < value : values[at] > value;
-        value = wider ? values[at] : value;
-    }
-    return value;
-}
-
-void lod_branch_fit(lod_index *index, uint32_t handle)
-{
-    lod_branch *branch = lod_index_branch(index, handle);
-    for (unsigned at = 0; at < branch->count; at++) {
-        if (branch->stamp[at] != index->now) {
-            continue;
-        }
-        uint32_t child = branch->child[at];
-        if (branch->height == 1) {
-            lod_leaf_fit(index, child);
-        } else {
-            lod_branch_fit(index, child);
-        }
-        for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
-            branch->bounds[bound][at] = branch->height == 1
-                                            ? lod_index_leaf(index, child)->bounds[bound]
-                                            : enclosing(lod_index_branch(index, child), bound);
-        }
-    }
+    fit(index, left);
+    fit(index, right);
 }

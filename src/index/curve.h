@@ -19,7 +19,7 @@ lod_curve_key lod_curve_key_at(lod_vec3 point, double resolution);
 
 static inline bool lod_curve_before(lod_curve_key a, lod_curve_key b)
 {
-    return a.high < b.high || (a.high == b.high && a.low < b.low);
+    return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
 }
 
 /* How large a cell's wall lies between two keys: 0 if they are equal. */

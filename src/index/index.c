@@ -3,37 +3,16 @@
 #include "index/balance.h"
 #include "index/branch.h"
 #include "index/leaf.h"
-
-/* What a tree is interned under. All bytes, so that no padding is hashed. */
-typedef struct tree_name {
-    lod_class class;
-    uint8_t domain_size[2];
-    char texts[2 * LOD_LONGEST_NAME]; /* the domain, then the signal */
-} tree_name;
+#include "index/roster.h"
 
 void lod_index_init(lod_index *index)
 {
     *index = (lod_index){.now = 1, .trees.note_size = sizeof(lod_tree)};
 }
 
-static void destroy_below(lod_index *index, uint32_t handle)
-{
-    const lod_branch *branch = lod_index_branch(index, handle);
-    for (unsigned at = 0; at < branch->count; at++) {
-        if (branch->height == 1) {
-            lod_leaf_destroy(index, branch->child[at]);
-        } else {
-            destroy_below(index, branch->child[at]);
-        }
-    }
-    lod_branch_destroy(index, handle);
-}
-
 void lod_index_free(lod_index *index)
 {
-    LOD_POOL_EACH (tree, &index->trees) {
-        destroy_below(index, lod_index_tree(index, tree)->top);
-    }
+    lod_slab_free(&index->slab);
     lod_pool_free(&index->trees);
     lod_array_free(&index->leaves);
     lod_array_free(&index->branches);
@@ -42,99 +21,113 @@ void lod_index_free(lod_index *index)
 
 size_t lod_index_memory(const lod_index *index)
 {
-    return index->bytes + lod_pool_memory(&index->trees) + lod_array_memory(&index->leaves) +
+    return index->slab.bytes + lod_pool_memory(&index->trees) + lod_array_memory(&index->leaves) +
            lod_array_memory(&index->branches) + lod_array_memory(&index->places);
 }
 
-void lod_index_begin(lod_index *index)
+/* A target on its way in, holding a reference to its tree. */
+typedef struct route {
+    uint32_t tree;
+    uint32_t at; /* a branch, and in the end a leaf */
+    uint32_t height;
+    lod_curve_key key;
+} route;
+
+static route begin_route(lod_index *index, const lod_target *target)
 {
-    index->now++;
+    uint32_t handle = lod_roster_join(index, target);
+    if (handle == LOD_NIL) {
+        return (route){.tree = LOD_NIL};
+    }
+    const lod_tree *tree = lod_index_tree(index, handle);
+    return (route){handle, tree->top, lod_index_branch(index, tree->top)->height,
+                   lod_curve_key_at(target->centre, tree->resolution)};
 }
 
-void lod_index_end(lod_index *index)
+/* Takes all routes down together, a level at a time, so that their cache misses overlap. */
+static void descend(const lod_index *index, route *routes, size_t count)
 {
-    LOD_POOL_EACH (handle, &index->trees) {
-        const lod_tree *tree = lod_index_tree(index, handle);
-        if (tree->stamp == index->now) {
-            lod_branch_fit(index, tree->top);
+    for (bool moving = true; moving;) {
+        moving = false;
+        for (route *one = routes; one < routes + count; one++) {
+            if (one->height == 0) {
+                continue;
+            }
+            const lod_branch *branch = lod_index_branch(index, one->at);
+            one->at = branch->child[lod_branch_route(branch, one->key)];
+            moving = true;
+            if (--one->height > 0) {
+                lod_branch_prefetch(lod_index_branch(index, one->at), one->height);
+            } else {
+                lod_prefetch(&index->leaves.at[one->at]);
+            }
         }
     }
+    for (const route *one = routes; one < routes + count; one++) {
+        lod_prefetch_bytes(lod_index_leaf(index, one->at),
+                           lod_leaf_size(lod_index_tree(index, one->tree)->class));
+    }
 }
 
-static bool plant(lod_index *index, uint32_t handle)
+/* The leaf at the route's end, unless that is full or has since given the place up. */
+static uint32_t find_room(lod_index *index, const route *found)
 {
-    lod_text text = lod_pool_text(&index->trees, handle);
-    lod_class class;
-    uint16_t domain_size;
-    memcpy(&class, text.data + offsetof(tree_name, class), sizeof class);
-    memcpy(&domain_size, text.data + offsetof(tree_name, domain_size), sizeof domain_size);
-    const char *texts = text.data + offsetof(tree_name, texts);
+    const lod_leaf *leaf = lod_index_leaf(index, found->at);
+    return lod_leaf_count(leaf) < LOD_LANES && lod_leaf_covers(leaf, found->key)
+               ? found->at
+               : lod_tree_make_room(index, lod_index_tree(index, found->tree), found->key);
+}
 
-    lod_tree *tree = lod_index_tree(index, handle);
-    *tree = (lod_tree){
-        .class = class,
-        .top = lod_branch_create(index, 1),
-        .domain = {texts, domain_size},
-        .signal = {texts + domain_size, text.size - offsetof(tree_name, texts) - domain_size},
-        .resolution = lod_curve_resolution(class.octave),
-        .born = index->now,
-    };
-    if (tree->top == LOD_NIL) {
-        return false;
+static bool make_place(lod_index *index, uint32_t entry)
+{
+    while (index->places.count <= entry) {
+        if (!lod_array_push(&index->places, LOD_NIL)) {
+            return false;
+        }
     }
-    uint32_t leaf = lod_leaf_create(index, handle);
-    if (leaf == LOD_NIL) {
-        lod_branch_destroy(index, tree->top);
-        return false;
-    }
-    lod_branch_attach(index, tree->top, 0, leaf, LOD_CURVE_START);
-    index->roster_stamp = index->now;
     return true;
 }
 
-/* Takes a reference to the target's tree. LOD_NIL if memory ran out. */
-static uint32_t join_tree(lod_index *index, const lod_target *target)
+bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count)
 {
-    tree_name name;
-    name.class = target->class;
-    uint16_t domain_size = (uint16_t)target->domain.size;
-    memcpy(name.domain_size, &domain_size, sizeof domain_size);
-    char *end = mempcpy(name.texts, target->domain.data, target->domain.size);
-    if (target->signal.size > 0) {
-        end = mempcpy(end, target->signal.data, target->signal.size);
+    route routes[LOD_MOST_ARRIVALS];
+    size_t begun = 0;
+    while (begun < count && make_place(index, arrivals[begun].entry) &&
+           (routes[begun] = begin_route(index, &arrivals[begun].target)).tree != LOD_NIL) {
+        begun++;
     }
-    const char *start = (const char *)&name;
-    uint32_t handle = lod_pool_intern(&index->trees, (lod_text){start, (size_t)(end - start)});
-    if (handle != LOD_NIL && lod_index_tree(index, handle)->born == 0 && !plant(index, handle)) {
-        lod_pool_release(&index->trees, handle);
-        return LOD_NIL;
+    descend(index, routes, begun);
+
+    size_t added = 0;
+    for (uint32_t leaf; added < begun && (leaf = find_room(index, &routes[added])) != LOD_NIL;
+         added++) {
+        const lod_arrival *arrival = &arrivals[added];
+        lod_leaf_add(index, leaf, (lod_occupant){.entry = arrival->entry, .root = arrival->root},
+                     &arrival->target);
     }
-    return handle;
+    for (size_t at = added; at < begun; at++) {
+        lod_roster_leave(index, routes[at].tree);
+    }
+    return added == count;
 }
 
-static void leave_tree(lod_index *index, uint32_t handle)
+void lod_index_publish(lod_index *index, uint32_t entry, lod_role role)
 {
-    if (index->trees.entries.at[handle].references == 1) {
-        destroy_below(index, lod_index_tree(index, handle)->top);
-        index->roster_stamp = index->now;
+    uint32_t place = lod_index_place(index, entry);
+    if (place != LOD_NIL) {
+        lod_leaf_set_role(lod_index_leaf(index, place / LOD_LANES), place % LOD_LANES, role);
+        lod_leaf_stamp_lane(index, place / LOD_LANES, place % LOD_LANES);
     }
-    lod_pool_release(&index->trees, handle);
 }
 
-/* The leaf where a target belongs, with room, and a reference to its tree. Or LOD_NIL. */
-static uint32_t find_home(lod_index *index, const lod_target *target)
+void lod_index_prefetch(const lod_index *index, uint32_t entry)
 {
-    uint32_t handle = join_tree(index, target);
-    if (handle == LOD_NIL) {
-        return LOD_NIL;
+    uint32_t place = lod_index_place(index, entry);
+    if (place != LOD_NIL) {
+        const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
+        lod_prefetch(leaf->placed);
+        lod_prefetch(&leaf->origin);
     }
-    lod_tree *tree = lod_index_tree(index, handle);
-    uint32_t leaf =
-        lod_tree_make_room(index, tree, lod_curve_key_at(target->centre, tree->resolution));
-    if (leaf == LOD_NIL) {
-        leave_tree(index, handle);
-    }
-    return leaf;
 }
 
 static void vacate(lod_index *index, uint32_t place)
@@ -142,34 +135,9 @@ static void vacate(lod_index *index, uint32_t place)
     uint32_t leaf = place / LOD_LANES;
     uint32_t tree = index->leaves.at[leaf].tree;
     lod_leaf_vacate(index, leaf, place % LOD_LANES);
+    lod_leaf_fit(index, leaf);
     lod_tree_close_up(index, lod_index_tree(index, tree), leaf);
-    leave_tree(index, tree);
-}
-
-bool lod_index_insert(lod_index *index, uint32_t entry, uint32_t root, const lod_target *target)
-{
-    while (index->places.count <= entry) {
-        if (!lod_array_push(&index->places, LOD_NIL)) {
-            return false;
-        }
-    }
-    uint32_t leaf = find_home(index, target);
-    if (leaf == LOD_NIL) {
-        return false;
-    }
-    lod_leaf_write(lod_index_leaf(index, leaf), lod_leaf_occupy(index, leaf, entry, root), target);
-    return true;
-}
-
-void lod_index_publish(lod_index *index, uint32_t entry, lod_role role)
-{
-    uint32_t place = lod_index_place(index, entry);
-    if (place != LOD_NIL) {
-        lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-        lod_lanes_set(&leaf->live, place % LOD_LANES, true);
-        lod_leaf_set_role(leaf, place % LOD_LANES, role);
-        lod_leaf_stamp_lane(index, place / LOD_LANES, place % LOD_LANES);
-    }
+    lod_roster_leave(index, tree);
 }
 
 void lod_index_remove(lod_index *index, uint32_t entry)
@@ -184,33 +152,33 @@ void lod_index_remove(lod_index *index, uint32_t entry)
 static bool belongs(const lod_index *index, const lod_leaf *leaf, const lod_target *target)
 {
     const lod_tree *tree = lod_index_tree(index, leaf->tree);
-    lod_curve_key key = lod_curve_key_at(target->centre, tree->resolution);
-    return memcmp(&tree->class, &target->class, sizeof tree->class) == 0 &&
-           !lod_curve_before(key, leaf->first) && !lod_curve_before(leaf->last, key);
+    return lod_class_equal(tree->class, target->class) &&
+           lod_leaf_covers(leaf, lod_curve_key_at(target->centre, tree->resolution));
 }
 
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
 {
     uint32_t place = lod_index_place(index, entry);
-    lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-    if (belongs(index, leaf, target)) {
+    if (belongs(index, lod_index_leaf(index, place / LOD_LANES), target)) {
         lod_leaf_rewrite(index, place / LOD_LANES, place % LOD_LANES, target);
         return;
     }
 
-    uint32_t home = find_home(index, target);
+    route way = begin_route(index, target);
+    uint32_t home = way.tree == LOD_NIL
+                        ? LOD_NIL
+                        : lod_tree_make_room(index, lod_index_tree(index, way.tree), way.key);
     place = lod_index_place(index, entry); /* making room may have shifted it */
-    leaf = lod_index_leaf(index, place / LOD_LANES);
-    unsigned lane = place % LOD_LANES;
     if (home == LOD_NIL) {
-        /* Out of memory. It stays, as a target that is always near and that no kernel trusts. */
-        leaf->radius[lane] = LOD_BIG;
-        lod_lanes_set(&leaf->irregular, lane, true);
-        lod_leaf_jolt(index, place / LOD_LANES);
+        /* Out of memory, and a move may not fail. */
+        lod_leaf_strand(index, place / LOD_LANES, place % LOD_LANES);
+        if (way.tree != LOD_NIL) {
+            lod_roster_leave(index, way.tree);
+        }
         return;
     }
-    lod_leaf_write(lod_index_leaf(index, home),
-                   lod_leaf_occupy(index, home, entry, leaf->root[lane]), target);
-    lod_index_publish(index, entry, lod_leaf_role(leaf, lane));
+    const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
+    lod_leaf_add(index, home, leaf->occupants[place % LOD_LANES], target);
+    lod_index_publish(index, entry, lod_leaf_role(leaf, place % LOD_LANES));
     vacate(index, place);
 }

@@ -8,6 +8,7 @@
 #define LOD_INDEX_INDEX_H
 
 #include "base/pool.h"
+#include "base/slab.h"
 #include "index/curve.h"
 #include "index/target.h"
 
@@ -16,6 +17,8 @@
 enum {
     LOD_LANES = 16,
 
+    LOD_GUESSES = 16,
+    LOD_MOST_ARRIVALS = 16,
     LOD_RECENT = 128, /* leaves whose stamping a tree remembers */
 };
 
@@ -39,16 +42,22 @@ typedef enum lod_bound {
 
 /* How a target stands to its root. */
 typedef struct lod_role {
+    bool live;         /* its edit has been committed; views ignore it until then */
     bool simple;       /* it alone decides the root, and no other root depends on that */
     bool rests_hidden; /* a sparse view leaves the root out while the target rests */
 } lod_role;
 
-/* Up to 16 targets, by column. A target keeps its lane until it leaves the leaf. */
+/* All that the index knows of a target and no kernel needs. */
+typedef struct lod_occupant {
+    lod_vec3 centre;
+    float reach, radius;
+    uint32_t entry, root;
+} lod_occupant;
+
+/* Up to 16 targets. A target keeps its lane until it leaves the leaf. */
 typedef struct lod_leaf {
     /* For edits. */
-    double centre[3][LOD_LANES];
-    lod_column reach, radius;
-    uint32_t entry[LOD_LANES];
+    lod_occupant occupants[LOD_LANES];
     lod_curve_key first, last; /* the stretch of the curve that belongs here */
     float bounds[LOD_BOUNDS];
 
@@ -59,13 +68,12 @@ typedef struct lod_leaf {
     /* For every step: one line, then the columns. */
     alignas(LOD_LINE) lod_vec3 origin;
     uint64_t shuffled; /* the latest of `placed` */
-    float slide;       /* the longest in this edit, in cells */
     float error;       /* the most that rounding has displaced a centre */
     uint32_t tree, parent;
-    lod_lanes used;
-    lod_lanes live; /* used, by an edit that has been committed */
-    lod_lanes irregular;
-    lod_lanes simple, rests_hidden;         /* see lod_role */
+    uint32_t slide; /* the longest under the latest stamp, in cells */
+    uint32_t moves; /* since the bounds were drawn tight */
+    lod_lanes used, irregular;
+    lod_lanes live, simple, rests_hidden;   /* see lod_role */
     alignas(LOD_LINE) lod_column offset[3]; /* of the centres from the origin */
     lod_column columns[];
 } lod_leaf;
@@ -109,21 +117,33 @@ typedef struct lod_index {
     lod_pool trees;        /* keyed by class, domain and signal; a reference for each target */
     LOD_SLOTS(lod_leaf_slot) leaves;
     LOD_SLOTS(lod_branch *) branches;
-    LOD_ARRAY(uint32_t) places; /* of each entry: its leaf times 16, plus its lane */
-    size_t bytes;
+    LOD_ARRAY(uint32_t) places;    /* of each entry: its leaf times 16, plus its lane */
+    lod_slab slab;                 /* of the leaves and branches */
+    uint32_t guesses[LOD_GUESSES]; /* trees that were joined lately */
 } lod_index;
+
+/* Entries are small numbers of the caller's choosing. */
+typedef struct lod_arrival {
+    uint32_t entry, root;
+    lod_target target;
+} lod_arrival;
 
 void lod_index_init(lod_index *index);
 void lod_index_free(lod_index *index);
 size_t lod_index_memory(const lod_index *index);
 
-/* All changes go between these two, and no view may step there. */
-void lod_index_begin(lod_index *index);
-void lod_index_end(lod_index *index);
+/* Call before each batch of changes, so that views can tell them from what they have seen. */
+static inline void lod_index_begin(lod_index *index)
+{
+    index->now++;
+}
 
-/* Entries are small numbers of the caller's choosing. A new one is ignored by views until it is
- * published. False, with no entry added, if memory ran out. */
-bool lod_index_insert(lod_index *index, uint32_t entry, uint32_t root, const lod_target *target);
+/* Adds up to LOD_MOST_ARRIVALS entries, not yet live. False, with only some added, if memory ran
+ * out. */
+bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count);
+
+/* For publishing. */
+void lod_index_prefetch(const lod_index *index, uint32_t entry);
 
 /* None of these can fail, and the first two allow an entry that was never inserted. Publishing an
  * entry again makes views forget what they had concluded about it. */

@@ -4,25 +4,22 @@
 #include "index/branch.h"
 
 enum {
-    /* How far from the middle a cut may go to fall on a larger wall. */
-    CUT_LEEWAY = 2,
+    MOVES_BETWEEN_FITS = 32, /* meanwhile the bounds only grow */
 };
 
-static size_t leaf_size(const lod_tree *tree)
-{
-    return sizeof(lod_leaf) + lod_class_columns(tree->class) * sizeof(lod_column);
-}
+_Static_assert(sizeof(lod_leaf) / LOD_LINE + LOD_MAX_GEOMETRY + 2 * (size_t)LOD_MAX_RUNGS <=
+                   LOD_SLAB_MOST_LINES,
+               "the widest leaf must fit a block");
 
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
 {
-    size_t size = leaf_size(lod_index_tree(index, tree));
-    lod_leaf *leaf = aligned_alloc(LOD_LINE, size);
-    uint32_t handle = leaf == NULL ? LOD_NIL : lod_slots_take(&index->leaves);
-    if (handle == LOD_NIL) {
-        free(leaf);
+    lod_leaf *leaf =
+        lod_array_reserve(&index->leaves, 1)
+            ? lod_slab_take(&index->slab, lod_leaf_size(lod_index_tree(index, tree)->class))
+            : NULL;
+    if (leaf == NULL) {
         return LOD_NIL;
     }
-    memset(leaf, 0, size);
     leaf->tree = tree;
     leaf->parent = LOD_NIL;
     leaf->last = LOD_CURVE_END;
@@ -31,8 +28,8 @@ uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
     for (size_t lane = 0; lane < LOD_LANES; lane++) {
         leaf->placed[lane] = (uint32_t)index->now;
     }
+    uint32_t handle = lod_slots_take(&index->leaves);
     index->leaves.at[handle] = (lod_leaf_slot){.leaf = leaf, .jolted = index->now, .tree = tree};
-    index->bytes += size + LOD_LINE;
     return handle;
 }
 
@@ -54,8 +51,8 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle)
     lod_leaf_slot *slot = &index->leaves.at[handle];
     stamp_slot(index, handle);
     slot->jolted = index->now;
-    index->bytes -= leaf_size(lod_index_tree(index, slot->tree)) + LOD_LINE;
-    free(slot->leaf);
+    lod_slab_give(&index->slab, slot->leaf,
+                  lod_leaf_size(lod_index_tree(index, slot->tree)->class));
     slot->tree = LOD_NIL;
     lod_slots_give(&index->leaves, handle);
 }
@@ -63,11 +60,13 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle)
 static void stamp(lod_index *index, uint32_t handle)
 {
     if (stamp_slot(index, handle)) {
-        lod_branch_stamp(index, lod_index_leaf(index, handle)->parent, handle);
+        lod_leaf *leaf = lod_index_leaf(index, handle);
+        leaf->slide = 0;
+        lod_branch_stamp(index, leaf->parent, handle);
     }
 }
 
-void lod_leaf_jolt(lod_index *index, uint32_t handle)
+static void jolt(lod_index *index, uint32_t handle)
 {
     index->leaves.at[handle].jolted = index->now;
     stamp(index, handle);
@@ -78,17 +77,95 @@ void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane)
     lod_leaf *leaf = lod_index_leaf(index, handle);
     leaf->shuffled = index->now;
     leaf->placed[lane] = (uint32_t)index->now;
-    lod_leaf_jolt(index, handle);
+    jolt(index, handle);
 }
 
-unsigned lod_leaf_occupy(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root)
+/* The drift grows by the longest slide of each edit. */
+static void slide(lod_index *index, uint32_t handle, double distance)
+{
+    stamp(index, handle);
+    lod_leaf_slot *slot = &index->leaves.at[handle];
+    double cells = distance * lod_index_tree(index, slot->tree)->resolution + 2;
+    if (slot->drift + cells >= UINT32_MAX) {
+        slot->drift = slot->leaf->slide = 0;
+        slot->jolted = index->now;
+    } else if ((uint32_t)cells > slot->leaf->slide) {
+        slot->drift += (uint32_t)cells - slot->leaf->slide;
+        slot->leaf->slide = (uint32_t)cells;
+    }
+}
+
+static void set_offset(lod_leaf *leaf, unsigned lane)
+{
+    lod_vec3 centre = leaf->occupants[lane].centre;
+    lod_vec3 offset = lod_sub(centre, leaf->origin);
+    leaf->offset[0][lane] = (float)offset.x;
+    leaf->offset[1][lane] = (float)offset.y;
+    leaf->offset[2][lane] = (float)offset.z;
+    /* The floats' rounding, and that of the doubles in the exact metric. */
+    double error = lod_largest(offset) * 0x1p-21 + lod_largest(centre) * 0x1p-43 + 1e-15;
+    leaf->error = (float)lod_max(leaf->error, error);
+}
+
+/* Each is widened by more than a float's rounding. */
+static void bounds_of(lod_vec3 low, lod_vec3 high, float bounds[LOD_BOUNDS])
+{
+    double ends[] = {low.x, low.y, low.z, high.x, high.y, high.z};
+    for (size_t at = 0; at < LOD_REACH; at++) {
+        bounds[at] = (float)(ends[at] + fabs(ends[at]) * (at < LOD_HIGH_X ? -0x1p-22 : 0x1p-22));
+    }
+}
+
+static void enclose(lod_index *index, uint32_t handle, unsigned lane)
+{
+    lod_leaf *leaf = lod_index_leaf(index, handle);
+    const lod_occupant *occupant = &leaf->occupants[lane];
+    float own[LOD_BOUNDS] = {[LOD_REACH] = occupant->reach, [LOD_RADIUS] = occupant->radius};
+    bounds_of(occupant->centre, occupant->centre, own);
+    set_offset(leaf, lane);
+    for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
+        if (lod_bound_is_wider(bound, own[bound], leaf->bounds[bound])) {
+            leaf->bounds[bound] = own[bound];
+            lod_branch_widen(index, leaf->parent, handle, bound, own[bound]);
+        }
+    }
+}
+
+void lod_leaf_fit(lod_index *index, uint32_t handle)
+{
+    lod_leaf *leaf = lod_index_leaf(index, handle);
+    lod_vec3 low = {LOD_TAME, LOD_TAME, LOD_TAME};
+    lod_vec3 high = lod_scale(low, -1);
+    double reach = 0;
+    double radius = 0;
+    LOD_EACH_LANE (lane, leaf->used) {
+        const lod_occupant *occupant = &leaf->occupants[lane];
+        lod_vec3 at = occupant->centre;
+        low = (lod_vec3){lod_min(low.x, at.x), lod_min(low.y, at.y), lod_min(low.z, at.z)};
+        high = (lod_vec3){lod_max(high.x, at.x), lod_max(high.y, at.y), lod_max(high.z, at.z)};
+        reach = lod_max(reach, occupant->reach);
+        radius = lod_max(radius, occupant->radius);
+    }
+    leaf->origin = lod_scale(lod_add(low, high), 0.5);
+    leaf->error = 0;
+    leaf->moves = 0;
+    LOD_EACH_LANE (lane, leaf->used) {
+        set_offset(leaf, lane);
+    }
+    bounds_of(low, high, leaf->bounds);
+    leaf->bounds[LOD_REACH] = (float)reach;
+    leaf->bounds[LOD_RADIUS] = (float)radius;
+    lod_branch_set_bounds(index, leaf->parent, handle, leaf->bounds);
+}
+
+static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     unsigned lane = (unsigned)__builtin_ctz(~(unsigned)leaf->used);
     lod_lanes_set(&leaf->used, lane, true);
-    leaf->entry[lane] = entry;
-    leaf->root[lane] = root;
-    index->places.at[entry] = handle * LOD_LANES + lane;
+    leaf->occupants[lane] = occupant;
+    leaf->root[lane] = occupant.root;
+    index->places.at[occupant.entry] = handle * LOD_LANES + lane;
     lod_leaf_stamp_lane(index, handle, lane);
     return lane;
 }
@@ -101,22 +178,30 @@ void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
     lod_leaf_stamp_lane(index, handle, lane);
 }
 
-void lod_leaf_write(lod_leaf *leaf, unsigned lane, const lod_target *target)
+static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target)
 {
-    leaf->centre[0][lane] = target->centre.x;
-    leaf->centre[1][lane] = target->centre.y;
-    leaf->centre[2][lane] = target->centre.z;
-    leaf->reach[lane] = target->reach;
-    leaf->radius[lane] = target->radius;
+    lod_occupant *occupant = &leaf->occupants[lane];
+    occupant->centre = target->centre;
+    occupant->reach = target->reach;
+    occupant->radius = target->radius;
     lod_lanes_set(&leaf->irregular, lane, target->irregular);
     for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
         leaf->columns[at][lane] = target->columns[at];
     }
 }
 
-static lod_vec3 centre_of(const lod_leaf *leaf, unsigned lane)
+void lod_leaf_add(lod_index *index, uint32_t handle, lod_occupant occupant,
+                  const lod_target *target)
 {
-    return (lod_vec3){leaf->centre[0][lane], leaf->centre[1][lane], leaf->centre[2][lane]};
+    lod_leaf *leaf = lod_index_leaf(index, handle);
+    bool first = leaf->used == 0;
+    unsigned lane = occupy(index, handle, occupant);
+    write_lane(leaf, lane, target);
+    if (first) {
+        lod_leaf_fit(index, handle);
+    } else {
+        enclose(index, handle, lane);
+    }
 }
 
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
@@ -127,171 +212,37 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
         slides &= leaf->columns[at][lane] == target->columns[at];
     }
     if (slides) {
-        double cells = lod_length(lod_sub(target->centre, centre_of(leaf, lane))) *
-                       lod_index_tree(index, leaf->tree)->resolution;
-        leaf->slide = (float)lod_max(leaf->slide, cells * (1 + 1e-6) + 1);
-        stamp(index, handle);
+        slide(index, handle, lod_length(lod_sub(target->centre, leaf->occupants[lane].centre)));
     } else {
-        lod_leaf_jolt(index, handle);
+        jolt(index, handle);
     }
-    lod_leaf_write(leaf, lane, target);
+    write_lane(leaf, lane, target);
+    if (++leaf->moves == MOVES_BETWEEN_FITS) {
+        lod_leaf_fit(index, handle);
+    } else {
+        enclose(index, handle, lane);
+    }
 }
 
-/* Lifts a lane's contents out, so that two full leaves can trade. */
-typedef struct traveller {
-    lod_target target;
-    uint32_t entry, root;
-    bool live;
-    lod_role role;
-} traveller;
-
-static void depart(lod_index *index, uint32_t handle, unsigned lane, traveller *out)
-{
-    const lod_leaf *leaf = lod_index_leaf(index, handle);
-    lod_target *target = &out->target;
-    target->class = lod_index_tree(index, leaf->tree)->class;
-    target->centre = centre_of(leaf, lane);
-    target->reach = leaf->reach[lane];
-    target->radius = leaf->radius[lane];
-    target->irregular = leaf->irregular >> lane & 1;
-    for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
-        target->columns[at] = leaf->columns[at][lane];
-    }
-    out->entry = leaf->entry[lane];
-    out->root = leaf->root[lane];
-    out->live = leaf->live >> lane & 1;
-    out->role = lod_leaf_role(leaf, lane);
-    lod_leaf_vacate(index, handle, lane);
-}
-
-static void arrive(lod_index *index, uint32_t handle, const traveller *in)
+void lod_leaf_strand(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    unsigned lane = lod_leaf_occupy(index, handle, in->entry, in->root);
-    lod_leaf_write(leaf, lane, &in->target);
-    lod_lanes_set(&leaf->live, lane, in->live);
-    lod_leaf_set_role(leaf, lane, in->role);
+    leaf->occupants[lane].radius = LOD_BIG;
+    lod_lanes_set(&leaf->irregular, lane, true);
+    jolt(index, handle);
+    enclose(index, handle, lane);
 }
 
-typedef struct ranked {
-    lod_curve_key key;
-    uint32_t leaf;
-    unsigned lane;
-} ranked;
-
-/* Adds a leaf's lanes to a list that stays in curve order, and returns its new length. */
-static size_t rank_lanes(const lod_index *index, uint32_t handle, ranked *list, size_t count)
+void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t to)
 {
-    const lod_leaf *leaf = lod_index_leaf(index, handle);
-    double resolution = lod_index_tree(index, leaf->tree)->resolution;
-    LOD_EACH_LANE (lane, leaf->used) {
-        ranked item = {lod_curve_key_at(centre_of(leaf, lane), resolution), handle, lane};
-        size_t at = count++;
-        for (; at > 0 && lod_curve_before(item.key, list[at - 1].key); at--) {
-            list[at] = list[at - 1];
-        }
-        list[at] = item;
-    }
-    return count;
-}
-
-/* A leaf that straddles a large wall has loose bounds. Each side keeps a lane free. */
-static size_t choose_cut(const ranked *list, size_t count)
-{
-    size_t best = count / 2;
-    for (size_t cut = count / 2 - CUT_LEEWAY; cut <= count / 2 + CUT_LEEWAY; cut++) {
-        if (cut < LOD_LANES && count - cut < LOD_LANES &&
-            lod_curve_wall(list[cut - 1].key, list[cut].key) >
-                lod_curve_wall(list[best - 1].key, list[best].key)) {
-            best = cut;
-        }
-    }
-    return best;
-}
-
-void lod_leaf_share(lod_index *index, uint32_t left, uint32_t right)
-{
-    ranked list[2 * LOD_LANES] = {0};
-    size_t count = rank_lanes(index, right, list, rank_lanes(index, left, list, 0));
-    size_t cut = choose_cut(list, count);
-
-    traveller travellers[2 * LOD_LANES];
-    uint32_t destinations[2 * LOD_LANES];
-    size_t moving = 0;
+    const lod_leaf *source = lod_index_leaf(index, from);
+    lod_leaf *leaf = lod_index_leaf(index, to);
+    unsigned new_lane = occupy(index, to, source->occupants[lane]);
+    lod_leaf_set_role(leaf, new_lane, lod_leaf_role(source, lane));
+    lod_lanes_set(&leaf->irregular, new_lane, source->irregular >> lane & 1);
+    size_t count = lod_class_columns(lod_index_tree(index, leaf->tree)->class);
     for (size_t at = 0; at < count; at++) {
-        destinations[moving] = at < cut ? left : right;
-        if (list[at].leaf != destinations[moving]) {
-            depart(index, list[at].leaf, list[at].lane, &travellers[moving++]);
-        }
+        leaf->columns[at][new_lane] = source->columns[at][lane];
     }
-    for (size_t at = 0; at < moving; at++) {
-        arrive(index, destinations[at], &travellers[at]);
-    }
-    lod_index_leaf(index, left)->last = lod_index_leaf(index, right)->first =
-        lod_curve_between(list[cut - 1].key, list[cut].key);
-}
-
-void lod_leaf_merge(lod_index *index, uint32_t into, uint32_t from)
-{
-    lod_leaf *kept = lod_index_leaf(index, into);
-    const lod_leaf *gone = lod_index_leaf(index, from);
-    LOD_EACH_LANE (lane, gone->used) {
-        traveller moving;
-        depart(index, from, lane, &moving);
-        arrive(index, into, &moving);
-    }
-    kept->last = gone->last;
-}
-
-static void add_drift(lod_index *index, lod_leaf_slot *slot)
-{
-    double drift = slot->drift + (double)slot->leaf->slide;
-    slot->leaf->slide = 0;
-    slot->drift = drift < UINT32_MAX ? (uint32_t)drift : 0;
-    slot->jolted = drift < UINT32_MAX ? slot->jolted : index->now;
-}
-
-void lod_leaf_fit(lod_index *index, uint32_t handle)
-{
-    add_drift(index, &index->leaves.at[handle]);
-    lod_leaf *leaf = lod_index_leaf(index, handle);
-    /* Empty lanes copy a full one, so that the loops below need no mask. */
-    unsigned model = (unsigned)__builtin_ctz(leaf->used);
-    LOD_EACH_LANE (lane, (lod_lanes)~leaf->used) {
-        for (size_t axis = 0; axis < 3; axis++) {
-            leaf->centre[axis][lane] = leaf->centre[axis][model];
-        }
-        leaf->reach[lane] = leaf->radius[lane] = 0;
-    }
-
-    double origin[3];
-    double error = 0;
-    for (size_t axis = 0; axis < 3; axis++) {
-        double low = leaf->centre[axis][0];
-        double high = low;
-        for (size_t lane = 1; lane < LOD_LANES; lane++) {
-            low = lod_min(low, leaf->centre[axis][lane]);
-            high = lod_max(high, leaf->centre[axis][lane]);
-        }
-        origin[axis] = (low + high) / 2;
-        for (size_t lane = 0; lane < LOD_LANES; lane++) {
-            leaf->offset[axis][lane] = (float)(leaf->centre[axis][lane] - origin[axis]);
-        }
-        /* Widened by more than a float's rounding. */
-        leaf->bounds[LOD_LOW_X + axis] = (float)(low - fabs(low) * 0x1p-22);
-        leaf->bounds[LOD_HIGH_X + axis] = (float)(high + fabs(high) * 0x1p-22);
-        /* The floats' rounding, and that of the doubles in the exact metric. */
-        error += (high - low) * 0x1p-22 + fabs(origin[axis]) * 0x1p-44;
-    }
-    leaf->origin = (lod_vec3){origin[0], origin[1], origin[2]};
-    leaf->error = (float)(error + 1e-15);
-
-    double reach = 0;
-    double radius = 0;
-    for (size_t lane = 0; lane < LOD_LANES; lane++) {
-        reach = lod_max(reach, leaf->reach[lane]);
-        radius = lod_max(radius, leaf->radius[lane]);
-    }
-    leaf->bounds[LOD_REACH] = (float)reach;
-    leaf->bounds[LOD_RADIUS] = (float)radius;
+    lod_leaf_vacate(index, from, lane);
 }

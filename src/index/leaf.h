@@ -1,4 +1,4 @@
-/* The index's leaves: their memory, their lanes and their bounds. */
+/* The index's leaves: their memory, their lanes, their stamps and their bounds. */
 #ifndef LOD_INDEX_LEAF_H
 #define LOD_INDEX_LEAF_H
 
@@ -9,6 +9,16 @@ static inline unsigned lod_leaf_count(const lod_leaf *leaf)
     return (unsigned)__builtin_popcount(leaf->used);
 }
 
+static inline size_t lod_leaf_size(lod_class class)
+{
+    return sizeof(lod_leaf) + lod_class_columns(class) * sizeof(lod_column);
+}
+
+static inline bool lod_leaf_covers(const lod_leaf *leaf, lod_curve_key key)
+{
+    return !lod_curve_before(key, leaf->first) && !lod_curve_before(leaf->last, key);
+}
+
 static inline void lod_lanes_set(lod_lanes *lanes, unsigned lane, bool on)
 {
     *lanes = (lod_lanes)((*lanes & ~(1U << lane)) | (unsigned)on << lane);
@@ -16,11 +26,13 @@ static inline void lod_lanes_set(lod_lanes *lanes, unsigned lane, bool on)
 
 static inline lod_role lod_leaf_role(const lod_leaf *leaf, unsigned lane)
 {
-    return (lod_role){leaf->simple >> lane & 1, leaf->rests_hidden >> lane & 1};
+    return (lod_role){leaf->live >> lane & 1, leaf->simple >> lane & 1,
+                      leaf->rests_hidden >> lane & 1};
 }
 
 static inline void lod_leaf_set_role(lod_leaf *leaf, unsigned lane, lod_role role)
 {
+    lod_lanes_set(&leaf->live, lane, role.live);
     lod_lanes_set(&leaf->simple, lane, role.simple);
     lod_lanes_set(&leaf->rests_hidden, lane, role.rests_hidden);
 }
@@ -29,27 +41,22 @@ static inline void lod_leaf_set_role(lod_leaf *leaf, unsigned lane, lod_role rol
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree);
 void lod_leaf_destroy(lod_index *index, uint32_t handle);
 
-/* Stamps a leaf and the branches above it, so that views look at it again. */
-void lod_leaf_jolt(lod_index *index, uint32_t handle);
-
-/* The same, and views forget what they knew of the lane. */
+/* Stamps a lane, its leaf and the branches above, so that views forget what they knew of it. */
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane);
 
-/* Gives the entry a free lane, which it returns, unpublished and still to be written. */
-unsigned lod_leaf_occupy(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root);
-void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane);
-void lod_leaf_write(lod_leaf *leaf, unsigned lane, const lod_target *target);
-
-/* Writes over a target that has moved, and stamps the leaf. */
+/* These keep the bounds wide enough, here and above. The leaf must have room for an addition. */
+void lod_leaf_add(lod_index *index, uint32_t handle, lod_occupant occupant,
+                  const lod_target *target);
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target);
 
-/* Shares out the targets of two neighbours, about evenly, and moves the wall between them. */
-void lod_leaf_share(lod_index *index, uint32_t left, uint32_t right);
+/* Makes a lane one that is always near, and that no kernel trusts. */
+void lod_leaf_strand(lod_index *index, uint32_t handle, unsigned lane);
 
-/* Moves all of `from`, and its stretch of the curve, to its neighbour. */
-void lod_leaf_merge(lod_index *index, uint32_t into, uint32_t from);
+/* These leave the bounds to lod_leaf_fit(). The leaf that is moved to must have room. */
+void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane);
+void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t to);
 
-/* Works out the bounds, origin and offsets from the exact centres. It must not be empty. */
+/* Draws the bounds tight, here and above, and centres the origin in them. */
 void lod_leaf_fit(lod_index *index, uint32_t handle);
 
 #endif

@@ -67,6 +67,12 @@ static inline size_t lod_geometry_columns(lod_shape shape)
     return counts[shape];
 }
 
+static inline bool lod_class_equal(lod_class a, lod_class b)
+{
+    return a.shape == b.shape && a.rungs == b.rungs && a.banded == b.banded &&
+           a.mobile == b.mobile && a.octave == b.octave;
+}
+
 static inline size_t lod_class_columns(lod_class class)
 {
     return lod_geometry_columns(class.shape) + (size_t)(class.banded ? 2 : 1) * class.rungs;

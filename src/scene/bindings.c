@@ -32,13 +32,23 @@ void lod_bindings_destroy(lod_scene *scene, uint32_t list)
     }
 }
 
-bool lod_bindings_index(lod_scene *scene, uint32_t list, size_t item_count,
+bool lod_arrivals_flush(lod_scene *scene, lod_arrivals *waiting)
+{
+    size_t count = waiting->count;
+    waiting->count = 0;
+    return lod_index_insert(&scene->index, waiting->list, count);
+}
+
+bool lod_bindings_index(lod_scene *scene, lod_arrivals *waiting, uint32_t list, size_t item_count,
                         const lod_transform *transform)
 {
     LOD_EACH_BINDING (handle, scene, list) {
-        lod_target target;
-        if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count, transform) &&
-            !lod_index_insert(&scene->index, handle, scene->bindings.at[handle].slot, &target)) {
+        lod_arrival *arrival = &waiting->list[waiting->count];
+        arrival->entry = handle;
+        arrival->root = scene->bindings.at[handle].slot;
+        waiting->count +=
+            lod_target_init(&arrival->target, lod_scene_rule(scene, handle), item_count, transform);
+        if (waiting->count == LOD_MOST_ARRIVALS && !lod_arrivals_flush(scene, waiting)) {
             return false;
         }
     }
@@ -54,7 +64,8 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
-        lod_index_publish(&scene->index, handle, (lod_role){simple, rests_last && !kind->nested});
+        lod_index_publish(&scene->index, handle,
+                          (lod_role){true, simple, rests_last && !kind->nested});
     }
 }
 

@@ -2,6 +2,10 @@
 #include "scene/bindings.h"
 #include "scene/plan.h"
 
+enum {
+    LOOK_AHEAD = 8, /* drafts whose leaves are fetched early */
+};
+
 bool lod_plan_is_empty(const lod_plan *plan)
 {
     const lod_scene *scene = plan->scene;
@@ -157,7 +161,6 @@ static void begin_settling(const lod_plan *plan)
 static void end_settling(lod_plan *plan, bool commit)
 {
     lod_scene *scene = plan->scene;
-    lod_index_end(&scene->index);
     for (size_t at = 0; at < plan->names.count; at++) {
         settle_name(scene, plan->names.at[at], commit);
     }
@@ -188,6 +191,9 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
         scene->transforms.at[plan->placements.at[at].slot] = plan->placements.at[at].transform;
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
+        if (at + LOOK_AHEAD < plan->drafts.count) {
+            lod_index_prefetch(&scene->index, plan->drafts.at[at + LOOK_AHEAD].next.bindings);
+        }
         commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &deaf : listener);
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {

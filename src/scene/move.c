@@ -119,7 +119,6 @@ static void apply(const mover *job, const lod_listener *listener)
     for (size_t at = 0; at < job->carried.count; at++) {
         place(scene, job->carried.at[at].slot, &job->carried.at[at].transform, listener);
     }
-    lod_index_end(&scene->index);
 }
 
 static void set_marks(const mover *job, bool on)

@@ -31,6 +31,8 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
+    lod_arrivals waiting;
+    waiting.count = 0;
     lod_index_begin(&scene->index);
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
         const lod_draft *draft = &plan->drafts.at[at];
@@ -39,11 +41,11 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
                                                  ? &scene->transforms.at[draft->slot]
                                                  : &plan->edit->roots[draft->source].transform;
             size_t item_count = lod_kind_get(&scene->kinds, draft->next.facts.kind)->item_count;
-            whole = lod_bindings_index(scene, draft->next.bindings, item_count, transform);
+            whole =
+                lod_bindings_index(scene, &waiting, draft->next.bindings, item_count, transform);
         }
     }
-    lod_index_end(&scene->index);
-    return whole ? LOD_OK : lod_fail_memory(error);
+    return whole && lod_arrivals_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
 }
 
 lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **plan,

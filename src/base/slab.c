@@ -1,0 +1,71 @@
+#include "base/slab.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    LARGEST_CHUNK = 16 * HUGE_PAGE,
+};
+
+void *lod_allocate_huge(size_t size)
+{
+    size_t alignment = size < HUGE_PAGE ? LOD_LINE : HUGE_PAGE;
+    void *memory = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
+    if (memory != NULL && size >= HUGE_PAGE) {
+        (void)madvise(memory, size, MADV_HUGEPAGE); /* only advice */
+    }
+    return memory;
+}
+
+static bool add_chunk(lod_slab *slab, size_t least)
+{
+    size_t size = slab->bytes / 2 + least;
+    if (size > HUGE_PAGE) {
+        size = size < LARGEST_CHUNK ? size / HUGE_PAGE * HUGE_PAGE : LARGEST_CHUNK;
+    }
+    char *chunk = lod_allocate_huge(size);
+    if (chunk == NULL || !lod_array_push(&slab->chunks, chunk)) {
+        free(chunk);
+        return false;
+    }
+    slab->next = chunk;
+    slab->end = chunk + size;
+    return true;
+}
+
+void *lod_slab_take(lod_slab *slab, size_t size)
+{
+    void *block = slab->free[size / LOD_LINE];
+    if (block != NULL) {
+        ASAN_UNPOISON_MEMORY_REGION(block, size);
+        memcpy(&slab->free[size / LOD_LINE], block, sizeof block);
+    } else if ((size_t)(slab->end - slab->next) >= size || add_chunk(slab, size)) {
+        block = slab->next;
+        slab->next += size;
+        slab->bytes += size;
+    }
+    return block == NULL ? NULL : memset(block, 0, size);
+}
+
+void lod_slab_give(lod_slab *slab, void *block, size_t size)
+{
+    memcpy(block, &slab->free[size / LOD_LINE], sizeof block);
+    slab->free[size / LOD_LINE] = block;
+    ASAN_POISON_MEMORY_REGION(block, size);
+}
+
+void lod_slab_free(lod_slab *slab)
+{
+    for (size_t at = 0; at < slab->chunks.count; at++) {
+        free(slab->chunks.at[at]);
+    }
+    lod_array_free(&slab->chunks);
+}

@@ -1,0 +1,32 @@
+/* Blocks of whole cache lines, cut from large chunks. Once the chunks reach the size of a huge page
+ * they ask for huge pages, which spare a large index most of its TLB misses. A block that is given
+ * back serves again for one of its size. All zero is an empty slab. */
+#ifndef LOD_BASE_SLAB_H
+#define LOD_BASE_SLAB_H
+
+#include "base/array.h"
+#include "base/prefetch.h"
+
+enum {
+    LOD_SLAB_MOST_LINES = 127, /* in a block */
+};
+
+typedef struct lod_slab {
+    LOD_ARRAY(void *) chunks;
+    char *next, *end;
+    size_t bytes; /* handed out, ever; the rest of a chunk has not been touched */
+    void *free[LOD_SLAB_MOST_LINES + 1];
+} lod_slab;
+
+/* `size` is a multiple of LOD_LINE. The block is zeroed. NULL if memory ran out. */
+void *lod_slab_take(lod_slab *slab, size_t size);
+void lod_slab_give(lod_slab *slab, void *block, size_t size);
+
+/* Frees every block too. */
+void lod_slab_free(lod_slab *slab);
+
+/* For memory that is read at random: aligned to a cache line, and on huge pages if it is large
+ * enough. free() it. */
+void *lod_allocate_huge(size_t size);
+
+#endif

@@ -1,0 +1,92 @@
+#include "index/share.h"
+
+#include "index/leaf.h"
+
+enum {
+    /* How far from even a cut may go to fall on a larger wall. */
+    CUT_LEEWAY = 2,
+};
+
+/* A leaf's targets in curve order. */
+typedef struct ranking {
+    unsigned count;
+    lod_curve_key keys[LOD_LANES];
+    unsigned lanes[LOD_LANES];
+} ranking;
+
+/* Sorts by counting, which has no jumps to mispredict. */
+static void rank(const lod_leaf *leaf, double resolution, ranking *out)
+{
+    lod_curve_key keys[LOD_LANES];
+    unsigned lanes[LOD_LANES];
+    unsigned count = 0;
+    LOD_EACH_LANE (lane, leaf->used) {
+        lanes[count] = lane;
+        keys[count++] = lod_curve_key_at(leaf->occupants[lane].centre, resolution);
+    }
+    unsigned places[LOD_LANES] = {0};
+    for (unsigned at = 0; at < count; at++) {
+        for (unsigned earlier = 0; earlier < at; earlier++) {
+            bool before = lod_curve_before(keys[at], keys[earlier]);
+            places[earlier] += before;
+            places[at] += !before;
+        }
+    }
+    *out = (ranking){.count = count};
+    for (unsigned at = 0; at < count; at++) {
+        out->keys[places[at]] = keys[at];
+        out->lanes[places[at]] = lanes[at];
+    }
+}
+
+/* Where the fuller leaf is cut. One that straddles a large wall has loose bounds, so the largest
+ * wall near the even cut is taken. */
+static unsigned choose_cut(const ranking *fuller, unsigned other_count, bool gives_its_end)
+{
+    unsigned even = (fuller->count - other_count) / 2;
+    unsigned best = 0;
+    int best_score = INT32_MIN;
+    for (unsigned given = even > CUT_LEEWAY ? even - CUT_LEEWAY : 1;
+         given <= even + CUT_LEEWAY && other_count + given < LOD_LANES; given++) {
+        unsigned cut = gives_its_end ? fuller->count - given : given;
+        int score =
+            lod_curve_wall(fuller->keys[cut - 1], fuller->keys[cut]) - abs((int)given - (int)even);
+        if (score > best_score) {
+            best = cut;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+void lod_leaves_share(lod_index *index, uint32_t left, uint32_t right)
+{
+    bool rightwards =
+        lod_leaf_count(lod_index_leaf(index, left)) > lod_leaf_count(lod_index_leaf(index, right));
+    uint32_t from = rightwards ? left : right;
+    uint32_t to = rightwards ? right : left;
+    const lod_leaf *giver = lod_index_leaf(index, from);
+    const lod_tree *tree = lod_index_tree(index, giver->tree);
+    lod_prefetch_bytes(lod_index_leaf(index, to), lod_leaf_size(tree->class));
+
+    ranking fuller;
+    rank(giver, tree->resolution, &fuller);
+    unsigned cut = choose_cut(&fuller, lod_leaf_count(lod_index_leaf(index, to)), rightwards);
+    for (unsigned at = rightwards ? cut : 0; at < (rightwards ? fuller.count : cut); at++) {
+        lod_leaf_transfer(index, from, fuller.lanes[at], to);
+    }
+    lod_index_leaf(index, left)->last = lod_index_leaf(index, right)->first =
+        lod_curve_between(fuller.keys[cut - 1], fuller.keys[cut]);
+    lod_leaf_fit(index, to);
+    lod_leaf_fit(index, from);
+}
+
+void lod_leaves_merge(lod_index *index, uint32_t left, uint32_t right)
+{
+    const lod_leaf *gone = lod_index_leaf(index, right);
+    LOD_EACH_LANE (lane, gone->used) {
+        lod_leaf_transfer(index, right, lane, left);
+    }
+    lod_index_leaf(index, left)->last = gone->last;
+    lod_leaf_fit(index, left);
+}
