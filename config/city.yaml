@@ -1,5 +1,5 @@
 # A small city, in metres with Y up: an avenue along X, a plaza ringed by towers, four quarters,
-# a park and a harbour. `./dev run` serves it; docs/selection.md explains each key.
+# a park and a harbour. `./dev run` serves it; proto/scene.md explains each key.
 meta: {meters_per_unit: 1, up_axis: Y}
 
 heuristics:

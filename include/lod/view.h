@@ -70,9 +70,9 @@ typedef struct lod_changes {
     bool reset; /* a snapshot: drop all that was reported before */
 
     /* Only for a view with a budget. */
+    bool over_budget; /* not even the lowest bias fits */
     double bias;      /* that the step was taken at */
     uint64_t cost;    /* of all that is shown, reported or not */
-    bool over_budget; /* not even the lowest bias fits */
 } lod_changes;
 
 /* A step's working memory, reused so that a steady step allocates nothing. One serves any number of
