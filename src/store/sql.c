@@ -103,7 +103,7 @@ static const char *describe(store_database *database, int code)
     if (code == SQLITE_FULL) {
         return "the disk is full";
     }
-    return from_system && failure != 0 ? strerrordesc_np(failure) : sqlite3_errstr(code);
+    return from_system && failure != 0 ? strerror(failure) : sqlite3_errstr(code);
 }
 
 lod_status store_sql_fail_read(store_database *database, int code, lod_error *error)
