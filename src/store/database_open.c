@@ -167,6 +167,10 @@ static lod_status open_locked(store_database *database, const char *directory,
         store_database_check(database, summary, error) != LOD_OK) {
         return error->status;
     }
+    database->file = open(path_in(directory, "").text, O_RDWR | O_CLOEXEC);
+    if (database->file < 0) {
+        return lod_fail(error, LOD_UNAVAILABLE, "cannot write to the store: %s", strerror(errno));
+    }
     code = store_sql_prepare_all(database);
     return code == SQLITE_OK ? LOD_OK : store_sql_fail_read(database, code, error);
 }
@@ -178,7 +182,7 @@ lod_status store_database_open(const char *directory, store_database **database,
     if (opened == NULL) {
         return lod_fail_memory(error);
     }
-    opened->lock = -1;
+    opened->lock = opened->file = -1;
     if (store_directory_lock(directory, &opened->lock, error) != LOD_OK ||
         open_locked(opened, directory, summary, error) != LOD_OK) {
         store_database_close(opened);
@@ -197,6 +201,9 @@ void store_database_close(store_database *database)
         sqlite3_finalize(database->statements[at]);
     }
     sqlite3_close(database->sqlite);
+    if (database->file >= 0) {
+        close(database->file); /* only now, since this ends SQLite's lock on the file too */
+    }
     if (database->lock >= 0) {
         close(database->lock);
     }

@@ -1,6 +1,10 @@
 /* Writing batches, and giving back the space of what they made garbage. */
 #include "store/sql.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
     CHECKPOINT_PAGES = (4 << 20) / STORE_PAGE_SIZE,
     SPARE_PAGES = (1 << 20) / STORE_PAGE_SIZE, /* free ones that are never worth giving back */
@@ -43,6 +47,22 @@ static int put_batch(store_database *database, const store_batch *batch)
     return code;
 }
 
+/* Were a commit to take the last of the disk, no checkpoint could empty the write-ahead log again,
+ * and not even a drop could be written. So take the room that its checkpoint will need first. */
+static int reserve_room(store_database *database)
+{
+    uint64_t pages = 0;
+    int code = store_sql_query(database, "PRAGMA page_count", &pages, 1);
+    off_t size = lseek(database->file, 0, SEEK_END);
+    off_t lacking = (off_t)pages * STORE_PAGE_SIZE - size;
+    int failure =
+        code == SQLITE_OK && lacking > 0 ? posix_fallocate(database->file, size, lacking) : 0;
+    if (failure == 0) {
+        return code;
+    }
+    return failure == ENOSPC || failure == EDQUOT ? SQLITE_FULL : SQLITE_IOERR_WRITE;
+}
+
 /* One transaction, for the batches from `first` up to `end`. */
 static int commit(store_database *database, const store_batch *first, const store_batch *end)
 {
@@ -52,7 +72,7 @@ static int commit(store_database *database, const store_batch *first, const stor
             code = put_batch(database, batch);
         }
     }
-    return store_sql_finish(database, code);
+    return store_sql_finish(database, code == SQLITE_OK ? reserve_room(database) : code);
 }
 
 static void commit_alone(store_database *database, store_batch *batch)
@@ -106,6 +126,7 @@ void store_database_write(store_database *database, store_batches *batches)
     /* A commit that failed only in its sync is whole in the write-ahead log, and would come to life
      * after a crash. An empty one overwrites it. */
     if (failed) {
+        database->has_failed = true;
         (void)commit(database, NULL, NULL);
     }
 }
@@ -142,13 +163,14 @@ static bool checkpoint(store_database *database, int mode)
         return false;
     }
     database->pages_in_wal = 0;
+    database->has_failed = false;
     return true;
 }
 
 static bool shrink(store_database *database)
 {
     uint64_t left = 0;
-    if (sqlite3_exec(database->sqlite, "PRAGMA incremental_vacuum(512)", NULL, NULL, NULL) !=
+    if (sqlite3_exec(database->sqlite, "PRAGMA incremental_vacuum(256)", NULL, NULL, NULL) !=
             SQLITE_OK ||
         store_sql_query(database, "PRAGMA freelist_count", &left, 1) != SQLITE_OK) {
         return false;
@@ -169,7 +191,7 @@ bool store_database_tidy(store_database *database)
         worked = shrink(database);
     }
     database->records_written = 0;
-    if (database->pages_in_wal >= CHECKPOINT_PAGES || !worked) {
+    if (database->pages_in_wal >= CHECKPOINT_PAGES || database->has_failed || !worked) {
         (void)checkpoint(database, SQLITE_CHECKPOINT_PASSIVE);
     }
     return worked && (database->garbage.count > 0 || database->shrinking);

@@ -32,6 +32,7 @@ struct store_database {
     sqlite3 *sqlite;
     sqlite3_stmt *statements[STORE_STATEMENT_COUNT];
     int lock;
+    int file; /* scenes.db, to reserve room in */
 
     uint64_t commits;
     uint64_t revision_bound;
@@ -39,6 +40,7 @@ struct store_database {
     LOD_ARRAY(store_garbage) garbage; /* found afresh on opening, so it need not be stored */
     size_t records_written;           /* since the last sweep, which must keep up */
     bool shrinking;
+    bool has_failed; /* since the last checkpoint */
     int pages_in_wal;
 };
 

@@ -114,6 +114,33 @@ def test_a_real_limit_on_file_size_is_a_full_disk(start, state):
     assert read_scenes(start(state_dir=state).connect()) == before
 
 
+@pytest.mark.parametrize("roots_per_edit", [1, 20])
+def test_dropping_a_scene_makes_room_on_a_really_full_disk(start, state, roots_per_edit):
+    state.mkdir()
+    mount = 'mount -t tmpfs -o size=12m small "$0" && exec "$@"'
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, state]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("a small disk needs a mount namespace")
+    client = start(state_dir=state, prefix=prefix).connect()
+    client.call("scene.register", scene="city", heuristics=NEAR, roots=TOWER)
+
+    def fill(scene):
+        paths = (f"/{n}" for n in range(100000))
+        with pytest.raises(Refused, match="the disk is full"):
+            while True:
+                roots = [root(next(paths), data=bytes(4000)) for _ in range(roots_per_edit)]
+                count = client.call("scene.register", scene=scene, roots=roots)["roots"]
+        return count
+
+    count = fill("first")
+    for _ in range(200):  # use up every last page
+        with contextlib.suppress(Refused):
+            client.call("scene.register", scene="first", meta={"crumb": bytes(3000)})
+    assert_viewers_carry_on(client)
+    client.call("scene.drop", scene="first")
+    assert fill("second") > count / 2
+
+
 STORY = [
     ("scene.register", {"scene": "city", "heuristics": NEAR, "roots": TOWER}),
     ("scene.move", {"scene": "city", "roots": ["/tower"], "positions": [50, 0, 0]}),

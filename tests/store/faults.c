@@ -115,6 +115,12 @@ EXPORT int ftruncate64(int file, off64_t size)
     return write_fails() ? -1 : (int)syscall(SYS_ftruncate, file, size);
 }
 
+/* Only ever used to extend a file. */
+EXPORT int posix_fallocate(int file, off_t offset, off_t size)
+{
+    return write_fails() || syscall(SYS_ftruncate, file, offset + size) != 0 ? errno : 0;
+}
+
 static void keep_survivor(int file)
 {
     char link[64], path[PATH_MAX] = {0}, draft[PATH_MAX], kept[PATH_MAX];
