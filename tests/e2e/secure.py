@@ -1,10 +1,10 @@
 """Certificates, TLS connections and reloading, for tests of access."""
 
-import signal
 import ssl
 import subprocess
 
-from harness import Client, open_socket, wait_until
+from harness import Client, open_socket
+from operating import reload
 
 
 def certify(directory, name):
@@ -33,9 +33,5 @@ def connect_tls(daemon, tls, version=ssl.TLSVersion.MAXIMUM_SUPPORTED):
     return client
 
 
-def reload(daemon):
-    """Returns whether it worked."""
-    seen = len(daemon.log)
-    daemon.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: "reloaded" in daemon.log[seen:] or "reload failed" in daemon.log[seen:])
-    return "reload failed" not in daemon.log[seen:]
+def reloads(daemon):
+    return "reload failed" not in reload(daemon)

@@ -1,9 +1,5 @@
 """What the tests of the store share: reading scenes back, and a model of what they should hold."""
 
-import subprocess
-
-from harness import TIMEOUT, program
-
 
 def read_scene(client, name):
     """The whole document, with its revision, and its roots by path."""
@@ -32,19 +28,6 @@ def root(path, x=0, **fields):
 
 def files_in(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
-
-
-def refusal_to_start(*arguments, **run):
-    """Runs a daemon that must not start, and returns what it said."""
-    result = subprocess.run(
-        [program("lodd"), *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT,
-        **run,
-    )
-    assert result.returncode == 1, result.stderr
-    return result.stderr
 
 
 def read_world(client, names=None):

@@ -3,15 +3,15 @@
 import json
 import secrets
 import ssl
-import subprocess
 import time
 from pathlib import Path
 
 import msgpack
 import pytest
-from harness import TIMEOUT, Refused, program
-from secure import certify, connect_tls, reload
-from stored import files_in, read_scenes, refusal_to_start, root
+from harness import Refused
+from operating import failure, lodd
+from secure import certify, connect_tls, reloads
+from stored import files_in, read_scenes, root
 
 ROLES = ("viewer", "publisher", "admin")
 TOKENS = {role: {"role": role} for role in ROLES} | {
@@ -67,7 +67,7 @@ class Site:
 
     def reload(self):
         self.daemon.config_path.write_text(json.dumps(self.config))
-        return reload(self.daemon)
+        return reloads(self.daemon)
 
 
 @pytest.fixture
@@ -263,11 +263,11 @@ def test_a_reload_takes_a_new_certificate_but_not_a_bad_one(start, tmp_path, tls
     early = connect_tls(daemon, tls)
     renewed = certify(tmp_path, "second")
     install(renewed, "certificate")
-    assert not reload(daemon)
+    assert not reloads(daemon)
     connect_tls(daemon, tls).call("ping")
 
     install(renewed, "key")
-    assert reload(daemon)
+    assert reloads(daemon)
     connect_tls(daemon, renewed).call("ping")
     with pytest.raises(ssl.SSLCertVerificationError):
         connect_tls(daemon, tls)
@@ -283,7 +283,7 @@ def test_secrets_may_be_systemd_credentials(start, tmp_path, tls):
     }
     daemon = start(config=config, env={"CREDENTIALS_DIRECTORY": str(tmp_path)})
     connect_tls(daemon, tls).call("hello", protocol=1, token=secret)
-    assert "LoadCredential" in refusal_to_start("--config", daemon.config_path, "--check", env={})
+    assert "LoadCredential" in failure("--config", daemon.config_path, "--check", env={})
 
 
 @pytest.mark.parametrize(
@@ -306,6 +306,5 @@ def test_beyond_loopback_needs_tokens_and_tls(tmp_path, tls, given, is_safe):
     }
     config = tmp_path / "lodd.yaml"
     config.write_text(json.dumps({name: settings[name] for name in given}))
-    command = [program("lodd"), "--check", "--config", config, "--listen", "0.0.0.0:0"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
+    result = lodd("--check", "--config", config, "--listen", "0.0.0.0:0")
     assert result.returncode == (0 if is_safe else 1), result.stderr

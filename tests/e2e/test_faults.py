@@ -15,7 +15,7 @@ import subprocess
 import pytest
 from faults import Faults
 from harness import TIMEOUT, Daemon, Refused, program, wait_until
-from secure import certify, connect_tls, reload
+from secure import certify, connect_tls, reloads
 from stored import after, read_scenes, read_world, root
 
 pytestmark = pytest.mark.plain
@@ -388,7 +388,7 @@ def test_each_allocation_may_fail_in_reloading(start, tmp_path, faults, guarded)
         roots = [root(f"/{countdown}", countdown), root("/always", countdown)]
         (tmp_path / "city.yaml").write_text(json.dumps({"roots": roots}))
         faults.arm("allocation", countdown)
-        if reload(daemon):
+        if reloads(daemon):
             city = {each["path"]: (countdown, None) for each in roots}
         struck = faults.disarm()
         assert assert_guarded(daemon.connect()) == city, countdown

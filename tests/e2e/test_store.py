@@ -4,13 +4,13 @@ import contextlib
 import json
 import random
 import shutil
-import signal
 import sqlite3
 import time
 
 import pytest
 from harness import CHECKOUT, wait_until
-from stored import files_in, read_scene, read_scenes, read_world, refusal_to_start, root
+from operating import failure, reload
+from stored import files_in, read_scene, read_scenes, read_world, root
 
 FIXTURES = CHECKOUT / "tests/data/store"
 
@@ -28,7 +28,7 @@ def daemon(start, state):
 def refusal(state, *arguments):
     """The daemon must refuse `state`, and leave every byte of it alone."""
     before = files_in(state)
-    message = refusal_to_start("--listen", "127.0.0.1:0", "--state-dir", state, *arguments)
+    message = failure("--listen", "127.0.0.1:0", "--state-dir", state, *arguments)
     assert files_in(state) == before
     return message
 
@@ -233,7 +233,7 @@ def test_an_operator_may_accept_the_loss_of_the_latest_writes(start, state, daem
 
 def test_a_file_where_the_directory_belongs_is_refused(tmp_path):
     (tmp_path / "file").write_text("mine")
-    message = refusal_to_start("--listen", "127.0.0.1:0", "--state-dir", tmp_path / "file")
+    message = failure("--listen", "127.0.0.1:0", "--state-dir", tmp_path / "file")
     assert "Not a directory" in message
 
 
@@ -270,11 +270,10 @@ def test_a_file_never_takes_the_place_of_a_stored_scene(start, state, scene_file
     before = read_scenes(client)
 
     daemon.config_path.write_text(json.dumps({"scenes": {"city": str(scene_file)}}))
-    daemon.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: "reload failed" in daemon.log)
+    assert "reload failed" in reload(daemon)
     assert read_scenes(client) == before
     daemon.stop()
 
     arguments = ("--listen", "127.0.0.1:0", "--state-dir", state, "--scene", f"city={scene_file}")
-    assert '"city"' in refusal_to_start(*arguments)
+    assert '"city"' in failure(*arguments)
     assert read_scenes(start(state_dir=state).connect()) == before
