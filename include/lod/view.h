@@ -133,8 +133,8 @@ typedef struct lod_explanation {
     lod_selection selection;
     bool reported; /* false if inactive, or left out by an option */
 
-    lod_override override; /* LOD_REASON_OVERRIDE */
-    bool override_is_views;
+    bool override_is_views; /* LOD_REASON_OVERRIDE */
+    lod_override override;
 
     const lod_heuristic *heuristic; /* LOD_REASON_HEURISTIC */
     lod_text heuristic_name;        /* empty if written in place */

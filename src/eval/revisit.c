@@ -25,9 +25,11 @@ static post find_post(const lod_pass *pass, uint32_t slot, int choice)
     return at;
 }
 
-static bool is_held(post at)
+static lod_selection held_or(const post *at, lod_selection resting)
 {
-    return at.watch != NULL && at.watch->held >> at.lane & 1;
+    const lod_watch *watch = at->watch;
+    return watch != NULL && watch->held >> at->lane & 1 ? watch->block->selections[at->lane]
+                                                        : resting;
 }
 
 /* An edit of a root, like a sweep, has had all its lanes lifted. */
@@ -51,8 +53,7 @@ static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted,
     lod_selection selection = lifted == LOD_INACTIVE ? verdict.resting : lifted;
     if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
         *held_at = find_post(pass, slot, verdict.choice);
-        selection =
-            is_held(*held_at) ? held_at->watch->block->selections[held_at->lane] : selection;
+        selection = held_or(held_at, selection);
     }
     return (lod_memory){selection, lod_reported(verdict, selection), verdict.choice};
 }
@@ -91,7 +92,7 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
         return verdict.resting;
     }
     lod_lanes bit = (lod_lanes)(1U << at.lane);
-    lod_selection stored = is_held(at) ? at.watch->block->selections[at.lane] : verdict.resting;
+    lod_selection stored = held_or(&at, verdict.resting);
     bool muted = at.watch == NULL || (at.watch->muted & bit) != 0;
     /* A lane that the kernels did not pass would have been muted as a suspect. */
     bool passed = !muted && memory.choice == verdict.choice && memory.selection == stored;

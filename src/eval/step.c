@@ -150,7 +150,7 @@ void lod_step_finish(lod_step *step)
     }
     lod_change *changes = stepper->changes.at + stepper->finished;
     /* A key is two cache misses from its slot, so each stage runs ahead of the next. */
-    for (size_t at = 0; at < count + 2 * LOOK_AHEAD; at++) {
+    for (size_t at = 0; at < count + LOOK_AHEAD + LOOK_AHEAD; at++) {
         size_t second = at - LOOK_AHEAD;
         size_t third = second - LOOK_AHEAD;
         if (at < count) {

@@ -10,26 +10,32 @@ enum {
     REWIND_AT = 4096,
 };
 
+static void give_block(lod_blocks *blocks, lod_block *block)
+{
+    block->next_free = blocks->free;
+    blocks->free = block;
+}
+
 static lod_block *take_block(lod_blocks *blocks)
 {
-    if (blocks->free == NULL) {
-        size_t count = blocks->capacity / 4 + SMALLEST_CHUNK;
-        count = count < LARGEST_CHUNK ? count : LARGEST_CHUNK;
-        lod_block *chunk = aligned_alloc(LOD_LINE, count * sizeof *chunk);
-        if (chunk == NULL || !lod_array_push(&blocks->chunks, chunk)) {
-            free(chunk);
-            return NULL;
-        }
-        blocks->capacity += count;
-        while (count-- > 0) {
-            chunk[count] = (lod_block){0};
-            chunk[count].next_free = blocks->free;
-            blocks->free = &chunk[count];
-        }
-    }
     lod_block *block = blocks->free;
-    blocks->free = block->next_free;
-    return block;
+    if (block != NULL) {
+        blocks->free = block->next_free;
+        return block;
+    }
+    size_t count = blocks->capacity / 4 + SMALLEST_CHUNK;
+    count = count < LARGEST_CHUNK ? count : LARGEST_CHUNK;
+    lod_block *chunk = aligned_alloc(LOD_LINE, count * sizeof *chunk);
+    if (chunk == NULL || !lod_array_push(&blocks->chunks, chunk)) {
+        free(chunk);
+        return NULL;
+    }
+    memset(chunk, 0, count * sizeof *chunk);
+    blocks->capacity += count;
+    while (count-- > 1) {
+        give_block(blocks, &chunk[count]);
+    }
+    return chunk;
 }
 
 void lod_blocks_free(lod_blocks *blocks)
@@ -62,8 +68,7 @@ void lod_watch_release(lod_watch *watch, lod_blocks *blocks, lod_lanes lanes)
 {
     watch->held &= (lod_lanes)~lanes;
     if (watch->held == 0 && watch->block != NULL) {
-        watch->block->next_free = blocks->free;
-        blocks->free = watch->block;
+        give_block(blocks, watch->block);
         watch->block = NULL;
     }
 }

@@ -25,9 +25,11 @@ enum {
 /* A bit for each lane of a leaf, or child of a branch. */
 typedef uint16_t lod_lanes;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared
 #define LOD_EACH_LANE(lane, lanes)       \
     for (unsigned lane, rest_ = (lanes); \
-         rest_ != 0 && ((lane) = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+         rest_ != 0 && (lane = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef float lod_column[LOD_LANES];
 

@@ -13,7 +13,8 @@ typedef struct counted {
 
 static counted *counted_of(const char *string)
 {
-    return (counted *)(void *)(string - offsetof(counted, bytes));
+    void *whole = (char *)string - offsetof(counted, bytes);
+    return whole;
 }
 
 const char *lod_string_create(lod_text text)

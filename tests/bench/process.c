@@ -75,7 +75,7 @@ static pid_t start_program(const char *const arguments[], int log)
     if (pid == 0) {
         char path[TEXT_SIZE];
         (void)snprintf(path, sizeof path, "%s/%s", LOD_PROGRAM_DIR, arguments[0]);
-        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        must_have(freopen("/dev/null", "w", stdout));
         dup2(log, STDERR_FILENO);
         execv(path, (char *const *)arguments);
         die("cannot run %s", path);
