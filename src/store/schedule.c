@@ -7,6 +7,7 @@ enum {
     MOVE_DELAY_MS = 400, /* the rest of the second is for packing and for the disk */
     SHORTEST_SLICE_NS = 200000,
     LONGEST_SLICE_NS = 10000000,
+    WARNING_GAP_MS = 60000,
 
     /* Revisions that may be given out without a word to the disk. A crash skips the rest of them,
      * which is about a minute on the clock that they start from. */
@@ -161,6 +162,25 @@ void store_schedule_renew(lod_store *store)
     }
 }
 
+static void tell_operator(lod_store *store)
+{
+    if (!store->stats.failing) {
+        store->has_warned = false;
+        store->notice(store->context, "the store can be written to again");
+        return;
+    }
+    /* On a disk that is nearly full, large writes fail and small ones work, by turns. */
+    uint64_t now = uv_now(store->timer.loop);
+    if (now >= store->quiet_until) {
+        store->has_warned = true;
+        store->quiet_until = now + WARNING_GAP_MS;
+        char text[LOD_CAUSE_SIZE + 64];
+        (void)snprintf(text, sizeof text, "%s; edits are refused while that lasts",
+                       store->failure.cause);
+        store->notice(store->context, text);
+    }
+}
+
 static void take_note(lod_store *store, const store_batch *batch)
 {
     bool failed = batch->outcome.status != LOD_OK;
@@ -172,13 +192,10 @@ static void take_note(lod_store *store, const store_batch *batch)
         store->stats.compactions += batch->trims;
         store->revision_bound = batch->revision_bound;
     }
-    if (failed != store->stats.failing && store->notice != NULL) {
-        char text[LOD_CAUSE_SIZE + 64];
-        (void)snprintf(text, sizeof text, "%s; edits are refused while that lasts",
-                       batch->outcome.cause);
-        store->notice(store->context, failed ? text : "the store can be written to again");
-    }
     store->stats.failing = failed;
+    if (store->notice != NULL && failed != store->has_warned) {
+        tell_operator(store);
+    }
 }
 
 static void discard(lod_store *store, store_scene *scene)

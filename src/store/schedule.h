@@ -30,7 +30,9 @@ struct lod_store {
 
     bool is_closing;
     lod_store_stats stats;
-    lod_error failure; /* the latest */
+    lod_error failure;    /* the latest */
+    bool has_warned;      /* of a failure, and not yet told of its end */
+    uint64_t quiet_until; /* in the loop's time */
 };
 
 /* Starts the handles and the thread, for a store that has its database. */

@@ -121,7 +121,8 @@ def test_dropping_a_scene_makes_room_on_a_really_full_disk(start, state, roots_p
     prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, state]
     if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
         pytest.skip("a small disk needs a mount namespace")
-    client = start(state_dir=state, prefix=prefix).connect()
+    daemon = start(state_dir=state, prefix=prefix)
+    client = daemon.connect()
     client.call("scene.register", scene="city", heuristics=NEAR, roots=TOWER)
 
     def fill(scene):
@@ -139,6 +140,8 @@ def test_dropping_a_scene_makes_room_on_a_really_full_disk(start, state, roots_p
     assert_viewers_carry_on(client)
     client.call("scene.drop", scene="first")
     assert fill("second") > count / 2
+    assert daemon.log.count("the disk is full") == 1
+    client.call("scene.drop", scene="second")
 
 
 STORY = [
