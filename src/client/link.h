@@ -25,6 +25,9 @@ lod_status client_target_init(client_target *target, const lod_client_config *co
                               lod_error *error);
 void client_target_close(client_target *target);
 
+/* Fails as connecting would before it reached the network, for one who connects another way. */
+lod_status client_target_check(const client_target *target, lod_error *error);
+
 /* A connected, non-blocking socket. */
 lod_status client_target_connect(const client_target *target, int *socket, lod_error *error);
 

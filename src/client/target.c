@@ -163,30 +163,49 @@ static lod_status connect_unix(const client_target *target, int *socket, lod_err
     return check_failure(target, failure, error);
 }
 
+/* The caller frees `*all`, after success. */
+static lod_status resolve(const client_target *target, struct addrinfo **all, lod_error *error)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int failure = getaddrinfo(target->host, target->port, &hints, all);
+    if (failure != 0) {
+        return fail_connect(target, gai_strerror(failure), error);
+    }
+    for (const struct addrinfo *at = *all; target->must_be_local && at != NULL; at = at->ai_next) {
+        if (!is_loopback(at)) {
+            freeaddrinfo(*all);
+            *all = NULL;
+            return lod_fail(error, LOD_BAD_REQUEST,
+                            "a token is not sent in clear beyond loopback: reach %s with TLS",
+                            lod_quote(lod_text_of(target->address)).text);
+        }
+    }
+    return LOD_OK;
+}
+
+lod_status client_target_check(const client_target *target, lod_error *error)
+{
+    struct addrinfo *all = NULL;
+    lod_status status = target->path != NULL ? LOD_OK : resolve(target, &all, error);
+    if (all != NULL) {
+        freeaddrinfo(all);
+    }
+    return status;
+}
+
 lod_status client_target_connect(const client_target *target, int *socket, lod_error *error)
 {
     if (target->path != NULL) {
         return connect_unix(target, socket, error);
     }
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *all = NULL;
-    int failure = getaddrinfo(target->host, target->port, &hints, &all);
-    if (failure != 0) {
-        return fail_connect(target, gai_strerror(failure), error);
+    if (resolve(target, &all, error) != LOD_OK) {
+        return error->status;
     }
-    bool tried = false;
-    for (const struct addrinfo *at = all; at != NULL && (!tried || failure != 0);
-         at = at->ai_next) {
-        if (!target->must_be_local || is_loopback(at)) {
-            tried = true;
-            failure = connect_to(at->ai_addr, at->ai_addrlen, target->timeout_ms, socket);
-        }
+    int failure = EHOSTUNREACH;
+    for (const struct addrinfo *at = all; at != NULL && failure != 0; at = at->ai_next) {
+        failure = connect_to(at->ai_addr, at->ai_addrlen, target->timeout_ms, socket);
     }
     freeaddrinfo(all);
-    if (!tried) {
-        return lod_fail(error, LOD_BAD_REQUEST,
-                        "a token is not sent in clear beyond this machine: use tls://%s",
-                        lod_quote(lod_text_of(target->address)).text);
-    }
     return check_failure(target, failure, error);
 }

@@ -1,6 +1,7 @@
 /* A run's phases: connecting, warming up, measuring and winding up. */
 #include "load/run.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -127,12 +128,33 @@ static void raise_file_limit(void)
     }
 }
 
+/* A plain WebSocket may carry a token only where a plain socket may. */
+static lod_status check_token_is_safe(const lod_client_config *config, lod_error *error)
+{
+    static const char plain[] = "ws://";
+    if (config->token == NULL || strncmp(config->address, plain, strlen(plain)) != 0) {
+        return LOD_OK;
+    }
+    const char *host = config->address + strlen(plain);
+    char address[512];
+    (void)snprintf(address, sizeof address, "%.*s", (int)strcspn(host, "/"), host);
+    lod_client_config socket = {address, config->token, .insecure = config->insecure};
+    client_target target;
+    lod_status status = client_target_init(&target, &socket, error);
+    status = status == LOD_OK ? client_target_check(&target, error) : status;
+    client_target_close(&target);
+    return status;
+}
+
 static lod_status connect_all(load_state *run, lod_error *error)
 {
     const lod_client_config *config = &run->plan->connection;
     raise_file_limit();
     lod_status status = LOD_OK;
     if (config->address != NULL && lod_dialer_takes(config->address)) {
+        if (check_token_is_safe(config, error) != LOD_OK) {
+            return error->status;
+        }
         status =
             lod_dialer_create(&run->loop, config->address, config->ca_file, &run->dialer, error);
     } else {

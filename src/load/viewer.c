@@ -2,6 +2,8 @@
 #include "load/run.h"
 #include "wire/request.h"
 
+#include <assert.h>
+
 /* Request 0 is hello, and one for each view opens it. */
 static uint64_t first_camera(const load_state *run)
 {
@@ -21,6 +23,7 @@ static void compose(const load_viewer *viewer, wire_request *request, lod_eye *e
         request->scene = lod_text_of(plan->scene);
         request->options = wire_options_of(plan->options, plan->lockstep);
     } else {
+        assert(run->views_each > 0);
         uint64_t camera = viewer->answered - first_camera(run);
         size_t view = viewer->first_view + (size_t)(camera % run->views_each);
         request->method = WIRE_VIEW_CAMERA;

@@ -59,11 +59,50 @@ lod_status ctl_connect(ctl_context *context, const lod_client_listener *listener
     return lod_client_connect(&config, &context->client, error);
 }
 
+static bool is_unknown(const lod_heuristic *heuristic, const lod_plugins *plugins)
+{
+    if (heuristic == NULL || heuristic->type != LOD_HEURISTIC_OTHER) {
+        return false;
+    }
+    for (size_t i = 0; i < plugins->types.count; i++) {
+        if (lod_text_equal(heuristic->type_name, lod_text_of(plugins->types.at[i]->name))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const lod_heuristic *find_unknown(const lod_edit *scene, const lod_plugins *plugins)
+{
+    for (size_t i = 0; i < scene->heuristic_count; i++) {
+        if (is_unknown(scene->heuristics[i].heuristic, plugins)) {
+            return scene->heuristics[i].heuristic;
+        }
+    }
+    for (size_t i = 0; i < scene->root_count; i++) {
+        for (size_t use = 0; use < scene->roots[i].heuristic_count; use++) {
+            if (is_unknown(scene->roots[i].heuristics[use].in_place, plugins)) {
+                return scene->roots[i].heuristics[use].in_place;
+            }
+        }
+    }
+    return NULL;
+}
+
 lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod_error *error)
 {
     ctl_progress("Reading the file", 0, 0);
     lod_status status = wire_document_load_scene(&context->document, path, scene, error);
     context->blames_document = status != LOD_OK;
+    const lod_heuristic *unknown = status == LOD_OK ? find_unknown(scene, &context->plugins) : NULL;
+    if (unknown != NULL) {
+        /* It is allowed, but may be a typing error. */
+        ctl_progress_clear();
+        (void)fprintf(stderr,
+                      "lodctl: note: the heuristic type \"%s\" is not built in, and is passed over "
+                      "without its plug-in\n",
+                      lod_quote(unknown->type_name).text);
+    }
     return status;
 }
 
@@ -104,6 +143,7 @@ void ctl_context_close(ctl_context *context)
 {
     ctl_disconnect(context);
     wire_document_close(&context->document);
+    lod_plugins_close(&context->plugins);
     lod_array_free(&context->eyes);
     ctl_options_free(&context->options);
     explicit_bzero(&context->token, sizeof context->token);

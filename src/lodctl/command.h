@@ -4,6 +4,7 @@
 
 #include "access/secret.h"
 #include "lodctl/options.h"
+#include "plugin/plugins.h"
 #include "wire/document.h"
 
 typedef struct ctl_context {
@@ -17,6 +18,7 @@ typedef struct ctl_context {
     bool has_view;
     uint32_t view;
 
+    lod_plugins plugins;
     wire_document document;
     bool blames_document; /* the error is shown with its file and line */
 

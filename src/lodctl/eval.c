@@ -1,7 +1,6 @@
 /* eval and evaluate: what one camera selects, in a file or in a daemon's scene. */
 #include "lodctl/camera.h"
 #include "lodctl/output.h"
-#include "plugin/plugins.h"
 
 #include <math.h>
 
@@ -54,7 +53,6 @@ lod_status ctl_evaluate(ctl_context *context, lod_error *error)
 }
 
 typedef struct engine {
-    lod_plugins plugins;
     lod_scene *scene;
     lod_reader *reader;
     lod_stepper *stepper;
@@ -62,16 +60,17 @@ typedef struct engine {
     lod_selected *selections;
 } engine;
 
-static lod_status start_engine(engine *self, const ctl_options *options, lod_error *error)
+static lod_status start_engine(engine *self, ctl_context *context, lod_error *error)
 {
+    const ctl_options *options = &context->options;
     for (size_t i = 0; i < options->plugins.count; i++) {
-        if (lod_plugins_load(&self->plugins, options->plugins.at[i], error) != LOD_OK) {
+        if (lod_plugins_load(&context->plugins, options->plugins.at[i], error) != LOD_OK) {
             return error->status;
         }
     }
     /* How much a scene may hold is a daemon's choice; how it must be written is not. */
-    lod_scene_config config = {lod_limits_default(), self->plugins.types.at,
-                               self->plugins.types.count};
+    lod_scene_config config = {lod_limits_default(), context->plugins.types.at,
+                               context->plugins.types.count};
     config.limits.roots = lod_limits_ceiling().roots;
     config.limits.named_heuristics = lod_limits_ceiling().named_heuristics;
     config.limits.overrides = lod_limits_ceiling().overrides;
@@ -91,7 +90,6 @@ static void stop_engine(engine *self)
     lod_stepper_destroy(self->stepper);
     lod_reader_destroy(self->reader);
     lod_scene_destroy(self->scene);
-    lod_plugins_close(&self->plugins);
 }
 
 static lod_status load_scene(engine *self, ctl_context *context, lod_error *error)
@@ -155,7 +153,7 @@ static lod_status run_engine(engine *self, ctl_context *context, lod_error *erro
     lod_camera camera;
     lod_changes changes;
     if (ctl_make_camera(context, NULL, &camera, error) != LOD_OK ||
-        start_engine(self, options, error) != LOD_OK ||
+        start_engine(self, context, error) != LOD_OK ||
         load_scene(self, context, error) != LOD_OK ||
         lod_view_open(self->scene, &options->view, LOD_EVALUATOR_FAST, &self->view, error) !=
             LOD_OK ||

@@ -159,9 +159,9 @@ int main(int argc, char **argv)
     lod_status status = ctl_options_parse(&context.options, argc, argv, &error);
     status = status == LOD_OK ? choose(&context, &chosen, &error) : status;
     status = status == LOD_OK ? dispatch(&context, chosen, &error) : status;
+    context.is_misused = context.is_misused && status == LOD_BAD_REQUEST;
     ctl_progress_clear();
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == LOD_OK) {
-        context.is_misused = false;
         status = lod_fail(&error, LOD_UNAVAILABLE, "cannot write the output: %s", strerror(errno));
     }
     if (status != LOD_OK) {

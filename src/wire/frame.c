@@ -16,6 +16,7 @@ typedef struct format {
 
 enum {
     FIRST_FORMAT = 0xC0,
+    FLOAT64 = 0xCB,
 };
 
 static const format formats[32] = {
@@ -77,37 +78,98 @@ static bool is_complete(const wire_scanner *scanner)
     return scanner->size > 0 && scanner->depth == 0;
 }
 
+/* The size of a value if it is of the commonest kinds, which have no length to read; else 0. */
+static inline size_t plain_size(uint8_t first)
+{
+    if (first == FLOAT64) {
+        return 1 + sizeof(double);
+    }
+    if ((first & 0xE0) == 0xA0) {
+        return 1U + (first & 0x1FU);
+    }
+    return first < 0x80;
+}
+
+/* Counts `count` values as ended, and with the last of a list or map, that too. */
+static inline void end_values(wire_scanner *scanner, uint32_t count)
+{
+    while (scanner->depth > 0 && (scanner->left[scanner->depth - 1] -= count) == 0) {
+        scanner->depth--;
+        count = 1;
+    }
+}
+
+/* The fast path: a run of plain values that lie in one list or map, and end by `end`.
+ * True if that ended the list or map. */
+static inline bool skip_plain(wire_scanner *scanner, const uint8_t *data, size_t end)
+{
+    uint32_t left = scanner->depth == 0 ? 0 : scanner->left[scanner->depth - 1];
+    uint32_t count = 0;
+    size_t at = scanner->size;
+    for (; count < left && at < end; count++) {
+        size_t size = plain_size(data[at]);
+        if (size == 0 || at + size > end) {
+            break;
+        }
+        at += size;
+    }
+    scanner->size = at;
+    end_values(scanner, count);
+    return count == left && count > 0;
+}
+
+static lod_status fail_size(bounds most, lod_error *error)
+{
+    return lod_fail(error, LOD_LIMIT, "a message may have at most %zu bytes", most.size);
+}
+
+static inline lod_status take(wire_scanner *scanner, header next, bounds most, lod_error *error)
+{
+    /* Each value inside takes a byte at least. */
+    if (next.size + next.children > most.size - scanner->size) {
+        return fail_size(most, error);
+    }
+    if (next.shape == INVALID) {
+        return lod_fail(error, LOD_BAD_REQUEST, "not MessagePack: byte %zu is 0xc1", scanner->size);
+    }
+    if (next.shape != BYTES && scanner->depth == WIRE_MAX_DEPTH) {
+        return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %d deep",
+                        WIRE_MAX_DEPTH);
+    }
+    if (next.children > most.values - scanner->values) {
+        return lod_fail(error, LOD_LIMIT, "a message may hold at most %u values", most.values);
+    }
+    scanner->size += (size_t)next.size;
+    if (next.children == 0) {
+        end_values(scanner, 1);
+    } else {
+        scanner->values += (uint32_t)next.children;
+        scanner->left[scanner->depth++] = (uint32_t)next.children;
+    }
+    return LOD_OK;
+}
+
 static inline lod_status scan(wire_scanner *scanner, lod_text bytes, bounds most, lod_error *error)
 {
     const uint8_t *data = (const uint8_t *)bytes.data;
-    header next;
-    while (!is_complete(scanner) && scanner->size < bytes.size &&
-           read_header(data + scanner->size, bytes.size - scanner->size, &next)) {
-        /* Each value inside takes a byte at least. */
-        if (next.size + next.children > most.size - scanner->size) {
-            return lod_fail(error, LOD_LIMIT, "a message may have at most %zu bytes", most.size);
-        }
-        if (next.shape == INVALID) {
-            return lod_fail(error, LOD_BAD_REQUEST, "not MessagePack: byte %zu is 0xc1",
-                            scanner->size);
-        }
-        scanner->size += (size_t)next.size;
-        if (next.shape != BYTES && scanner->depth == WIRE_MAX_DEPTH) {
-            return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %d deep",
-                            WIRE_MAX_DEPTH);
-        }
-        if (next.children == 0) {
-            while (scanner->depth > 0 && --scanner->left[scanner->depth - 1] == 0) {
-                scanner->depth--;
-            }
-        } else if (next.children > most.values - scanner->values) {
-            return lod_fail(error, LOD_LIMIT, "a message may hold at most %u values", most.values);
-        } else {
-            scanner->values += (uint32_t)next.children;
-            scanner->left[scanner->depth++] = (uint32_t)next.children;
-        }
+    size_t end = bytes.size < most.size ? bytes.size : most.size;
+    /* The limit may have been lowered since this message began. */
+    if (scanner->size > most.size) {
+        return fail_size(most, error);
     }
-    return LOD_OK;
+    lod_status status = LOD_OK;
+    while (status == LOD_OK && !is_complete(scanner)) {
+        header next;
+        if (skip_plain(scanner, data, end)) {
+            continue;
+        }
+        if (scanner->size >= bytes.size ||
+            !read_header(data + scanner->size, bytes.size - scanner->size, &next)) {
+            break;
+        }
+        status = take(scanner, next, most, error);
+    }
+    return status;
 }
 
 /* Text, or another protocol, is turned away at its first byte, not when its "value" ends. */

@@ -2,6 +2,7 @@
 #include "wire/scene.h"
 #include "wire/space.h"
 
+#include <ctype.h>
 #include <math.h>
 
 static const char *const type_names[] = {
@@ -152,6 +153,21 @@ static lod_status read_other(wire_arena *arena, const wire_value *value, lod_heu
     return LOD_OK;
 }
 
+/* True if `name` differs from `known` at most in case, spaces and punctuation. */
+static bool resembles(lod_text name, const char *known)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        unsigned char c = (unsigned char)name.data[i];
+        if (!isspace(c) && !ispunct(c)) {
+            known += *known == '_';
+            if (*known == '\0' || tolower(c) != *known++) {
+                return false;
+            }
+        }
+    }
+    return *known == '\0';
+}
+
 lod_status wire_read_heuristic(wire_arena *arena, const wire_value *value, void *out,
                                lod_error *error)
 {
@@ -171,6 +187,12 @@ lod_status wire_read_heuristic(wire_arena *arena, const wire_value *value, void 
         if (lod_text_equal(name, lod_text_of(type_names[i]))) {
             *heuristic = lod_heuristic_default((lod_heuristic_type)i);
             return read_built_in(arena, value, heuristic, error);
+        }
+        /* Taken as a type of its own, `Distance` would be kept and silently never used. */
+        if (resembles(name, type_names[i])) {
+            lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is written %s", lod_quote(name).text,
+                     type_names[i]);
+            return lod_error_within(error, "type");
         }
     }
     *heuristic = lod_heuristic_default(LOD_HEURISTIC_OTHER);

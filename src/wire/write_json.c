@@ -1,5 +1,6 @@
 #include "wire/emitter.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include <yajl/yajl_gen.h>
@@ -8,7 +9,34 @@ typedef struct emitter {
     yajl_gen yajl;
     FILE *file;
     bool owes_line;
+    max_align_t room[128];
+    size_t room_used;
 } emitter;
+
+/* YAJL does not check its allocations, so its two small ones come from the emitter's own. It would
+ * reallocate only a buffer that print() stands in for. */
+static void *allocate(void *state, size_t size)
+{
+    emitter *self = state;
+    void *block = &self->room[self->room_used];
+    self->room_used += size / sizeof *self->room + 1;
+    assert(self->room_used <= LOD_COUNT_OF(self->room));
+    return block;
+}
+
+static void *reallocate(void *state, void *block, size_t size)
+{
+    (void)state;
+    (void)block;
+    (void)size;
+    abort();
+}
+
+static void release(void *state, void *block)
+{
+    (void)state;
+    (void)block;
+}
 
 /* A line that is owed begins after the comma. */
 static void print(void *state, const char *text, size_t size)
@@ -27,11 +55,8 @@ static void *create(FILE *file)
     if (self == NULL) {
         return NULL;
     }
-    *self = (emitter){.yajl = yajl_gen_alloc(NULL), .file = file};
-    if (self->yajl == NULL) {
-        free(self);
-        return NULL;
-    }
+    *self = (emitter){.file = file};
+    self->yajl = yajl_gen_alloc(&(yajl_alloc_funcs){allocate, reallocate, release, self});
     yajl_gen_config(self->yajl, yajl_gen_print_callback, print, self);
     return self;
 }
@@ -98,10 +123,4 @@ static lod_status finish(void *state, lod_error *error)
     return LOD_OK;
 }
 
-static void destroy(void *state)
-{
-    yajl_gen_free(((emitter *)state)->yajl);
-    free(state);
-}
-
-const wire_emitter wire_json_emitter = {create, begin, end, scalar, break_line, finish, destroy};
+const wire_emitter wire_json_emitter = {create, begin, end, scalar, break_line, finish, free};

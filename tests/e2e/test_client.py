@@ -75,11 +75,13 @@ def test_where_a_token_comes_from(start, tmp_path):
 
 
 def test_a_token_goes_in_clear_to_loopback_alone(start, tmp_path):
-    daemon = start(config={"tokens": tokens(tmp_path)})
+    daemon = start("--http", "127.0.0.1:0", config={"tokens": tokens(tmp_path)})
     # This reaches the same daemon, by an address that is not a loopback one.
     ctl = Lodctl(daemon.address.replace("127.0.0.1", "0.0.0.0"), LODD_TOKEN=SECRET)
     assert "not sent in clear" in ctl.failure("stats")
     assert ctl.json("stats", "--insecure")["accepted_connections"] == 1
+    websocket = f"ws://{daemon.http.replace('127.0.0.1', '0.0.0.0')}/ws"
+    assert "not sent in clear" in ctl.failure("bench", "s", "--position", "0,0,0", "-a", websocket)
 
 
 @pytest.mark.parametrize("address", ["7461", ":1", "a:", "a:65536", "::1:1", "http://a:1", "unix:"])

@@ -142,8 +142,9 @@ def test_eval_with_a_plugin(tmp_path):
     height = {"type": "height", "factor": 2, "thresholds": [10]}
     path = save(tmp_path / "s.json", {"roots": [root("/a", heuristics=[height])]})
     command = ["eval", path, "--position", "0,7,0"]
-    assert offline(tmp_path).json(*command) == {"/a": 0}
-    assert offline(tmp_path).json(*command, "--plugin", plugin) == {"/a": 1}
+    output, note = offline(tmp_path).run(*command)
+    assert (output, '"height" is not built in' in note) == ("/a  0\n", True)
+    assert offline(tmp_path).run(*command, "--plugin", plugin) == ("/a  1\n", "")
 
 
 def test_text_stays_text(tmp_path):

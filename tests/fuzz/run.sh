@@ -23,6 +23,6 @@ fi
 if [[ -n ${FUZZ_SECONDS-} ]]; then
     options+=("-max_total_time=$FUZZ_SECONDS")
 else
-    options+=(-seed=1 -runs=20000)
+    options+=(-seed=1 -runs=50000)
 fi
 exec "$bin/${name}_fuzz" "${options[@]}" "$corpus"

@@ -90,6 +90,16 @@ static void takes_exactly_the_size_limit(void **state)
                      LOD_LIMIT);
 }
 
+static void heeds_a_limit_lowered_within_a_message(void **state)
+{
+    (void)state;
+    lod_text whole = BYTES(every_format);
+    wire_scanner scanner = {0};
+    size_t size = 0;
+    assert_int_equal(wire_scan(&scanner, (lod_text){whole.data, 50}, 999, &size, &error), LOD_OK);
+    assert_int_equal(wire_scan(&scanner, whole, 40, &size, &error), LOD_LIMIT);
+}
+
 static void takes_just_the_depth_that_unpacks(void **state)
 {
     (void)state;
@@ -127,6 +137,7 @@ int main(void)
         cmocka_unit_test(turns_away_other_protocols_at_once),
         cmocka_unit_test(refuses_a_claim_from_its_header_alone),
         cmocka_unit_test(takes_exactly_the_size_limit),
+        cmocka_unit_test(heeds_a_limit_lowered_within_a_message),
         cmocka_unit_test(takes_just_the_depth_that_unpacks),
         cmocka_unit_test(a_record_is_exactly_one_value),
     };

@@ -259,6 +259,8 @@ static const char *const unsound[][3] = {
     {ROOT("data: !ext-1 //////////8="), "roots[1].data: an extension value of a reserved type"},
     {ROOT("data: [[[[[[[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]]]]]]"), "roots[1].data: may nest"},
     {HEURISTIC(""), "heuristics.h.type: missing"},
+    {HEURISTIC("type: screenSize"), "heuristics.h.type: \"screenSize\" is written screen_size"},
+    {HEURISTIC("type: DISTANCE."), "heuristics.h.type: \"DISTANCE.\" is written distance"},
     {HEURISTIC("type: signal"), "heuristics.h.signal: missing"},
     {HEURISTIC("type: distance, projection: projectedSphere"), "heuristics.h.projection: unknown"},
     {HEURISTIC("type: distance, thresholds: [1e39]"), "heuristics.h.thresholds[0]: 1e+39 is too"},
