@@ -1,5 +1,5 @@
 # libFuzzer targets. Each test is a short run from a fixed seed; FUZZ_SECONDS=600 makes it a long
-# one from a random seed. Inputs that fail are left in this folder of the build.
+# one from a random seed (give ctest --timeout 900). Inputs that fail are left in the build.
 
 add_custom_target(fuzzers)
 

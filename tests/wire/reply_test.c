@@ -68,7 +68,7 @@ static void other_notifications_and_results(void **state)
     wire_pack_shutdown(&out);
     assert_packed(&out, "[2, shutdown, [{}]]");
     wire_begin_response(&out, 9);
-    wire_pack_evaluation(&out, &(lod_changes){five, 1, true, 2, 8, false}, true);
+    wire_pack_evaluation(&out, &(lod_changes){five, 1, .bias = 2, .cost = 8}, true);
     assert_packed(
         &out, "[1, 9, null, {roots: [/a], lods: [300], bias: 2.0, cost: 8, over_budget: false}]");
 }
