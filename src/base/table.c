@@ -20,9 +20,11 @@ uint32_t lod_hash(const void *bytes, size_t size, uint32_t salt)
     return (uint32_t)XXH3_64bits_withSeed(bytes, size, seed);
 }
 
-static void wipe(lod_table *table)
+void lod_table_wipe(lod_table *table)
 {
-    memset(table->cells, 0xFF, lod_table_memory(table));
+    if (table->capacity > 0) {
+        memset(table->cells, 0xFF, lod_table_memory(table));
+    }
     table->count = 0;
 }
 
@@ -48,7 +50,7 @@ bool lod_table_reserve(lod_table *table, size_t more)
     if (grown.cells == NULL) {
         return false;
     }
-    wipe(&grown);
+    lod_table_wipe(&grown);
     for (uint32_t at = 0; at < table->capacity; at++) {
         if (table->cells[at].handle != LOD_NIL) {
             lod_table_insert(&grown, table->cells[at].hash, table->cells[at].handle);
@@ -97,7 +99,7 @@ void lod_table_clear(lod_table *table)
     if (table->capacity > WORTH_KEEPING && table->count < table->capacity / 64) {
         lod_table_free(table);
     } else {
-        wipe(table);
+        lod_table_wipe(table);
     }
 }
 

@@ -56,6 +56,9 @@ void lod_table_insert(lod_table *table, uint32_t hash, uint32_t handle);
 /* The entry must be there. */
 void lod_table_remove(lod_table *table, uint32_t hash, uint32_t handle);
 
+/* Empties the table, and keeps its room. */
+void lod_table_wipe(lod_table *table);
+
 /* Empties the table in time that follows its count, by giving up a capacity far above that. */
 void lod_table_clear(lod_table *table);
 void lod_table_free(lod_table *table);

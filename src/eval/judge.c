@@ -78,7 +78,8 @@ static void accept(lod_pass *pass, const lod_claim *claim)
 static unsigned trusted_lanes(const lod_pass *pass, const lod_watch *watch, lod_lanes unfamiliar)
 {
     unsigned simple = pass->step->after->overrides == NULL ? watch->leaf->simple : 0;
-    return pass->step->before == NULL ? simple : (simple | watch->deciding) & ~(unsigned)unfamiliar;
+    unsigned known = watch->deciding & watch->leaf->childless;
+    return pass->step->before == NULL ? simple : (simple | known) & ~(unsigned)unfamiliar;
 }
 
 static void take_answer(lod_pass *pass, lod_appointment due, const lod_answer *answer,
@@ -91,7 +92,8 @@ static void take_answer(lod_pass *pass, lod_appointment due, const lod_answer *a
         pass->step->failed = true;
         return;
     }
-    unsigned claimed = answer->changed & trusted_lanes(pass, watch, unfamiliar);
+    unsigned claimed =
+        answer->changed & ~(unsigned)answer->doubtful & trusted_lanes(pass, watch, unfamiliar);
     unsigned suspects = (answer->changed | answer->doubtful) & ~claimed;
     LOD_EACH_LANE (lane, claimed) {
         lod_claim claim = {due,
@@ -120,7 +122,7 @@ static void judge(lod_pass *pass, lod_appointment due)
 {
     const lod_step *step = pass->step;
     lod_watchlist *list = &pass->fast->lists.at[due.list];
-    const lod_watch *watch = &list->watches.at[due.position];
+    lod_watch *watch = &list->watches.at[due.position];
     const lod_leaf *leaf = watch->leaf;
 
     /* A lane that is new to the view may start afresh or carry on; only a revisit can tell. */
@@ -142,6 +144,12 @@ static void judge(lod_pass *pass, lod_appointment due)
         pass->fast->kernels->judge(&pass->gaze, &question, &answer);
     }
     lod_watchlist_rest(list, due.position, answer.slack);
+    /* A leaf that keeps waking may be doing so for roots that are inactive. Asking once mutes them.
+     */
+    if (watch->was_judged) {
+        answer.doubtful |= question.asked & (lod_lanes) ~(leaf->simple | watch->deciding);
+    }
+    watch->was_judged = true;
     if ((answer.changed | answer.doubtful) != 0) {
         take_answer(pass, due, &answer, unfamiliar);
     }

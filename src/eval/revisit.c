@@ -110,9 +110,7 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
         at.watch->muted &= (lod_lanes)~bit;
         lod_watchlist_wake(at.list, at.position);
     }
-    if (!pass->scene->roots.at[slot].facts.is_parent) {
-        at.watch->deciding |= bit;
-    }
+    at.watch->deciding |= bit;
     if (selection == verdict.resting) {
         lod_watch_release(at.watch, &pass->fast->blocks, bit);
     } else {

@@ -33,7 +33,7 @@ void lod_fast_scratch_free(lod_fast_scratch *scratch)
     lod_array_free(&scratch->suspects);
     lod_array_free(&scratch->claims);
     lod_array_free(&scratch->due);
-    lod_array_free(&scratch->found);
+
     lod_array_free(&scratch->positions);
     lod_array_free(&scratch->groups);
     lod_array_free(&scratch->sights);

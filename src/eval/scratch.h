@@ -31,7 +31,7 @@ struct lod_fast_scratch {
     LOD_ARRAY(lod_sight) sights;
     LOD_ARRAY(lod_eye_group) groups;
     LOD_ARRAY(uint32_t) positions;
-    LOD_ARRAY(uint8_t) found;
+
     LOD_ARRAY(lod_appointment) due;
     LOD_ARRAY(lod_claim) claims;
     LOD_ARRAY(uint32_t) suspects; /* slots */

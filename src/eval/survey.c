@@ -133,7 +133,6 @@ typedef struct search {
     lod_watchlist *list;
     uint64_t since; /* only what was stamped after this is of interest */
     size_t eye;
-    size_t listed; /* watches before the search, each with a flag in the scratch's `found` */
     float slack;
 } search;
 
@@ -152,9 +151,10 @@ static void search_branch(search *job, uint32_t handle)
             continue;
         }
         uint32_t position = lod_watchlist_add(job->list, index, branch->child[at]);
-        job->pass->step->failed |= position == LOD_NIL;
-        if (position < job->listed) {
-            job->pass->scratch->found.at[position] = true;
+        if (position == LOD_NIL) {
+            job->pass->step->failed = true;
+        } else {
+            job->list->watches.at[position].is_wanted |= job->since == 0;
         }
     }
 }
@@ -172,18 +172,8 @@ static float search_tree(search job)
 
 static void survey_all(lod_pass *pass, lod_watchlist *list)
 {
-    size_t listed = list->watches.count;
-    if (!lod_array_reserve(&pass->scratch->found, listed + 1)) {
-        pass->step->failed = true;
-        return;
-    }
-    memset(pass->scratch->found.at, 0, listed);
-    list->travel_left = search_tree((search){pass, list, .listed = listed});
-    for (size_t position = listed; position-- > 0;) {
-        if (!pass->scratch->found.at[position] && list->watches.at[position].held == 0) {
-            lod_watchlist_remove(list, (uint32_t)position);
-        }
-    }
+    list->travel_left = search_tree((search){pass, list});
+    lod_watchlist_sift(list);
 }
 
 static bool adjust(float *used, float needed)

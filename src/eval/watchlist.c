@@ -133,6 +133,22 @@ void lod_watchlist_remove(lod_watchlist *list, uint32_t position)
     }
 }
 
+void lod_watchlist_sift(lod_watchlist *list)
+{
+    uint32_t kept = 0;
+    lod_table_wipe(&list->positions);
+    for (size_t at = 0; at < list->watches.count; at++) {
+        lod_watch watch = list->watches.at[at];
+        if (watch.is_wanted || watch.held != 0) {
+            watch.is_wanted = false;
+            lod_table_insert(&list->positions, lod_hash_handle(watch.handle), kept);
+            list->wakes.at[kept] = list->wakes.at[at];
+            list->watches.at[kept++] = watch;
+        }
+    }
+    list->watches.count = list->wakes.count = kept;
+}
+
 float lod_watchlist_advance(lod_watchlist *list, double time)
 {
     if (!(time < LOD_TAME)) {

@@ -32,8 +32,10 @@ typedef struct lod_watch {
     uint32_t handle;
     uint32_t drift; /* the leaf's, as last seen */
     lod_lanes held;
-    lod_lanes deciding; /* known to decide roots that are active and have no children */
+    lod_lanes deciding; /* found to decide their roots */
     lod_lanes muted;    /* found not to decide their roots; whoever changes that unmutes them */
+    bool is_wanted;
+    bool was_judged;
 } lod_watch;
 
 typedef struct lod_watchlist {
@@ -62,6 +64,9 @@ uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t
 
 /* It must hold nothing. The last watch takes its position. */
 void lod_watchlist_remove(lod_watchlist *list, uint32_t position);
+
+/* Removes the watches that hold nothing and are not marked as wanted, and clears the marks. */
+void lod_watchlist_sift(lod_watchlist *list);
 
 static inline void lod_watchlist_wake(lod_watchlist *list, uint32_t position)
 {

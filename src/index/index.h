@@ -44,8 +44,9 @@ typedef enum lod_bound {
 
 /* How a target stands to its root. */
 typedef struct lod_role {
-    bool live;         /* its edit has been committed; views ignore it until then */
-    bool simple;       /* it alone decides the root, and no other root depends on that */
+    bool live; /* its edit has been committed; views ignore it until then */
+    bool childless;
+    bool simple;       /* childless, and sure to decide its root in any view that can use it */
     bool rests_hidden; /* a sparse view leaves the root out while the target rests */
 } lod_role;
 
@@ -75,8 +76,8 @@ typedef struct lod_leaf {
     uint32_t slide; /* the longest under the latest stamp, in cells */
     uint32_t moves; /* since the bounds were drawn tight */
     lod_lanes used, irregular;
-    lod_lanes live, simple, rests_hidden;   /* see lod_role */
-    alignas(LOD_LINE) lod_column offset[3]; /* of the centres from the origin */
+    lod_lanes live, childless, simple, rests_hidden; /* see lod_role */
+    alignas(LOD_LINE) lod_column offset[3];          /* of the centres from the origin */
     lod_column columns[];
 } lod_leaf;
 

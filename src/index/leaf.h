@@ -26,13 +26,14 @@ static inline void lod_lanes_set(lod_lanes *lanes, unsigned lane, bool on)
 
 static inline lod_role lod_leaf_role(const lod_leaf *leaf, unsigned lane)
 {
-    return (lod_role){leaf->live >> lane & 1, leaf->simple >> lane & 1,
+    return (lod_role){leaf->live >> lane & 1, leaf->childless >> lane & 1, leaf->simple >> lane & 1,
                       leaf->rests_hidden >> lane & 1};
 }
 
 static inline void lod_leaf_set_role(lod_leaf *leaf, unsigned lane, lod_role role)
 {
     lod_lanes_set(&leaf->live, lane, role.live);
+    lod_lanes_set(&leaf->childless, lane, role.childless);
     lod_lanes_set(&leaf->simple, lane, role.simple);
     lod_lanes_set(&leaf->rests_hidden, lane, role.rests_hidden);
 }

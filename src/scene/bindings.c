@@ -64,8 +64,9 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
-        lod_index_publish(&scene->index, handle,
-                          (lod_role){true, simple, rests_last && !kind->nested});
+        lod_index_publish(
+            &scene->index, handle,
+            (lod_role){true, !root->facts.is_parent, simple, rests_last && !kind->nested});
     }
 }
 
