@@ -87,15 +87,19 @@ static void bench_bystander(const server *daemon, const stage *on, double durati
     if (other == 0) {
         disturb(daemon, on);
     }
-    /* At a set rate, so that the quick answers between stalls do not drown them. */
-    traffic got = fly_viewers(
-        on, (load_plan){{daemon->address}, .connections = 1, .rate = 250, .seconds = duration});
+    load_plan plan = {{daemon->address}, .connections = 1, .seconds = duration};
+    traffic eager = fly_viewers(on, plan);
+    /* One that asks at a set rate meets each stall far more often, for its number of requests. */
+    plan.rate = 250;
+    traffic paced = fly_viewers(on, plan);
     stop_process(other);
     char label[TEXT_SIZE];
     (void)snprintf(label, sizeof label, "A bystander's 99th percentile while %s", what);
-    print_times(label, got.tail, "`echo`'s median", echo);
-    print_times("Its longest wait", got.most, "`echo`'s median", echo);
-    want_at_most(got.tail / echo, 100, times, "%s, over `echo`'s median", label);
+    print_times(label, eager.tail, "`echo`'s median", echo);
+    print_times("The same, at 250 cameras a second", paced.tail, "`echo`'s median", echo);
+    print_times("The longest wait", fmax(eager.most, paced.most), "`echo`'s median", echo);
+    want_at_most(eager.tail / echo, 100, times, "%s, over `echo`'s median", label);
+    want_at_most(paced.tail / echo, 100, times, "The same, at 250 cameras a second");
 }
 
 static void bench_plain(const settings *given, const stage *on, const server *daemon,
@@ -114,7 +118,7 @@ static void bench_plain(const settings *given, const stage *on, const server *da
     want_at_most(both[0].tail / both[1].tail, 2, times,
                  "Round trip against `echo`, 99th percentile");
 
-    bench_bystander(daemon, on, 16 * given->duration, both[1].median, keep_registering,
+    bench_bystander(daemon, on, 10 * given->duration, both[1].median, keep_registering,
                     "scenes register");
     bench_bystander(daemon, on, 8 * given->duration, both[1].median, keep_taking_snapshots,
                     "snapshots go out");
