@@ -74,8 +74,7 @@ static void a_scenes_roots_may_share_anchors(void **state)
     const char *const files[] = {
         "roots: [&a {path: /a, items: &i [hi]}, {path: /b, items: *i}, {<<: *a, path: /c}]",
         "roots: &all [{path: /a, items: [hi]}, {path: /b, items: [hi]}, {path: /c, items: [hi]}]",
-        "<<: {roots: [{path: /a, items: [&x hi]}, {path: /b, items: [*x]}, {path: /c, items: "
-        "[*x]}]}",
+        "<<: {roots: [&a {path: /a, items: [hi]}, {<<: *a, path: /b}, {<<: *a, path: /c}]}",
     };
     for (size_t i = 0; i < LOD_COUNT_OF(files); i++) {
         wire_document document;
