@@ -126,9 +126,11 @@ static lod_status step(const lod_batch *batch, lod_job *job, lod_stepper *steppe
     return lod_view_step(job->viewer->view, camera, stepper, &job->changes, error);
 }
 
-static void deliver(lod_server *server, const lod_job *job, lod_status status, lod_error *error)
+/* Returns the time that went on watchers. */
+static uint64_t deliver(lod_server *server, const lod_job *job, lod_status status, lod_error *error)
 {
     lod_viewer *viewer = job->viewer;
+    uint64_t watchers_time = 0;
     if (status == LOD_OK) {
         if (job->has_camera) {
             viewer->step.has_seq = job->has_seq;
@@ -137,7 +139,7 @@ static void deliver(lod_server *server, const lod_job *job, lod_status status, l
         }
         server->counters[LOD_COUNTER_STEPS]++;
         lod_stale_stepped(viewer);
-        status = lod_viewer_publish(viewer, &job->changes, error);
+        status = lod_viewer_publish(viewer, &job->changes, &watchers_time, error);
     } else if (status == LOD_UNAVAILABLE) {
         job->caller.connection->has_failed_step |= !job->has_camera;
         lod_stale_postpone(viewer);
@@ -147,6 +149,7 @@ static void deliver(lod_server *server, const lod_job *job, lod_status status, l
     if (job->has_camera) {
         lod_reply_status(&job->caller, status, error);
     }
+    return watchers_time;
 }
 
 static void retire(const lod_job *job)
@@ -175,7 +178,7 @@ static size_t run_here(lod_server *server, uint64_t now)
         lod_job *job = &batch->jobs.at[done];
         lod_error error;
         lod_status status = step(batch, job, lod_batch_stepper(batch), &error);
-        deliver(server, job, status, &error);
+        now += deliver(server, job, status, &error);
         job->cost = uv_hrtime() - now;
         now += job->cost;
         charge(server, job, status, 1);

@@ -55,6 +55,7 @@ lod_status lod_connection_admit(lod_connection *connection, const lod_token *tok
     if (connection->account == NULL) {
         return lod_fail_memory(error);
     }
+    connection->account->buffer_memory += connection->counted_buffers;
     lod_unlink(&connection->in_deadlines);
     return LOD_OK;
 }
@@ -64,9 +65,14 @@ static lod_status greet(lod_connection *connection, lod_error *error)
     lod_server *server = connection->server;
     const lod_server_limits *limits = &server->settings.limits;
     if (server->counters[LOD_COUNTER_CONNECTIONS] > limits->connections) {
-        server->counters[LOD_COUNTER_LIMIT_CONNECTIONS]++;
-        return lod_fail(error, LOD_LIMIT, "the daemon takes at most %zu connections",
-                        limits->connections);
+        lod_quota_refuse(server, LOD_COUNTER_LIMIT_CONNECTIONS, "the daemon", limits->connections,
+                         "connections", error);
+        /* The oldest stranger makes way, or those with no token could shut out those with one. */
+        lod_connection *stranger = LOD_FIRST(&server->greeting, lod_connection, in_deadlines);
+        if (stranger == NULL) {
+            return error->status;
+        }
+        lod_connection_fail(stranger, error);
     }
     if (server->settings.tokens == NULL) {
         return lod_connection_admit(connection, NULL, error);
@@ -103,7 +109,7 @@ static void update_reading(lod_connection *connection)
 {
     const lod_server *server = connection->server;
     size_t ahead = connection->account == NULL ? server->settings.limits.hello_size
-                                               : lod_quota_allowance(server, READ_AHEAD);
+                                               : lod_quota_allowance(connection, READ_AHEAD);
     bool wanted = connection->is_closing ||
                   lod_connection_unread(connection).size - connection->partial < ahead;
     if (wanted != connection->is_reading && !connection->has_ended) {
@@ -116,8 +122,8 @@ static lod_status store_bytes(lod_connection *connection, lod_text bytes, lod_er
 {
     wire_buffer *inbox = &connection->inbox.buffer;
     if (inbox->capacity - inbox->count < bytes.size &&
-        connection->partial > lod_quota_allowance(connection->server, LARGE_MESSAGE) &&
-        lod_quota_check_memory(connection->server, bytes.size, error) != LOD_OK) {
+        connection->partial > lod_quota_allowance(connection, LARGE_MESSAGE) &&
+        lod_quota_check_buffer(connection, bytes.size, error) != LOD_OK) {
         return error->status;
     }
     wire_pack_raw(inbox, bytes);

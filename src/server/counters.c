@@ -61,9 +61,10 @@ const lod_counter_info lod_counter_infos[] = {
     [LOD_COUNTER_LIMIT_VIEWS] = {"limit_views", "Refusals for too many views"},
     [LOD_COUNTER_LIMIT_VIEW_MEMORY] = {"limit_view_memory",
                                        "Refusals for a connection's or a token's view memory"},
-    [LOD_COUNTER_LIMIT_MEMORY] = {"limit_memory", "Refusals for the daemon's memory"},
+    [LOD_COUNTER_LIMIT_MEMORY] =
+        {"limit_memory", "Refusals for the daemon's memory, or a token's share in buffers"},
     [LOD_COUNTER_LIMIT_MESSAGE_SIZE] = {"limit_message_size",
-                                        "Connections closed for too large a message"},
+                                        "Refusals for too large a message or result"},
 };
 
 void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUNT])

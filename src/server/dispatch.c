@@ -56,7 +56,7 @@ static bool is_output_behind(const lod_connection *connection)
     const lod_outbox *outbox = &connection->outbox;
     const lod_server *server = connection->server;
     return lod_outbox_unsent_size(outbox) >=
-               lod_quota_allowance(server, server->settings.limits.unsent_size) ||
+               lod_quota_allowance(connection, server->settings.limits.unsent_size) ||
            (lod_queue_size(&outbox->held) > 0 && !connection->is_blocked);
 }
 
@@ -144,6 +144,8 @@ static lod_status call_in_order(lod_call *call, const wire_message *message, lod
     uint64_t start = uv_hrtime();
     lod_status status = call_method(call, message, error);
     connection->spent += uv_hrtime() - start;
+    /* At once, since many connections may each ask for a large result in the same turn. */
+    lod_quota_recount(connection);
     return status;
 }
 

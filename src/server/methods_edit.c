@@ -136,8 +136,7 @@ static lod_status create(lod_server *server, lod_text name, lod_entry **entry, l
 {
     size_t limit = server->settings.limits.scenes;
     if (server->scenes.pairs.count >= limit) {
-        server->counters[LOD_COUNTER_LIMIT_SCENES]++;
-        lod_fail(error, LOD_LIMIT, "the daemon may have at most %zu scenes", limit);
+        lod_quota_refuse(server, LOD_COUNTER_LIMIT_SCENES, "the daemon", limit, "scenes", error);
         return LOD_LIMIT;
     }
     return lod_registry_add(server, name, NULL, entry, error);

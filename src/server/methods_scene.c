@@ -56,7 +56,8 @@ lod_status lod_method_follow(lod_call *call, lod_error *error)
     return LOD_OK;
 }
 
-static void pack_listing(wire_buffer *out, const lod_entry *entry)
+/* Lists the names of its oldest views, up to `names_size` bytes. */
+static void pack_listing(wire_buffer *out, const lod_entry *entry, size_t names_size)
 {
     wire_pack_map(out, 6);
     wire_put_text(out, "scene", entry->name);
@@ -68,9 +69,10 @@ static void pack_listing(wire_buffer *out, const lod_entry *entry)
     size_t names = 0;
     wire_pack_string(out, "names");
     size_t begun = wire_begin_list(out);
+    size_t names_end = out->count + names_size;
     LOD_EACH (viewer, &entry->viewers, lod_viewer, in_scene) {
         views += viewer->owner != NULL;
-        if (viewer->name_size > 0) {
+        if (viewer->name_size > 0 && out->count + viewer->name_size <= names_end) {
             wire_pack_text(out, (lod_text){viewer->name, viewer->name_size});
             names++;
         }
@@ -106,7 +108,8 @@ lod_status lod_method_list(lod_call *call, lod_error *error)
     lod_draft draft = lod_draft_begin(&call->caller);
     wire_pack_list(draft.out, count);
     for (size_t at = 0; at < count; at++) {
-        pack_listing(draft.out, shown[at].value);
+        /* Whatever views others open, their names leave room for the scenes. */
+        pack_listing(draft.out, shown[at].value, draft.max_size / 2 / count);
     }
     free(shown);
     return lod_draft_end(&draft, LOD_OK, "use a token with fewer scenes", error);

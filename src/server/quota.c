@@ -5,6 +5,7 @@
 
 enum {
     TIGHT_ALLOWANCE = 64 << 10,
+    TOKEN_BUFFER_SHARE = 4, /* one token's buffers may take a quarter of `memory` */
 };
 
 lod_account *lod_account_acquire(lod_server *server, const lod_token *token)
@@ -43,6 +44,7 @@ void lod_quota_recount(lod_connection *connection)
     quota->buffer_memory += buffers - connection->counted_buffers;
     if (connection->account != NULL) {
         connection->account->live.memory += views - connection->counted_views;
+        connection->account->buffer_memory += buffers - connection->counted_buffers;
     }
     connection->counted_views = views;
     connection->counted_buffers = buffers;
@@ -54,15 +56,31 @@ size_t lod_quota_memory(const lod_server *server)
     return quota->scene_memory + quota->buffer_memory + quota->live.memory + quota->lost.memory;
 }
 
-size_t lod_quota_allowance(const lod_server *server, size_t usual)
+static size_t token_buffer_limit(const lod_server *server)
 {
+    return server->settings.limits.memory / TOKEN_BUFFER_SHARE;
+}
+
+/* The connection's own buffers are left out: `message_size` and `unsent_size` bound those. */
+static bool has_token_too_much(const lod_connection *connection)
+{
+    const lod_account *account = connection->account;
+    return account != NULL && account->token != NULL &&
+           account->buffer_memory - connection->counted_buffers >
+               token_buffer_limit(connection->server);
+}
+
+size_t lod_quota_allowance(const lod_connection *connection, size_t usual)
+{
+    const lod_server *server = connection->server;
     size_t memory = lod_quota_memory(server);
-    bool is_tight = memory - memory / 8 > server->settings.limits.memory;
+    bool is_tight =
+        memory - memory / 8 > server->settings.limits.memory || has_token_too_much(connection);
     return is_tight && usual > TIGHT_ALLOWANCE ? TIGHT_ALLOWANCE : usual;
 }
 
-static lod_status refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,
-                         const char *what, lod_error *error)
+lod_status lod_quota_refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,
+                            const char *what, lod_error *error)
 {
     server->counters[counter]++;
     return lod_fail(error, LOD_LIMIT, "%s may have at most %zu %s", who, limit, what);
@@ -72,10 +90,21 @@ lod_status lod_quota_check_memory(lod_server *server, size_t more, lod_error *er
 {
     size_t limit = server->settings.limits.memory;
     if (lod_quota_memory(server) - server->quota.lost.memory + more > limit) {
-        return refuse(server, LOD_COUNTER_LIMIT_MEMORY, "the daemon", limit,
-                      "bytes of memory in use", error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_MEMORY, "the daemon", limit,
+                                "bytes of memory in use", error);
     }
     return LOD_OK;
+}
+
+lod_status lod_quota_check_buffer(const lod_connection *connection, size_t more, lod_error *error)
+{
+    lod_server *server = connection->server;
+    if (has_token_too_much(connection)) {
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_MEMORY, "a token",
+                                token_buffer_limit(server),
+                                "bytes of memory in unfinished and unread messages", error);
+    }
+    return lod_quota_check_memory(server, more, error);
 }
 
 lod_status lod_quota_check_view_memory(lod_connection *connection, size_t more, bool is_shared,
@@ -86,15 +115,16 @@ lod_status lod_quota_check_view_memory(lod_connection *connection, size_t more, 
     const lod_account *account = connection->account;
     lod_quota_recount(connection);
     if (connection->counted_views + more > limits->view_memory_per_connection) {
-        return refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a connection",
-                      limits->view_memory_per_connection, "bytes of memory in views", error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a connection",
+                                limits->view_memory_per_connection, "bytes of memory in views",
+                                error);
     }
     if (!is_shared) {
         return LOD_OK;
     }
     if (account->token != NULL && account->live.memory + more > limits->view_memory_per_token) {
-        return refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a token",
-                      limits->view_memory_per_token, "bytes of memory in views", error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_VIEW_MEMORY, "a token",
+                                limits->view_memory_per_token, "bytes of memory in views", error);
     }
     return lod_quota_check_memory(server, more, error);
 }
@@ -109,17 +139,18 @@ lod_status lod_quota_check_view(lod_connection *connection, const lod_connection
         return LOD_OK;
     }
     if (connection->subscriptions.count >= limits->views_per_connection) {
-        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a connection", limits->views_per_connection,
-                      "views", error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a connection",
+                                limits->views_per_connection, "views", error);
     }
     bool is_new_to_token = giver == NULL || giver->account != account;
     if (is_new_to_token && account->token != NULL &&
         account->live.views >= limits->views_per_token) {
-        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a token", limits->views_per_token, "views",
-                      error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_VIEWS, "a token", limits->views_per_token,
+                                "views", error);
     }
     if (giver == NULL && server->quota.live.views >= limits->views) {
-        return refuse(server, LOD_COUNTER_LIMIT_VIEWS, "the daemon", limits->views, "views", error);
+        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_VIEWS, "the daemon", limits->views,
+                                "views", error);
     }
     return lod_quota_check_view_memory(connection, more, is_new_to_token, error);
 }

@@ -6,6 +6,7 @@
 #define LOD_SERVER_QUOTA_H
 
 #include "access/tokens.h"
+#include "server/counters.h"
 #include "server/transport.h"
 #include "session/list.h"
 
@@ -18,6 +19,7 @@ typedef struct lod_usage {
 typedef struct lod_account {
     const lod_token *token; /* NULL where there are none, or once it is revoked */
     lod_usage live, lost;
+    size_t buffer_memory;
     lod_list lost_views; /* oldest first */
     size_t holders;
     lod_link in_quota;
@@ -38,13 +40,20 @@ void lod_quota_recount(lod_connection *connection);
 
 size_t lod_quota_memory(const lod_server *server);
 
-/* How much a buffer may hold: `usual`, unless many connections together have taken the server well
- * past its limit on memory. */
-size_t lod_quota_allowance(const lod_server *server, size_t usual);
+/* How much a connection's buffer may hold: `usual`, unless many connections together have taken
+ * more than their token's share of memory, or the server well past its limit. */
+size_t lod_quota_allowance(const lod_connection *connection, size_t usual);
+
+/* Counts a refusal, and gives LOD_LIMIT: "WHO may have at most LIMIT WHAT". */
+lod_status lod_quota_refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,
+                            const char *what, lod_error *error);
 
 /* Each check gives LOD_LIMIT, and counts it, unless there is room for `more` bytes. This one is of
  * the server's memory. */
 lod_status lod_quota_check_memory(lod_server *server, size_t more, lod_error *error);
+
+/* Of the server's memory and the token's share of it, for a buffer that is past its allowance. */
+lod_status lod_quota_check_buffer(const lod_connection *connection, size_t more, lod_error *error);
 
 /* Of the connection's view memory, and if `is_shared`, of its token's and the server's too. */
 lod_status lod_quota_check_view_memory(lod_connection *connection, size_t more, bool is_shared,

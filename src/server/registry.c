@@ -63,11 +63,18 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
     return LOD_OK;
 }
 
+/* Each follower gets a copy, so each is counted before the next is considered. */
 static void tell_followers(lod_entry *entry, lod_report *report)
 {
-    const lod_server *server = entry->server;
-    lod_report_send(report, &entry->followers, entry->name, entry->revision,
-                    lod_quota_allowance(server, server->settings.limits.unsent_size));
+    size_t unsent_size = entry->server->settings.limits.unsent_size;
+    LOD_EACH (follow, &entry->followers, lod_follow, follower.in_scene) {
+        lod_connection *connection = LOD_OWNER(follow->follower.outbox, lod_connection, outbox);
+        lod_report_send(report, &follow->follower, entry->name, entry->revision,
+                        lod_quota_allowance(connection, unsent_size),
+                        lod_quota_allowance(connection, SIZE_MAX));
+        lod_quota_recount(connection);
+    }
+    lod_report_free(report);
 }
 
 void lod_follow_end(lod_follow *follow)
@@ -137,13 +144,15 @@ lod_status lod_registry_prepare(lod_entry *entry, const lod_edit *edit, lod_plan
                                 lod_error *error)
 {
     lod_server *server = entry->server;
-    bool may_grow = entry->revision == 0 || adds_something(edit);
-    if (may_grow && lod_quota_check_memory(server, 0, error) != LOD_OK) {
+    /* Clients that fill the memory must not be able to fail the reload that would deal with them.
+     */
+    bool is_limited = !entry->is_file && (entry->revision == 0 || adds_something(edit));
+    if (is_limited && lod_quota_check_memory(server, 0, error) != LOD_OK) {
         return error->status;
     }
     lod_status status = lod_scene_prepare(entry->scene, edit, plan, error);
     recount(entry);
-    if (status == LOD_OK && may_grow && lod_quota_check_memory(server, 0, error) != LOD_OK) {
+    if (status == LOD_OK && is_limited && lod_quota_check_memory(server, 0, error) != LOD_OK) {
         lod_registry_discard(entry, *plan);
         return error->status;
     }

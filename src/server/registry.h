@@ -41,7 +41,7 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
 /* Tells its views and followers, and frees it. */
 void lod_registry_drop(lod_entry *entry);
 
-/* Prepares an edit, within the server's limit of `memory`. */
+/* Prepares an edit, within the server's limit of `memory` unless the scene is a file's. */
 lod_status lod_registry_prepare(lod_entry *entry, const lod_edit *edit, lod_plan **plan,
                                 lod_error *error);
 void lod_registry_discard(lod_entry *entry, lod_plan *plan);

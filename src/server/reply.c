@@ -65,10 +65,10 @@ lod_draft lod_draft_begin(const lod_caller *caller)
     outbox->failed = lod_outbox_has_failed(outbox);
 
     wire_buffer *out = begin(caller, lod_outbox_front);
-    const lod_server *server = caller->connection->server;
-    size_t limit = lod_quota_allowance(server, server->settings.limits.message_size);
+    lod_server *server = caller->connection->server;
+    size_t limit = lod_quota_allowance(caller->connection, server->settings.limits.message_size);
     lod_draft draft = {out, out->count,
-                       limit < WIRE_MAX_MESSAGE_SIZE ? limit : WIRE_MAX_MESSAGE_SIZE};
+                       limit < WIRE_MAX_MESSAGE_SIZE ? limit : WIRE_MAX_MESSAGE_SIZE, server};
     wire_begin_response(out, caller->id);
     return draft;
 }
@@ -89,6 +89,7 @@ lod_status lod_draft_end(const lod_draft *draft, lod_status status, const char *
     }
     if (status != LOD_OK) {
         wire_buffer_rewind(draft->out, draft->start);
+        draft->server->counters[LOD_COUNTER_LIMIT_MESSAGE_SIZE] += status == LOD_LIMIT;
     }
     return status;
 }

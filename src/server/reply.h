@@ -29,6 +29,7 @@ typedef struct lod_draft {
     wire_buffer *out;
     size_t start;
     size_t max_size;
+    lod_server *server;
 } lod_draft;
 
 /* The response overtakes waiting changes, so that it keeps its place among `edited` notifications.

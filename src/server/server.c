@@ -127,6 +127,19 @@ static void review_connection(lod_connection *connection)
     lod_turn_wake(connection);
 }
 
+/* These lists are in order of time, so old deadlines must not be later than new ones will be. */
+static void shorten_deadlines(lod_server *server)
+{
+    uint64_t latest = lod_alarm_after(server, server->settings.limits.hello_ms);
+    LOD_EACH (stranger, &server->greeting, lod_connection, in_deadlines) {
+        stranger->deadline_ms = stranger->deadline_ms < latest ? stranger->deadline_ms : latest;
+    }
+    latest = lod_alarm_after(server, server->settings.limits.resume_ms);
+    LOD_EACH (viewer, &server->lost_views, lod_viewer, in_lost) {
+        viewer->expiry_ms = viewer->expiry_ms < latest ? viewer->expiry_ms : latest;
+    }
+}
+
 void lod_server_reload(lod_server *server, const lod_server_settings *settings)
 {
     LOD_EACH (account, &server->quota.accounts, lod_account, in_quota) {
@@ -148,6 +161,7 @@ void lod_server_reload(lod_server *server, const lod_server_settings *settings)
     LOD_EACH (connection, &server->connections, lod_connection, in_server) {
         review_connection(connection);
     }
+    shorten_deadlines(server);
     lod_subscriptions_reap(server);
 }
 

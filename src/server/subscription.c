@@ -5,6 +5,11 @@
 #include "server/state.h"
 #include "server/viewer.h"
 
+enum {
+    /* Each is sent every step, whether or not its connection has had its share of the loop. */
+    MOST_REPEATED_WATCHES = 16,
+};
+
 static const char *const reasons[] = {
     [LOD_CLOSED_ENDED] = "closed",
     [LOD_CLOSED_DROPPED] = "dropped",
@@ -81,16 +86,31 @@ static void take_over(lod_viewer *viewer, lod_subscription *subscription)
     lod_list_prepend(&viewer->subscriptions, &subscription->in_viewer);
 }
 
+static lod_status check_repeats(const lod_connection *connection, const lod_viewer *viewer,
+                                lod_error *error)
+{
+    size_t count = 0;
+    LOD_EACH (other, &viewer->subscriptions, lod_subscription, in_viewer) {
+        count += other->connection == connection && other != viewer->owner;
+    }
+    return count < MOST_REPEATED_WATCHES
+               ? LOD_OK
+               : lod_quota_refuse(connection->server, LOD_COUNTER_LIMIT_VIEWS, "a connection",
+                                  MOST_REPEATED_WATCHES, "watches of one view", error);
+}
+
 lod_status lod_subscribe(lod_connection *connection, lod_viewer *viewer, bool steers,
                          size_t snapshot_count, lod_subscription **subscription, lod_error *error)
 {
     const lod_connection *giver = steers && viewer->owner ? viewer->owner->connection : NULL;
     size_t more = (steers ? viewer->memory : 0) + snapshot_count * sizeof(lod_change);
-    if (lod_quota_check_view(connection, giver, more, error) != LOD_OK) {
+    if ((!steers && check_repeats(connection, viewer, error) != LOD_OK) ||
+        lod_quota_check_view(connection, giver, more, error) != LOD_OK) {
         return error->status;
     }
     if (connection->last_number == UINT32_MAX) {
-        return lod_fail(error, LOD_LIMIT, "this connection has used up its view numbers");
+        return lod_quota_refuse(connection->server, LOD_COUNTER_LIMIT_VIEWS, "a connection",
+                                UINT32_MAX, "views in its life", error);
     }
     lod_subscription *made =
         lod_array_reserve(&connection->subscriptions, 1) ? malloc(sizeof *made) : NULL;

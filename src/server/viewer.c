@@ -74,7 +74,10 @@ static lod_status take_name(lod_viewer *viewer, lod_error *error)
         return LOD_OK;
     }
     lod_viewer *holder = lod_map_get(names, name_of(viewer));
-    if (holder != NULL && holder->owner != NULL) {
+    /* Taking a lost view's name ends that view, so it needs the right to touch its scene. */
+    const lod_token *token = viewer->owner->connection->account->token;
+    if (holder != NULL &&
+        (holder->owner != NULL || !lod_token_covers(token, holder->entry->name))) {
         return lod_fail(error, LOD_CONFLICT, "another view is named \"%s\"",
                         lod_quote(name_of(viewer)).text);
     }
@@ -150,9 +153,39 @@ static lod_status check_growth(lod_subscription *subscription, bool is_snapshot,
     return status;
 }
 
-lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes, lod_error *error)
+static lod_status tell(lod_subscription *subscription, const lod_changes *changes, lod_error *error)
 {
-    lod_server *server = viewer->entry->server;
+    lod_feed_send(&subscription->feed, &subscription->viewer->step, changes->list, changes->count);
+    subscription->connection->server->counters[LOD_COUNTER_CHANGES] += changes->count;
+    return check_growth(subscription, changes->reset, error);
+}
+
+static uint64_t tell_watchers(lod_viewer *viewer, const lod_changes *changes)
+{
+    uint64_t start = 0;
+    uint64_t now = 0;
+    LOD_EACH (watch, &viewer->subscriptions, lod_subscription, in_viewer) {
+        if (watch == viewer->owner) {
+            continue;
+        }
+        if (start == 0) {
+            start = now = uv_hrtime();
+        }
+        lod_error unheard;
+        tell(watch, changes, &unheard);
+        /* Time is settled when an outbox is flushed, and one that was given nothing is not. */
+        if (lod_is_linked(&watch->connection->outbox.in_dirty)) {
+            uint64_t before = now;
+            now = uv_hrtime();
+            watch->connection->spent += now - before;
+        }
+    }
+    return start == 0 ? 0 : uv_hrtime() - start;
+}
+
+lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes,
+                              uint64_t *watchers_time, lod_error *error)
+{
     wire_changes *step = &viewer->step;
     step->revision = viewer->entry->revision;
     step->reset = changes->reset;
@@ -162,16 +195,7 @@ lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes, lo
     step->over_budget = changes->over_budget;
     lod_viewer_recount(viewer);
 
-    lod_status status = LOD_OK;
-    LOD_EACH (subscription, &viewer->subscriptions, lod_subscription, in_viewer) {
-        lod_feed_send(&subscription->feed, step, changes->list, changes->count);
-        server->counters[LOD_COUNTER_CHANGES] += changes->count;
-        if (subscription == viewer->owner) {
-            status = check_growth(subscription, changes->reset, error);
-        } else {
-            lod_error unheard;
-            check_growth(subscription, changes->reset, &unheard);
-        }
-    }
+    lod_status status = viewer->owner == NULL ? LOD_OK : tell(viewer->owner, changes, error);
+    *watchers_time = tell_watchers(viewer, changes);
     return status;
 }

@@ -38,7 +38,8 @@ struct lod_viewer {
     char name[];
 };
 
-/* Opens a view that the connection steers. A lost view of the same name is closed. */
+/* Opens a view that the connection steers. A lost view of the same name is closed, if the
+ * connection may touch its scene. */
 lod_status lod_viewer_open(lod_connection *connection, lod_entry *entry,
                            const wire_options *options, lod_text name,
                            lod_subscription **subscription, lod_error *error);
@@ -49,8 +50,10 @@ void lod_viewer_close(lod_viewer *viewer, lod_closed reason);
 void lod_viewer_doom(lod_viewer *viewer, lod_closed reason);
 
 /* Passes a step's changes to every subscriber. One that this takes past a limit is doomed, and if
- * that is the owner, the result is LOD_LIMIT. */
-lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes, lod_error *error);
+ * that is the owner, the result is LOD_LIMIT. Watchers pay for their own copies: `*watchers_time`
+ * is the nanoseconds that those took, which are not the step's. */
+lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes,
+                              uint64_t *watchers_time, lod_error *error);
 
 /* Counts the view's memory anew. */
 void lod_viewer_recount(lod_viewer *viewer);

@@ -76,7 +76,7 @@ static void pack_report(wire_buffer *out, const lod_report *report, wire_edited 
     } while (removed_left + changed_left > 0);
 }
 
-static void free_report(lod_report *report)
+void lod_report_free(lod_report *report)
 {
     for (size_t at = 0; at < report->removed.count; at++) {
         lod_key_release(report->removed.at[at]);
@@ -86,33 +86,31 @@ static void free_report(lod_report *report)
     }
     lod_array_free(&report->removed);
     lod_array_free(&report->changed);
+    wire_buffer_free(&report->packed);
 }
 
-void lod_report_send(lod_report *report, const lod_list *followers, lod_text scene,
-                     uint64_t revision, size_t unsent_size)
+void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene, uint64_t revision,
+                     size_t unsent_size, size_t max_size)
 {
-    const wire_edited edited = {.scene = scene, .revision = revision};
-    const wire_edited reset = {.scene = scene, .revision = revision, .reset = true};
-    wire_buffer packed = {0};
-
-    LOD_EACH (follower, followers, lod_follower, in_scene) {
-        const lod_queue *ready = &follower->outbox->ready;
-        /* Whoever has yet to read a `reset` will read this edit's outcome after it. */
-        if (!wants(follower, report) || ready->taken < follower->reset_end) {
-            continue;
-        }
-        if (packed.count == 0 && !report->reset) {
-            pack_report(&packed, report, edited);
-        }
-        /* At the front, because the changes that result may merge into a list that waits. */
-        wire_buffer *out = lod_outbox_front(follower->outbox);
-        if (report->reset || packed.failed || lod_queue_size(ready) >= unsent_size) {
-            wire_pack_edited(out, &reset);
-            follower->reset_end = lod_queue_end(ready);
-        } else {
-            wire_pack_raw(out, wire_buffer_bytes(&packed));
-        }
+    const lod_queue *ready = &follower->outbox->ready;
+    /* Whoever has yet to read a `reset` will read this edit's outcome after it. */
+    if (!wants(follower, report) || ready->taken < follower->reset_end) {
+        return;
     }
-    wire_buffer_free(&packed);
-    free_report(report);
+    wire_edited edited = {.scene = scene, .revision = revision};
+    wire_buffer *packed = &report->packed;
+    if (packed->count == 0 && !report->reset) {
+        pack_report(packed, report, edited);
+    }
+    edited.reset = report->reset || packed->failed || packed->count > max_size ||
+                   lod_queue_size(ready) >= unsent_size;
+
+    /* At the front, because the changes that result may merge into a list that waits. */
+    wire_buffer *out = lod_outbox_front(follower->outbox);
+    if (edited.reset) {
+        wire_pack_edited(out, &edited);
+        follower->reset_end = lod_queue_end(ready);
+    } else {
+        wire_pack_raw(out, wire_buffer_bytes(packed));
+    }
 }

@@ -16,15 +16,18 @@ typedef struct lod_report {
     LOD_ARRAY(lod_key) changed, removed;
     size_t size; /* when packed, at most */
     bool is_move;
-    bool reset; /* there is no list: it was too long, or all is new */
+    bool reset;         /* there is no list: it was too long, or all is new */
+    wire_buffer packed; /* for the first follower, and copied for all */
 } lod_report;
 
 /* Fills in `report`, if any of the followers wants to hear it. Set its `is_move` first. */
 lod_listener lod_report_listener(lod_report *report, const lod_list *followers);
 
-/* Tells the followers, and frees the report. One with `unsent_size` bytes waiting gets `reset`
- * instead, and then nothing until that has left. */
-void lod_report_send(lod_report *report, const lod_list *followers, lod_text scene,
-                     uint64_t revision, size_t unsent_size);
+/* Tells one follower. If it has `unsent_size` bytes waiting, or the report takes more than
+ * `max_size`, it gets `reset` instead, and then nothing until that has left. */
+void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene, uint64_t revision,
+                     size_t unsent_size, size_t max_size);
+
+void lod_report_free(lod_report *report);
 
 #endif

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgpack
 import pytest
-from harness import Refused
+from harness import Refused, wait_until
 from operating import failure, lodd
 from secure import certify, connect_tls, reloads
 from stored import files_in, read_scenes, root
@@ -141,6 +141,15 @@ def test_views_of_other_scenes_are_forbidden(site):
     assert client.refusal("view.watch", name="guard").code == "forbidden"
     assert client.refusal("view.resume", resume=opened["resume"]).code == "forbidden"
     assert site.admin.look(opened["view"], [0, 0, 0]) == {"/a": 0}
+
+
+def test_a_lost_view_of_another_scene_keeps_its_name(site):
+    guard = site.connect("admin")
+    secret = guard.call("view.open", scene="vault", name="guard")["resume"]
+    guard.close()
+    wait_until(lambda: site.admin.call("stats")["lost_views"] == 1)
+    assert site.connect("local").refusal("view.open", scene="city", name="guard").code == "conflict"
+    assert site.admin.call("view.resume", resume=secret)["scene"] == "vault"
 
 
 def test_a_token_may_stage_its_own_scenes(site):

@@ -2,6 +2,8 @@
 
 import os
 import resource
+import select
+import signal
 import socket
 import struct
 import threading
@@ -234,10 +236,11 @@ def test_unread_snapshots_count_as_view_memory(limited):
     _, connect = limited(view_memory_per_connection=2 << 20)
     pilot, greedy = connect(), connect(receive_buffer=4096)
     heap(pilot, 3000, padding=1000)
-    view = pilot.open_view("s", name="pilot")
-    for _ in range(100):
-        greedy.call("view.watch", name="pilot")
-    assert len(pilot.look(view, at(0))) == 3000
+    views = [pilot.open_view("s", name=f"pilot {number}") for number in range(7)]
+    for number in range(100):
+        greedy.call("view.watch", name=f"pilot {number % 7}")
+    for view in views:
+        assert len(pilot.look(view, at(0))) == 3000
     assert stat(pilot, "view_memory_bytes") < 4 << 20
     assert greedy.wait_for("closed")["reason"] == "limit"
 
@@ -271,15 +274,101 @@ def test_view_memory_follows_the_limit_on_memory(limited):
     assert limits["view_memory_per_token"] == 4 << 20
 
 
-def test_many_unfinished_messages_together_stay_near_the_memory_limit(limited):
-    _, connect = limited(memory=4 << 20)
-    admin = connect()
-    hogs = [connect() for _ in range(40)]
+def leave_unfinished(hog, admin):
+    """Sends most of a long message, and waits until the daemon has taken or refused that."""
+    goal = stat(admin, "received_bytes") + 900_000
+    hog.send(hog.request("scene.register", scene="s", meta={"a": "x" * 900_000})[:-1])
+    wait_until(
+        lambda: select.select([hog.sock], [], [], 0)[0] or stat(admin, "received_bytes") > goal
+    )
+
+
+def test_many_unfinished_messages_together_stay_near_the_memory_limit(start):
+    daemon = start(config={"limits": {"memory": 4 << 20}})
+    admin = daemon.connect()
+    hogs = [daemon.connect() for _ in range(40)]
     for hog in hogs:
-        hog.send(hog.request("scene.register", scene="s", meta={"a": "x" * 900_000})[:-1])
-    wait_until(lambda: stat(admin, "received_bytes") > 900_000 * len(hogs))
+        leave_unfinished(hog, admin)
     wait_until(lambda: stat(admin, "memory_bytes") < 8 << 20)
     assert stat(admin, "limit_memory") > len(hogs) / 2
+
+
+def test_one_tokens_unfinished_messages_leave_room_for_others(limited):
+    _, connect = limited(memory=16 << 20)
+    bystander = connect("two")
+    for _ in range(20):
+        hog = connect()
+        leave_unfinished(hog, bystander)
+    assert stat(bystander, "memory_bytes") < 8 << 20
+    assert "a token" in hog.wait_for("error")["message"]
+    street(bystander)
+    assert len(bystander.look(bystander.open_view("s"), at(0))) == 3
+
+
+def test_one_edit_is_not_copied_to_followers_beyond_the_memory_limit(start):
+    daemon = start(config={"limits": {"memory": 16 << 20}})
+    publisher = daemon.connect()
+    street(publisher)
+    followers = [daemon.connect(receive_buffer=4096) for _ in range(40)]
+    for follower in followers:
+        follower.call("scene.follow", scene="s")
+    paths = heap(publisher, 900, padding=1000)
+    assert stat(publisher, "memory_bytes") < 20 << 20
+    assert sorted(followers[0].wait_for("edited")["roots"]) == sorted(paths)
+    assert followers[-1].wait_for("edited")["reset"]
+
+
+def test_large_results_of_one_turn_stay_near_the_memory_limit(start):
+    daemon = start(config={"limits": {"memory": 16 << 20}})
+    admin = daemon.connect()
+    heap(admin, 900, padding=1000)
+    askers = [daemon.connect(receive_buffer=4096) for _ in range(40)]
+    for asker in askers:
+        asker.call("ping")
+    daemon.process.send_signal(signal.SIGSTOP)
+    for asker in askers:
+        asker.send(asker.request("scene.evaluate", scene="s", camera={"position": at(0)}))
+    daemon.process.send_signal(signal.SIGCONT)
+    failures = [asker.receive()[2] for asker in askers]
+    assert len(askers) / 2 <= stat(admin, "limit_message_size") < len(askers)
+    assert {failure["code"] for failure in failures if failure} == {"limit"}
+
+
+def test_a_connection_cannot_multiply_anothers_steps_by_watching(daemon, client):
+    street(client)
+    client.open_view("s", name="pilot")
+    greedy = daemon.connect()
+    watches = [greedy.call("view.watch", name="pilot")["view"] for _ in range(16)]
+    assert greedy.refusal("view.watch", name="pilot").code == "limit"
+    assert stat(client, "limit_views") == 1
+    daemon.connect().call("view.watch", name="pilot")
+    greedy.call("view.close", view=watches[0])
+    greedy.call("view.watch", name="pilot")
+
+
+def test_the_names_of_views_cannot_crowd_out_the_list_of_scenes(start):
+    daemon = start(config={"limits": {"message_size": 4096}})
+    client, greedy = daemon.connect(), daemon.connect()
+    for scene in ("r", "s"):
+        street(client, scene)
+    client.open_view("s", name="pilot")
+    for number in range(30):
+        greedy.open_view("r", name=f"{number:200}")
+    listed = client.call("scene.list")
+    assert [(each["views"], each["names"][0]) for each in listed] == [
+        (30, f"{0:200}"),
+        (1, "pilot"),
+    ]
+
+
+def test_strangers_cannot_shut_out_a_client_with_a_token(limited):
+    daemon, connect = limited(connections=3, hello_ms=60_000)
+    admin = connect()
+    oldest, _ = daemon.connect(), daemon.connect()
+    wait_until(lambda: stat(admin, "connections") == 3)
+    assert connect().call("ping") is None
+    assert [message[2][0]["code"] for message in oldest.read_to_end()] == ["limit"]
+    assert stat(admin, "limit_connections") == 1
 
 
 def test_before_hello_a_connection_gets_little_time_and_few_bytes(limited):

@@ -43,6 +43,29 @@ def test_unchanged_files_change_nothing(serving):
     assert client.notifications == []
 
 
+def test_full_memory_does_not_fail_the_reload_that_raises_the_limit(start, scene):
+    config = {"scenes": {"wood": scene}, "limits": {"memory": 8 << 20}}
+    daemon = start(config=config)
+    client = daemon.connect()
+    client.call("scene.register", scene="big", meta={"a": "x" * 900_000})
+    for memory in (1 << 19, 8 << 20):
+        write(daemon.config_path, config | {"limits": {"memory": memory}})
+        assert "reloaded" in reload(daemon)
+    client.open_view("wood")
+
+
+def test_a_shorter_time_to_resume_applies_at_once(start, scene):
+    config = {"scenes": {"wood": scene}, "limits": {"resume_ms": 3_600_000}}
+    daemon = start(config=config)
+    admin, leaver = daemon.connect(), daemon.connect()
+    leaver.open_view("wood")
+    leaver.close()
+    wait_until(lambda: admin.call("stats")["lost_views"] == 1)
+    write(daemon.config_path, config | {"limits": {"resume_ms": 10}})
+    reload(daemon)
+    wait_until(lambda: admin.call("stats")["lost_views"] == 0)
+
+
 def test_scenes_come_and_go(serving, scene):
     daemon, client = serving
     write(daemon.config_path, {"scenes": {"forest": scene}})
