@@ -49,8 +49,10 @@ void lod_subscription_end(lod_subscription *subscription, lod_closed reason)
     lod_viewer *viewer = subscription->viewer;
     uint32_t number = subscription->feed.header.view;
 
-    lod_feed_close(&subscription->feed);
-    if (reason != LOD_CLOSED_QUIETLY && !connection->is_closing) {
+    if (reason == LOD_CLOSED_QUIETLY || connection->is_closing) {
+        lod_feed_close(&subscription->feed);
+    } else {
+        lod_feed_finish(&subscription->feed);
         wire_pack_closed(lod_outbox_back(&connection->outbox), number, reasons[reason]);
     }
     size_t at = place_of(connection, number);

@@ -13,6 +13,7 @@ void lod_outbox_init(lod_outbox *outbox, lod_list *dirty)
 
 void lod_outbox_close(lod_outbox *outbox)
 {
+    lod_outbox_abandon(outbox);
     lod_unlink(&outbox->in_dirty);
     lod_backlog_clear(&outbox->sending);
     outbox->backlog_memory = 0;
@@ -140,6 +141,27 @@ void lod_feed_close(lod_feed *feed)
     lod_unlink(&feed->in_outbox);
     clear_backlog(feed->outbox, &feed->backlog);
     feed->header.reset = false;
+    if (feed->is_orphan) {
+        feed->outbox->backlog_memory -= sizeof *feed;
+        free(feed);
+    }
+}
+
+void lod_feed_finish(lod_feed *feed)
+{
+    if (lod_is_linked(&feed->in_outbox)) {
+        lod_feed *orphan = malloc(sizeof *orphan);
+        if (orphan == NULL) {
+            feed->outbox->failed = true;
+        } else {
+            *orphan = *feed;
+            orphan->is_orphan = true;
+            lod_link_after(&feed->in_outbox, &orphan->in_outbox);
+            feed->backlog = (lod_backlog){0};
+            feed->outbox->backlog_memory += sizeof *orphan;
+        }
+    }
+    lod_feed_close(feed);
 }
 
 static void add_to_backlog(lod_feed *feed, const lod_change *list, size_t count)
@@ -162,6 +184,7 @@ void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *l
     header.view = feed->header.view;
     header.reset |= feed->header.reset;
     feed->header = header;
+    feed->told.has_budget &= header.has_budget; /* so that a budget set anew is news */
     if (!has_news(feed, count)) {
         return;
     }

@@ -35,11 +35,12 @@ typedef struct lod_feed {
     lod_link in_outbox;
     uint64_t position; /* in the stream of held bytes */
     lod_backlog backlog;
+    bool is_orphan; /* the outbox owns it; see lod_feed_finish() */
 } lod_feed;
 
 void lod_outbox_init(lod_outbox *outbox, lod_list *dirty);
 
-/* Close its feeds first. */
+/* Close or finish its feeds first. */
 void lod_outbox_close(lod_outbox *outbox);
 
 /* Where to pack a whole message so that it follows everything so far. */
@@ -77,6 +78,9 @@ void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view);
 
 /* Forgets what is waiting. Parts of a list that has begun to go out still follow. */
 void lod_feed_close(lod_feed *feed);
+
+/* The same, but what is waiting still goes out, ahead of the responses that promise it. */
+void lod_feed_finish(lod_feed *feed);
 
 /* Passes on one step, of which `step` is the header but for `view`. Silent if it holds no news. */
 void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count);

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import wait_until
-from scenes import at, street
+from scenes import at, heap, street
 
 FROM_ORIGIN = {"/a": 0, "/b": 1, "/c": 2}
 
@@ -69,6 +69,42 @@ def test_watchers_are_told_when_the_view_closes(daemon, client):
     client.call("view.close", view=view)
     assert watcher.wait_for("closed") == {"view": watched, "reason": "closed"}
     assert watcher.refusal("view.watch", name="pilot").code == "not_found"
+
+
+def test_a_watcher_gets_the_last_step_of_a_view_that_closes_at_once(daemon, client):
+    paths = heap(client, 6000, "big", padding=1000)
+    views = [client.open_view("big", name=name) for name in "xy"]
+    watcher = daemon.connect(receive_buffer=4096)
+    watches = [watcher.call("view.watch", name=name)["view"] for name in "xy"]
+    for view in views:
+        client.look(view, at(0))
+        client.call("view.close", view=view)
+    for watched in watches:
+        assert watcher.wait_for("closed") == {"view": watched, "reason": "closed"}
+        assert len(watcher.selections.get(watched, ())) == len(paths)
+
+
+@pytest.mark.parametrize("ending", ["resumed", "dropped", "unread"])
+def test_a_cameras_response_follows_its_changes_though_the_view_ends(daemon, client, ending):
+    paths = heap(client, 6000, "big", padding=1000)
+    slow = daemon.connect(receive_buffer=4096)
+    opened = [slow.call("view.open", scene="big") for _ in range(2)]
+    views = [each["view"] for each in opened]
+    slow.send(b"".join(slow.request("view.camera", view=view, position=at(0)) for view in views))
+    wait_until(lambda: client.call("stats")["cameras"] == 2)
+    if ending == "resumed":
+        client.call("view.resume", resume=opened[1]["resume"])
+    else:
+        client.call("scene.drop", scene="big")
+    if ending == "unread":
+        slow.close()
+    else:
+        for view in views:
+            slow.response()
+            assert len(slow.selections.get(view, ())) == len(paths)
+        assert slow.wait_for("closed") == {"view": views[1], "reason": ending}
+    if ending != "resumed":
+        wait_until(lambda: client.call("stats")["view_memory_bytes"] == 0)
 
 
 def test_a_name_is_taken_only_from_a_view_with_no_connection(daemon, client):

@@ -219,6 +219,16 @@ def test_a_budget_is_reported_even_without_changes(client):
     assert (result["lods"], result["cost"]) == ([1], 10) and result["bias"] < 1
 
 
+def test_a_budget_that_is_set_again_is_reported_again(client):
+    street(client)
+    view = client.open_view("s", budget=5)
+    client.look(view, at(0))
+    for budget in (None, 5):
+        client.call("view.set", view=view, budget=budget)
+        client.call("ping")
+    assert [(each["roots"], each["cost"]) for each in client.take("changes")] == [([], 0)]
+
+
 def test_a_camera_costs_one_read_and_one_write(daemon, client):
     def calls():
         with open(f"/proc/{daemon.process.pid}/io") as io:
