@@ -49,6 +49,7 @@ add_library(lod_engine_objects OBJECT
   scene/commit.c
   scene/extras.c
   scene/history.c
+  scene/inherit.c
   scene/key.c
   scene/kind.c
   scene/limits.c

@@ -128,6 +128,10 @@ void lod_scene_destroy(lod_scene *scene);
 
 void lod_scene_set_limits(lod_scene *scene, const lod_limits *limits);
 
+/* An edit that takes lod_scene_memory() well past this is stopped as it goes, with LOD_LIMIT and
+ * the limit "memory". There is none at first. */
+void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes);
+
 /* Hears what an edit or a move does. Any member may be NULL. The calls come while the scene is
  * changing, so they must not use it, and their keys last only for the call unless retained. */
 typedef struct lod_listener {
@@ -162,8 +166,11 @@ lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_list
                           lod_error *error);
 
 size_t lod_scene_root_count(const lod_scene *scene);
-size_t lod_scene_memory(const lod_scene *scene); /* bytes, in constant time */
 lod_text lod_scene_meta(const lod_scene *scene);
+
+/* The bytes in use, in constant time. Room that removed roots have left is not counted: the scene
+ * keeps it for later ones. */
+size_t lod_scene_memory(const lod_scene *scene);
 
 /* Reads roots back. It holds the lists that a lod_root points to, so each read ends the last. */
 typedef struct lod_reader lod_reader;

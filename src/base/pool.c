@@ -70,7 +70,7 @@ uint32_t lod_pool_next(const lod_pool *pool, size_t from)
 
 size_t lod_pool_memory(const lod_pool *pool)
 {
-    return pool->bytes + lod_array_memory(&pool->entries) + lod_table_memory(&pool->table);
+    return pool->bytes + lod_slots_memory(&pool->entries) + lod_table_memory_needed(&pool->table);
 }
 
 void lod_pool_free(lod_pool *pool)

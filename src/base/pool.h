@@ -45,6 +45,11 @@ static inline size_t lod_pool_count(const lod_pool *pool)
     return pool->table.count;
 }
 
+static inline bool lod_pool_has(const lod_pool *pool, uint32_t handle)
+{
+    return handle < pool->entries.count && pool->entries.at[handle].bytes != NULL;
+}
+
 static inline void lod_pool_retain(lod_pool *pool, uint32_t handle)
 {
     if (handle != LOD_NIL) {

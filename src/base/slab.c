@@ -50,15 +50,18 @@ void *lod_slab_take(lod_slab *slab, size_t size)
     } else if ((size_t)(slab->end - slab->next) >= size || add_chunk(slab, size)) {
         block = slab->next;
         slab->next += size;
-        slab->bytes += size;
+    } else {
+        return NULL;
     }
-    return block == NULL ? NULL : memset(block, 0, size);
+    slab->bytes += size;
+    return memset(block, 0, size);
 }
 
 void lod_slab_give(lod_slab *slab, void *block, size_t size)
 {
     memcpy(block, &slab->free[size / LOD_LINE], sizeof block);
     slab->free[size / LOD_LINE] = block;
+    slab->bytes -= size;
     ASAN_POISON_MEMORY_REGION(block, size);
 }
 

@@ -14,7 +14,7 @@ enum {
 typedef struct lod_slab {
     LOD_ARRAY(void *) chunks;
     char *next, *end;
-    size_t bytes; /* handed out, ever; the rest of a chunk has not been touched */
+    size_t bytes; /* in blocks that are in use */
     void *free[LOD_SLAB_MOST_LINES + 1];
 } lod_slab;
 

@@ -1,6 +1,6 @@
 /* Arrays whose elements keep their handles, and whose gaps are used again. A free element's first
  * four bytes link it to the next, so whatever marks it as free must lie after them. All zero is an
- * empty one, and the array macros serve for its memory. */
+ * empty one, and lod_array_free() frees it. */
 #ifndef LOD_BASE_SLOTS_H
 #define LOD_BASE_SLOTS_H
 
@@ -9,36 +9,45 @@
 
 #include <string.h>
 
+typedef struct lod_gaps {
+    uint32_t first; /* a handle plus one, as each link is, so that zero ends the list */
+    uint32_t count;
+} lod_gaps;
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in parentheses
 #define LOD_SLOTS(type)         \
     struct {                    \
         type *at;               \
         size_t count, capacity; \
-        uint32_t next_free;     \
+        lod_gaps gaps;          \
     }
 
 /* The handle of an uninitialised element, or LOD_NIL if memory ran out. Elements may move. */
-#define lod_slots_take(slots)                                                          \
-    ((slots)->next_free != 0                                                           \
-         ? lod_slots_unlink(&(slots)->next_free, &(slots)->at[(slots)->next_free - 1]) \
-     : lod_array_reserve(slots, 1) ? (uint32_t)(slots)->count++                        \
+#define lod_slots_take(slots)                                                   \
+    ((slots)->gaps.count > 0                                                    \
+         ? lod_gaps_take(&(slots)->gaps, &(slots)->at[(slots)->gaps.first - 1]) \
+     : lod_array_reserve(slots, 1) ? (uint32_t)(slots)->count++                 \
                                    : LOD_NIL)
 
-#define lod_slots_give(slots, handle) \
-    lod_slots_link(&(slots)->next_free, &(slots)->at[handle], handle)
+#define lod_slots_give(slots, handle) lod_gaps_add(&(slots)->gaps, &(slots)->at[handle], handle)
 
-/* Links are handles plus one, so that zero ends the list. */
-static inline uint32_t lod_slots_unlink(uint32_t *next_free, const void *element)
+#define lod_slots_used(slots) ((slots)->count - (slots)->gaps.count)
+
+/* Of the elements in use. */
+#define lod_slots_memory(slots) (lod_slots_used(slots) * sizeof *(slots)->at)
+
+static inline uint32_t lod_gaps_take(lod_gaps *gaps, const void *element)
 {
-    uint32_t handle = *next_free - 1;
-    memcpy(next_free, element, sizeof *next_free);
+    uint32_t handle = gaps->first - 1;
+    memcpy(&gaps->first, element, sizeof gaps->first);
+    gaps->count--;
     return handle;
 }
 
-static inline void lod_slots_link(uint32_t *next_free, void *element, uint32_t handle)
+static inline void lod_gaps_add(lod_gaps *gaps, void *element, uint32_t handle)
 {
-    memcpy(element, next_free, sizeof *next_free);
-    *next_free = handle + 1;
+    memcpy(element, &gaps->first, sizeof gaps->first);
+    *gaps = (lod_gaps){handle + 1, gaps->count + 1};
 }
 
 #endif

@@ -68,6 +68,13 @@ static inline size_t lod_table_memory(const lod_table *table)
     return table->capacity * sizeof(lod_cell);
 }
 
+/* What it would take had it never held more. */
+static inline size_t lod_table_memory_needed(const lod_table *table)
+{
+    size_t most = 3 * sizeof(lod_cell) * table->count;
+    return most < lod_table_memory(table) ? most : lod_table_memory(table);
+}
+
 static inline lod_search lod_table_search(const lod_table *table, uint32_t hash)
 {
     return (lod_search){table, hash, hash};

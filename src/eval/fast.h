@@ -60,6 +60,10 @@ void lod_pass_survey(lod_pass *pass, lod_watchlist *list);
 void lod_pass_find_due(lod_pass *pass, uint32_t at);
 void lod_pass_judge(lod_pass *pass);
 
+/* The eyes that can matter to a leaf, until the next call. NULL if all are to be measured. */
+const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
+                                      const lod_leaf *leaf);
+
 /* Copies held selections into visits. */
 void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes);
 

@@ -41,7 +41,9 @@ static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot
     lod_memory memory = view->state == NULL
                             ? LOD_NO_MEMORY
                             : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
-    return lod_step_decide(step, slot, *verdict, memory);
+    uint32_t binding = lod_scene_binding(step->scene, slot, verdict->choice);
+    double metric = lod_step_measure(step, lod_scene_rule(step->scene, binding), slot);
+    return lod_step_decide(step, binding, metric, *verdict, memory);
 }
 
 static void explain_override(lod_step *step, uint32_t slot, lod_explanation *explanation)

@@ -2,6 +2,7 @@
 #include "eval/fast.h"
 
 enum {
+    FEW_EYES = 2,   /* are measured without first asking which are near */
     LOOK_AHEAD = 8, /* leaves that are fetched while an earlier one is judged */
 };
 
@@ -36,6 +37,20 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
         lod_prefetch_bytes(&list->watches.at[position], sizeof(lod_watch));
         scratch->due.at[scratch->due.count++] = (lod_appointment){at, position};
     }
+}
+
+const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
+                                      const lod_leaf *leaf)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    if (pass->gaze.eye_count <= FEW_EYES || list->class.shape == LOD_SHAPE_SIGNAL) {
+        return NULL;
+    }
+    if (scratch->audience_of != leaf) {
+        pass->fast->kernels->gather(&pass->gaze, leaf, &list->horizon, &scratch->audience);
+        scratch->audience_of = leaf;
+    }
+    return &scratch->audience;
 }
 
 static lod_watch *watch_at(const lod_fast *fast, lod_appointment at)
@@ -129,7 +144,7 @@ static void judge(lod_pass *pass, lod_appointment due)
     lod_lanes unfamiliar = pass->sweeping ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);
     lod_question question = {
         .leaf = leaf,
-        .horizon = &list->horizon,
+        .audience = lod_pass_audience(pass, list, leaf),
         .selections = watch->block == NULL ? NULL : watch->block->selections,
         .class = list->class,
         .signal = (float)list->signal,

@@ -8,10 +8,6 @@
  * leaves is not repeated on every step. */
 #define NEAR_SHARE (1.0F / 12)
 
-enum {
-    FEW_EYES = 2, /* measured without first asking which are near */
-};
-
 typedef struct bounds {
     points low, high;
     floats reach, radius;
@@ -57,16 +53,10 @@ static lod_lanes probe(const lod_branch *branch, const lod_gaze *gaze, size_t ey
     return (lod_lanes)(near & children);
 }
 
-/* The eyes that could matter to a leaf. */
-typedef struct audience {
-    size_t count;
-    float slack; /* before another could; LOD_BIG if none was left out */
-    uint16_t eyes[LOD_MAX_EYES];
-} audience;
-
-static void gather_audience(const lod_gaze *gaze, const lod_question *question, audience *out)
+static void gather(const lod_gaze *gaze, const lod_leaf *leaf, const lod_horizon *horizon,
+                   lod_audience *out)
 {
-    const float *at = question->leaf->bounds;
+    const float *at = leaf->bounds;
     bounds box = {splat_point(at + LOD_LOW_X), splat_point(at + LOD_HIGH_X), splat(at[LOD_REACH]),
                   splat(at[LOD_RADIUS])};
     floats slack = splat(LOD_BIG);
@@ -79,7 +69,7 @@ static void gather_audience(const lod_gaze *gaze, const lod_question *question, 
         points from = {load(group->at[0] + lane), load(group->at[1] + lane),
                        load(group->at[2] + lane)};
         floats gap;
-        truths near = find_near(box, from, load(group->error + lane), question->horizon, &gap);
+        truths near = find_near(box, from, load(group->error + lane), horizon, &gap);
         slack = choose(~near & truths_of(present), least(gap, slack), slack);
         LOD_EACH_LANE (eye, bits_of(near) & present) {
             out->eyes[out->count++] = (uint16_t)(first + eye);
@@ -112,9 +102,8 @@ INLINE void take_reading(standing *all, reading one, range kept, bool sized)
                       most(all->below, below)};
 }
 
-/* `eyes` is NULL for all of them. */
 INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
-                        const audience *eyes, ladder steps, range kept)
+                        ladder steps, range kept)
 {
     floats highest = splat(steps.sized ? 0 : LOD_BIG);
     standing all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
@@ -122,6 +111,7 @@ INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_questio
         take_reading(&all, read_signal(question->signal), kept, false);
         return all;
     }
+    const lod_audience *eyes = question->audience;
     size_t count = eyes == NULL ? gaze->eye_count : eyes->count;
     for (size_t at = 0; at < count; at++) {
         const lod_sight *sight = &gaze->sights[eyes == NULL ? at : eyes->eyes[at]];
@@ -165,13 +155,13 @@ INLINE truths settle(ladder steps, range metric, leeway allowed, floats was, flo
 }
 
 INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_gaze *gaze,
-                        const lod_question *question, const audience *eyes, lod_answer *answer)
+                        const lod_question *question, lod_answer *answer)
 {
     bool sized = lod_shape_is_sized(shape);
     unsigned asked = question->asked & ~(unsigned)question->leaf->irregular;
     unsigned changed = 0;
     unsigned stands = 0;
-    floats slack = splat(eyes == NULL ? LOD_BIG : eyes->slack);
+    floats slack = splat(question->audience == NULL ? LOD_BIG : question->audience->slack);
     for (size_t first = 0; first < LOD_LANES && asked >> first != 0; first += WIDTH) {
         ladder steps = {{question->leaf, first},
                         lod_geometry_columns(shape),
@@ -187,7 +177,7 @@ INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_ga
         range edge = range_of(steps, was, allowed.width);
         range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
 
-        standing all = measure(shape, gaze, question, eyes, steps, kept);
+        standing all = measure(shape, gaze, question, steps, kept);
         floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), all.above);
         floats below =
             choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
@@ -212,42 +202,36 @@ INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_ga
 
 /* Most heuristics have up to three plain thresholds, so that case gets code of its own. */
 INLINE void judge_class(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
-                        const audience *eyes, lod_answer *answer)
+                        lod_answer *answer)
 {
     lod_class class = question->class;
     if (class.rungs == LOD_FEW_RUNGS && !class.banded) {
-        judge_shape(shape, LOD_FEW_RUNGS, false, gaze, question, eyes, answer);
+        judge_shape(shape, LOD_FEW_RUNGS, false, gaze, question, answer);
     } else {
-        judge_shape(shape, class.rungs, class.banded, gaze, question, eyes, answer);
+        judge_shape(shape, class.rungs, class.banded, gaze, question, answer);
     }
 }
 
 static void judge(const lod_gaze *gaze, const lod_question *question, lod_answer *answer)
 {
-    audience near;
-    const audience *eyes = NULL;
-    if (gaze->eye_count > FEW_EYES && question->class.shape != LOD_SHAPE_SIGNAL) {
-        gather_audience(gaze, question, &near);
-        eyes = &near;
-    }
     switch (question->class.shape) {
     case LOD_SHAPE_POINT:
-        judge_class(LOD_SHAPE_POINT, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_POINT, gaze, question, answer);
         break;
     case LOD_SHAPE_BOX:
-        judge_class(LOD_SHAPE_BOX, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_BOX, gaze, question, answer);
         break;
     case LOD_SHAPE_SKEWED:
-        judge_class(LOD_SHAPE_SKEWED, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_SKEWED, gaze, question, answer);
         break;
     case LOD_SHAPE_SPHERE:
-        judge_class(LOD_SHAPE_SPHERE, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_SPHERE, gaze, question, answer);
         break;
     case LOD_SHAPE_OUTLINE:
-        judge_class(LOD_SHAPE_OUTLINE, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_OUTLINE, gaze, question, answer);
         break;
     default:
-        judge_class(LOD_SHAPE_SIGNAL, gaze, question, eyes, answer);
+        judge_class(LOD_SHAPE_SIGNAL, gaze, question, answer);
     }
 }
 
@@ -267,4 +251,4 @@ static size_t find_due(const float *times, size_t count, float now, uint32_t *du
     return found;
 }
 
-const lod_kernels LOD_KERNELS = {judge, probe, find_due};
+const lod_kernels LOD_KERNELS = {judge, gather, probe, find_due};

@@ -48,10 +48,17 @@ typedef struct lod_gaze {
     bool wild; /* a number is out of the floats' range, so no kernel can be trusted */
 } lod_gaze;
 
+/* The eyes that are within the horizon of a leaf, or nearly so. */
+typedef struct lod_audience {
+    size_t count;
+    float slack; /* before another could be; LOD_BIG if none was left out */
+    uint16_t eyes[LOD_MAX_EYES];
+} lod_audience;
+
 typedef struct lod_question {
     const lod_leaf *leaf;
-    const lod_horizon *horizon;
-    const float *selections; /* of the held lanes; the others are at rest */
+    const lod_audience *audience; /* NULL for all eyes */
+    const float *selections;      /* of the held lanes; the others are at rest */
     lod_class class;
     float signal;
     lod_lanes asked, held;
@@ -66,6 +73,9 @@ typedef struct lod_answer {
 
 typedef struct lod_kernels {
     void (*judge)(const lod_gaze *gaze, const lod_question *question, lod_answer *answer);
+
+    void (*gather)(const lod_gaze *gaze, const lod_leaf *leaf, const lod_horizon *horizon,
+                   lod_audience *audience);
 
     /* The children that are within the horizon of one eye, or nearly so. Lowers `*slack` to how far
      * the eye may travel before another could be. */

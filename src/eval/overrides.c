@@ -117,24 +117,35 @@ uint32_t lod_overrides_changed_node(const lod_overrides *overrides, size_t at,
 {
     uint32_t handle = overrides->waiting.at[at];
     const lod_setting *setting = note_of(overrides, handle)->setting;
-    return lod_setting_equal(setting[LOD_BEFORE], setting[LOD_AFTER])
+    return !lod_setting_matters(setting[LOD_BEFORE], setting[LOD_AFTER])
                ? LOD_NIL
                : lod_paths_find(paths, lod_pool_text(&overrides->pool, handle));
 }
 
-lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,
-                                 const lod_paths *paths, uint32_t node, size_t shortest)
+static const lod_setting *setting_at(const lod_overrides *overrides, const lod_node *node,
+                                     lod_tense tense)
 {
-    const lod_node *nodes = paths->nodes.at;
-    for (; node != LOD_NIL && nodes[node].size >= shortest; node = nodes[node].parent) {
-        uint32_t handle = lod_overrides_may_have(overrides, nodes[node].size)
-                              ? lod_pool_find(&overrides->pool, lod_node_path(&nodes[node]))
-                              : LOD_NIL;
-        const lod_setting *setting =
-            handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[tense];
-        if (setting != NULL && setting->mode != LOD_OVERRIDE_INHERITED) {
-            return (lod_inherited){setting->index, nodes[node].size, (uint16_t)setting->mode};
-        }
-    }
-    return (lod_inherited){0};
+    uint32_t handle = lod_overrides_may_have(overrides, node->size)
+                          ? lod_pool_find(&overrides->pool, lod_node_path(node))
+                          : LOD_NIL;
+    return handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[tense];
+}
+
+static const lod_setting *setting_before(const void *overrides, const lod_node *node)
+{
+    return setting_at(overrides, node, LOD_BEFORE);
+}
+
+static const lod_setting *setting_after(const void *overrides, const lod_node *node)
+{
+    return setting_at(overrides, node, LOD_AFTER);
+}
+
+void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_paths *paths,
+                           lod_heritage *heritage)
+{
+    heritage->paths = paths;
+    heritage->setting_at = tense == LOD_BEFORE ? setting_before : setting_after;
+    heritage->context = overrides;
+    heritage->known = 0;
 }

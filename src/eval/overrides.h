@@ -42,9 +42,8 @@ static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t
     return overrides->sizes >> path_size % 64 & 1;
 }
 
-/* The nearest that ends the search, from `node` up to the ancestor whose path has `shortest` bytes.
- * Its `path_size` is 0 if there is none. */
-lod_inherited lod_overrides_find(const lod_overrides *overrides, lod_tense tense,
-                                 const lod_paths *paths, uint32_t node, size_t shortest);
+/* Sets `heritage` to search the overrides of one tense. */
+void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_paths *paths,
+                           lod_heritage *heritage);
 
 #endif

@@ -83,6 +83,29 @@ lod_memory lod_pass_recall(lod_pass *pass, uint32_t slot)
     return recall(pass, slot, &unused);
 }
 
+static lod_selection decide(lod_pass *pass, uint32_t slot, lod_verdict verdict, lod_memory memory,
+                            const post *at)
+{
+    const lod_step *step = pass->step;
+    uint32_t binding = lod_scene_binding(pass->scene, slot, verdict.choice);
+    const lod_rule *rule = lod_scene_rule(pass->scene, binding);
+    const lod_audience *near =
+        lod_pass_audience(pass, at->list, lod_index_leaf(&pass->scene->index, at->leaf));
+    if (near != NULL) {
+        /* Each of the other eyes would let the root rest, so one that does not is the nearest. And
+         * a root that stays at rest does not care which is. */
+        double metric = lod_step_measure_by(step, rule, slot, near->eyes, near->count);
+        float level = lod_level(&rule->heuristic, metric);
+        if (level < verdict.last && level < rule->resting_level) {
+            return lod_step_decide(step, binding, metric, verdict, memory);
+        }
+        if (memory.choice != verdict.choice || memory.selection == verdict.resting) {
+            return verdict.resting;
+        }
+    }
+    return lod_step_decide(step, binding, lod_step_measure(step, rule, slot), verdict, memory);
+}
+
 static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict verdict,
                                   lod_memory memory, post at)
 {
@@ -96,7 +119,7 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
     bool muted = at.watch == NULL || (at.watch->muted & bit) != 0;
     /* A lane that the kernels did not pass would have been muted as a suspect. */
     bool passed = !muted && memory.choice == verdict.choice && memory.selection == stored;
-    lod_selection selection = passed ? stored : lod_step_decide(pass->step, slot, verdict, memory);
+    lod_selection selection = passed ? stored : decide(pass, slot, verdict, memory, &at);
     if (at.watch == NULL) {
         at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf);
         if (at.position == LOD_NIL) {

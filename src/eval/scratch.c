@@ -6,6 +6,7 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count)
         scratch->done.at[scratch->done_words.at[at]] = 0;
     }
     lod_table_clear(&scratch->visit_of);
+    scratch->audience_of = NULL;
     scratch->done_words.count = scratch->visits.count = 0;
     scratch->due.count = scratch->claims.count = scratch->suspects.count = scratch->ripples.count =
         0;

@@ -30,6 +30,8 @@ typedef struct lod_claim {
 struct lod_fast_scratch {
     LOD_ARRAY(lod_sight) sights;
     LOD_ARRAY(lod_eye_group) groups;
+    lod_audience audience;
+    const lod_leaf *audience_of; /* NULL if there is none yet */
     LOD_ARRAY(uint32_t) positions;
 
     LOD_ARRAY(lod_appointment) due;

@@ -68,7 +68,10 @@ bool lod_shot_offers_the_same(const lod_shot *a, const lod_shot *b)
 {
     bool same = a->has_lens == b->has_lens && a->signals.count == b->signals.count;
     for (size_t at = 0; same && at < a->signals.count; at++) {
-        same = lod_text_equal(a->signals.at[at].name, b->signals.at[at].name);
+        /* Some languages' maps come in a new order each time. */
+        same = lod_text_equal(a->signals.at[at].name, b->signals.at[at].name) ||
+               (lod_shot_signal(b, a->signals.at[at].name) != NULL &&
+                lod_shot_signal(a, b->signals.at[at].name) != NULL);
     }
     return same;
 }

@@ -51,38 +51,41 @@ static double eye_distance(const lod_rule *rule, const lod_transform *transform,
                                 : rule->custom->measure(rule->state, transform, eye);
 }
 
-double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot)
+double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t slot,
+                           const uint16_t *eyes, size_t count)
 {
     const lod_transform *transform = &step->scene->transforms.at[slot];
     const lod_frustum *frusta = step->stepper->frusta.at;
-    size_t count = step->stepper->frusta.count;
+
     if (rule->need == LOD_NEEDS_SIGNAL) {
         return *lod_shot_signal(step->after->shot, rule->heuristic.signal);
     }
     if (rule->need == LOD_NEEDS_LENS) {
         double size = 0;
         for (size_t at = 0; at < count; at++) {
-            if (lod_frustum_has_lens(&frusta[at])) {
+            const lod_frustum *frustum = &frusta[eyes == NULL ? at : eyes[at]];
+            if (lod_frustum_has_lens(frustum)) {
                 bool cull = step->after->options->cull;
-                size = lod_max(lod_size_in(&rule->heuristic, transform, &frusta[at], cull), size);
+                size = lod_max(lod_size_in(&rule->heuristic, transform, frustum, cull), size);
             }
         }
         return size == 0 ? 0 : lod_min(size * (step->bias * step->bias), DBL_MAX);
     }
     double distance = INFINITY;
     for (size_t at = 0; at < count; at++) {
-        distance = lod_min(eye_distance(rule, transform, &frusta[at].eye), distance);
+        distance = lod_min(eye_distance(rule, transform, &frusta[eyes == NULL ? at : eyes[at]].eye),
+                           distance);
     }
     return lod_clamp(distance / step->bias, -DBL_MAX, DBL_MAX);
 }
 
-lod_selection lod_step_decide(const lod_step *step, uint32_t slot, lod_verdict verdict,
-                              lod_memory memory)
+lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double metric,
+                              lod_verdict verdict, lod_memory memory)
 {
     const lod_view_options *options = step->after->options;
-    uint32_t binding = lod_scene_binding(step->scene, slot, verdict.choice);
+
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
-    double metric = lod_step_measure(step, rule, slot);
+
     double width = lod_step_carries(step, memory.choice, verdict.choice, binding)
                        ? lod_step_width(step, rule, metric)
                        : 0;

@@ -69,8 +69,14 @@ void lod_step_begin(lod_step *step);
  * more changes, and another finish. */
 void lod_step_finish(lod_step *step);
 
-/* A root's metric: over all eyes, after bias, before hysteresis. */
-double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot);
+/* A root's metric, after bias and before hysteresis: over the `count` eyes listed, or over all. */
+double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t slot,
+                           const uint16_t *eyes, size_t count);
+
+static inline double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot)
+{
+    return lod_step_measure_by(step, rule, slot, NULL, step->stepper->frusta.count);
+}
 
 static inline double lod_step_width(const lod_step *step, const lod_rule *rule, double metric)
 {
@@ -94,10 +100,10 @@ static inline bool lod_step_carries(const lod_step *step, int last_choice, int c
            step->scene->bindings.at[binding].born <= step->seen;
 }
 
-/* Decides a root from its last selection alone. The selection is monotonic in the metric, so
- * clamping it is the same as clamping the previous metric. */
-lod_selection lod_step_decide(const lod_step *step, uint32_t slot, lod_verdict verdict,
-                              lod_memory memory);
+/* Decides a root from its metric and its last selection alone. The selection is monotonic in the
+ * metric, so clamping it is the same as clamping the previous metric. */
+lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double metric,
+                              lod_verdict verdict, lod_memory memory);
 
 static inline void lod_step_report(lod_step *step, uint32_t slot, lod_selection was,
                                    lod_selection now)

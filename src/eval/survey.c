@@ -41,9 +41,8 @@ static void dismiss_lists(lod_pass *pass)
     lod_table_clear(&fast->list_of);
     for (size_t at = 0; at < fast->lists.count; at++) {
         lod_watchlist *list = &fast->lists.at[at];
-        const lod_tree *tree = lod_pool_next(&index->trees, list->tree) == list->tree
-                                   ? lod_index_tree(index, list->tree)
-                                   : NULL;
+        const lod_tree *tree =
+            lod_pool_has(&index->trees, list->tree) ? lod_index_tree(index, list->tree) : NULL;
         if (!pass->sweeping && tree != NULL && tree->born == list->born && is_usable(pass, tree)) {
             fast->lists.at[kept++] = *list;
             continue;

@@ -10,9 +10,9 @@ void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_vi
     outlook->options = options;
     outlook->shot = shot;
     outlook->overrides = lod_pool_count(&overrides->pool) > 0 ? overrides : NULL;
-    outlook->tense = tense;
+
     outlook->known = 0;
-    outlook->known_parent = LOD_NIL;
+    lod_overrides_inherit(overrides, tense, &scene->paths, &outlook->heritage);
 }
 
 /* A domain's place in the view's order of preference. */
@@ -108,18 +108,7 @@ void lod_outlook_learn(lod_outlook *outlook, uint32_t kind)
 
 lod_inherited lod_outlook_override(lod_outlook *outlook, uint32_t kind, uint32_t node)
 {
-    const lod_paths *paths = &outlook->scene->paths;
-    const lod_node *own = &paths->nodes.at[node];
-    lod_inherited found =
-        lod_overrides_find(outlook->overrides, outlook->tense, paths, node, own->size);
-    if (found.path_size == 0) {
-        if (outlook->known_parent != own->parent) {
-            outlook->known_parent = own->parent;
-            outlook->above =
-                lod_overrides_find(outlook->overrides, outlook->tense, paths, own->parent, 0);
-        }
-        found = outlook->above;
-    }
+    lod_inherited found = lod_inherit(&outlook->heritage, node);
     bool nearer = found.path_size >= lod_kind_get(&outlook->scene->kinds, kind)->override.path_size;
     return nearer ? found : (lod_inherited){0};
 }

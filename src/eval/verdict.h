@@ -28,16 +28,13 @@ typedef struct lod_outlook {
     const lod_view_options *options;
     const lod_shot *shot;
     const lod_overrides *overrides; /* NULL if the view has none, in either tense */
-    lod_tense tense;
 
     uint64_t known; /* a bit for each of the below */
     uint32_t kinds[LOD_VERDICTS_KEPT];
     lod_verdict verdicts[LOD_VERDICTS_KEPT];
     lod_verdict unoverridden[LOD_VERDICTS_KEPT];
 
-    /* The view's override above the last node asked about, which its siblings share. */
-    uint32_t known_parent;
-    lod_inherited above;
+    lod_heritage heritage; /* of the view's overrides */
 } lod_outlook;
 
 void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_view_options *options,

@@ -25,7 +25,7 @@ unsigned lod_branch_position(const lod_branch *branch, uint32_t child)
     /* Here and below, counting has no jumps to mispredict. */
     unsigned position = 0;
     for (unsigned at = 0; at < LOD_LANES; at++) {
-        position += (branch->child[at] == child) & (at < branch->count) ? at : 0;
+        position += at * (unsigned)((branch->child[at] == child) & (at < branch->count));
     }
     return position;
 }

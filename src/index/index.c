@@ -21,8 +21,8 @@ void lod_index_free(lod_index *index)
 
 size_t lod_index_memory(const lod_index *index)
 {
-    return index->slab.bytes + lod_pool_memory(&index->trees) + lod_array_memory(&index->leaves) +
-           lod_array_memory(&index->branches) + lod_array_memory(&index->places);
+    return index->slab.bytes + lod_pool_memory(&index->trees) + lod_slots_memory(&index->leaves) +
+           lod_slots_memory(&index->branches);
 }
 
 /* A target on its way in, holding a reference to its tree. */

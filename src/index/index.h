@@ -133,7 +133,7 @@ typedef struct lod_arrival {
 
 void lod_index_init(lod_index *index);
 void lod_index_free(lod_index *index);
-size_t lod_index_memory(const lod_index *index);
+size_t lod_index_memory(const lod_index *index); /* in use, less the places */
 
 /* Call before each batch of changes, so that views can tell them from what they have seen. */
 static inline void lod_index_begin(lod_index *index)

@@ -75,7 +75,7 @@ static uint32_t intern(lod_index *index, const lod_target *target)
 
 static bool is_for(const lod_index *index, uint32_t handle, const lod_target *target)
 {
-    if (lod_pool_next(&index->trees, handle) != handle) {
+    if (!lod_pool_has(&index->trees, handle)) {
         return false;
     }
     const lod_tree *tree = lod_index_tree(index, handle);

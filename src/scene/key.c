@@ -8,6 +8,7 @@
 
 typedef struct counted {
     atomic_uint references;
+    uint16_t size;
     char bytes[];
 } counted;
 
@@ -24,12 +25,13 @@ const char *lod_string_create(lod_text text)
         return NULL;
     }
     atomic_init(&string->references, 1);
+    string->size = (uint16_t)text.size;
     return memcpy(string->bytes, text.data, text.size);
 }
 
-size_t lod_string_memory(size_t size)
+size_t lod_string_memory(const char *string)
 {
-    return lod_heap_size(sizeof(counted) + size);
+    return lod_heap_size(sizeof(counted) + counted_of(string)->size);
 }
 
 void lod_string_retain(const char *string)

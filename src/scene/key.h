@@ -8,7 +8,7 @@
 const char *lod_string_create(lod_text text);
 
 /* What such a copy takes from the heap. */
-size_t lod_string_memory(size_t size);
+size_t lod_string_memory(const char *string);
 
 void lod_string_retain(const char *string);
 void lod_string_release(const char *string);

@@ -48,12 +48,11 @@ static uint32_t add_node(lod_paths *paths, uint32_t parent, const char *string, 
     return handle;
 }
 
-/* A node that shares its parent's string counts for nothing more. */
+/* A shared string counts for its topmost node, which is the last to go. */
 static size_t string_memory(const lod_paths *paths, const lod_node *node)
 {
-    size_t own = lod_string_memory(node->size);
-    const lod_node *parent = &paths->nodes.at[node->parent];
-    return parent->string == node->string ? own - lod_string_memory(parent->size) : own;
+    return paths->nodes.at[node->parent].string == node->string ? 0
+                                                                : lod_string_memory(node->string);
 }
 
 /* Adds the nodes from below `parent` down to `path`. They share one string. */
@@ -154,5 +153,5 @@ void lod_paths_free(lod_paths *paths)
 
 size_t lod_paths_memory(const lod_paths *paths)
 {
-    return paths->bytes + lod_array_memory(&paths->nodes) + lod_table_memory(&paths->table);
+    return paths->bytes + lod_slots_memory(&paths->nodes) + lod_table_memory_needed(&paths->table);
 }

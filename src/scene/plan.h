@@ -37,6 +37,7 @@ struct lod_plan {
     lod_bytes meta;
     bool has_meta;
     size_t root_count, name_count, override_count; /* as they will be */
+    size_t memory_limit; /* the scene's, or what it already used if that is more */
     lod_bytes scratch;
 };
 
@@ -47,6 +48,9 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error);
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error);
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+
+/* Call before each piece of work that allocates, with its number; it looks only now and then. */
+lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *error);
 
 /* Adds a draft that begins as a copy of the root, and points its node there. NULL if memory ran
  * out. Earlier drafts may move. */

@@ -4,16 +4,33 @@
 #include "scene/extras.h"
 #include "scene/plan.h"
 
-/* The override that the edit leaves at a node, or NULL if it leaves none that ends the search. */
-static const lod_setting *deciding_override(const lod_scene *scene, const lod_node *node)
+/* What has been worked out for earlier drafts, which their neighbours mostly share. */
+typedef struct surroundings {
+    lod_heritage overrides;
+    uint32_t item_node, item;
+} surroundings;
+
+/* NULL if there is none. */
+static const lod_scene_override *override_at(const lod_scene *scene, const lod_node *node)
 {
-    if (!node->has_override) {
-        return NULL;
-    }
     const lod_pool *overrides = &scene->overrides;
-    const lod_scene_override *override =
-        lod_pool_note(overrides, lod_pool_find(overrides, lod_node_path(node)));
-    return override->next.mode == LOD_OVERRIDE_INHERITED ? NULL : &override->next;
+    return node->has_override
+               ? lod_pool_note(overrides, lod_pool_find(overrides, lod_node_path(node)))
+               : NULL;
+}
+
+static const lod_setting *next_setting_at(const void *scene, const lod_node *node)
+{
+    const lod_scene_override *override = override_at(scene, node);
+    return override == NULL ? NULL : &override->next;
+}
+
+/* True if what lies under a node is unaffected from above, or is marked for the node's own sake. */
+static bool shelters(const lod_scene *scene, const lod_node *node)
+{
+    const lod_scene_override *override = override_at(scene, node);
+    return override != NULL && (override->now.mode != LOD_OVERRIDE_INHERITED ||
+                                override->next.mode != LOD_OVERRIDE_INHERITED);
 }
 
 static bool mark_for_adjusting(lod_plan *plan, uint32_t node)
@@ -42,7 +59,7 @@ static bool mark_overridden(lod_plan *plan, uint32_t top)
 {
     const lod_paths *paths = &plan->scene->paths;
     for (uint32_t node = top; node != LOD_NIL;) {
-        bool reached = node == top || !deciding_override(plan->scene, &paths->nodes.at[node]);
+        bool reached = node == top || !shelters(plan->scene, &paths->nodes.at[node]);
         if (reached && !mark_for_adjusting(plan, node)) {
             return false;
         }
@@ -64,25 +81,12 @@ static bool mark_affected(lod_plan *plan)
     for (size_t at = 0; at < plan->overrides.count; at++) {
         const lod_scene_override *override =
             lod_pool_note(&scene->overrides, plan->overrides.at[at]);
-        if (!lod_setting_equal(override->now, override->next) &&
+        if (lod_setting_matters(override->now, override->next) &&
             !mark_overridden(plan, override->node)) {
             return false;
         }
     }
     return true;
-}
-
-static lod_inherited find_override(const lod_scene *scene, uint32_t handle)
-{
-    while (handle != LOD_NIL && lod_pool_count(&scene->overrides) > 0) {
-        const lod_node *node = &scene->paths.nodes.at[handle];
-        const lod_setting *setting = deciding_override(scene, node);
-        if (setting != NULL) {
-            return (lod_inherited){setting->index, node->size, (uint16_t)setting->mode};
-        }
-        handle = node->parent;
-    }
-    return (lod_inherited){0};
 }
 
 static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uint32_t above,
@@ -102,18 +106,21 @@ static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uin
     return lod_error_within(error, "roots[%u].path", draft->source);
 }
 
-static lod_status find_parent(const lod_plan *plan, lod_draft *draft, lod_error *error)
+static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundings *known,
+                              lod_error *error)
 {
     const lod_scene *scene = plan->scene;
     const lod_node *nodes = scene->paths.nodes.at;
     lod_facts *facts = &draft->next.facts;
-    uint32_t above = nodes[draft->next.node].parent;
+    uint32_t item_node = draft->next.node;
+    uint32_t above = nodes[item_node].parent;
     while (above != LOD_NIL && lod_plan_root_at(plan, above) == LOD_NIL) {
+        item_node = above;
         above = nodes[above].parent;
     }
     facts->parent = above == LOD_NIL ? LOD_NIL : lod_plan_root_at(plan, above);
-    facts->item = 0;
-    if (above == LOD_NIL) {
+    facts->item = above == LOD_NIL ? 0 : (uint16_t)known->item;
+    if (above == LOD_NIL || item_node == known->item_node) {
         return LOD_OK;
     }
 
@@ -127,15 +134,17 @@ static lod_status find_parent(const lod_plan *plan, lod_draft *draft, lod_error 
         return refuse_stray(plan, draft, above, name, names.size > 0, error);
     }
     facts->item = (uint16_t)item;
+    known->item_node = item_node;
+    known->item = item;
     return LOD_OK;
 }
 
-static bool find_kind(lod_plan *plan, lod_draft *draft)
+static bool find_kind(lod_plan *plan, lod_draft *draft, surroundings *known)
 {
     lod_scene *scene = plan->scene;
     const lod_rule *rules[LOD_MAX_CHOICES];
     lod_kind_parts parts = {
-        .override = find_override(scene, draft->next.node),
+        .override = lod_inherit(&known->overrides, draft->next.node),
         .nested = draft->next.facts.parent != LOD_NIL,
         .rules = rules,
     };
@@ -163,15 +172,16 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
+    surroundings known = {{&plan->scene->paths, next_setting_at, plan->scene}, LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
         lod_draft *draft = &plan->drafts.at[at];
         if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
             continue;
         }
-        if (find_parent(plan, draft, error)) {
+        if (lod_plan_check_memory(plan, at, error) || find_parent(plan, draft, &known, error)) {
             return error->status;
         }
-        if (!find_kind(plan, draft)) {
+        if (!find_kind(plan, draft, &known)) {
             return lod_fail_memory(error);
         }
         lod_facts was = plan->scene->roots.at[draft->slot].facts;

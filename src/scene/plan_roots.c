@@ -264,7 +264,7 @@ lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
         if (at + LOOK_AHEAD < edit->root_count) {
             prefetch_root(plan->scene, &edit->roots[at + LOOK_AHEAD]);
         }
-        if (plan_root(plan, at, error)) {
+        if (lod_plan_check_memory(plan, at, error) || plan_root(plan, at, error)) {
             return lod_error_within(error, "roots[%zu]", at);
         }
     }

@@ -157,7 +157,8 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error)
     const lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->edit->override_count; at++) {
         const lod_override *given = &plan->edit->overrides[at];
-        if (lod_check_override(given, &scene->limits, error)) {
+        if (lod_plan_check_memory(plan, at, error) ||
+            lod_check_override(given, &scene->limits, error)) {
             return error->status;
         }
         lod_scene_override *override = enlist_override(plan, given->path);

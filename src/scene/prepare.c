@@ -2,6 +2,10 @@
 #include "scene/bindings.h"
 #include "scene/plan.h"
 
+enum {
+    CHECK_EVERY = 32,
+};
+
 lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
 {
     lod_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
@@ -10,6 +14,18 @@ lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
     }
     plan->scene->paths.nodes.at[draft.next.node].draft = (uint32_t)plan->drafts.count - 1;
     return &plan->drafts.at[plan->drafts.count - 1];
+}
+
+lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *error)
+{
+    if (at % CHECK_EVERY != CHECK_EVERY - 1 ||
+        lod_scene_memory(plan->scene) <= plan->memory_limit) {
+        return LOD_OK;
+    }
+    lod_fail(error, LOD_LIMIT, "the scene would pass the %zu bytes of memory that are left for it",
+             plan->scene->memory_limit);
+    error->limit = "memory";
+    return LOD_LIMIT;
 }
 
 static lod_status plan_meta(lod_plan *plan, lod_error *error)
@@ -36,6 +52,9 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
     lod_index_begin(&scene->index);
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
         const lod_draft *draft = &plan->drafts.at[at];
+        if (lod_plan_check_memory(plan, at, error)) {
+            return error->status;
+        }
         if (draft->owns_bindings) {
             const lod_transform *transform = draft->source == LOD_NIL
                                                  ? &scene->transforms.at[draft->slot]
@@ -65,6 +84,8 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
         .name_count = scene->name_count,
         .override_count = scene->override_count,
     };
+    size_t used = lod_scene_memory(scene);
+    made->memory_limit = used > scene->memory_limit ? used : scene->memory_limit;
     scene->has_plan = true;
 
     if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||

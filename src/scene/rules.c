@@ -83,5 +83,5 @@ void lod_rules_free(lod_rules *rules)
 
 size_t lod_rules_memory(const lod_rules *rules)
 {
-    return rules->bytes + lod_array_memory(&rules->slots) + lod_table_memory(&rules->table);
+    return rules->bytes + lod_slots_memory(&rules->slots) + lod_table_memory_needed(&rules->table);
 }

@@ -9,6 +9,7 @@ lod_scene *lod_scene_create(const lod_scene_config *config)
     scene->kinds.note_size = sizeof(lod_census);
     scene->names.note_size = sizeof(lod_name);
     scene->overrides.note_size = sizeof(lod_scene_override);
+    scene->memory_limit = SIZE_MAX;
     lod_index_init(&scene->index);
     lod_limits limits = config == NULL ? lod_limits_default() : config->limits;
     lod_scene_set_limits(scene, &limits);
@@ -47,13 +48,20 @@ void lod_scene_destroy(lod_scene *scene)
 
 size_t lod_scene_memory(const lod_scene *scene)
 {
-    return sizeof *scene + lod_array_memory(&scene->roots) + lod_array_memory(&scene->transforms) +
-           lod_array_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
+    return sizeof *scene + lod_slots_memory(&scene->roots) +
+           lod_slots_used(&scene->roots) * sizeof(lod_transform) +
+           lod_slots_used(&scene->bindings) * sizeof *scene->index.places.at +
+           lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +
-           lod_index_memory(&scene->index) + lod_array_memory(&scene->history.versions) +
-           lod_table_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
+           lod_index_memory(&scene->index) + scene->history.versions.count * sizeof(lod_past) +
+           lod_table_memory_needed(&scene->ids) + lod_pool_memory(&scene->extras) +
            lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
            lod_array_memory(&scene->meta);
+}
+
+void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes)
+{
+    scene->memory_limit = bytes;
 }
 
 size_t lod_scene_root_count(const lod_scene *scene)

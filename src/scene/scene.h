@@ -4,6 +4,7 @@
 
 #include "index/index.h"
 #include "scene/history.h"
+#include "scene/inherit.h"
 #include "scene/kind.h"
 #include "scene/paths.h"
 #include "scene/rules.h"
@@ -35,12 +36,6 @@ typedef struct lod_name {
     bool planned;
 } lod_name;
 
-typedef struct lod_setting {
-    bool present;
-    lod_override_mode mode;
-    float index;
-} lod_setting;
-
 typedef struct lod_scene_override {
     lod_setting now, next;
     uint32_t node;
@@ -63,6 +58,7 @@ struct lod_scene {
     lod_bytes meta;
     size_t root_count, name_count, override_count;
     lod_limits limits;
+    size_t memory_limit;
     bool has_plan;
 };
 
@@ -72,18 +68,6 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);
 static inline uint32_t lod_hash_id(uint32_t id)
 {
     return lod_hash(&id, sizeof id, 0);
-}
-
-static inline lod_setting lod_setting_of(const lod_override *override)
-{
-    /* Adding 0 turns -0 into 0, since kinds are compared as bytes. */
-    return override->remove ? (lod_setting){0}
-                            : (lod_setting){true, override->mode, override->index + 0.0F};
-}
-
-static inline bool lod_setting_equal(lod_setting a, lod_setting b)
-{
-    return a.present == b.present && a.mode == b.mode && a.index == b.index;
 }
 
 static inline lod_text lod_scene_path(const lod_scene *scene, uint32_t slot)

@@ -218,6 +218,44 @@ TEST(churn_leaves_memory_flat_beside_a_view_that_never_steps)
     assert_string_equal(look_from(0), "/First=nil");
 }
 
+TEST(memory_is_counted_while_it_is_in_use)
+{
+    enum {
+        COUNT = 5000
+    };
+    static char paths[COUNT][16];
+    static lod_root roots[COUNT];
+    static lod_key keys[COUNT];
+    for (size_t at = 0; at < COUNT; at++) {
+        (void)snprintf(paths[at], sizeof paths[at], "/R%zu", at);
+        roots[at] = root_at(paths[at], (double)at);
+        keys[at] = lod_key_of_path(roots[at].path);
+    }
+    lod_view_close(view);
+    view = NULL;
+    size_t empty = lod_scene_memory(scene);
+    lod_edit edit = {.roots = roots, .root_count = COUNT};
+    lod_scene_set_memory_limit(scene, 100000);
+    assert_int_equal(lod_scene_edit(scene, &edit, &error), LOD_LIMIT);
+    assert_string_equal(error.limit, "memory");
+    assert_in_range(lod_scene_memory(scene), 0, empty + 100);
+
+    lod_scene_set_memory_limit(scene, SIZE_MAX);
+    assert_ok(lod_scene_edit(scene, &edit, &error));
+    assert_in_range(lod_scene_memory(scene), 200 * COUNT, 600 * COUNT);
+    assert_ok(lod_scene_edit(scene, &(lod_edit){.remove = keys, .remove_count = COUNT}, &error));
+    assert_in_range(lod_scene_memory(scene), 0, empty + 100);
+
+    /* An ancestor shares, and so keeps, the long path that it was made for. */
+    static char path[4000] = "/P/a/";
+    memset(path + 5, 'x', sizeof path - 6);
+    assert_ok(put_root(root_at(path, 0)));
+    assert_ok(put_root(root_at("/P", 0)));
+    size_t both = lod_scene_memory(scene);
+    assert_ok(remove_root(path));
+    assert_in_range(lod_scene_memory(scene), both - 1000, both);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +267,7 @@ int main(void)
         FIXED(a_plan_holds_off_other_edits_and_knows_if_it_is_empty),
         FIXED(limits_are_named_and_may_be_lowered),
         FIXED(nested_roots_follow_their_nearest_moved_ancestor),
+        FIXED(memory_is_counted_while_it_is_in_use),
         FIXED(roots_nest_as_deep_as_the_limit),
         FIXED(churn_leaves_memory_flat_beside_a_view_that_never_steps),
     };
