@@ -4,6 +4,7 @@
 
 enum {
     VIEWERS = 3,
+    CROWD = 5000,
 };
 
 /* The chances of each event in a step. */
@@ -239,6 +240,61 @@ static void very_long_walks(void **state)
     play(style, (weather){8, 6000, .walk = 1, .edit_size = 1});
 }
 
+/* All in one tree, with the ids 0 to `count` - 1. */
+static lod_scene *crowd_of(uint32_t count)
+{
+    static const float thresholds[] = {10, 20, 30};
+    lod_scene *scene = world_empty_scene();
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
+    heuristic.thresholds = thresholds;
+    heuristic.threshold_count = LOD_COUNT_OF(thresholds);
+    for (uint32_t id = 0; id < count; id++) {
+        char path[16];
+        lod_root root = {
+            .path = {path, (size_t)snprintf(path, sizeof path, "/%u", id)},
+            .has_id = true,
+            .id = id,
+            .item_count = LOD_COUNT_OF(thresholds) + 1,
+            .heuristics = &(lod_heuristic_use){.in_place = &heuristic},
+            .heuristic_count = 1,
+            .transform = lod_transform_at((lod_vec3){0, 0, 0}),
+        };
+        assert_ok(lod_scene_edit(scene, &(lod_edit){.roots = &root, .root_count = 1}, &error));
+    }
+    return scene;
+}
+
+/* A tree remembers only so many of the leaves that edits have touched, and a view may watch more.
+ */
+static void a_crowd_of_which_hundreds_move(void **state)
+{
+    (void)state;
+    world maker = {{.size = 25, .unit = 1}, dice_of(0)};
+    lod_scene *scene = crowd_of(CROWD);
+    lod_key keys[CROWD];
+    lod_vec3 places[CROWD];
+    for (uint32_t id = 0; id < CROWD; id++) {
+        keys[id] = lod_key_of_id(id);
+        places[id] = world_place(&maker);
+    }
+    viewer onlooker;
+    viewer_open(&onlooker, &maker, scene);
+    lod_view_options options = lod_view_options_default();
+    viewer_set(&onlooker, &options);
+    onlooker.eyes[0].position = (lod_vec3){0, 0, 0};
+    for (size_t count = CROWD, step = 0; step < 20; step++) {
+        assert_ok(lod_scene_move(scene, &(lod_move){keys, places, NULL, count}, NULL, &error));
+        viewer_step(&onlooker, true);
+        count = below(&maker.roll, CROWD / 12);
+        for (size_t at = 0; at < count; at++) {
+            places[at] = lod_add(places[at], any_point(&maker.roll, 1));
+        }
+    }
+    viewer_close(&onlooker);
+    lod_scene_destroy(scene);
+    world_forget(&maker);
+}
+
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -250,6 +306,7 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(numbers_at_the_limits, name_failed_seed),
         cmocka_unit_test_teardown(tall_trees_under_heavy_edits, name_failed_seed),
         cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
+        cmocka_unit_test(a_crowd_of_which_hundreds_move),
     };
     if (count > 1) {
         cmocka_set_test_filter(arguments[1]);

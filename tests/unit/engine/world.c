@@ -130,7 +130,7 @@ static lod_vec3 corner(world *maker, double low, double high)
     return point;
 }
 
-static const lod_heuristic *make_heuristic(world *maker)
+const lod_heuristic *world_heuristic(world *maker)
 {
     dice *roll = &maker->roll;
     double pick = between(roll, 0, maker->style.uniform ? 0.85 : 1);
@@ -154,7 +154,7 @@ static const lod_heuristic *make_heuristic(world *maker)
     return heuristic;
 }
 
-static lod_transform make_transform(world *maker)
+lod_transform world_transform(world *maker)
 {
     dice *roll = &maker->roll;
     lod_vec3 place = world_place(maker);
@@ -228,10 +228,10 @@ static uint32_t make_root(world *maker, lod_root *root)
     for (size_t at = 0; at < root->heuristic_count; at++) {
         uses[at].name = numbered(maker, "h", below(roll, maker->style.uniform ? 4 : NAMED));
         uses[at].in_place =
-            chance(roll, maker->style.uniform ? 0.01 : 0.3) ? make_heuristic(maker) : NULL;
+            chance(roll, maker->style.uniform ? 0.01 : 0.3) ? world_heuristic(maker) : NULL;
     }
     root->heuristics = uses;
-    root->transform = make_transform(maker);
+    root->transform = world_transform(maker);
     return number;
 }
 
@@ -255,7 +255,7 @@ static void make_named(world *maker, lod_edit *edit, size_t first, size_t count)
     lod_named_heuristic *named = borrow(maker, count, sizeof *named);
     for (size_t at = 0; at < count; at++) {
         named[at].name = numbered(maker, "h", first + at);
-        named[at].heuristic = make_heuristic(maker);
+        named[at].heuristic = world_heuristic(maker);
     }
     edit->heuristics = named;
     edit->heuristic_count = count;
@@ -327,7 +327,7 @@ lod_move world_move(world *maker, const lod_scene *scene, size_t most_roots)
     for (size_t at = 0; at < count; at++) {
         lod_root root;
         keys[at] = make_key(maker);
-        transforms[at] = make_transform(maker);
+        transforms[at] = world_transform(maker);
         if (chance(roll, 0.7) && lod_scene_find_root(scene, keys[at], reader, &root) == LOD_OK) {
             transforms[at].translation = lod_add(root.transform.translation, corner(maker, -2, 2));
         }

@@ -30,6 +30,8 @@ lod_edit world_edit(world *maker, size_t most_roots);
 lod_move world_move(world *maker, const lod_scene *scene, size_t most_roots);
 const lod_override *world_overrides(world *maker, size_t count);
 lod_view_options world_options(world *maker);
+const lod_heuristic *world_heuristic(world *maker);
+lod_transform world_transform(world *maker);
 lod_vec3 world_place(world *maker);
 lod_lens world_lens(world *maker);
 

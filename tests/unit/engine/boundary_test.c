@@ -1,0 +1,250 @@
+/* The fast evaluator equals the reference scan where its margins are thinnest.
+ *
+ * In a crowd, a leaf is woken by the nearest of 16 boundaries and listed for the widest of 16
+ * reaches, which hides a bound that is too tight. So here a root stands alone, and each step hunts
+ * for the very place where its selection changes. LOD_TEST_ROUNDS=N runs N times as many seeds. */
+#include "viewer.h"
+
+#include "heuristic/frustum.h"
+
+enum {
+    SEEDS = 1000,
+    STEPS = 100,
+    MISSES_BEFORE_HURRYING = 3,
+};
+
+typedef enum mover {
+    EYE_TRAVELS,
+    EYE_TURNS,
+    ROOT_SLIDES,
+} mover;
+
+typedef struct hunt {
+    world maker;
+    lod_scene *scene;
+    viewer viewer;
+    lod_vec3 root, way;
+} hunt;
+
+static uint64_t seed_in_hand;
+
+/* A box much larger than its thresholds magnifies any error in its axes. */
+static void enlarge(lod_transform *transform, dice *roll)
+{
+    double factor = magnitude(roll, 5, 50);
+    for (size_t at = 0; at < 3; at++) {
+        transform->axis[at] = lod_scale(transform->axis[at], factor);
+    }
+    transform->axis[2] = lod_add(transform->axis[2], any_point(roll, factor * 1e-6));
+}
+
+/* Under many thresholds at 0 the level is high, and so its float is coarse beside the metric's. */
+static const lod_heuristic *high_band(void)
+{
+    static const float thresholds[24] = {0};
+    static const float blends[24] = {[23] = 70};
+    static lod_heuristic heuristic;
+    heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
+    heuristic.thresholds = thresholds;
+    heuristic.blend_thresholds = blends;
+    heuristic.threshold_count = heuristic.blend_threshold_count = LOD_COUNT_OF(thresholds);
+    return &heuristic;
+}
+
+static void add_root(hunt *self)
+{
+    dice *roll = &self->maker.roll;
+    lod_heuristic_use use = {.in_place =
+                                 chance(roll, 0.05) ? high_band() : world_heuristic(&self->maker)};
+    lod_root root = {
+        .path = TEXT("/alone"),
+        .item_count = use.in_place->threshold_count + 1,
+        .heuristics = &use,
+        .heuristic_count = 1,
+        .transform = world_transform(&self->maker),
+    };
+    if (chance(roll, 0.2)) {
+        enlarge(&root.transform, roll);
+    }
+    self->root = root.transform.translation;
+    self->scene = world_empty_scene();
+    assert_ok(lod_scene_edit(self->scene, &(lod_edit){.roots = &root, .root_count = 1}, &error));
+}
+
+static lod_vec3 confined(lod_vec3 point)
+{
+    double most = LOD_MAX_COORDINATE;
+    return (lod_vec3){lod_clamp(point.x, -most, most), lod_clamp(point.y, -most, most),
+                      lod_clamp(point.z, -most, most)};
+}
+
+static void put_root(const hunt *self, lod_vec3 position)
+{
+    position = confined(position);
+    lod_key key = lod_key_of_path(TEXT("/alone"));
+    assert_ok(lod_scene_move(self->scene, &(lod_move){&key, &position, NULL, 1}, NULL, &error));
+}
+
+/* Exact blends and hysteresis change the selection somewhere else each time, so they are rare. */
+static void set_options(hunt *self)
+{
+    const lod_text domains[] = {TEXT("imaging"), TEXT("physics"), TEXT("audio")};
+    lod_view_options options = world_options(&self->maker);
+    options.domains = domains;
+    options.domain_count = LOD_COUNT_OF(domains);
+    options.has_budget = false;
+    if (chance(&self->maker.roll, 0.8)) {
+        options.hysteresis = (lod_hysteresis_widths){0};
+        options.blend_steps += options.blend_steps == 0 ? 7 : 0;
+    }
+    viewer_set(&self->viewer, &options);
+}
+
+static double near_an_end(dice *roll, double low, double high)
+{
+    double share = magnitude(roll, 1e-3, 1);
+    return low + (high - low) * (chance(roll, 0.5) ? share : 1 - share);
+}
+
+/* Puts the root in view, mostly towards a corner of the frustum, where bounds are hardest. Returns
+ * the way from the eye to it. */
+static lod_vec3 place_eye(hunt *self)
+{
+    dice *roll = &self->maker.roll;
+    lod_eye *eye = self->viewer.eyes;
+    const lod_lens *lens = &eye->lens;
+    lod_vec3 sight = any_point(roll, 100 * self->maker.style.unit);
+    if (lens->type != LOD_LENS_NONE) {
+        lod_vec3 basis[3];
+        lod_basis_of(eye->rotation, basis);
+        sight.z = between(roll, lens->near, 1.2 * lens->far);
+        double spread = lens->type == LOD_LENS_PERSPECTIVE ? sight.z : 1;
+        sight.x = near_an_end(roll, lens->left, lens->right) * spread;
+        sight.y = near_an_end(roll, lens->bottom, lens->top) * spread;
+        sight = lod_combine(basis, sight);
+    }
+    eye->position = confined(lod_sub(self->root, sight));
+    return sight;
+}
+
+static void advance(hunt *self, mover who, double stride)
+{
+    lod_eye *eye = self->viewer.eyes;
+    lod_vec3 by = lod_scale(self->way, stride);
+    if (who == EYE_TRAVELS) {
+        eye->position = confined(lod_add(eye->position, by));
+        self->viewer.signals[0].value = self->viewer.signals[1].value += stride * 50;
+    } else if (who == ROOT_SLIDES) {
+        self->root = lod_sub(self->root, by);
+        put_root(self, self->root);
+    } else {
+        eye->rotation.x += stride;
+    }
+}
+
+/* The view learns of the root from afar, and must still notice when the eye comes near. */
+static void bring_root_from_afar(hunt *self)
+{
+    put_root(self, lod_add(self->root, lod_scale(self->way, 50)));
+    viewer_step(&self->viewer, true);
+    put_root(self, self->root);
+}
+
+/* Turns back with half the stride at each change. Returns how many there were. */
+static size_t close_in(hunt *self, mover who)
+{
+    double stride = magnitude(&self->maker.roll, 0.003, 0.1);
+    size_t changes = 0;
+    size_t misses = 0;
+    viewer_step(&self->viewer, true);
+    for (size_t step = 0; step < STEPS; step++) {
+        size_t before = self->viewer.changes_seen;
+        advance(self, who, stride);
+        viewer_step(&self->viewer, true);
+        if (self->viewer.changes_seen > before) {
+            stride /= -2;
+            changes++;
+            misses = 0;
+        } else if (++misses > MISSES_BEFORE_HURRYING && fabs(stride) < 0.05) {
+            stride *= 1.25;
+        }
+    }
+    return changes;
+}
+
+static size_t play_seed(mover who)
+{
+    hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed_in_hand)}};
+    dice *roll = &self.maker.roll;
+    if (chance(roll, 0.2)) {
+        self.maker.style.origin = (lod_vec3){6.4e6, -6.4e6, 3.1e6};
+        self.maker.style.unit = magnitude(roll, 1e-3, 1);
+    }
+    self.maker.style.wild = chance(roll, 0.1);
+    add_root(&self);
+    viewer_open(&self.viewer, &self.maker, self.scene);
+    set_options(&self);
+    self.viewer.camera.signal_count = LOD_COUNT_OF(self.viewer.signals);
+    self.viewer.camera.bias = chance(roll, 0.5) ? 1 : magnitude(roll, 0.2, 5);
+    self.way = place_eye(&self);
+    if (chance(roll, 0.3)) {
+        bring_root_from_afar(&self);
+    }
+    if (chance(roll, 0.3)) {
+        self.way = lod_add(self.way, any_point(roll, lod_length(self.way)));
+    }
+    size_t changes = close_in(&self, who);
+    viewer_close(&self.viewer);
+    lod_scene_destroy(self.scene);
+    world_forget(&self.maker);
+    return changes;
+}
+
+static void play(mover who)
+{
+    const char *rounds = getenv("LOD_TEST_ROUNDS");
+    size_t seeds = SEEDS * (rounds == NULL ? 1 : strtoul(rounds, NULL, 10));
+    size_t changes = 0;
+    for (seed_in_hand = 0; seed_in_hand < seeds; seed_in_hand++) {
+        changes += play_seed(who);
+    }
+    assert_true(changes > seeds); /* or the hunts find too little to tell anything */
+    seed_in_hand = UINT64_MAX;
+}
+
+static int name_failed_seed(void **state)
+{
+    (void)state;
+    if (seed_in_hand != UINT64_MAX) {
+        print_error("with seed %ju\n", (uintmax_t)seed_in_hand);
+    }
+    return 0;
+}
+
+static void the_eye_travels(void **state)
+{
+    (void)state;
+    play(EYE_TRAVELS);
+}
+
+static void the_eye_turns(void **state)
+{
+    (void)state;
+    play(EYE_TURNS);
+}
+
+static void the_root_slides(void **state)
+{
+    (void)state;
+    play(ROOT_SLIDES);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(the_eye_travels, name_failed_seed),
+        cmocka_unit_test_teardown(the_eye_turns, name_failed_seed),
+        cmocka_unit_test_teardown(the_root_slides, name_failed_seed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
