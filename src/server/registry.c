@@ -69,6 +69,9 @@ static void tell_followers(lod_entry *entry, lod_report *report)
     size_t unsent_size = entry->server->settings.limits.unsent_size;
     LOD_EACH (follow, &entry->followers, lod_follow, follower.in_scene) {
         lod_connection *connection = LOD_OWNER(follow->follower.outbox, lod_connection, outbox);
+        if (connection->is_closing) {
+            continue;
+        }
         lod_report_send(report, &follow->follower, entry->name, entry->revision,
                         lod_quota_allowance(connection, unsent_size),
                         lod_quota_allowance(connection, SIZE_MAX));

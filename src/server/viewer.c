@@ -155,6 +155,10 @@ static lod_status check_growth(lod_subscription *subscription, bool is_snapshot,
 
 static lod_status tell(lod_subscription *subscription, const lod_changes *changes, lod_error *error)
 {
+    /* It has had its last message, and may have been denied the changes that these build on. */
+    if (subscription->connection->is_closing) {
+        return LOD_OK;
+    }
     lod_feed_send(&subscription->feed, &subscription->viewer->step, changes->list, changes->count);
     subscription->connection->server->counters[LOD_COUNTER_CHANGES] += changes->count;
     return check_growth(subscription, changes->reset, error);

@@ -118,7 +118,7 @@ void lod_outbox_fill(lod_outbox *outbox)
         } else if (held_before_feeds(outbox) > 0) {
             release_held(outbox, held_before_feeds(outbox));
         } else {
-            begin_sending(LOD_FIRST(&outbox->feeds, lod_feed, in_outbox));
+            begin_sending(LOD_POP(&outbox->feeds, lod_feed, in_outbox));
         }
     }
 }

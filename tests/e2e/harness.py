@@ -1,5 +1,6 @@
 """Starts the real lodd, and speaks to it with nothing but a socket and the msgpack package."""
 
+import contextlib
 import os
 import re
 import signal
@@ -200,6 +201,16 @@ class Daemon:
         client = Client(open_socket(address or self.address, receive_buffer))
         self.clients.append(client)
         return client
+
+    @contextlib.contextmanager
+    def paused(self):
+        """Holds the process still, so that it meets in one turn all that is sent meanwhile."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self):
         """Sends SIGTERM, and requires a clean exit: a sanitizer's finding fails the test."""

@@ -3,7 +3,6 @@
 import os
 import resource
 import select
-import signal
 import socket
 import struct
 import threading
@@ -325,10 +324,9 @@ def test_large_results_of_one_turn_stay_near_the_memory_limit(start):
     askers = [daemon.connect(receive_buffer=4096) for _ in range(40)]
     for asker in askers:
         asker.call("ping")
-    daemon.process.send_signal(signal.SIGSTOP)
-    for asker in askers:
-        asker.send(asker.request("scene.evaluate", scene="s", camera={"position": at(0)}))
-    daemon.process.send_signal(signal.SIGCONT)
+    with daemon.paused():
+        for asker in askers:
+            asker.send(asker.request("scene.evaluate", scene="s", camera={"position": at(0)}))
     failures = [asker.receive()[2] for asker in askers]
     assert len(askers) / 2 <= stat(admin, "limit_message_size") < len(askers)
     assert {failure["code"] for failure in failures if failure} == {"limit"}

@@ -107,6 +107,18 @@ def test_a_cameras_response_follows_its_changes_though_the_view_ends(daemon, cli
         wait_until(lambda: client.call("stats")["view_memory_bytes"] == 0)
 
 
+def test_nothing_follows_the_error_that_closes_a_watchers_connection(daemon, client):
+    view = client.open_view("s", name="pilot")
+    watcher = daemon.connect()
+    watcher.call("view.watch", name="pilot")
+    watcher.call("scene.follow", scene="s")
+    with daemon.paused():
+        watcher.send(b"\xc1")
+        client.notify("view.camera", view=view, position=at(0))
+        client.notify("scene.register", scene="s", remove=["/a"])
+    assert watcher.read_to_end()[-1][1] == "error"
+
+
 def test_a_name_is_taken_only_from_a_view_with_no_connection(daemon, client):
     holder = daemon.connect()
     secret = holder.call("view.open", scene="s", name="pilot")["resume"]
