@@ -18,6 +18,9 @@ add_compile_options(
   -fno-math-errno
   -fno-semantic-interposition)
 
+# Constants are enumerators here, and Clang objects to any in arithmetic with a double.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-enum-float-conversion>)
+
 if(LOD_WERROR)
   add_compile_options(-Werror)
 endif()
