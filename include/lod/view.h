@@ -103,12 +103,13 @@ const lod_view_options *lod_view_get_options(const lod_view *view);
 
 /* Takes one step. A NULL camera repeats the last one, less any cut, to take in edits; it is
  * LOD_CONFLICT before the first. A bad camera changes nothing. After LOD_UNAVAILABLE the view
- * starts afresh, with a snapshot. */
+ * starts afresh, with a snapshot. So may one that has not stepped while its scene was rewritten
+ * several times over. */
 lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
                          lod_changes *changes, lod_error *error);
 
 /* Lists all that the view reported as of its last step, for a newcomer, and changes nothing.
- * LOD_CONFLICT before the first step. */
+ * LOD_CONFLICT if its next step will be a snapshot anyway. */
 lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_changes *changes,
                              lod_error *error);
 

@@ -4,7 +4,7 @@
 lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_changes *changes,
                              lod_error *error)
 {
-    if (view->state == NULL) {
+    if (!lod_view_remembers(view)) {
         return lod_fail(error, LOD_CONFLICT, "the view has taken no step yet");
     }
     const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
@@ -38,7 +38,7 @@ static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot
     if (verdict->choice == LOD_NO_CHOICE) {
         return verdict->resting;
     }
-    lod_memory memory = view->state == NULL
+    lod_memory memory = !lod_view_remembers(view)
                             ? LOD_NO_MEMORY
                             : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
     uint32_t binding = lod_scene_binding(step->scene, slot, verdict->choice);
@@ -123,7 +123,7 @@ lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *
     }
     lod_step step;
     lod_view_begin_step(view, view->shot, stepper, &step);
-    if (view->state != NULL) {
+    if (lod_view_remembers(view)) {
         step.bias = view->options->has_budget ? view->last.bias : step.bias;
         lod_ops_of(view->evaluator)->begin_recall(view->state, &step);
     }

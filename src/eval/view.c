@@ -92,7 +92,7 @@ lod_status lod_view_override(lod_view *view, const lod_override *overrides, size
 bool lod_view_has_edits(const lod_view *view)
 {
     return view->shot != NULL &&
-           (view->state == NULL || view->scene->edited_at > view->witness.seen ||
+           (!lod_view_remembers(view) || view->scene->edited_at > view->witness.seen ||
             view->options != view->stepped_options || view->overrides.waiting.count > 0);
 }
 
@@ -119,12 +119,12 @@ void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper
     *step = (lod_step){
         .scene = view->scene,
         .stepper = stepper,
-        .before = view->state == NULL ? NULL : before,
+        .before = lod_view_remembers(view) ? before : NULL,
         .after = after,
         .seen = view->witness.seen,
         .bias = shot->bias,
         .widths = view->options->hysteresis,
-        .afresh = view->state == NULL || view->options != view->stepped_options,
+        .afresh = !lod_view_remembers(view) || view->options != view->stepped_options,
         .counts_cost = view->options->has_budget,
     };
     lod_step_begin(step);
@@ -189,6 +189,9 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
         return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
     }
 
+    if (!lod_view_remembers(view)) {
+        forget(view);
+    }
     lod_step step;
     lod_view_begin_step(view, shot, stepper, &step);
     step.afresh |= camera != NULL && camera->cut;

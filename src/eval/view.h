@@ -7,7 +7,7 @@
 struct lod_view {
     lod_scene *scene;
     lod_evaluator evaluator;
-    void *state; /* the evaluator's; NULL until a step, and whenever the view must start afresh */
+    void *state; /* the evaluator's; of use only if lod_view_remembers() */
     lod_witness witness;
     lod_view_options *options;
     lod_view_options *stepped_options; /* at the last step; often the same block */
@@ -17,6 +17,11 @@ struct lod_view {
     lod_overrides overrides;
     lod_budget budget;
 };
+
+static inline bool lod_view_remembers(const lod_view *view)
+{
+    return view->witness.seen != 0;
+}
 
 /* Sets up a step from the last one to `shot`, with the edits that are waiting. */
 void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper *stepper,

@@ -4,6 +4,10 @@
 
 enum {
     WORTH_PRUNING = 256,
+
+    /* One view needs at most two versions for each root: of one that went, and one that came. */
+    MOST_PER_ROOT = 4,
+    ALWAYS_KEPT = 1 << 16,
 };
 
 typedef LOD_ARRAY(uint64_t) stamps;
@@ -101,6 +105,21 @@ static void sift(lod_scene *scene, const stamps *seen)
     history->pruned_at = scene->index.now;
 }
 
+static void give_up_on_laggards(lod_scene *scene, stamps seen)
+{
+    lod_history *history = &scene->history;
+    while (history->kept > MOST_PER_ROOT * history->most_roots + ALWAYS_KEPT) {
+        uint64_t oldest_kept = seen.at[seen.count / 2] + (seen.at[seen.count / 2] == seen.at[0]);
+        for (lod_witness *at = history->witnesses; at != NULL; at = at->next) {
+            at->seen = at->seen < oldest_kept ? 0 : at->seen;
+        }
+        for (; seen.count > 0 && seen.at[0] < oldest_kept; seen.count--) {
+            seen.at++;
+        }
+        sift(scene, &seen);
+    }
+}
+
 static bool all_have_seen(const lod_history *history, uint64_t stamp)
 {
     const lod_witness *witness = history->witnesses;
@@ -113,6 +132,8 @@ static bool all_have_seen(const lod_history *history, uint64_t stamp)
 void lod_history_prune(lod_scene *scene)
 {
     lod_history *history = &scene->history;
+    history->most_roots =
+        scene->root_count > history->most_roots ? scene->root_count : history->most_roots;
     bool grown =
         history->versions.count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING;
     bool outlived = history->kept >= WORTH_PRUNING && all_have_seen(history, history->pruned_at);
@@ -125,6 +146,7 @@ void lod_history_prune(lod_scene *scene)
         }
         qsort(seen.at, seen.count, sizeof *seen.at, compare_stamps);
         sift(scene, &seen);
+        give_up_on_laggards(scene, seen);
         lod_array_free(&seen);
     }
     lod_array_trim(&history->versions);

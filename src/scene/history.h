@@ -3,7 +3,8 @@
  * A view keeps nothing for a resting root, yet must know what it last said about one that has since
  * changed or gone. So an edit files the root's old version here, and each view reads what is new to
  * it at its next step. A version lasts while some view's last step falls within its life, so a view
- * that stops stepping holds on to at most one for each root. */
+ * that stops stepping holds on to at most one for each root. If many such views together hold far
+ * more than the scene itself, those that lag most are made to start afresh. */
 #ifndef LOD_SCENE_HISTORY_H
 #define LOD_SCENE_HISTORY_H
 
@@ -31,7 +32,7 @@ typedef struct lod_past {
 /* A view, as its scene knows it. */
 typedef struct lod_witness {
     struct lod_witness *previous, *next;
-    uint64_t seen; /* the stamp at its last step; 0 before the first */
+    uint64_t seen; /* the stamp at its last step; 0 if it must start afresh */
 } lod_witness;
 
 typedef struct lod_history {
@@ -40,6 +41,7 @@ typedef struct lod_history {
     size_t witness_count;
     size_t kept; /* by the last pruning */
     uint64_t pruned_at;
+    size_t most_roots; /* that the scene has had */
 } lod_history;
 
 void lod_history_attach(lod_scene *scene, lod_witness *witness);

@@ -85,7 +85,9 @@ def transform(rng, origin, heuristic):
         matrix[2, 2] = 0
     matrix *= Gf.Matrix4d().SetRotate(rotation(rng))
     matrix.SetTranslateOnly(origin + point(rng, 12))
-    return matrix, (c_double * 12)(*(matrix[row, column] for row in range(4) for column in range(3)))
+    return matrix, (c_double * 12)(
+        *(matrix[row, column] for row in range(4) for column in range(3))
+    )
 
 
 def heuristics(lod, rng, kind):

@@ -218,6 +218,38 @@ TEST(churn_leaves_memory_flat_beside_a_view_that_never_steps)
     assert_string_equal(look_from(0), "/First=nil");
 }
 
+TEST(many_idle_views_do_not_keep_the_past_without_end)
+{
+    enum {
+        VIEWS = 120,
+        ROOTS = 2000
+    };
+    static char paths[ROOTS][16];
+    static lod_root roots[ROOTS];
+    lod_view *views[VIEWS];
+    lod_view *first = view;
+    lod_view_options options = lod_view_options_default();
+    for (size_t at = 0; at < VIEWS; at++) {
+        for (size_t number = 0; number < ROOTS; number++) {
+            (void)snprintf(paths[number], sizeof paths[number], "/R%zu", number);
+            roots[number] = root_at(paths[number], 1e3 + (double)(number + at));
+        }
+        assert_ok(lod_scene_edit(scene, &(lod_edit){.roots = roots, .root_count = ROOTS}, &error));
+        assert_ok(lod_view_open(scene, &options, LOD_EVALUATOR_FAST, &views[at], &error));
+        view = views[at];
+        look_from(0);
+    }
+    assert_in_range(lod_scene_memory(scene), 0, 6 << 20);
+    for (size_t at = 0; at < VIEWS; at++) {
+        view = views[at];
+        look_from(0);
+        assert_int_equal(changes.count, changes.reset ? ROOTS : 0);
+        assert_true(at == 0 ? changes.reset : at < VIEWS - 10 || !changes.reset);
+        lod_view_close(view);
+    }
+    view = first;
+}
+
 TEST(memory_is_counted_while_it_is_in_use)
 {
     enum {
@@ -268,6 +300,7 @@ int main(void)
         FIXED(limits_are_named_and_may_be_lowered),
         FIXED(nested_roots_follow_their_nearest_moved_ancestor),
         FIXED(memory_is_counted_while_it_is_in_use),
+        FIXED(many_idle_views_do_not_keep_the_past_without_end),
         FIXED(roots_nest_as_deep_as_the_limit),
         FIXED(churn_leaves_memory_flat_beside_a_view_that_never_steps),
     };
