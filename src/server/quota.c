@@ -56,6 +56,17 @@ size_t lod_quota_memory(const lod_server *server)
     return quota->scene_memory + quota->buffer_memory + quota->live.memory + quota->lost.memory;
 }
 
+static size_t memory_in_use(const lod_server *server)
+{
+    return lod_quota_memory(server) - server->quota.lost.memory;
+}
+
+size_t lod_quota_room(const lod_server *server)
+{
+    size_t limit = server->settings.limits.memory;
+    return memory_in_use(server) < limit ? limit - memory_in_use(server) : 0;
+}
+
 static size_t token_buffer_limit(const lod_server *server)
 {
     return server->settings.limits.memory / TOKEN_BUFFER_SHARE;
@@ -86,14 +97,16 @@ lod_status lod_quota_refuse(lod_server *server, lod_counter counter, const char 
     return lod_fail(error, LOD_LIMIT, "%s may have at most %zu %s", who, limit, what);
 }
 
+lod_status lod_quota_refuse_memory(lod_server *server, lod_error *error)
+{
+    return lod_quota_refuse(server, LOD_COUNTER_LIMIT_MEMORY, "the daemon",
+                            server->settings.limits.memory, "bytes of memory in use", error);
+}
+
 lod_status lod_quota_check_memory(lod_server *server, size_t more, lod_error *error)
 {
-    size_t limit = server->settings.limits.memory;
-    if (lod_quota_memory(server) - server->quota.lost.memory + more > limit) {
-        return lod_quota_refuse(server, LOD_COUNTER_LIMIT_MEMORY, "the daemon", limit,
-                                "bytes of memory in use", error);
-    }
-    return LOD_OK;
+    bool fits = memory_in_use(server) + more <= server->settings.limits.memory;
+    return fits ? LOD_OK : lod_quota_refuse_memory(server, error);
 }
 
 lod_status lod_quota_check_buffer(const lod_connection *connection, size_t more, lod_error *error)

@@ -40,6 +40,9 @@ void lod_quota_recount(lod_connection *connection);
 
 size_t lod_quota_memory(const lod_server *server);
 
+/* The bytes left below the limit on memory, once lost views have made way. */
+size_t lod_quota_room(const lod_server *server);
+
 /* How much a connection's buffer may hold: `usual`, unless many connections together have taken
  * more than their token's share of memory, or the server well past its limit. */
 size_t lod_quota_allowance(const lod_connection *connection, size_t usual);
@@ -47,6 +50,9 @@ size_t lod_quota_allowance(const lod_connection *connection, size_t usual);
 /* Counts a refusal, and gives LOD_LIMIT: "WHO may have at most LIMIT WHAT". */
 lod_status lod_quota_refuse(lod_server *server, lod_counter counter, const char *who, size_t limit,
                             const char *what, lod_error *error);
+
+/* The same, for the server's memory. */
+lod_status lod_quota_refuse_memory(lod_server *server, lod_error *error);
 
 /* Each check gives LOD_LIMIT, and counts it, unless there is room for `more` bytes. This one is of
  * the server's memory. */

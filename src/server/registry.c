@@ -27,7 +27,7 @@ static void count_as(lod_entry *entry, size_t memory, size_t roots)
     entry->counted_roots = roots;
 }
 
-static void recount(lod_entry *entry)
+void lod_registry_recount(lod_entry *entry)
 {
     count_as(entry, sizeof *entry + lod_scene_memory(entry->scene),
              lod_scene_root_count(entry->scene));
@@ -58,7 +58,7 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
     lod_list_init(&made->viewers);
     lod_list_init(&made->followers);
     lod_list_init(&made->staleness.stepped);
-    recount(made);
+    lod_registry_recount(made);
     *entry = made;
     return LOD_OK;
 }
@@ -127,7 +127,7 @@ void lod_registry_drop(lod_entry *entry)
 void lod_registry_discard(lod_entry *entry, lod_plan *plan)
 {
     lod_plan_discard(plan);
-    recount(entry);
+    lod_registry_recount(entry);
 }
 
 /* Removals get through when memory is full, since they are the way out. */
@@ -147,14 +147,19 @@ lod_status lod_registry_prepare(lod_entry *entry, const lod_edit *edit, lod_plan
                                 lod_error *error)
 {
     lod_server *server = entry->server;
-    /* Clients that fill the memory must not be able to fail the reload that would deal with them.
-     */
+    /* Clients that fill the memory must not fail the reload that would deal with them. */
     bool is_limited = !entry->is_file && (entry->revision == 0 || adds_something(edit));
+    lod_registry_recount(entry);
     if (is_limited && lod_quota_check_memory(server, 0, error) != LOD_OK) {
         return error->status;
     }
+    size_t most = is_limited ? lod_scene_memory(entry->scene) + lod_quota_room(server) : SIZE_MAX;
+    lod_scene_set_memory_limit(entry->scene, most);
     lod_status status = lod_scene_prepare(entry->scene, edit, plan, error);
-    recount(entry);
+    lod_registry_recount(entry);
+    if (status == LOD_LIMIT && error->limit != NULL && strcmp(error->limit, "memory") == 0) {
+        return lod_quota_refuse_memory(server, error);
+    }
     if (status == LOD_OK && is_limited && lod_quota_check_memory(server, 0, error) != LOD_OK) {
         lod_registry_discard(entry, *plan);
         return error->status;
@@ -172,7 +177,7 @@ uint64_t lod_registry_revision_for(const lod_entry *entry, const lod_plan *plan)
 void lod_registry_changed(lod_entry *entry, uint64_t revision, lod_report *report)
 {
     entry->revision = revision;
-    recount(entry);
+    lod_registry_recount(entry);
     tell_followers(entry, report);
     lod_stale_scene_edited(entry);
     lod_subscriptions_reap(entry->server);

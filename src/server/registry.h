@@ -38,6 +38,9 @@ lod_entry *lod_registry_find(const lod_server *server, lod_text name);
 lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene, lod_entry **entry,
                             lod_error *error);
 
+/* Counts its memory anew. That also falls when views let go of what they last saw. */
+void lod_registry_recount(lod_entry *entry);
+
 /* Tells its views and followers, and frees it. */
 void lod_registry_drop(lod_entry *entry);
 

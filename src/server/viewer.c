@@ -49,6 +49,7 @@ void lod_viewer_close(lod_viewer *viewer, lod_closed reason)
     lod_unlink(&viewer->in_stale);
     lod_unlink(&viewer->in_scene);
     lod_view_close(viewer->view);
+    lod_registry_recount(viewer->entry);
     free(viewer);
 }
 

@@ -267,6 +267,17 @@ def test_at_the_memory_limit_growth_is_refused_and_viewers_carry_on(limited):
     assert street(publisher, "t")["roots"] == 3
 
 
+def test_an_edit_too_large_for_memory_is_stopped_early_and_leaves_room(limited):
+    client = limited(memory=4 << 20)[1]()
+    street(client)
+    roots = [{"path": f"/{number}", "items": 1} for number in range(40_000)]
+    refused = client.refusal("scene.register", scene="s", roots=[*roots, root("never reached")])
+    assert refused.code == "limit" and "the daemon" in refused.message
+    assert stat(client, "limit_memory") == 1
+    assert register(client, [root("/d")])["roots"] == 4
+    assert len(client.look(client.open_view("s"), at(0))) == 4
+
+
 def test_view_memory_follows_the_limit_on_memory(limited):
     limits = limited(memory=8 << 20)[1]().call("hello", protocol=1)["limits"]
     assert limits["view_memory_per_connection"] == 2 << 20
