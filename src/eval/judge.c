@@ -63,7 +63,7 @@ static void prefetch_leaf(const lod_fast *fast, lod_appointment due)
     const lod_watch *watch = watch_at(fast, due);
     const char *end =
         (const char *)watch->leaf->columns[lod_class_columns(fast->lists.at[due.list].class)];
-    for (const char *line = (const char *)&watch->leaf->origin; line < end; line += LOD_LINE) {
+    for (const char *line = (const char *)watch->leaf->root; line < end; line += LOD_LINE) {
         lod_prefetch(line);
     }
     lod_prefetch(watch->block);

@@ -143,8 +143,15 @@ static void search_branch(search *job, uint32_t handle)
                                                      &job->list->horizon, &job->slack);
     LOD_EACH_LANE (at, near) {
         if (job->since > 0 && branch->stamp[at] <= job->since) {
-            continue;
+            near &= (lod_lanes) ~(1U << at);
+        } else if (branch->height > 1) {
+            lod_prefetch_bytes(lod_index_branch(index, branch->child[at]),
+                               offsetof(lod_branch, stamp));
+        } else {
+            lod_prefetch(&index->leaves.at[branch->child[at]]);
         }
+    }
+    LOD_EACH_LANE (at, near) {
         if (branch->height > 1) {
             search_branch(job, branch->child[at]);
             continue;

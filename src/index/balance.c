@@ -8,7 +8,7 @@
  * and a thin one merges as soon as it can. The gaps between the numbers stop a root that wanders
  * back and forth from causing either each time. */
 enum {
-    ROOMY = LOD_LANES - 3,
+    ROOMY = LOD_LANES - 2,
     MERGED_AT_MOST = LOD_LANES - 1,
     THIN = 5,
 };

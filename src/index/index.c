@@ -102,8 +102,7 @@ bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t coun
     for (uint32_t leaf; added < begun && (leaf = find_room(index, &routes[added])) != LOD_NIL;
          added++) {
         const lod_arrival *arrival = &arrivals[added];
-        lod_leaf_add(index, leaf, (lod_occupant){.entry = arrival->entry, .root = arrival->root},
-                     &arrival->target);
+        lod_leaf_add(index, leaf, arrival->entry, arrival->root, &arrival->target);
     }
     for (size_t at = added; at < begun; at++) {
         lod_roster_leave(index, routes[at].tree);
@@ -178,7 +177,7 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
         return;
     }
     const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-    lod_leaf_add(index, home, leaf->occupants[place % LOD_LANES], target);
+    lod_leaf_add(index, home, entry, leaf->root[place % LOD_LANES], target);
     lod_index_publish(index, entry, lod_leaf_role(leaf, place % LOD_LANES));
     vacate(index, place);
 }

@@ -53,8 +53,8 @@ typedef struct lod_role {
 /* All that the index knows of a target and no kernel needs. */
 typedef struct lod_occupant {
     lod_vec3 centre;
-    float reach, radius;
-    uint32_t entry, root;
+    uint32_t entry;
+    uint16_t reach, radius; /* the upper halves of floats, rounded up */
 } lod_occupant;
 
 /* Up to 16 targets. A target keeps its lane until it leaves the leaf. */

@@ -95,6 +95,22 @@ static void slide(lod_index *index, uint32_t handle, double distance)
     }
 }
 
+/* For lengths, which are never negative. */
+static uint16_t shorten(float length)
+{
+    uint32_t bits;
+    memcpy(&bits, &length, sizeof bits);
+    return (uint16_t)((bits + 0xFFFF) >> 16);
+}
+
+static float lengthen(uint16_t half)
+{
+    uint32_t bits = (uint32_t)half << 16;
+    float length;
+    memcpy(&length, &bits, sizeof length);
+    return length;
+}
+
 static void set_offset(lod_leaf *leaf, unsigned lane)
 {
     lod_vec3 centre = leaf->occupants[lane].centre;
@@ -120,7 +136,8 @@ static void enclose(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     const lod_occupant *occupant = &leaf->occupants[lane];
-    float own[LOD_BOUNDS] = {[LOD_REACH] = occupant->reach, [LOD_RADIUS] = occupant->radius};
+    float own[LOD_BOUNDS] = {
+        [LOD_REACH] = lengthen(occupant->reach), [LOD_RADIUS] = lengthen(occupant->radius)};
     bounds_of(occupant->centre, occupant->centre, own);
     set_offset(leaf, lane);
     for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
@@ -143,8 +160,8 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
         lod_vec3 at = occupant->centre;
         low = (lod_vec3){lod_min(low.x, at.x), lod_min(low.y, at.y), lod_min(low.z, at.z)};
         high = (lod_vec3){lod_max(high.x, at.x), lod_max(high.y, at.y), lod_max(high.z, at.z)};
-        reach = lod_max(reach, occupant->reach);
-        radius = lod_max(radius, occupant->radius);
+        reach = lod_max(reach, lengthen(occupant->reach));
+        radius = lod_max(radius, lengthen(occupant->radius));
     }
     leaf->origin = lod_scale(lod_add(low, high), 0.5);
     leaf->error = 0;
@@ -158,13 +175,13 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
     lod_branch_set_bounds(index, leaf->parent, handle, leaf->bounds);
 }
 
-static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant)
+static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant, uint32_t root)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     unsigned lane = (unsigned)__builtin_ctz(~(unsigned)leaf->used);
     lod_lanes_set(&leaf->used, lane, true);
     leaf->occupants[lane] = occupant;
-    leaf->root[lane] = occupant.root;
+    leaf->root[lane] = root;
     index->places.at[occupant.entry] = handle * LOD_LANES + lane;
     lod_leaf_stamp_lane(index, handle, lane);
     return lane;
@@ -182,20 +199,20 @@ static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target)
 {
     lod_occupant *occupant = &leaf->occupants[lane];
     occupant->centre = target->centre;
-    occupant->reach = target->reach;
-    occupant->radius = target->radius;
+    occupant->reach = shorten(target->reach);
+    occupant->radius = shorten(target->radius);
     lod_lanes_set(&leaf->irregular, lane, target->irregular);
     for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
         leaf->columns[at][lane] = target->columns[at];
     }
 }
 
-void lod_leaf_add(lod_index *index, uint32_t handle, lod_occupant occupant,
+void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root,
                   const lod_target *target)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     bool first = leaf->used == 0;
-    unsigned lane = occupy(index, handle, occupant);
+    unsigned lane = occupy(index, handle, (lod_occupant){.entry = entry}, root);
     write_lane(leaf, lane, target);
     if (first) {
         lod_leaf_fit(index, handle);
@@ -227,7 +244,7 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
 void lod_leaf_strand(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    leaf->occupants[lane].radius = LOD_BIG;
+    leaf->occupants[lane].radius = shorten(LOD_BIG);
     lod_lanes_set(&leaf->irregular, lane, true);
     jolt(index, handle);
     enclose(index, handle, lane);
@@ -237,7 +254,7 @@ void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t 
 {
     const lod_leaf *source = lod_index_leaf(index, from);
     lod_leaf *leaf = lod_index_leaf(index, to);
-    unsigned new_lane = occupy(index, to, source->occupants[lane]);
+    unsigned new_lane = occupy(index, to, source->occupants[lane], source->root[lane]);
     lod_leaf_set_role(leaf, new_lane, lod_leaf_role(source, lane));
     lod_lanes_set(&leaf->irregular, new_lane, source->irregular >> lane & 1);
     size_t count = lod_class_columns(lod_index_tree(index, leaf->tree)->class);

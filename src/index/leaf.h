@@ -46,7 +46,7 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle);
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane);
 
 /* These keep the bounds wide enough, here and above. The leaf must have room for an addition. */
-void lod_leaf_add(lod_index *index, uint32_t handle, lod_occupant occupant,
+void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root,
                   const lod_target *target);
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target);
 

@@ -4,7 +4,7 @@
 
 #include "index/index.h"
 
-/* Evens them out, roughly, and moves the wall between them. One must have at least three targets
+/* Evens them out, roughly, and moves the wall between them. One must have at least two targets
  * more than the other, and together they must leave a lane free in each. */
 void lod_leaves_share(lod_index *index, uint32_t left, uint32_t right);
 

@@ -18,9 +18,15 @@ static counted *counted_of(const char *string)
     return whole;
 }
 
+static size_t block_size(size_t size)
+{
+    size_t needed = offsetof(counted, bytes) + size;
+    return needed < sizeof(counted) ? sizeof(counted) : needed;
+}
+
 const char *lod_string_create(lod_text text)
 {
-    counted *string = malloc(sizeof *string + text.size);
+    counted *string = malloc(block_size(text.size));
     if (string == NULL) {
         return NULL;
     }
@@ -31,7 +37,7 @@ const char *lod_string_create(lod_text text)
 
 size_t lod_string_memory(const char *string)
 {
-    return lod_heap_size(sizeof(counted) + counted_of(string)->size);
+    return lod_heap_size(block_size(counted_of(string)->size));
 }
 
 void lod_string_retain(const char *string)

@@ -122,6 +122,11 @@ void bench_library(const settings *given)
                           "Library, `%s`, against `scan`", work->name);
         }
         consider(&tiny, small.fast.seconds / small.scan, work->name);
+        if (work == main_workloads) {
+            want_at_most(large.root_memory, 400, bytes, "Memory per root, `plain`");
+            want_at_most(large.fast.view_memory, 256 * 1024, bytes,
+                         "Memory per sparse view, `plain`");
+        }
         consider(&per_root, large.root_memory, work->name);
         consider(&per_view, large.fast.view_memory, work->name);
         if (large.roots == MILLION) {
