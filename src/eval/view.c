@@ -197,7 +197,7 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
     step.afresh |= camera != NULL && camera->cut;
     evaluate(view, &step, &view->last);
     view->shot = shot;
-    view->witness.seen = view->scene->index.now;
+    view->witness.seen = lod_index_see(&view->scene->index);
     settle_options(view);
     lod_overrides_settle(&view->overrides);
     if (step.failed) {

@@ -32,6 +32,25 @@ static unsigned emptier_neighbour(const lod_index *index, const lod_branch *pare
                : position + 1;
 }
 
+void lod_tree_prefetch_room(const lod_index *index, uint32_t leaf, bool chosen)
+{
+    const lod_leaf *full = lod_index_leaf(index, leaf);
+    const lod_branch *parent = lod_index_branch(index, full->parent);
+    if (lod_leaf_count(full) < LOD_LANES || parent->count == 1) {
+        return;
+    }
+    unsigned position = lod_branch_position(parent, leaf);
+    if (chosen) {
+        lod_prefetch_bytes(
+            lod_index_leaf(index, parent->child[emptier_neighbour(index, parent, position)]),
+            lod_leaf_size(lod_index_tree(index, full->tree)->class));
+        return;
+    }
+    lod_prefetch(&lod_index_leaf(index, parent->child[position - (position > 0)])->used);
+    lod_prefetch(
+        &lod_index_leaf(index, parent->child[position + (position + 1 < parent->count)])->used);
+}
+
 /* Evens out the children at `left` and after it. */
 static void share(lod_index *index, lod_branch *parent, unsigned left)
 {

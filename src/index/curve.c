@@ -32,15 +32,21 @@ static uint64_t cell_of(double coordinate, double resolution)
     return (uint64_t)cell + 0x15555555555;
 }
 
+static uint64_t half_at(lod_vec3 point, double resolution, int shift)
+{
+    return spread(cell_of(point.x, resolution) >> shift) << 2 |
+           spread(cell_of(point.y, resolution) >> shift) << 1 |
+           spread(cell_of(point.z, resolution) >> shift);
+}
+
+uint64_t lod_curve_low_at(lod_vec3 point, double resolution)
+{
+    return half_at(point, resolution, 0);
+}
+
 lod_curve_key lod_curve_key_at(lod_vec3 point, double resolution)
 {
-    uint64_t x = cell_of(point.x, resolution);
-    uint64_t y = cell_of(point.y, resolution);
-    uint64_t z = cell_of(point.z, resolution);
-    return (lod_curve_key){
-        spread(x >> HALF_BITS) << 2 | spread(y >> HALF_BITS) << 1 | spread(z >> HALF_BITS),
-        spread(x) << 2 | spread(y) << 1 | spread(z),
-    };
+    return (lod_curve_key){half_at(point, resolution, HALF_BITS), half_at(point, resolution, 0)};
 }
 
 int lod_curve_wall(lod_curve_key a, lod_curve_key b)

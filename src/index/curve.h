@@ -17,6 +17,9 @@ double lod_curve_resolution(int octave);
 
 lod_curve_key lod_curve_key_at(lod_vec3 point, double resolution);
 
+/* The low half alone, for half the work. */
+uint64_t lod_curve_low_at(lod_vec3 point, double resolution);
+
 static inline bool lod_curve_before(lod_curve_key a, lod_curve_key b)
 {
     return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));

@@ -67,6 +67,9 @@ static void descend(const lod_index *index, route *routes, size_t count)
         lod_prefetch_bytes(lod_index_leaf(index, one->at),
                            lod_leaf_size(lod_index_tree(index, one->tree)->class));
     }
+    for (size_t at = 0; at < 2 * count; at++) {
+        lod_tree_prefetch_room(index, routes[at < count ? at : at - count].at, at >= count);
+    }
 }
 
 /* The leaf at the route's end, unless that is full or has since given the place up. */

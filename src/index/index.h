@@ -13,6 +13,7 @@
 #include "index/target.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 
 enum {
     LOD_LANES = 16,
@@ -116,6 +117,7 @@ typedef struct lod_leaf_slot {
 
 typedef struct lod_index {
     uint64_t now;
+    atomic_bool was_seen;
     uint64_t roster_stamp; /* of the last tree to come or go */
     lod_pool trees;        /* keyed by class, domain and signal; a reference for each target */
     LOD_SLOTS(lod_leaf_slot) leaves;
@@ -139,6 +141,24 @@ size_t lod_index_memory(const lod_index *index); /* in use, less the places */
 static inline void lod_index_begin(lod_index *index)
 {
     index->now++;
+    atomic_store_explicit(&index->was_seen, false, memory_order_relaxed);
+}
+
+/* For more of the last batch. Unless a view has looked meanwhile, its stamps need no renewing. */
+static inline void lod_index_continue(lod_index *index)
+{
+    if (atomic_load_explicit(&index->was_seen, memory_order_relaxed)) {
+        lod_index_begin(index);
+    }
+}
+
+/* For a view that has just stepped, on any thread: the stamp to remember. */
+static inline uint64_t lod_index_see(lod_index *index)
+{
+    if (!atomic_load_explicit(&index->was_seen, memory_order_relaxed)) {
+        atomic_store_explicit(&index->was_seen, true, memory_order_relaxed);
+    }
+    return index->now;
 }
 
 /* Adds up to LOD_MOST_ARRIVALS entries, not yet live. False, with only some added, if memory ran

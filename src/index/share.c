@@ -22,7 +22,11 @@ static void rank(const lod_leaf *leaf, double resolution, ranking *out)
     unsigned count = 0;
     LOD_EACH_LANE (lane, leaf->used) {
         lanes[count] = lane;
-        keys[count++] = lod_curve_key_at(leaf->occupants[lane].centre, resolution);
+        lod_vec3 centre = leaf->occupants[lane].centre;
+        keys[count++] =
+            leaf->first.high == leaf->last.high
+                ? (lod_curve_key){leaf->first.high, lod_curve_low_at(centre, resolution)}
+                : lod_curve_key_at(centre, resolution);
     }
     unsigned places[LOD_LANES] = {0};
     for (unsigned at = 0; at < count; at++) {
@@ -67,7 +71,6 @@ void lod_leaves_share(lod_index *index, uint32_t left, uint32_t right)
     uint32_t to = rightwards ? right : left;
     const lod_leaf *giver = lod_index_leaf(index, from);
     const lod_tree *tree = lod_index_tree(index, giver->tree);
-    lod_prefetch_bytes(lod_index_leaf(index, to), lod_leaf_size(tree->class));
 
     ranking fuller;
     rank(giver, tree->resolution, &fuller);

@@ -155,7 +155,7 @@ static void begin_settling(const lod_plan *plan)
     for (size_t at = 0; at < plan->drafts.count; at++) {
         plan->scene->paths.nodes.at[plan->drafts.at[at].next.node].draft = LOD_NIL;
     }
-    lod_index_begin(&plan->scene->index);
+    lod_index_continue(&plan->scene->index);
 }
 
 static void end_settling(lod_plan *plan, bool commit)

@@ -49,7 +49,6 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
     bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
     lod_arrivals waiting;
     waiting.count = 0;
-    lod_index_begin(&scene->index);
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
         const lod_draft *draft = &plan->drafts.at[at];
         if (lod_plan_check_memory(plan, at, error)) {
@@ -87,6 +86,7 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
     size_t used = lod_scene_memory(scene);
     made->memory_limit = used > scene->memory_limit ? used : scene->memory_limit;
     scene->has_plan = true;
+    lod_index_begin(&scene->index);
 
     if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||
         lod_plan_overrides(made, error) || lod_plan_roots(made, error) ||
