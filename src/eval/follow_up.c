@@ -2,30 +2,47 @@
  * overrides, new options, and parents that show other items. */
 #include "eval/fast.h"
 
-enum {
-    LOOK_AHEAD = 8, /* suspects whose records are fetched early */
-};
+#define STAGES ((size_t)3)
+#define LOOK_AHEAD ((size_t)6) /* suspects between one stage and the next */
+
+/* A root's lane is four cache misses from its slot. Each stage of fetching runs ahead of the next.
+ */
+static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
+{
+    if (stage == 0) {
+        lod_prefetch(&scene->roots.at[slot]);
+        lod_prefetch_bytes(&scene->transforms.at[slot], sizeof(lod_transform));
+        return;
+    }
+    const lod_record *root = &scene->roots.at[slot];
+    if (root->bindings >= scene->index.places.count) {
+        return;
+    }
+    const uint32_t *place = &scene->index.places.at[root->bindings];
+    if (stage == 1) {
+        lod_prefetch(&scene->bindings.at[root->bindings]);
+        lod_prefetch(place);
+        lod_prefetch(root->facts.is_parent ? &scene->paths.nodes.at[root->node] : NULL);
+    } else if (*place != LOD_NIL) {
+        lod_prefetch(&scene->index.leaves.at[*place / LOD_LANES]);
+    }
+}
 
 static void revisit_suspects(lod_pass *pass)
 {
-    const lod_scene *scene = pass->scene;
     const uint32_t *slots = pass->scratch->suspects.at;
     size_t count = pass->scratch->suspects.count;
-    for (size_t at = 0; at < count + LOOK_AHEAD; at++) {
-        if (at < count) {
-            lod_prefetch(&scene->roots.at[slots[at]]);
-            lod_prefetch_bytes(&scene->transforms.at[slots[at]], sizeof(lod_transform));
+    for (size_t at = 0; count > 0 && at < count + STAGES * LOOK_AHEAD; at++) {
+        for (size_t stage = 0; stage < STAGES; stage++) {
+            if (at - stage * LOOK_AHEAD < count) {
+                prefetch_stage(pass->scene, slots[at - stage * LOOK_AHEAD], stage);
+            }
         }
-        size_t second = at - LOOK_AHEAD / 2;
-        if (second < count) {
-            uint32_t binding = scene->roots.at[slots[second]].bindings;
-            lod_prefetch(&scene->bindings.at[binding]);
-            lod_prefetch(&scene->index.places.at[binding]);
-        }
-        if (at >= LOOK_AHEAD) {
-            lod_pass_revisit(pass, slots[at - LOOK_AHEAD]);
+        if (at >= STAGES * LOOK_AHEAD) {
+            lod_pass_revisit(pass, slots[at - STAGES * LOOK_AHEAD]);
         }
     }
+    pass->scratch->suspects.count = 0;
 }
 
 /* True if the view neither reports nor counts a root of this kind while it rests. Such a root may
@@ -74,37 +91,45 @@ static void revisit_overridden(lod_pass *pass)
     }
 }
 
-/* Revisits the roots that lie directly in one item of a parent, if its showing has changed. */
-static void ripple_item(lod_pass *pass, lod_visit parent, uint32_t top)
+/* Makes suspects of the roots that lie directly in one item of a parent, if its showing has
+ * changed. */
+static void ripple_item(lod_pass *pass, const lod_visit *parent, uint32_t top)
 {
     const lod_paths *paths = &pass->scene->paths;
+    bool affected = false;
     for (uint32_t node = top; node != LOD_NIL;) {
         uint32_t slot = paths->nodes.at[node].root;
-        if (slot != LOD_NIL) {
+        if (slot != LOD_NIL && !affected) {
             uint16_t item = pass->scene->roots.at[slot].facts.item;
-            bool was = lod_shows(parent.memory.selection, item);
-            bool now = lod_shows(parent.now, item);
-            if (pass->sweeping ? !was && !now : was == now) {
+            bool was = lod_shows(parent->memory.selection, item);
+            bool now = lod_shows(parent->now, item);
+            affected = pass->sweeping ? was || now : was != now;
+            if (!affected) {
                 return;
             }
-            lod_pass_revisit(pass, slot);
         }
+        pass->step->failed |= slot != LOD_NIL && !lod_array_push(&pass->scratch->suspects, slot);
         node = lod_paths_walk(paths, top, node, slot == LOD_NIL);
     }
 }
 
+/* A generation at a time, so that its cache misses overlap. */
 static void ripple(lod_pass *pass)
 {
     lod_fast_scratch *scratch = pass->scratch;
     const lod_node *nodes = pass->scene->paths.nodes.at;
     while (scratch->ripples.count > 0) {
-        lod_visit parent = scratch->visits.at[scratch->ripples.at[--scratch->ripples.count]];
-        const lod_record *root = &pass->scene->roots.at[parent.slot];
-        /* The roots in a removed one have been edited themselves. */
-        uint32_t item = root->facts.kind == LOD_NIL ? LOD_NIL : nodes[root->node].child;
-        for (; item != LOD_NIL; item = nodes[item].next) {
-            ripple_item(pass, parent, item);
+        for (size_t at = 0; at < scratch->ripples.count; at++) {
+            const lod_visit *parent = &scratch->visits.at[scratch->ripples.at[at]];
+            const lod_record *root = &pass->scene->roots.at[parent->slot];
+            /* The roots in a removed one have been edited themselves. */
+            uint32_t item = root->facts.kind == LOD_NIL ? LOD_NIL : nodes[root->node].child;
+            for (; item != LOD_NIL; item = nodes[item].next) {
+                ripple_item(pass, parent, item);
+            }
         }
+        scratch->ripples.count = 0;
+        revisit_suspects(pass);
     }
 }
 

@@ -2,6 +2,7 @@ add_executable(lod-bench
   cameras.c
   daemon.c
   echo.c
+  exchange.c
   library.c
   main.c
   motion.c

@@ -3,6 +3,8 @@
 #include "process.h"
 #include "sections.h"
 #include "viewers.h"
+#include "wire/message.h"
+#include "wire/request.h"
 
 enum {
     CONNECTIONS = 500,
@@ -124,11 +126,26 @@ static void bench_plain(const settings *given, const stage *on, const server *da
                     "snapshots go out");
 }
 
+static void pack_cameras(wire_buffer *out, const stage *on, const walk *walks,
+                         const uint32_t *views, size_t tick)
+{
+    static made_camera made;
+    wire_buffer_rewind(out, 0);
+    for (size_t at = 0; at < LOCKSTEP_VIEWS; at++) {
+        stage_camera(on, &walks[at], tick, &made);
+        wire_begin_notification(out, "view.camera");
+        wire_pack_params(
+            out, &(wire_request){WIRE_VIEW_CAMERA, .view = views[at], .camera = made.camera});
+    }
+    wire_begin_request(out, 0, "ping");
+    wire_pack_map(out, 0);
+    must_have(out->failed ? NULL : out->at);
+}
+
 /* Returns the seconds in a tick: a move of `movers` roots, then a camera for every view. */
 static double time_lockstep(const stage *on, const char *extra_settings, size_t movers,
                             double duration)
 {
-    static made_camera made;
     static walk walks[LOCKSTEP_VIEWS];
     static uint32_t views[LOCKSTEP_VIEWS];
     server daemon = serve(on, extra_settings);
@@ -141,22 +158,21 @@ static double time_lockstep(const stage *on, const char *extra_settings, size_t 
         views[at] = opened.view;
         walks[at] = stage_walk(on, at);
     }
+    wire_buffer cameras = {0};
     crowd walkers = crowd_of(on, movers);
     const size_t warm = 20;
     double spent = 0;
     size_t tick = 0;
     for (; tick < 2 * warm || spent < duration; tick++) {
         lod_move move = crowd_at(&walkers, tick);
+        pack_cameras(&cameras, on, walks, views, tick);
         double start = wall_time();
         must(movers == 0 ? LOD_OK : lod_client_move(client, SCENE, &move, NULL, &error));
-        for (size_t at = 0; at < LOCKSTEP_VIEWS; at++) {
-            stage_camera(on, &walks[at], tick, &made);
-            must(lod_client_send_camera(client, views[at], &made.camera, NULL, &error));
-        }
-        must(lod_client_ping(client, &error));
+        exchange(client, wire_buffer_bytes(&cameras), 1);
         spent += tick < warm ? 0 : wall_time() - start;
     }
     crowd_free(&walkers);
+    wire_buffer_free(&cameras);
     lod_client_close(client);
     stop_process(daemon.pid);
     return spent / (double)(tick - warm);

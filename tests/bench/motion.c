@@ -4,7 +4,7 @@
 
 crowd crowd_of(const stage *on, size_t count)
 {
-    crowd all = {count, must_have(calloc(count + 1, sizeof(lod_key))),
+    crowd all = {count, 1, must_have(calloc(count + 1, sizeof(lod_key))),
                  must_have(calloc(count + 1, sizeof(walk))),
                  must_have(calloc(count + 1, sizeof(lod_vec3)))};
     for (size_t at = 0; at < count; at++) {
@@ -24,11 +24,13 @@ void crowd_free(crowd *all)
 
 lod_move crowd_at(crowd *all, size_t step)
 {
-    for (size_t at = 0; at < all->count; at++) {
-        all->positions[at] = walk_eye(&all->walks[at], step).position;
+    size_t count = all->count / all->shifts;
+    size_t first = step % all->shifts * count;
+    for (size_t at = first; at < first + count; at++) {
+        all->positions[at] = walk_eye(&all->walks[at], step / all->shifts).position;
         all->positions[at].y = 0;
     }
-    return (lod_move){all->keys, all->positions, NULL, all->count};
+    return (lod_move){all->keys + first, all->positions + first, NULL, count};
 }
 
 lod_edit churn_edit(const stage *on, size_t *oldest, size_t count)

@@ -13,6 +13,7 @@ enum {
 /* A stage's first `count` roots, each walking its own way as fast as a camera does. */
 typedef struct crowd {
     size_t count;
+    size_t shifts; /* above 1, they take turns in this many groups */
     lod_key *keys;
     walk *walks;
     lod_vec3 *positions;

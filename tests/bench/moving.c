@@ -74,6 +74,17 @@ static void bench_crowd(const settings *given, stage *on)
               tick.move / (tick.move + tick.cameras));
     want_at_least(ratio, 50, times, "One tick of `crowd` on one thread, against 1,000 `scan`s");
 
+    lod_scene *restless = stage_scene(on);
+    crowd everyone = crowd_of(on, on->root_count);
+    everyone.shifts = on->root_count / CROWD_MOVERS;
+    tick = time_ticks(given, on, restless, &everyone, walks, CROWD_VIEWS);
+    ratio = scans / (tick.move + tick.cameras);
+    print_row("A tick in which a different tenth of the roots moves", tick.move + tick.cameras,
+              "1,000 `scan`s", scans, ratio);
+    want_at_least(ratio, 50, times, "The same, with other roots moving in each tick");
+    crowd_free(&everyone);
+    lod_scene_destroy(restless);
+
     /* The crowd keeps to one corner, and the views to the opposite one. */
     for (size_t at = 0; at < all.count; at++) {
         all.walks[at].side = on->side / 4;

@@ -42,6 +42,10 @@ double resident_bytes(pid_t pid);
 lod_client *connect_to(const server *to);
 void register_stage(lod_client *client, const char *scene, const stage *on, lod_keep keep);
 
+/* Sends ready-made messages on a client's socket, and reads until `responses` have come. It only
+ * finds where each message ends, so that it is the daemon that is timed. */
+void exchange(const lod_client *client, lod_text messages, size_t responses);
+
 /* Serves a listening socket until the process is killed. */
 _Noreturn void run_echo(int socket);
 

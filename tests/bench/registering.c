@@ -1,13 +1,11 @@
 /* Registering a scene, beside msgpack-c only decoding the same bytes. */
 #include "process.h"
 #include "sections.h"
-#include "wire/frame.h"
+
 #include "wire/message.h"
 #include "wire/scene.h"
 
 #include <msgpack.h>
-#include <poll.h>
-#include <unistd.h>
 
 enum {
     ROUNDS = 3, /* of which the quickest counts, for the baseline too */
@@ -42,38 +40,15 @@ static double time_decoding(const wire_buffer *requests)
     return wall_time() - start;
 }
 
-/* Sends ready-made bytes, so that the daemon alone is timed. The answers are too few and too small
- * to fill the socket meanwhile. */
 static double time_registering(const stage *on, const wire_buffer *requests,
                                const char *daemon_settings, double *memory)
 {
     server daemon = start_lodd(daemon_settings);
     lod_client *sender = connect_to(&daemon);
-    struct pollfd socket = {lod_client_socket(sender), POLLOUT, 0};
+
     double empty = resident_bytes(daemon.pid);
     double start = wall_time();
-    for (size_t at = 0; at < requests->count && poll(&socket, 1, -1) == 1;) {
-        ssize_t sent = write(socket.fd, requests->at + at, requests->count - at);
-        at += sent > 0 ? (size_t)sent : 0;
-    }
-    static char answers[1 << 20];
-    wire_scanner scanner = {0};
-    socket.events = POLLIN;
-    for (size_t count = 0, used = 0, roots = 0; roots < on->root_count;) {
-        size_t size = 0;
-        must(used == count ? LOD_OK
-                           : wire_scan(&scanner, (lod_text){answers + used, count - used},
-                                       sizeof answers, &size, &error));
-        used += size;
-        roots += size > 0 ? EDIT_SIZE : 0;
-        if (size == 0 && poll(&socket, 1, -1) == 1) {
-            ssize_t got = read(socket.fd, answers + count, sizeof answers - count);
-            if (got <= 0) {
-                die("lodd hung up");
-            }
-            count += (size_t)got;
-        }
-    }
+    exchange(sender, wire_buffer_bytes(requests), (on->root_count + EDIT_SIZE - 1) / EDIT_SIZE);
     double spent = wall_time() - start;
 
     const lod_scene_info *scenes = NULL;
