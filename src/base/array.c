@@ -4,9 +4,8 @@
 #include <string.h>
 
 enum {
-    WORTH_TRIMMING = 1 << 20, /* bytes */
-    REMAPPED = 16 << 20,
-    LEAST_GROWTH = 96,
+    LEAST_GROWTH = 96, /* bytes */
+    LARGE = 1 << 20,
 };
 
 static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t element_size)
@@ -24,16 +23,16 @@ static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t elemen
 
 bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size)
 {
-    /* In small steps, since scenes and views are judged by their memory; and in smaller ones once
-     * realloc() moves the block by remapping it. */
-    size_t wanted = *capacity + *capacity / (*capacity < REMAPPED / element_size ? 8 : 32) +
+    /* A small array's spare room is real memory, so it grows in small steps. A large one's lies in
+     * pages that nobody has touched, and copying it holds everyone up. */
+    size_t wanted = *capacity + *capacity / (*capacity < LARGE / element_size ? 8 : 1) +
                     LEAST_GROWTH / element_size;
     return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
 }
 
 void lod_array_shrink(void *pointer, size_t *capacity, size_t count, size_t element_size)
 {
-    size_t wanted = 2 * count + WORTH_TRIMMING / element_size;
+    size_t wanted = 2 * count + LARGE / element_size;
     if (*capacity > 2 * wanted) {
         (void)resize(pointer, capacity, wanted, element_size); /* failing loses nothing */
     }

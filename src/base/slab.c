@@ -15,7 +15,7 @@ enum {
     LARGEST_CHUNK = 16 * HUGE_PAGE,
 };
 
-void *lod_allocate_huge(size_t size)
+static void *allocate_chunk(size_t size)
 {
     size_t alignment = size < HUGE_PAGE ? LOD_LINE : HUGE_PAGE;
     void *memory = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
@@ -31,7 +31,7 @@ static bool add_chunk(lod_slab *slab, size_t least)
     if (size > HUGE_PAGE) {
         size = size < LARGEST_CHUNK ? size / HUGE_PAGE * HUGE_PAGE : LARGEST_CHUNK;
     }
-    char *chunk = lod_allocate_huge(size);
+    char *chunk = allocate_chunk(size);
     if (chunk == NULL || !lod_array_push(&slab->chunks, chunk)) {
         free(chunk);
         return false;

@@ -25,8 +25,4 @@ void lod_slab_give(lod_slab *slab, void *block, size_t size);
 /* Frees every block too. */
 void lod_slab_free(lod_slab *slab);
 
-/* For memory that is read at random: aligned to a cache line, and on huge pages if it is large
- * enough. free() it. */
-void *lod_allocate_huge(size_t size);
-
 #endif

@@ -1,7 +1,5 @@
 #include "base/table.h"
 
-#include "base/slab.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +44,7 @@ bool lod_table_reserve(lod_table *table, size_t more)
     while (!fits(needed, grown.capacity)) {
         grown.capacity *= 2;
     }
-    grown.cells = lod_allocate_huge(lod_table_memory(&grown));
+    grown.cells = malloc(lod_table_memory(&grown));
     if (grown.cells == NULL) {
         return false;
     }

@@ -142,7 +142,7 @@ static bool merge_equal_keys(lod_stepper *stepper)
     return true;
 }
 
-void lod_step_finish(lod_step *step)
+void lod_step_find_keys(lod_step *step)
 {
     const lod_scene *scene = step->scene;
     const lod_record *roots = scene->roots.at;
@@ -167,8 +167,12 @@ void lod_step_finish(lod_step *step)
             lod_prefetch(changes[third].key.path);
         }
     }
-    if (step->reuses_keys && !merge_equal_keys(stepper)) {
-        step->failed = true;
-    }
     stepper->finished = stepper->changes.count;
+}
+
+void lod_step_finish(lod_step *step)
+{
+    lod_step_find_keys(step);
+    step->failed |= step->reuses_keys && !merge_equal_keys(step->stepper);
+    step->stepper->finished = step->stepper->changes.count;
 }

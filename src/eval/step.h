@@ -65,7 +65,10 @@ static inline const lod_evaluator_ops *lod_ops_of(lod_evaluator evaluator)
 /* Works out the frusta of the step's camera, and empties the list of changes. */
 void lod_step_begin(lod_step *step);
 
-/* Turns slots into keys, and makes one change of any two with the same key. It may be followed by
+/* Turns the slots of the changes so far into keys. */
+void lod_step_find_keys(lod_step *step);
+
+/* The same, and it makes one change of any two with the same key. It may be followed by
  * more changes, and another finish. */
 void lod_step_finish(lod_step *step);
 

@@ -8,6 +8,8 @@ enum {
 
     /* Fewer revisits than this never repay building the watchlists again. */
     FEW_REVISITS = 256,
+
+    STILL_CACHED = 512, /* roots, when their keys are wanted */
 };
 
 static bool changes_choices(const lod_step *step)
@@ -140,5 +142,8 @@ void lod_pass_sweep(lod_pass *pass)
         }
         lod_step_report(step, slot, like.was, like.now);
         pass->fast->cost += like.extra_cost;
+        if (slot % STILL_CACHED == 0) {
+            lod_step_find_keys(step);
+        }
     }
 }

@@ -60,7 +60,8 @@ static void settle_override(lod_scene *scene, uint32_t handle, bool commit)
 static void forget_id(lod_scene *scene, uint32_t slot)
 {
     if (scene->roots.at[slot].facts.has_id) {
-        lod_table_remove(&scene->ids, lod_hash_id(scene->roots.at[slot].id), slot);
+        uint32_t hash = lod_hash_id(scene->roots.at[slot].id);
+        lod_table_remove(&scene->ids.parts[lod_shard_of(hash)], hash, slot);
     }
 }
 

@@ -9,7 +9,8 @@ static uint32_t hash_path(lod_text path)
 
 uint32_t lod_paths_find(const lod_paths *paths, lod_text path)
 {
-    lod_search search = lod_table_search(&paths->table, hash_path(path));
+    uint32_t hash = hash_path(path);
+    lod_search search = lod_table_search(&paths->tables.parts[lod_shard_of(hash)], hash);
     uint32_t handle;
     do {
         handle = lod_search_next(&search);
@@ -19,13 +20,20 @@ uint32_t lod_paths_find(const lod_paths *paths, lod_text path)
 
 void lod_paths_prefetch(const lod_paths *paths, lod_text path)
 {
-    lod_table_prefetch(&paths->table, hash_path(path));
+    uint32_t hash = hash_path(path);
+    lod_table_prefetch(&paths->tables.parts[lod_shard_of(hash)], hash);
 }
 
-/* Needs room in both the nodes and the table. */
+/* Takes a reference to the string. LOD_NIL if memory ran out. */
 static uint32_t add_node(lod_paths *paths, uint32_t parent, const char *string, size_t size)
 {
-    uint32_t handle = lod_slots_take(&paths->nodes);
+    uint32_t hash = hash_path((lod_text){string, size});
+    lod_table *table = &paths->tables.parts[lod_shard_of(hash)];
+    uint32_t handle = lod_table_reserve(table, 1) ? lod_slots_take(&paths->nodes) : LOD_NIL;
+    if (handle == LOD_NIL) {
+        return LOD_NIL;
+    }
+    lod_string_retain(string);
     lod_node *nodes = paths->nodes.at;
     uint32_t next = parent == LOD_NIL ? LOD_NIL : nodes[parent].child;
     nodes[handle] = (lod_node){
@@ -44,7 +52,7 @@ static uint32_t add_node(lod_paths *paths, uint32_t parent, const char *string, 
     if (parent != LOD_NIL) {
         nodes[parent].child = handle;
     }
-    lod_table_insert(&paths->table, hash_path((lod_text){string, size}), handle);
+    lod_table_insert(table, hash, handle);
     return handle;
 }
 
@@ -56,23 +64,26 @@ static size_t string_memory(const lod_paths *paths, const lod_node *node)
 }
 
 /* Adds the nodes from below `parent` down to `path`. They share one string. */
-static uint32_t add_nodes(lod_paths *paths, uint32_t parent, lod_text path, size_t count)
+static uint32_t add_nodes(lod_paths *paths, uint32_t parent, lod_text path)
 {
-    if (!lod_array_reserve(&paths->nodes, count) || !lod_table_reserve(&paths->table, count)) {
-        return LOD_NIL;
-    }
     const char *string = lod_string_create(path);
     if (string == NULL) {
         return LOD_NIL;
     }
-    for (size_t added = 0; added < count; added++) {
+    while (parent != LOD_NIL && paths->nodes.at[parent].size < path.size) {
         lod_text name = lod_path_component_after(path, paths->nodes.at[parent].size);
-        parent = add_node(paths, parent, string, (size_t)(name.data - path.data) + name.size);
-        paths->bytes += string_memory(paths, &paths->nodes.at[parent]);
-        if (added > 0) {
-            lod_string_retain(string);
+        uint32_t added =
+            add_node(paths, parent, string, (size_t)(name.data - path.data) + name.size);
+        if (added == LOD_NIL) {
+            /* Lets go of the nodes added so far. */
+            paths->nodes.at[parent].pins++;
+            lod_paths_unpin(paths, parent);
+        } else {
+            paths->bytes += string_memory(paths, &paths->nodes.at[added]);
         }
+        parent = added;
     }
+    lod_string_release(string);
     return parent;
 }
 
@@ -87,15 +98,14 @@ lod_text lod_path_component_after(lod_text path, size_t ancestor_size)
 uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
 {
     lod_text known = path;
-    size_t missing = 0;
+
     uint32_t handle;
     while ((handle = lod_paths_find(paths, known)) == LOD_NIL) {
         const char *slash = memrchr(known.data, '/', known.size);
         known.size = slash == known.data ? 1 : (size_t)(slash - known.data);
-        missing++;
     }
-    if (missing > 0) {
-        handle = add_nodes(paths, handle, path, missing);
+    if (known.size < path.size) {
+        handle = add_nodes(paths, handle, path);
     }
     if (handle != LOD_NIL) {
         paths->nodes.at[handle].pins++;
@@ -117,7 +127,8 @@ void lod_paths_unpin(lod_paths *paths, uint32_t handle)
         } else {
             nodes[node.parent].child = node.next;
         }
-        lod_table_remove(&paths->table, hash_path(lod_node_path(&node)), handle);
+        uint32_t hash = hash_path(lod_node_path(&node));
+        lod_table_remove(&paths->tables.parts[lod_shard_of(hash)], hash, handle);
         paths->bytes -= string_memory(paths, &node);
         lod_string_release(node.string);
         nodes[handle].string = NULL;
@@ -129,15 +140,16 @@ void lod_paths_unpin(lod_paths *paths, uint32_t handle)
 bool lod_paths_init(lod_paths *paths)
 {
     *paths = (lod_paths){0};
-    if (!lod_array_reserve(&paths->nodes, 1) || !lod_table_reserve(&paths->table, 1)) {
-        return false;
-    }
     const char *string = lod_string_create(lod_text_of("/"));
     if (string == NULL) {
         return false;
     }
-    paths->nodes.at[add_node(paths, LOD_NIL, string, 1)].pins = 1;
-    return true;
+    uint32_t top = add_node(paths, LOD_NIL, string, 1);
+    lod_string_release(string);
+    if (top != LOD_NIL) {
+        paths->nodes.at[top].pins = 1;
+    }
+    return top != LOD_NIL;
 }
 
 void lod_paths_free(lod_paths *paths)
@@ -148,10 +160,10 @@ void lod_paths_free(lod_paths *paths)
         }
     }
     lod_array_free(&paths->nodes);
-    lod_table_free(&paths->table);
+    lod_shards_free(&paths->tables);
 }
 
 size_t lod_paths_memory(const lod_paths *paths)
 {
-    return paths->bytes + lod_slots_memory(&paths->nodes) + lod_table_memory_needed(&paths->table);
+    return paths->bytes + lod_slots_memory(&paths->nodes) + lod_shards_memory(&paths->tables);
 }

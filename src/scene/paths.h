@@ -3,6 +3,7 @@
 #ifndef LOD_SCENE_PATHS_H
 #define LOD_SCENE_PATHS_H
 
+#include "base/shards.h"
 #include "base/slots.h"
 
 #include <lod/base.h>
@@ -23,8 +24,8 @@ typedef struct lod_node {
 
 typedef struct lod_paths {
     LOD_SLOTS(lod_node) nodes;
-    lod_table table;
     size_t bytes;
+    lod_shards tables;
 } lod_paths;
 
 /* False if memory ran out; free it all the same. */

@@ -126,7 +126,7 @@ static bool is_registered(const lod_scene *scene, uint32_t slot, const entrant *
 static lod_status check_id_is_free(const lod_plan *plan, uint32_t id, lod_error *error)
 {
     const lod_scene *scene = plan->scene;
-    lod_search search = lod_table_search(&scene->ids, lod_hash_id(id));
+    lod_search search = lod_scene_search_id(scene, id);
     for (uint32_t slot; (slot = lod_search_next(&search)) != LOD_NIL;) {
         const lod_record *holder = &scene->roots.at[slot];
         if (holder->id == id && lod_plan_root_at(plan, holder->node) == slot) {
@@ -149,9 +149,11 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
                          error))) {
         return error->status;
     }
+    uint32_t hash = lod_hash_id(root->id);
+    lod_table *ids = &scene->ids.parts[lod_shard_of(hash)];
     if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
         !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
-        !lod_table_reserve(&scene->ids, root->has_id)) {
+        !lod_table_reserve(ids, root->has_id)) {
         return lod_fail_memory(error);
     }
     uint32_t slot = lod_slots_take(&scene->roots);
@@ -166,7 +168,7 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     scene->transforms.at[slot] = root->transform;
     scene->paths.nodes.at[node].pins++;
     if (root->has_id) {
-        lod_table_insert(&scene->ids, lod_hash_id(root->id), slot);
+        lod_table_insert(ids, hash, slot);
     }
     lod_plan_draft(plan, slot, LOD_ADD);
     plan->root_count++;
@@ -250,7 +252,8 @@ static void prefetch_root(const lod_scene *scene, const lod_root *root)
 {
     lod_paths_prefetch(&scene->paths, root->path);
     if (root->has_id) {
-        lod_table_prefetch(&scene->ids, lod_hash_id(root->id));
+        lod_search search = lod_scene_search_id(scene, root->id);
+        lod_table_prefetch(search.table, search.hash);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "scene/plan.h"
 
 enum {
-    CHECK_EVERY = 32,
+    CHECK_EVERY = 64,
 };
 
 lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)

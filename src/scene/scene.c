@@ -34,7 +34,7 @@ void lod_scene_destroy(lod_scene *scene)
     lod_pool_free(&scene->overrides);
     lod_pool_free(&scene->names);
     lod_pool_free(&scene->extras);
-    lod_table_free(&scene->ids);
+    lod_shards_free(&scene->ids);
     lod_array_free(&scene->history.versions);
     lod_index_free(&scene->index);
     lod_paths_free(&scene->paths);
@@ -54,7 +54,7 @@ size_t lod_scene_memory(const lod_scene *scene)
            lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +
            lod_index_memory(&scene->index) + scene->history.versions.count * sizeof(lod_past) +
-           lod_table_memory_needed(&scene->ids) + lod_pool_memory(&scene->extras) +
+           lod_shards_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
            lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
            lod_array_memory(&scene->meta);
 }
@@ -80,7 +80,7 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key)
         uint32_t node = lod_paths_find(&scene->paths, (lod_text){key.path, key.path_size});
         return node == LOD_NIL ? LOD_NIL : scene->paths.nodes.at[node].root;
     }
-    lod_search search = lod_table_search(&scene->ids, lod_hash_id(key.id));
+    lod_search search = lod_scene_search_id(scene, key.id);
     uint32_t slot;
     do {
         slot = lod_search_next(&search);

@@ -53,7 +53,7 @@ struct lod_scene {
     lod_history history;
     uint64_t edited_at; /* the stamp of the last edit or move that views can see */
 
-    lod_table ids; /* of live and planned roots */
+    lod_shards ids; /* of live and planned roots */
     lod_pool extras, names, overrides;
     lod_bytes meta;
     size_t root_count, name_count, override_count;
@@ -68,6 +68,13 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);
 static inline uint32_t lod_hash_id(uint32_t id)
 {
     return lod_hash(&id, sizeof id, 0);
+}
+
+/* Yields slots that may have the id. */
+static inline lod_search lod_scene_search_id(const lod_scene *scene, uint32_t id)
+{
+    uint32_t hash = lod_hash_id(id);
+    return lod_table_search(&scene->ids.parts[lod_shard_of(hash)], hash);
 }
 
 static inline lod_text lod_scene_path(const lod_scene *scene, uint32_t slot)

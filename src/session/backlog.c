@@ -7,7 +7,9 @@ static uint32_t hash_of(lod_key key)
 
 static void append(lod_backlog *backlog, lod_change change)
 {
-    lod_key_retain(change.key);
+    if (change.key.path != NULL) { /* spares a snapshot of ids a million calls */
+        lod_key_retain(change.key);
+    }
     backlog->changes.at[backlog->changes.count++] = change;
 }
 
