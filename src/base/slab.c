@@ -1,7 +1,6 @@
 #include "base/slab.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -11,27 +10,14 @@
 #endif
 
 enum {
-    HUGE_PAGE = 2 << 20,
-    LARGEST_CHUNK = 16 * HUGE_PAGE,
+    LARGEST_CHUNK = 1 << 20,
 };
-
-static void *allocate_chunk(size_t size)
-{
-    size_t alignment = size < HUGE_PAGE ? LOD_LINE : HUGE_PAGE;
-    void *memory = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
-    if (memory != NULL && size >= HUGE_PAGE) {
-        (void)madvise(memory, size, MADV_HUGEPAGE); /* only advice */
-    }
-    return memory;
-}
 
 static bool add_chunk(lod_slab *slab, size_t least)
 {
-    size_t size = slab->bytes / 2 + least;
-    if (size > HUGE_PAGE) {
-        size = size < LARGEST_CHUNK ? size / HUGE_PAGE * HUGE_PAGE : LARGEST_CHUNK;
-    }
-    char *chunk = allocate_chunk(size);
+    size_t size = slab->bytes / 2 / LOD_LINE * LOD_LINE + least;
+    size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+    char *chunk = aligned_alloc(LOD_LINE, size);
     if (chunk == NULL || !lod_array_push(&slab->chunks, chunk)) {
         free(chunk);
         return false;

@@ -1,6 +1,5 @@
-/* Blocks of whole cache lines, cut from large chunks. Once the chunks reach the size of a huge page
- * they ask for huge pages, which spare a large index most of its TLB misses. A block that is given
- * back serves again for one of its size. All zero is an empty slab. */
+/* Blocks of whole cache lines, cut from large chunks, so that aligning them wastes nothing. A block
+ * that is given back serves again for one of its size. All zero is an empty slab. */
 #ifndef LOD_BASE_SLAB_H
 #define LOD_BASE_SLAB_H
 
