@@ -1,5 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 lod_unit_test(histogram lod_load)
 
 # This one needs a daemon, so tests/e2e/test_client.py runs it.

@@ -1,5 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 lod_unit_test(store lod_store)
 target_sources(store_test PRIVATE rig.c)
 set_tests_properties(store PROPERTIES LABELS threads)

@@ -1,5 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 lod_unit_test(frame lod_wire)
 lod_unit_test(request lod_document)
 lod_unit_test(reply lod_document)

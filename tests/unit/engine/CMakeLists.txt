@@ -1,6 +1,6 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-add_library(engine_test_support STATIC check.c fixture.c viewer.c world.c)
+add_library(engine_test_support STATIC check.c fixture.c seeds.c viewer.c world.c)
 target_include_directories(engine_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(engine_test_support PUBLIC lod_engine PkgConfig::CMOCKA)
 

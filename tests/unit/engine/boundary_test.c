@@ -2,7 +2,8 @@
  *
  * In a crowd, a leaf is woken by the nearest of 16 boundaries and listed for the widest of 16
  * reaches, which hides a bound that is too tight. So here a root stands alone, and each step hunts
- * for the very place where its selection changes. LOD_TEST_ROUNDS=N runs N times as many seeds. */
+ * for the very place where its selection changes. */
+#include "seeds.h"
 #include "viewer.h"
 
 #include "heuristic/frustum.h"
@@ -25,8 +26,6 @@ typedef struct hunt {
     viewer viewer;
     lod_vec3 root, way;
 } hunt;
-
-static uint64_t seed_in_hand;
 
 /* A box much larger than its thresholds magnifies any error in its axes. */
 static void enlarge(lod_transform *transform, dice *roll)
@@ -172,9 +171,9 @@ static size_t close_in(hunt *self, mover who)
     return changes;
 }
 
-static size_t play_seed(mover who)
+static size_t play_seed(uint64_t seed, mover who)
 {
-    hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed_in_hand)}};
+    hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed)}};
     dice *roll = &self.maker.roll;
     if (chance(roll, 0.2)) {
         self.maker.style.origin = (lod_vec3){6.4e6, -6.4e6, 3.1e6};
@@ -202,23 +201,12 @@ static size_t play_seed(mover who)
 
 static void play(mover who)
 {
-    const char *rounds = getenv("LOD_TEST_ROUNDS");
-    size_t seeds = SEEDS * (rounds == NULL ? 1 : strtoul(rounds, NULL, 10));
+    seeds run = seeds_of(SEEDS);
     size_t changes = 0;
-    for (seed_in_hand = 0; seed_in_hand < seeds; seed_in_hand++) {
-        changes += play_seed(who);
+    for (uint64_t seed = 0; seeds_next(&run, &seed);) {
+        changes += play_seed(seed, who);
     }
-    assert_true(changes > seeds); /* or the hunts find too little to tell anything */
-    seed_in_hand = UINT64_MAX;
-}
-
-static int name_failed_seed(void **state)
-{
-    (void)state;
-    if (seed_in_hand != UINT64_MAX) {
-        print_error("with seed %ju\n", (uintmax_t)seed_in_hand);
-    }
-    return 0;
+    assert_true(changes > run.count); /* or the hunts find too little to tell anything */
 }
 
 static void the_eye_travels(void **state)

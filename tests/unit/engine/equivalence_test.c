@@ -1,5 +1,5 @@
-/* The fast evaluator equals the reference scan at every step, with every instruction set.
- * LOD_TEST_ROUNDS=N runs N times as many seeds. */
+/* The fast evaluator equals the reference scan at every step, with every instruction set. */
+#include "seeds.h"
 #include "viewer.h"
 
 enum {
@@ -17,8 +17,6 @@ typedef struct weather {
 static const weather changeable = {4, 150, 0.9, 0.08, 0.15, 0.15, 0.03, 6};
 static const world_style town = {.top_roots = 120, .size = 90, .unit = 1, .nesting = 0.4};
 static const world_style plain = {.top_roots = 1500, .size = 300, .unit = 1, .uniform = true};
-
-static uint64_t seed_in_hand;
 
 /* Builds a scene anew from what an edited one reads back. */
 static lod_scene *rebuild(const lod_scene *scene)
@@ -128,10 +126,10 @@ static void take_turn(viewer *self, world *maker, const lod_scene *scene, weathe
     viewer_step(self, true);
 }
 
-static size_t play_seed(world_style style, weather events)
+static size_t play_seed(uint64_t seed, world_style style, weather events)
 {
     static const double attention[VIEWERS] = {1, 0.5, 0.03}; /* the last one lags far behind */
-    world maker = {style, dice_of(seed_in_hand)};
+    world maker = {style, dice_of(seed)};
     lod_scene *scene = world_scene(&maker);
     viewer viewers[VIEWERS];
     for (size_t at = 0; at < VIEWERS; at++) {
@@ -158,24 +156,13 @@ static size_t play_seed(world_style style, weather events)
 
 static void play(world_style style, weather events)
 {
-    const char *rounds = getenv("LOD_TEST_ROUNDS");
-    size_t seeds = events.seeds * (rounds == NULL ? 1 : strtoul(rounds, NULL, 10));
+    seeds run = seeds_of(events.seeds);
     size_t changes = 0;
-    for (seed_in_hand = 0; seed_in_hand < seeds; seed_in_hand++) {
-        changes += play_seed(style, events);
+    for (uint64_t seed = 0; seeds_next(&run, &seed);) {
+        changes += play_seed(seed, style, events);
     }
-    assert_true(changes >
-                seeds * events.steps / 2); /* or the worlds are too dull to tell anything */
-    seed_in_hand = UINT64_MAX;
-}
-
-static int name_failed_seed(void **state)
-{
-    (void)state;
-    if (seed_in_hand != UINT64_MAX) {
-        print_error("with seed %ju\n", (uintmax_t)seed_in_hand);
-    }
-    return 0;
+    /* Otherwise the worlds are too dull to tell anything. */
+    assert_true(changes > run.count * events.steps / 2);
 }
 
 static void everything_at_once(void **state)
