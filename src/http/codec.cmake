@@ -1,21 +1,14 @@
 # Finds the live map's MessagePack codec. Debian and Ubuntu package none for browsers, so it comes
-# from its npm tarball, which CMake can fetch and unpack without Node.
+# from its npm tarball: one that is given, or else one that npm fetches.
 
 set(codec_version 3.1.3) # as in clients/js/package-lock.json
 set(codec_sha256 1fef5cd691fbe3ea2695ca12c8c01a5c2c50e7014486d32037e0242c1c24bd36)
-
-set(registry "")
-foreach(variable NPM_CONFIG_REGISTRY npm_config_registry)
-  if(NOT "$ENV{${variable}}" STREQUAL "")
-    set(registry "$ENV{${variable}}")
-  endif()
-endforeach()
 
 set(LOD_MAP AUTO CACHE STRING "Build the live map in: ON, OFF, or AUTO if its codec can be had")
 set_property(CACHE LOD_MAP PROPERTY STRINGS AUTO ON OFF)
 set(LOD_MSGPACK_JS "" CACHE PATH
   "The npm package @msgpack/msgpack, as a folder or its tarball. If set, nothing is downloaded")
-set(LOD_NPM_REGISTRY "${registry}" CACHE STRING "Where to download @msgpack/msgpack from")
+find_program(LOD_NPM npm)
 
 # Sets `folder` to the unpacked package, or `problem` to why not.
 function(lod_unpack_codec tarball)
@@ -40,8 +33,7 @@ function(lod_find_codec result)
   endif()
 
   set(unpacked "${CMAKE_CURRENT_BINARY_DIR}/msgpack-${codec_version}")
-  string(REGEX REPLACE "/$" "" url "${LOD_NPM_REGISTRY}")
-  string(APPEND url "/@msgpack/msgpack/-/msgpack-${codec_version}.tgz")
+  set(package "@msgpack/msgpack@${codec_version}")
   set(folder "")
   set(problem "")
   if(IS_DIRECTORY "${LOD_MSGPACK_JS}")
@@ -50,13 +42,16 @@ function(lod_find_codec result)
     lod_unpack_codec("${LOD_MSGPACK_JS}")
   elseif(EXISTS "${unpacked}/package")
     set(folder "${unpacked}/package")
+  elseif(NOT LOD_NPM)
+    set(problem "npm is not here to fetch it")
   else()
-    file(DOWNLOAD "${url}" "${unpacked}.tgz" TLS_VERIFY ON TIMEOUT 20 STATUS status)
-    list(POP_FRONT status code cause)
-    if(code EQUAL 0)
-      lod_unpack_codec("${unpacked}.tgz")
+    execute_process(COMMAND "${LOD_NPM}" pack --silent --ignore-scripts --prefer-offline "${package}"
+      WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" TIMEOUT 30 RESULT_VARIABLE status
+      OUTPUT_VARIABLE tarball OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(status EQUAL 0)
+      lod_unpack_codec("${CMAKE_CURRENT_BINARY_DIR}/${tarball}")
     else()
-      set(problem "its download failed (${cause})")
+      set(problem "npm could not fetch it (${status})")
     endif()
   endif()
   if(folder AND NOT EXISTS "${folder}/dist.esm/index.mjs")
@@ -64,7 +59,7 @@ function(lod_find_codec result)
   endif()
 
   string(CONCAT advice "The live map needs the npm package @msgpack/msgpack, but ${problem}. "
-    "Get ${url} and name it with -DLOD_MSGPACK_JS=FILE, or do without by -DLOD_MAP=OFF.")
+    "Name the tarball of ${package} with -DLOD_MSGPACK_JS=FILE, or do without by -DLOD_MAP=OFF.")
   if(NOT problem)
     set(${result} "${folder}" PARENT_SCOPE)
   elseif(LOD_MAP STREQUAL "AUTO")
