@@ -8,7 +8,7 @@
 enum {
     VIEWERS = 10000,
     CAMERAS_A_SECOND = 2,
-    EDITS_A_SECOND = 4,
+
     SAMPLES = 6,
 };
 
@@ -32,7 +32,7 @@ static _Noreturn void keep_editing(const server *daemon, const stage *on)
     static lod_key keys[EDIT_SIZE];
     static lod_vec3 places[EDIT_SIZE];
     lod_client *client = connect_to(daemon);
-    size_t count = on->root_count / 100 / EDITS_A_SECOND;
+    size_t count = on->root_count / 100;
     for (size_t oldest = 0;;) {
         lod_edit edit = churn_edit(on, &oldest, count);
         must(lod_client_register(client, SCENE, &edit, LOD_KEEP_DEFAULT, NULL, &error));
@@ -42,7 +42,7 @@ static _Noreturn void keep_editing(const server *daemon, const stage *on)
         }
         must(lod_client_move(client, SCENE, &(lod_move){keys, places, NULL, edit.root_count}, NULL,
                              &error));
-        usleep(1000000 / EDITS_A_SECOND);
+        sleep(1);
     }
 }
 
@@ -52,6 +52,11 @@ void bench_soak(const settings *given)
     server daemon = start_lodd("");
     lod_client *client = connect_to(&daemon);
     register_stage(client, SCENE, &on, LOD_KEEP_DEFAULT);
+    /* Roots that have moved are indexed apart. In the end all have, so the soak starts there. */
+    crowd everyone = crowd_of(&on, on.root_count);
+    lod_move move = crowd_at(&everyone, 0);
+    must(lod_client_move(client, SCENE, &move, NULL, &error));
+    crowd_free(&everyone);
     lod_client_close(client);
     pid_t editor = start_child();
     if (editor == 0) {
