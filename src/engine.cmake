@@ -15,6 +15,7 @@ add_library(lod_engine_objects OBJECT
   eval/gaze.c
   eval/inspect.c
   eval/judge.c
+  eval/options.c
   eval/overrides.c
   eval/processor.c
   eval/revisit.c

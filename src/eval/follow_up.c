@@ -1,5 +1,5 @@
 /* Finds the roots that must be revisited for reasons that no kernel sees: edits, the view's
- * overrides, new options, and parents that show other items. */
+ * overrides, and parents that show other items. */
 #include "eval/fast.h"
 
 #define STAGES ((size_t)3)

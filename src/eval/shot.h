@@ -1,4 +1,4 @@
-/* A view's own copies of what its viewer last sent. */
+/* A view's own copy of a camera. */
 #ifndef LOD_EVAL_SHOT_H
 #define LOD_EVAL_SHOT_H
 
@@ -6,7 +6,7 @@
 
 #include <lod/view.h>
 
-/* A camera. All zero is an empty one. */
+/* All zero is an empty one. */
 typedef struct lod_shot {
     LOD_ARRAY(lod_eye) eyes;
     double bias;
@@ -25,9 +25,5 @@ const double *lod_shot_signal(const lod_shot *shot, lod_text name);
 
 /* False if some heuristic might be usable with one and not with the other. */
 bool lod_shot_offers_the_same(const lod_shot *a, const lod_shot *b);
-
-/* Checks options and copies them into one block; free() it. */
-lod_status lod_options_copy(const lod_view_options *options, lod_view_options **copy,
-                            lod_error *error);
 
 #endif

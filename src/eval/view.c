@@ -1,5 +1,7 @@
 #include "eval/view.h"
 
+#include "eval/options.h"
+
 lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_evaluator evaluator,
                          lod_view **view, lod_error *error)
 {

@@ -32,11 +32,9 @@ unsigned lod_branch_position(const lod_branch *branch, uint32_t child)
 
 unsigned lod_branch_route(const lod_branch *branch, lod_curve_key key)
 {
-
     unsigned position = 0;
     for (unsigned at = 1; at < branch->count; at++) {
-        lod_curve_key first = branch->first[at];
-        position += (unsigned)(key.high + (key.low >= first.low) > first.high);
+        position += !lod_curve_before(key, branch->first[at]);
     }
     return position;
 }

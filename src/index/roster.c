@@ -1,5 +1,6 @@
 #include "index/roster.h"
 
+#include "base/text.h"
 #include "index/branch.h"
 #include "index/leaf.h"
 
@@ -60,10 +61,9 @@ static uint32_t intern(lod_index *index, const lod_target *target)
     name.class = target->class;
     uint16_t domain_size = (uint16_t)target->domain.size;
     memcpy(name.domain_size, &domain_size, sizeof domain_size);
-    char *end = mempcpy(name.texts, target->domain.data, target->domain.size);
-    if (target->signal.size > 0) {
-        end = mempcpy(end, target->signal.data, target->signal.size);
-    }
+    char *end = name.texts;
+    lod_text_append(&end, target->domain);
+    lod_text_append(&end, target->signal);
     const char *start = (const char *)&name;
     uint32_t handle = lod_pool_intern(&index->trees, (lod_text){start, (size_t)(end - start)});
     if (handle != LOD_NIL && lod_index_tree(index, handle)->born == 0 && !plant(index, handle)) {

@@ -1,5 +1,7 @@
 #include "scene/extras.h"
 
+#include "base/text.h"
+
 bool lod_extras_intern(lod_pool *pool, const lod_root *root, lod_bytes *scratch, uint32_t *handle)
 {
     size_t name_count = root->item_names == NULL ? 0 : root->item_count;
@@ -18,11 +20,9 @@ bool lod_extras_intern(lod_pool *pool, const lod_root *root, lod_bytes *scratch,
     char *end = mempcpy(scratch->at, &names_size, sizeof names_size);
     for (size_t at = 0; at < name_count; at++) {
         *end++ = '/';
-        end = mempcpy(end, root->item_names[at].data, root->item_names[at].size);
+        lod_text_append(&end, root->item_names[at]);
     }
-    if (root->data.size > 0) {
-        memcpy(end, root->data.data, root->data.size);
-    }
+    lod_text_append(&end, root->data);
     *handle = lod_pool_intern(pool, (lod_text){scratch->at, size});
     return *handle != LOD_NIL;
 }

@@ -1,5 +1,7 @@
 #include "scene/kind.h"
 
+#include "base/text.h"
+
 _Static_assert(sizeof(lod_kind) == 24 && sizeof(lod_choice) == 16,
                "padding would be hashed, and the costs must stay aligned");
 
@@ -35,10 +37,8 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         kind->choices[at] =
             (lod_choice){rule->resting_level, rule->need, (uint32_t)(end - scratch->at),
                          (uint16_t)domain.size, (uint16_t)signal.size};
-        end = mempcpy(end, domain.data, domain.size);
-        if (signal.size > 0) {
-            end = mempcpy(end, signal.data, signal.size);
-        }
+        lod_text_append(&end, domain);
+        lod_text_append(&end, signal);
     }
     return lod_pool_intern(kinds, (lod_text){scratch->at, size});
 }

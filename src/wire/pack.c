@@ -118,12 +118,6 @@ void wire_pack_string(wire_buffer *out, const char *string)
     wire_pack_text(out, (lod_text){string, strlen(string)});
 }
 
-void wire_pack_binary(wire_buffer *out, const void *bytes, size_t size)
-{
-    msgpack_pack_bin(PACKER(out), size);
-    append(out, bytes, size);
-}
-
 char *wire_begin_binary(wire_buffer *out, size_t size)
 {
     msgpack_pack_bin(PACKER(out), size);

@@ -30,7 +30,6 @@ void wire_pack_float(wire_buffer *out, float value);
 void wire_pack_double(wire_buffer *out, double value);
 void wire_pack_text(wire_buffer *out, lod_text text);
 void wire_pack_string(wire_buffer *out, const char *string);
-void wire_pack_binary(wire_buffer *out, const void *bytes, size_t size);
 void wire_pack_doubles(wire_buffer *out, const double *values, size_t count); /* as a list */
 
 /* Binary data for the caller to fill; NULL if memory ran out. */

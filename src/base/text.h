@@ -1,0 +1,19 @@
+/* Laying texts out one after another. */
+#ifndef LOD_BASE_TEXT_H
+#define LOD_BASE_TEXT_H
+
+#include <lod/base.h>
+
+#include <string.h>
+
+/* Copies a text to `*end`, moves that past it, and returns the copy. An empty text may be NULL. */
+static inline lod_text lod_text_append(char **end, lod_text text)
+{
+    lod_text copy = {*end, text.size};
+    if (text.size > 0) {
+        *end = mempcpy(*end, text.data, text.size);
+    }
+    return copy;
+}
+
+#endif
