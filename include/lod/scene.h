@@ -193,6 +193,10 @@ const lod_heuristic *lod_scene_find_heuristic(const lod_scene *scene, lod_text n
 bool lod_scene_next_heuristic(const lod_scene *scene, size_t *cursor, lod_named_heuristic *named);
 bool lod_scene_next_override(const lod_scene *scene, size_t *cursor, lod_override *override);
 
+/* Gives, once each, the domains named by the heuristics that roots use. It costs what the domains
+ * number, not the roots. */
+bool lod_scene_next_domain(const lod_scene *scene, size_t *cursor, lod_text *domain);
+
 LOD_END_API
 
 #endif

@@ -65,12 +65,20 @@ static void forget_id(lod_scene *scene, uint32_t slot)
     }
 }
 
+static void destroy_live_bindings(lod_scene *scene, uint32_t list)
+{
+    LOD_EACH_BINDING (handle, scene, list) {
+        lod_rules_domain(&scene->rules, scene->bindings.at[handle].rule)->live_bindings--;
+    }
+    lod_bindings_destroy(scene, list);
+}
+
 static void remove_root(lod_scene *scene, uint32_t slot)
 {
     lod_record *root = &scene->roots.at[slot];
     lod_facts old = root->facts;
     forget_id(scene, slot);
-    lod_bindings_destroy(scene, root->bindings);
+    destroy_live_bindings(scene, root->bindings);
     lod_pool_release(&scene->extras, root->extras);
     lod_kind_census(&scene->kinds, old.kind)->live_roots--;
     scene->paths.nodes.at[root->node].root = LOD_NIL;
@@ -84,11 +92,12 @@ static void install_root(lod_scene *scene, const lod_draft *draft)
     lod_node *node = &scene->paths.nodes.at[root->node];
     lod_facts old = root->facts;
     if (draft->owns_bindings) {
-        lod_bindings_destroy(scene, root->bindings);
+        destroy_live_bindings(scene, root->bindings);
         root->bindings = draft->next.bindings;
         LOD_EACH_BINDING (handle, scene, root->bindings) {
             lod_binding *binding = &scene->bindings.at[handle];
             binding->born = binding->born == 0 ? scene->index.now : binding->born;
+            lod_rules_domain(&scene->rules, binding->rule)->live_bindings++;
         }
     }
     if (draft->owns_extras) {

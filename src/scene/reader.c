@@ -117,6 +117,20 @@ bool lod_scene_next_override(const lod_scene *scene, size_t *cursor, lod_overrid
     return false;
 }
 
+bool lod_scene_next_domain(const lod_scene *scene, size_t *cursor, lod_text *domain)
+{
+    const lod_pool *domains = &scene->rules.domains;
+    for (uint32_t handle; (handle = lod_pool_next(domains, *cursor)) != LOD_NIL;) {
+        const lod_domain *note = lod_pool_note(domains, handle);
+        *cursor = (size_t)handle + 1;
+        *domain = lod_pool_text(domains, handle);
+        if (note->live_bindings > 0 && domain->size > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *lod_override_mode_name(lod_override_mode mode)
 {
     static const char *const names[] = {

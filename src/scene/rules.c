@@ -47,12 +47,14 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
         free(rule);
         return error->status;
     }
-    if (!lod_table_reserve(&rules->table, 1) ||
+    uint32_t domain = lod_pool_intern(&rules->domains, heuristic->domain);
+    if (domain == LOD_NIL || !lod_table_reserve(&rules->table, 1) ||
         (*handle = lod_slots_take(&rules->slots)) == LOD_NIL) {
+        lod_pool_release(&rules->domains, domain);
         free(rule);
         return lod_fail_memory(error);
     }
-    rules->slots.at[*handle] = (lod_rule_slot){hash, 1, rule};
+    rules->slots.at[*handle] = (lod_rule_slot){hash, 1, domain, rule};
     lod_table_insert(&rules->table, hash, *handle);
     rules->bytes += lod_heap_size(rule->size);
     return LOD_OK;
@@ -65,6 +67,7 @@ void lod_rules_release(lod_rules *rules, uint32_t handle)
     }
     lod_rule_slot *slot = &rules->slots.at[handle];
     lod_table_remove(&rules->table, slot->hash, handle);
+    lod_pool_release(&rules->domains, slot->domain);
     rules->bytes -= lod_heap_size(slot->rule->size);
     free(slot->rule);
     slot->rule = NULL;
@@ -79,9 +82,11 @@ void lod_rules_free(lod_rules *rules)
     lod_array_free(&rules->slots);
     lod_array_free(&rules->custom_types);
     lod_table_free(&rules->table);
+    lod_pool_free(&rules->domains);
 }
 
 size_t lod_rules_memory(const lod_rules *rules)
 {
-    return rules->bytes + lod_slots_memory(&rules->slots) + lod_table_memory_needed(&rules->table);
+    return rules->bytes + lod_slots_memory(&rules->slots) + lod_table_memory_needed(&rules->table) +
+           lod_pool_memory(&rules->domains);
 }

@@ -2,7 +2,7 @@
 #ifndef LOD_SCENE_RULES_H
 #define LOD_SCENE_RULES_H
 
-#include "base/slots.h"
+#include "base/pool.h"
 #include "heuristic/rule.h"
 
 #include <lod/scene.h>
@@ -10,12 +10,19 @@
 typedef struct lod_rule_slot {
     uint32_t hash;
     uint32_t references;
-    lod_rule *rule; /* NULL while the slot is free */
+    uint32_t domain; /* its handle in `domains` */
+    lod_rule *rule;  /* NULL while the slot is free */
 } lod_rule_slot;
+
+/* The note of each domain. Rules that are only named or planned do not count. */
+typedef struct lod_domain {
+    size_t live_bindings;
+} lod_domain;
 
 typedef struct lod_rules {
     LOD_SLOTS(lod_rule_slot) slots;
     lod_table table;
+    lod_pool domains;
     size_t bytes;
     LOD_ARRAY(const lod_custom_type *) custom_types;
 } lod_rules;
@@ -38,6 +45,11 @@ static inline void lod_rules_retain(lod_rules *rules, uint32_t handle)
 static inline const lod_rule *lod_rules_get(const lod_rules *rules, uint32_t handle)
 {
     return rules->slots.at[handle].rule;
+}
+
+static inline lod_domain *lod_rules_domain(const lod_rules *rules, uint32_t handle)
+{
+    return lod_pool_note(&rules->domains, rules->slots.at[handle].domain);
 }
 
 #endif

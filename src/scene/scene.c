@@ -7,6 +7,7 @@ lod_scene *lod_scene_create(const lod_scene_config *config)
         return NULL;
     }
     scene->kinds.note_size = sizeof(lod_census);
+    scene->rules.domains.note_size = sizeof(lod_domain);
     scene->names.note_size = sizeof(lod_name);
     scene->overrides.note_size = sizeof(lod_scene_override);
     scene->memory_limit = SIZE_MAX;

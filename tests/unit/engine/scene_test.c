@@ -67,6 +67,44 @@ TEST(bad_heuristics_and_matrices_are_named)
                    "transposed");
 }
 
+static void assert_only_domain(const char *expected)
+{
+    size_t cursor = 0;
+    lod_text domain = {0};
+    if (expected != NULL) {
+        assert_true(lod_scene_next_domain(scene, &cursor, &domain));
+        assert_true(lod_text_equal(domain, lod_text_of(expected)));
+    }
+    assert_false(lod_scene_next_domain(scene, &cursor, &domain));
+}
+
+TEST(domains_are_those_that_live_roots_use)
+{
+    lod_heuristic heuristic = near_heuristic();
+    heuristic.domain = TEXT("physics");
+    assert_ok(put_heuristic("h", &heuristic));
+    assert_only_domain(NULL);
+
+    lod_root roots[] = {root_at("/A", 0), root_at("/B", 0)};
+    roots[0].heuristics = roots[1].heuristics = &(lod_heuristic_use){TEXT("h")};
+    lod_plan *plan = NULL;
+    assert_ok(
+        lod_scene_prepare(scene, &(lod_edit){.roots = roots, .root_count = 2}, &plan, &error));
+    assert_only_domain(NULL);
+    lod_plan_commit(plan, NULL);
+    assert_only_domain("physics");
+
+    heuristic.domain = TEXT("");
+    assert_ok(put_heuristic("h", &heuristic));
+    assert_only_domain(NULL);
+    heuristic.domain = TEXT("audio");
+    assert_ok(put_heuristic("h", &heuristic));
+    assert_ok(remove_root("/A"));
+    assert_only_domain("audio");
+    assert_ok(remove_root("/B"));
+    assert_only_domain(NULL);
+}
+
 TEST(a_refused_edit_changes_nothing)
 {
     assert_ok(put_root(root_at("/A", 0)));
@@ -293,6 +331,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXED(bad_roots_are_named),
         FIXED(bad_heuristics_and_matrices_are_named),
+        FIXED(domains_are_those_that_live_roots_use),
         FIXED(a_refused_edit_changes_nothing),
         FIXED(a_parent_may_come_last_but_must_name_the_item),
         FIXED(ids_and_names_in_use_conflict),
