@@ -136,6 +136,7 @@ static uint64_t deliver(lod_server *server, const lod_job *job, lod_status statu
             viewer->step.has_seq = job->has_seq;
             viewer->step.seq = job->seq;
             server->counters[LOD_COUNTER_CAMERAS]++;
+            lod_viewer_publish_camera(viewer, &job->camera);
         }
         server->counters[LOD_COUNTER_STEPS]++;
         lod_stale_stepped(viewer);

@@ -25,6 +25,7 @@ static lod_status start_following(lod_connection *connection, lod_entry *entry, 
             return lod_fail_memory(error);
         }
         *follow = (lod_follow){{.outbox = &connection->outbox}, entry};
+        lod_feed_init(&follow->follower.feed, &connection->outbox, 0, 0);
         lod_list_append(&entry->followers, &follow->follower.in_scene);
         lod_list_append(&connection->follows, &follow->in_connection);
         connection->server->counters[LOD_COUNTER_FOLLOWERS]++;
@@ -56,10 +57,11 @@ lod_status lod_method_follow(lod_call *call, lod_error *error)
     return LOD_OK;
 }
 
-/* Lists the names of its oldest views, up to `names_size` bytes. */
+/* Lists the names of its oldest views, up to `names_size` bytes, and half as much of domains. */
 static void pack_listing(wire_buffer *out, const lod_entry *entry, size_t names_size)
 {
-    wire_pack_map(out, 6);
+    wire_pack_map(out, 7);
+    wire_put_domains(out, entry->scene, names_size / 2);
     wire_put_text(out, "scene", entry->name);
     wire_put_uint(out, "roots", lod_scene_root_count(entry->scene));
     wire_put_uint(out, "revision", entry->revision);

@@ -43,12 +43,7 @@ static void reply_view(const lod_call *call, const lod_subscription *subscriptio
         wire_put_text(out, "scene", viewer->entry->name);
     }
     wire_pack_string(out, "meta");
-    lod_text meta = lod_scene_meta(viewer->entry->scene);
-    if (meta.size > 0) {
-        wire_pack_raw(out, meta);
-    } else {
-        wire_pack_map(out, 0);
-    }
+    wire_pack_raw(out, viewer->entry->meta.bytes);
 }
 
 lod_status lod_method_open(lod_call *call, lod_error *error)
@@ -151,6 +146,8 @@ static lod_status join(const lod_call *call, lod_viewer *viewer, bool steers, lo
         return error->status;
     }
     reply_view(call, subscription);
+    subscription->wants_cameras = !steers && call->request.wants_cameras;
+    lod_viewer_tell_camera(subscription);
     if (status == LOD_OK) {
         wire_changes step = viewer->step;
         step.reset = true;

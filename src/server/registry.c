@@ -54,6 +54,7 @@ lod_status lod_registry_add(lod_server *server, lod_text name, lod_scene *scene,
         lod_fail_memory(error);
         return LOD_UNAVAILABLE;
     }
+    made->meta = lod_meta_of(made->scene);
     lod_list_init(&made->waiters);
     lod_list_init(&made->viewers);
     lod_list_init(&made->followers);
@@ -83,6 +84,7 @@ static void tell_followers(lod_entry *entry, lod_report *report)
 void lod_follow_end(lod_follow *follow)
 {
     follow->entry->server->counters[LOD_COUNTER_FOLLOWERS]--;
+    lod_feed_close(&follow->follower.feed);
     lod_unlink(&follow->follower.in_scene);
     lod_unlink(&follow->in_connection);
     free(follow);
@@ -99,6 +101,7 @@ static void remove_entry(lod_entry *entry)
 {
     tell_followers(entry, &(lod_report){.reset = true});
     LOD_EACH (follow, &entry->followers, lod_follow, follower.in_scene) {
+        lod_feed_finish(&follow->follower.feed);
         lod_follow_end(follow);
     }
     /* Newest first, which takes each off the end of its connection's list. */
@@ -177,6 +180,11 @@ uint64_t lod_registry_revision_for(const lod_entry *entry, const lod_plan *plan)
 void lod_registry_changed(lod_entry *entry, uint64_t revision, lod_report *report)
 {
     entry->revision = revision;
+    if (!report->is_move) {
+        lod_meta meta = lod_meta_of(entry->scene);
+        report->meta = meta.hash == entry->meta.hash ? (lod_text){0} : meta.bytes;
+        entry->meta = meta;
+    }
     lod_registry_recount(entry);
     tell_followers(entry, report);
     lod_stale_scene_edited(entry);

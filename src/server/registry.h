@@ -9,7 +9,8 @@
 struct lod_entry {
     lod_server *server;
     lod_scene *scene;
-    uint64_t revision;   /* 0 until its first edit is committed; until then nobody sees it */
+    uint64_t revision; /* 0 until its first edit is committed; until then nobody sees it */
+    lod_meta meta;
     uint32_t generation; /* changes when cursors become void */
 
     bool is_file;

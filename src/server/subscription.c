@@ -1,6 +1,7 @@
 #include "server/subscription.h"
 
 #include "server/lost.h"
+#include "server/registry.h"
 #include "server/stale.h"
 #include "server/state.h"
 #include "server/viewer.h"
@@ -79,13 +80,17 @@ void lod_subscription_end(lod_subscription *subscription, lod_closed reason)
 
 static void take_over(lod_viewer *viewer, lod_subscription *subscription)
 {
-    if (viewer->owner != NULL) {
+    bool was_lost = viewer->owner == NULL;
+    if (!was_lost) {
         lod_subscription_end(viewer->owner, LOD_CLOSED_RESUMED);
     }
     lod_lost_remove(viewer);
     viewer->owner = subscription;
     subscription->connection->view_memory += viewer->memory;
     lod_list_prepend(&viewer->subscriptions, &subscription->in_viewer);
+    if (was_lost) {
+        lod_viewer_publish_camera(viewer, NULL);
+    }
 }
 
 static lod_status check_repeats(const lod_connection *connection, const lod_viewer *viewer,
@@ -120,7 +125,8 @@ lod_status lod_subscribe(lod_connection *connection, lod_viewer *viewer, bool st
         return lod_fail_memory(error);
     }
     *made = (lod_subscription){viewer, connection};
-    lod_feed_init(&made->feed, &connection->outbox, ++connection->last_number);
+    lod_feed_init(&made->feed, &connection->outbox, ++connection->last_number,
+                  viewer->entry->meta.hash);
     connection->subscriptions.at[connection->subscriptions.count++] =
         (lod_numbered){connection->last_number, made};
     connection->account->live.views++;
@@ -167,6 +173,7 @@ void lod_subscriptions_release(lod_connection *connection)
         if (viewer->owner == last && may_resume) {
             lod_subscription_end(last, LOD_CLOSED_QUIETLY);
             lod_lost_add(viewer, connection->account);
+            lod_viewer_publish_camera(viewer, NULL);
         } else {
             lod_subscription_close(last, LOD_CLOSED_QUIETLY);
         }

@@ -21,6 +21,7 @@ struct lod_subscription {
     lod_connection *connection;
     lod_link in_viewer;
     lod_feed feed;
+    bool wants_cameras;
     lod_link in_doomed;
     lod_closed doom;
 };

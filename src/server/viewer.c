@@ -23,7 +23,8 @@ static lod_text secret_of(const lod_viewer *viewer)
 
 void lod_viewer_recount(lod_viewer *viewer)
 {
-    size_t memory = sizeof *viewer + sizeof(lod_subscription) + lod_view_memory(viewer->view);
+    size_t memory = sizeof *viewer + sizeof(lod_subscription) + viewer->camera.capacity +
+                    lod_view_memory(viewer->view);
     size_t growth = memory - viewer->memory; /* wraps round if it shrank */
     viewer->memory = memory;
     if (viewer->owner != NULL) {
@@ -50,6 +51,7 @@ void lod_viewer_close(lod_viewer *viewer, lod_closed reason)
     lod_unlink(&viewer->in_scene);
     lod_view_close(viewer->view);
     lod_registry_recount(viewer->entry);
+    wire_buffer_free(&viewer->camera);
     free(viewer);
 }
 
@@ -160,6 +162,7 @@ static lod_status tell(lod_subscription *subscription, const lod_changes *change
     if (subscription->connection->is_closing) {
         return LOD_OK;
     }
+    lod_feed_set_meta(&subscription->feed, subscription->viewer->entry->meta);
     lod_feed_send(&subscription->feed, &subscription->viewer->step, changes->list, changes->count);
     subscription->connection->server->counters[LOD_COUNTER_CHANGES] += changes->count;
     return check_growth(subscription, changes->reset, error);
@@ -203,4 +206,31 @@ lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes,
     lod_status status = viewer->owner == NULL ? LOD_OK : tell(viewer->owner, changes, error);
     *watchers_time = tell_watchers(viewer, changes);
     return status;
+}
+
+void lod_viewer_tell_camera(lod_subscription *watch)
+{
+    const lod_viewer *viewer = watch->viewer;
+    if (!watch->wants_cameras || watch->connection->is_closing) {
+        return;
+    }
+    wire_buffer *out = lod_feed_begin_latest(&watch->feed);
+    wire_pack_watched_camera(out, watch->feed.header.view, wire_buffer_bytes(&viewer->camera),
+                             viewer->owner != NULL);
+    out->failed |= viewer->camera.failed;
+    lod_feed_end_latest(&watch->feed);
+}
+
+void lod_viewer_publish_camera(lod_viewer *viewer, const lod_camera *camera)
+{
+    if (viewer->name_size == 0) {
+        return;
+    }
+    if (camera != NULL) {
+        wire_buffer_rewind(&viewer->camera, 0);
+        wire_pack_camera(&viewer->camera, camera);
+    }
+    LOD_EACH (watch, &viewer->subscriptions, lod_subscription, in_viewer) {
+        lod_viewer_tell_camera(watch);
+    }
 }

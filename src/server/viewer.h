@@ -15,6 +15,7 @@ struct lod_viewer {
     lod_subscription *owner; /* NULL while it is lost */
     lod_list subscriptions;  /* the owner's first */
     wire_changes step;       /* the header of its last one */
+    wire_buffer camera;      /* its last one, packed, if it has a name to be watched by */
     uint64_t cost;           /* nanoseconds that a step is expected to take */
     size_t memory;
     bool is_lockstep;
@@ -54,6 +55,12 @@ void lod_viewer_doom(lod_viewer *viewer, lod_closed reason);
  * is the nanoseconds that those took, which are not the step's. */
 lod_status lod_viewer_publish(lod_viewer *viewer, const lod_changes *changes,
                               uint64_t *watchers_time, lod_error *error);
+
+/* Tells the watchers that want cameras of a new one or, with NULL, that the owner came or went. */
+void lod_viewer_publish_camera(lod_viewer *viewer, const lod_camera *camera);
+
+/* Tells one watcher of the last camera. */
+void lod_viewer_tell_camera(lod_subscription *watch);
 
 /* Counts the view's memory anew. */
 void lod_viewer_recount(lod_viewer *viewer);

@@ -73,6 +73,7 @@ static void pack_report(wire_buffer *out, const lod_report *report, wire_edited 
         edited.roots = changed;
         edited.root_count = take_keys(&changed, &changed_left, &size);
         wire_pack_edited(out, &edited);
+        edited.meta = (lod_text){0};
     } while (removed_left + changed_left > 0);
 }
 
@@ -93,11 +94,19 @@ void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene,
                      size_t unsent_size, size_t max_size)
 {
     const lod_queue *ready = &follower->outbox->ready;
-    /* Whoever has yet to read a `reset` will read this edit's outcome after it. */
-    if (!wants(follower, report) || ready->taken < follower->reset_end) {
+    wire_edited edited = {.scene = scene, .revision = revision, .meta = report->meta};
+    if (!wants(follower, report)) {
         return;
     }
-    wire_edited edited = {.scene = scene, .revision = revision};
+    /* Whoever has yet to read a `reset` will read this edit's outcome after it. */
+    if (ready->taken < follower->reset_end || lod_is_linked(&follower->feed.in_outbox)) {
+        if (report->meta.size > 0) {
+            edited.reset = true;
+            wire_pack_edited(lod_feed_begin_latest(&follower->feed), &edited);
+            lod_feed_end_latest(&follower->feed);
+        }
+        return;
+    }
     wire_buffer *packed = &report->packed;
     if (packed->count == 0 && !report->reset) {
         pack_report(packed, report, edited);

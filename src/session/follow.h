@@ -9,6 +9,7 @@ typedef struct lod_follower {
     lod_outbox *outbox;
     bool moves;
     uint64_t reset_end; /* where its latest `reset` ends, in the outbox's ready bytes */
+    lod_feed feed;      /* for the newest `meta` since then */
 } lod_follower;
 
 /* What one edit touched. All zero is an empty one; the keys are retained. */
@@ -17,6 +18,7 @@ typedef struct lod_report {
     size_t size; /* when packed, at most */
     bool is_move;
     bool reset;         /* there is no list: it was too long, or all is new */
+    lod_text meta;      /* borrowed; empty unless the edit changed it */
     wire_buffer packed; /* for the first follower, and copied for all */
 } lod_report;
 
@@ -24,7 +26,7 @@ typedef struct lod_report {
 lod_listener lod_report_listener(lod_report *report, const lod_list *followers);
 
 /* Tells one follower. If it has `unsent_size` bytes waiting, or the report takes more than
- * `max_size`, it gets `reset` instead, and then nothing until that has left. */
+ * `max_size`, it gets `reset` instead, and then only new `meta` until that has left. */
 void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene, uint64_t revision,
                      size_t unsent_size, size_t max_size);
 

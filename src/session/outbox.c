@@ -1,9 +1,17 @@
 #include "session/outbox.h"
 
+#include <xxhash.h>
+
 enum {
     READY_HIGH = 256 << 10, /* with this much unsent, changes wait and merge */
     READY_LOW = 32 << 10,   /* filling stops here, at about one part a turn */
 };
+
+lod_meta lod_meta_of(const lod_scene *scene)
+{
+    lod_text bytes = wire_meta_of(scene);
+    return (lod_meta){bytes, XXH3_64bits(bytes.data, bytes.size)};
+}
 
 void lod_outbox_init(lod_outbox *outbox, lod_list *dirty)
 {
@@ -39,11 +47,28 @@ static void clear_backlog(lod_outbox *outbox, lod_backlog *backlog)
     lod_backlog_clear(backlog);
 }
 
+static void clear_buffer(lod_outbox *outbox, wire_buffer *buffer)
+{
+    outbox->backlog_memory -= buffer->capacity;
+    wire_buffer_free(buffer);
+}
+
+static void count_buffer(lod_outbox *outbox, const wire_buffer *buffer)
+{
+    outbox->backlog_memory += buffer->capacity;
+    outbox->failed |= buffer->failed;
+}
+
+static bool keeps_up(const lod_outbox *outbox)
+{
+    return !lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_HIGH;
+}
+
 static bool has_news(const lod_feed *feed, size_t count)
 {
     const wire_changes *now = &feed->header;
     const wire_changes *told = &feed->told;
-    return count > 0 || now->reset ||
+    return count > 0 || now->reset || feed->meta.count > 0 ||
            (now->has_budget && (!told->has_budget || now->bias != told->bias ||
                                 now->cost != told->cost || now->over_budget != told->over_budget));
 }
@@ -63,6 +88,7 @@ static void pack_list(lod_outbox *outbox, wire_changes header, const lod_change 
     wire_buffer *out = lod_outbox_front(outbox);
     size_t packed = wire_pack_changes(out, &header, list, count);
     header.reset = false;
+    header.meta = (lod_text){0};
     while (packed < count && !out->failed) {
         packed += wire_pack_changes(out, &header, list + packed, count - packed);
     }
@@ -78,20 +104,40 @@ static void send_part(lod_outbox *outbox)
     const lod_change *part = count == 0 ? NULL : sending->changes.at + (count - taken);
     pack_list(outbox, outbox->sending_header, part, taken);
     outbox->sending_header.reset = false;
+    outbox->sending_header.meta = (lod_text){0};
     lod_backlog_drop_last(sending, taken);
     if (taken == count) {
         clear_backlog(outbox, sending);
     }
 }
 
+static void mark_told(lod_feed *feed)
+{
+    feed->told = feed->header;
+    feed->told_meta_hash = feed->meta_hash;
+    feed->header.reset = false;
+    clear_buffer(feed->outbox, &feed->meta);
+}
+
+static void send_latest(lod_feed *feed)
+{
+    if (feed->latest.count > 0) {
+        wire_pack_raw(lod_outbox_front(feed->outbox), wire_buffer_bytes(&feed->latest));
+    }
+    clear_buffer(feed->outbox, &feed->latest);
+}
+
 static void begin_sending(lod_feed *feed)
 {
     lod_outbox *outbox = feed->outbox;
+    send_latest(feed);
     if (has_news(feed, feed->backlog.changes.count)) {
         outbox->sending = feed->backlog;
-        outbox->sending_header = feed->told = feed->header;
+        outbox->sending_header = feed->header;
+        outbox->sending_header.meta = wire_buffer_bytes(&feed->meta);
         feed->backlog = (lod_backlog){0};
         send_part(outbox);
+        mark_told(feed);
     }
     lod_feed_close(feed);
 }
@@ -131,15 +177,18 @@ void lod_outbox_abandon(lod_outbox *outbox)
     }
 }
 
-void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view)
+void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view, uint64_t meta_hash)
 {
-    *feed = (lod_feed){.outbox = outbox, .header.view = view};
+    *feed = (lod_feed){
+        .outbox = outbox, .header.view = view, .meta_hash = meta_hash, .told_meta_hash = meta_hash};
 }
 
 void lod_feed_close(lod_feed *feed)
 {
     lod_unlink(&feed->in_outbox);
     clear_backlog(feed->outbox, &feed->backlog);
+    clear_buffer(feed->outbox, &feed->meta);
+    clear_buffer(feed->outbox, &feed->latest);
     feed->header.reset = false;
     if (feed->is_orphan) {
         feed->outbox->backlog_memory -= sizeof *feed;
@@ -158,10 +207,21 @@ void lod_feed_finish(lod_feed *feed)
             orphan->is_orphan = true;
             lod_link_after(&feed->in_outbox, &orphan->in_outbox);
             feed->backlog = (lod_backlog){0};
+            feed->meta = feed->latest = (wire_buffer){0};
             feed->outbox->backlog_memory += sizeof *orphan;
         }
     }
     lod_feed_close(feed);
+}
+
+static void enqueue(lod_feed *feed)
+{
+    lod_outbox *outbox = feed->outbox;
+    if (!lod_is_linked(&feed->in_outbox)) {
+        feed->position = lod_queue_end(&outbox->held);
+        lod_list_append(&outbox->feeds, &feed->in_outbox);
+    }
+    lod_list_join(outbox->dirty, &outbox->in_dirty);
 }
 
 static void add_to_backlog(lod_feed *feed, const lod_change *list, size_t count)
@@ -170,11 +230,7 @@ static void add_to_backlog(lod_feed *feed, const lod_change *list, size_t count)
     size_t memory = lod_backlog_memory(&feed->backlog);
     outbox->failed |= !lod_backlog_add(&feed->backlog, list, count);
     outbox->backlog_memory += lod_backlog_memory(&feed->backlog) - memory;
-    if (!lod_is_linked(&feed->in_outbox)) {
-        feed->position = lod_queue_end(&outbox->held);
-        lod_list_append(&outbox->feeds, &feed->in_outbox);
-    }
-    lod_list_join(outbox->dirty, &outbox->in_dirty);
+    enqueue(feed);
 }
 
 void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count)
@@ -188,15 +244,43 @@ void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *l
     if (!has_news(feed, count)) {
         return;
     }
-    if (!lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_HIGH &&
-        part_count(list, count) == count) {
+    if (keeps_up(outbox) && part_count(list, count) == count) {
+        header.meta = wire_buffer_bytes(&feed->meta);
         pack_list(outbox, header, list, count);
-        feed->told = header;
-        feed->header.reset = false;
+        mark_told(feed);
         return;
     }
     if (step->reset) {
         clear_backlog(outbox, &feed->backlog);
     }
     add_to_backlog(feed, list, count);
+}
+
+void lod_feed_set_meta(lod_feed *feed, lod_meta meta)
+{
+    if (meta.hash == feed->meta_hash) {
+        return;
+    }
+    feed->meta_hash = meta.hash;
+    clear_buffer(feed->outbox, &feed->meta);
+    if (meta.hash != feed->told_meta_hash) {
+        wire_pack_raw(&feed->meta, meta.bytes);
+        count_buffer(feed->outbox, &feed->meta);
+    }
+}
+
+wire_buffer *lod_feed_begin_latest(lod_feed *feed)
+{
+    clear_buffer(feed->outbox, &feed->latest);
+    return &feed->latest;
+}
+
+void lod_feed_end_latest(lod_feed *feed)
+{
+    count_buffer(feed->outbox, &feed->latest);
+    if (keeps_up(feed->outbox)) {
+        send_latest(feed);
+    } else {
+        enqueue(feed);
+    }
 }

@@ -27,6 +27,14 @@ typedef struct lod_outbox {
     wire_changes sending_header;
 } lod_outbox;
 
+/* A scene's packed `meta`, borrowed, and a hash to tell it from another. */
+typedef struct lod_meta {
+    lod_text bytes;
+    uint64_t hash;
+} lod_meta;
+
+lod_meta lod_meta_of(const lod_scene *scene);
+
 /* One view's changes, on their way to one client. */
 typedef struct lod_feed {
     lod_outbox *outbox;
@@ -35,7 +43,10 @@ typedef struct lod_feed {
     lod_link in_outbox;
     uint64_t position; /* in the stream of held bytes */
     lod_backlog backlog;
-    bool is_orphan; /* the outbox owns it; see lod_feed_finish() */
+    uint64_t meta_hash, told_meta_hash;
+    wire_buffer meta;   /* the newest, if the client has another */
+    wire_buffer latest; /* see lod_feed_begin_latest() */
+    bool is_orphan;     /* the outbox owns it; see lod_feed_finish() */
 } lod_feed;
 
 void lod_outbox_init(lod_outbox *outbox, lod_list *dirty);
@@ -73,8 +84,9 @@ static inline bool lod_outbox_has_failed(const lod_outbox *outbox)
     return outbox->failed || outbox->ready.buffer.failed || outbox->held.buffer.failed;
 }
 
-/* `view` is the number by which this client knows the view. */
-void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view);
+/* `view` is the number by which this client knows the view, and `meta_hash` is of the `meta` that
+ * it starts with. */
+void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view, uint64_t meta_hash);
 
 /* Forgets what is waiting. Parts of a list that has begun to go out still follow. */
 void lod_feed_close(lod_feed *feed);
@@ -84,5 +96,13 @@ void lod_feed_finish(lod_feed *feed);
 
 /* Passes on one step, of which `step` is the header but for `view`. Silent if it holds no news. */
 void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count);
+
+/* The next step will carry `meta`, unless that is what the client was last told. */
+void lod_feed_set_meta(lod_feed *feed, lod_meta meta);
+
+/* Pack one notification between these two. It replaces the one before, if that still waits, and
+ * goes out ahead of the feed's changes. */
+wire_buffer *lod_feed_begin_latest(lod_feed *feed);
+void lod_feed_end_latest(lod_feed *feed);
 
 #endif

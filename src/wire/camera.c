@@ -212,3 +212,9 @@ size_t wire_put_camera(wire_buffer *out, const lod_camera *camera)
     }
     return count;
 }
+
+void wire_pack_camera(wire_buffer *out, const lod_camera *camera)
+{
+    size_t map = wire_begin_map(out);
+    wire_pack_end(out, map, wire_put_camera(out, camera));
+}

@@ -60,12 +60,10 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         wire_put_bool(out, "moves", request->follow.moves);
         wire_put_bool(out, "stop", request->follow.stop);
         return 2;
-    case WIRE_SCENE_EVALUATE: {
+    case WIRE_SCENE_EVALUATE:
         wire_pack_string(out, "camera");
-        size_t map = wire_begin_map(out);
-        wire_pack_end(out, map, wire_put_camera(out, &request->camera));
+        wire_pack_camera(out, &request->camera);
         return 1 + wire_put_options(out, &request->options);
-    }
     case WIRE_VIEW_OPEN:
         return wire_put_options(out, &request->options);
     case WIRE_VIEW_SET:
@@ -79,6 +77,11 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         wire_pack_string(out, "root");
         wire_pack_key(out, request->root);
         return 1 + put_view(out, request);
+    case WIRE_VIEW_WATCH:
+        if (request->wants_cameras) {
+            wire_put_bool(out, "cameras", true);
+        }
+        return request->wants_cameras;
     case WIRE_VIEW_RESUME:
         return put_text_if_any(out, "resume", request->resume);
     case WIRE_VIEW_CLOSE:

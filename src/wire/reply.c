@@ -3,6 +3,7 @@
 #include "wire/message.h"
 #include "wire/scene.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A cursor over room that is already reserved: `changes` are most of what the daemon writes, and
@@ -20,6 +21,7 @@ static inline int store(void *cursor, const char *bytes, size_t size)
 
 enum {
     SELECTION_SIZE = 5,
+    TEXT_HEADER_SIZE = 5,
     OVERHEAD = 192, /* more than all of a `changes` but its entries */
 };
 
@@ -68,6 +70,18 @@ static void trim(wire_buffer *out, const char *at)
     out->count = (size_t)(at - out->at);
 }
 
+lod_text wire_meta_of(const lod_scene *scene)
+{
+    lod_text meta = lod_scene_meta(scene);
+    return meta.size > 0 ? meta : lod_text_of("\200");
+}
+
+static void put_meta(wire_buffer *out, lod_text meta)
+{
+    wire_pack_string(out, "meta");
+    wire_pack_raw(out, meta);
+}
+
 void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget)
 {
     wire_put_double(out, "bias", bias);
@@ -88,8 +102,10 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
         return taken;
     }
     bool more = changes->more || taken < count;
+    bool has_meta = changes->meta.size > 0;
     STORE_BYTES(&at, "\223\002\247changes\221"); /* [2, "changes", [ */
-    msgpack_pack_map(STORE(&at), (changes->has_budget ? 8U : 5U) + changes->reset + more);
+    msgpack_pack_map(STORE(&at),
+                     (changes->has_budget ? 8U : 5U) + changes->reset + more + has_meta);
     STORE_BYTES(&at, "\244view");
     msgpack_pack_uint32(STORE(&at), changes->view);
     STORE_BYTES(&at, "\243seq");
@@ -108,6 +124,9 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
     }
     if (more) {
         wire_put_bool(out, "more", true);
+    }
+    if (has_meta) {
+        put_meta(out, changes->meta);
     }
     if (changes->has_budget) {
         wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
@@ -129,6 +148,35 @@ void wire_pack_evaluation(wire_buffer *out, const lod_changes *changes, bool has
     }
     if (has_budget) {
         wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
+    }
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    const lod_text *a = left;
+    const lod_text *b = right;
+    int order = memcmp(a->data, b->data, a->size < b->size ? a->size : b->size);
+    return order != 0 ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+void wire_put_domains(wire_buffer *out, const lod_scene *scene, size_t max_size)
+{
+    lod_text domains[WIRE_MAX_LISTED_DOMAINS];
+    size_t count = 0;
+    size_t size = 0;
+    for (size_t cursor = 0;
+         count < LOD_COUNT_OF(domains) && lod_scene_next_domain(scene, &cursor, &domains[count]);
+         count++) {
+        size += domains[count].size + TEXT_HEADER_SIZE;
+        if (size > max_size) {
+            break;
+        }
+    }
+    qsort(domains, count, sizeof *domains, compare_texts);
+    wire_pack_string(out, "domains");
+    wire_pack_list(out, count);
+    for (size_t at = 0; at < count; at++) {
+        wire_pack_text(out, domains[at]);
     }
 }
 
@@ -170,7 +218,7 @@ lod_status wire_read_selection(wire_arena *arena, const wire_value *value, void 
 void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
 {
     wire_begin_notification(out, "edited");
-    wire_pack_map(out, (size_t)4 + edited->reset);
+    wire_pack_map(out, (size_t)4 + edited->reset + (edited->meta.size > 0));
     wire_put_text(out, "scene", edited->scene);
     wire_put_uint(out, "revision", edited->revision);
     wire_pack_string(out, "roots");
@@ -180,6 +228,23 @@ void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
     if (edited->reset) {
         wire_put_bool(out, "reset", true);
     }
+    if (edited->meta.size > 0) {
+        put_meta(out, edited->meta);
+    }
+}
+
+void wire_pack_watched_camera(wire_buffer *out, uint32_t view, lod_text camera, bool connected)
+{
+    wire_begin_notification(out, "camera");
+    wire_pack_map(out, 3);
+    wire_put_uint(out, "view", view);
+    wire_pack_string(out, "camera");
+    if (camera.size > 0) {
+        wire_pack_raw(out, camera);
+    } else {
+        wire_pack_nil(out);
+    }
+    wire_put_bool(out, "connected", connected);
 }
 
 void wire_pack_closed(wire_buffer *out, uint32_t view, const char *reason)

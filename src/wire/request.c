@@ -139,7 +139,10 @@ static const struct method {
                             NO_GROUP,
                             {VIEW, REQUIRED("overrides", read_overrides, edit)}},
     [WIRE_VIEW_EXPLAIN] = {"view.explain", NO_GROUP, {VIEW, REQUIRED("root", wire_read_key, root)}},
-    [WIRE_VIEW_WATCH] = {"view.watch", NO_GROUP, {REQUIRED("name", wire_read_name, name)}},
+    [WIRE_VIEW_WATCH] = {"view.watch",
+                         NO_GROUP,
+                         {REQUIRED("name", wire_read_name, name),
+                          OPTIONAL("cameras", wire_read_bool, wants_cameras)}},
     [WIRE_VIEW_RESUME] = {"view.resume", NO_GROUP, {REQUIRED("resume", wire_read_text, resume)}},
     [WIRE_VIEW_CLOSE] = {"view.close", NO_GROUP, {VIEW}},
 };

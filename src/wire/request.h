@@ -76,6 +76,7 @@ typedef struct wire_request {
         } follow;
         wire_options options; /* view.open, view.set, scene.evaluate */
         lod_key root;         /* view.explain */
+        bool wants_cameras;   /* view.watch */
         lod_text resume;      /* view.resume */
     };
 } wire_request;

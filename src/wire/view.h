@@ -44,4 +44,6 @@ lod_status wire_read_camera(wire_arena *arena, const wire_value *value, wire_tab
 size_t wire_put_options(wire_buffer *out, const wire_options *options);
 size_t wire_put_camera(wire_buffer *out, const lod_camera *camera);
 
+void wire_pack_camera(wire_buffer *out, const lod_camera *camera);
+
 #endif

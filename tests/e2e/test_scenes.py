@@ -249,6 +249,7 @@ def test_list_is_sorted_and_counts_views(client):
         "revision": revisions["b"],
         "keep": "disk",
         "names": ["pilot"],
+        "domains": ["imaging"],
     }
 
 

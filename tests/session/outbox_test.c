@@ -153,7 +153,7 @@ static void play(unsigned short seed, uint32_t most_reads, bool expects_merging)
     lod_list_init(&w->dirty);
     lod_outbox_init(&w->outbox, &w->dirty);
     for (uint32_t view = 0; view < VIEWS; view++) {
-        lod_feed_init(&w->feeds[view], &w->outbox, view);
+        lod_feed_init(&w->feeds[view], &w->outbox, view, 0);
         forget(w->server.shown[view]);
         forget(w->client.shown[view]);
     }
