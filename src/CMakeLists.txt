@@ -2,6 +2,7 @@ include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(engine.cmake)
 add_subdirectory(wire)
+add_subdirectory(document)
 add_subdirectory(log)
 add_subdirectory(plugin)
 add_subdirectory(access)

@@ -47,12 +47,13 @@ static lod_status take_messages(exchange *call, lod_error *error)
            (status = client_inbox_take(&client->inbox, &bytes, error)) == LOD_OK &&
            bytes.size > 0) {
         wire_message message;
-        wire_arena_clear(&client->notice_arena);
-        status = wire_message_read(&client->notice_arena, bytes, &message, error);
+        wire_arena_clear(&client->notification_arena);
+        status = wire_message_read(&client->notification_arena, bytes, &message, error);
         if (status == LOD_OK && message.kind == WIRE_RESPONSE) {
             status = take_response(call, bytes, error);
         } else if (status == LOD_OK && message.kind == WIRE_NOTIFICATION) {
-            status = client_notices_hear(&client->notices, &client->notice_arena, &message, error);
+            status = client_notifications_handle(&client->notifications,
+                                                 &client->notification_arena, &message, error);
         }
     }
     if (status == LOD_OK || status == LOD_UNAVAILABLE) {
@@ -75,7 +76,7 @@ static bool is_sending(const exchange *call)
 }
 
 /* A daemon that refuses a message says why before it closes, and that is the better error. */
-static void read_last_words(exchange *call)
+static void read_close_reason(exchange *call)
 {
     lod_error ignored;
     while (client_wait(call->client->link.socket, POLLIN, 0) > 0 &&
@@ -84,12 +85,12 @@ static void read_last_words(exchange *call)
 }
 
 /* The daemon stops reading from a client that does not read, so writing alone could deadlock. */
-static lod_status converse(exchange *call, lod_error *error)
+static lod_status send_and_receive(exchange *call, lod_error *error)
 {
     lod_client *client = call->client;
     for (;;) {
         if (is_sending(call) && client_link_send(&client->link, &call->unsent, error) != LOD_OK) {
-            read_last_words(call);
+            read_close_reason(call);
             return error->status;
         }
         if (!is_sending(call) && !call->awaits_response) {
@@ -120,8 +121,8 @@ static lod_status check_ready(const lod_client *client, lod_error *error)
 
 static lod_status lose(lod_client *client, lod_error *error)
 {
-    if (client->notices.farewell.status != LOD_OK) {
-        *error = client->notices.farewell;
+    if (client->notifications.close_reason.status != LOD_OK) {
+        *error = client->notifications.close_reason;
     }
     client->loss = *error;
     client_link_close(&client->link);
@@ -155,7 +156,7 @@ static lod_status run(exchange *call, lod_error *error)
     }
     call->unsent = wire_buffer_bytes(&client->request);
     client->is_busy = true;
-    lod_status status = converse(call, error);
+    lod_status status = send_and_receive(call, error);
     client->is_busy = false;
     if (status != LOD_OK) {
         return lose(client, error);

@@ -4,7 +4,7 @@
 
 #include "client/inbox.h"
 #include "client/link.h"
-#include "client/notices.h"
+#include "client/notifications.h"
 #include "wire/request.h"
 
 struct lod_client {
@@ -18,8 +18,8 @@ struct lod_client {
     uint32_t last_id;
 
     client_inbox inbox;
-    client_notices notices;
-    wire_arena notice_arena;
+    client_notifications notifications;
+    wire_arena notification_arena;
 
     /* The last response, which the caller may still be reading. */
     wire_buffer response;

@@ -9,19 +9,19 @@ static lod_client *create(const lod_client_config *config)
     if (client == NULL) {
         return NULL;
     }
-    if (!wire_arena_init(&client->notice_arena, WIRE_ARENA_LARGE)) {
+    if (!wire_arena_init(&client->notification_arena, WIRE_ARENA_LARGE)) {
         free(client);
         return NULL;
     }
     if (!wire_arena_init(&client->response_arena, WIRE_ARENA_SMALL)) {
-        wire_arena_close(&client->notice_arena);
+        wire_arena_close(&client->notification_arena);
         free(client);
         return NULL;
     }
     client->link.socket = -1;
     client->message_size = WIRE_MAX_MESSAGE_SIZE;
-    client->notices.listener = config->listener;
-    client->notice_arena.is_lenient = true;
+    client->notifications.listener = config->listener;
+    client->notification_arena.is_lenient = true;
     client->response_arena.is_lenient = true;
     return client;
 }
@@ -58,7 +58,8 @@ static lod_status say_hello(lod_client *client, const char *token, lod_error *er
     if (client->request.at != NULL) {
         explicit_bzero(client->request.at, client->request.count);
     }
-    if (is_plain && !lod_client_is_connected(client) && client->notices.farewell.status == LOD_OK) {
+    if (is_plain && !lod_client_is_connected(client) &&
+        client->notifications.close_reason.status == LOD_OK) {
         return lod_fail(error, status, "%s; a daemon with TLS is reached as tls://HOST:PORT",
                         lod_error_message(error).text);
     }
@@ -89,12 +90,12 @@ void lod_client_close(lod_client *client)
         return;
     }
     client_link_close(&client->link);
-    client_notices_close(&client->notices);
+    client_notifications_close(&client->notifications);
     wire_buffer_free(&client->request);
     wire_buffer_free(&client->inbox.bytes);
     wire_buffer_free(&client->response);
     wire_arena_close(&client->response_arena);
-    wire_arena_close(&client->notice_arena);
+    wire_arena_close(&client->notification_arena);
     free(client);
 }
 
@@ -110,17 +111,17 @@ int lod_client_socket(const lod_client *client)
 
 static lod_status report_refusal(lod_client *client, lod_error *error)
 {
-    lod_status status = client->notices.refusal.status;
+    lod_status status = client->notifications.refusal.status;
     if (status != LOD_OK) {
-        *error = client->notices.refusal;
-        client->notices.refusal.status = LOD_OK;
+        *error = client->notifications.refusal;
+        client->notifications.refusal.status = LOD_OK;
     }
     return status;
 }
 
 lod_status lod_client_poll(lod_client *client, int timeout_ms, lod_error *error)
 {
-    bool has_refusal = client->notices.refusal.status != LOD_OK;
+    bool has_refusal = client->notifications.refusal.status != LOD_OK;
     lod_status status = client_listen(client, has_refusal ? 0 : timeout_ms, error);
     return status == LOD_OK ? report_refusal(client, error) : status;
 }

@@ -98,7 +98,7 @@ lod_status client_link_receive(client_link *link, wire_buffer *input, lod_error 
 }
 
 /* The daemon says nothing before it is asked, so nothing is lost with `unasked`. */
-static lod_status shake_hands(client_link *link, int timeout_ms, lod_error *error)
+static lod_status handshake(client_link *link, int timeout_ms, lod_error *error)
 {
     wire_buffer unasked = {0};
     lod_status status = LOD_OK;
@@ -122,7 +122,7 @@ lod_status client_link_open(client_link *link, const client_target *target, lod_
     lod_status status = client_target_connect(target, &link->socket, error);
     if (status == LOD_OK && target->tls != NULL) {
         status = lod_tls_create(target->tls, target->host, &link->tls, error);
-        status = status == LOD_OK ? shake_hands(link, target->timeout_ms, error) : status;
+        status = status == LOD_OK ? handshake(link, target->timeout_ms, error) : status;
     }
     if (status != LOD_OK) {
         client_link_close(link);

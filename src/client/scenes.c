@@ -76,7 +76,7 @@ static lod_status read_page(wire_arena *arena, const wire_value *value, void *ou
     };
     lod_page *page = out;
     *page = (lod_page){0};
-    wire_table tables[] = {WIRE_TABLE(fields, page), wire_document_table(&page->content)};
+    wire_table tables[] = {WIRE_TABLE(fields, page), wire_scene_table(&page->content)};
     page->has_more = wire_find(value, "cursor") != NULL;
     return wire_read_tables(arena, value, tables, LOD_COUNT_OF(tables), error);
 }

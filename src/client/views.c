@@ -8,7 +8,7 @@ static lod_status read_opened(wire_arena *arena, const wire_value *value, void *
 {
     static const wire_field fields[] = {
         WIRE_REQUIRED("view", wire_read_uint32, lod_opened, view),
-        WIRE_OPTIONAL("meta", wire_read_kept, lod_opened, meta),
+        WIRE_OPTIONAL("meta", wire_read_opaque, lod_opened, meta),
         WIRE_OPTIONAL("resume", wire_read_text, lod_opened, resume),
         WIRE_OPTIONAL("scene", wire_read_text, lod_opened, scene),
     };
@@ -104,7 +104,7 @@ lod_status lod_client_close_view(lod_client *client, uint32_t view, lod_error *e
     wire_request request = {.method = WIRE_VIEW_CLOSE, .view = view};
     lod_status status = client_call(client, &request, (client_result){0}, error);
     if (status == LOD_OK) {
-        client_notices_forget(&client->notices, view);
+        client_notifications_forget(&client->notifications, view);
     }
     return status;
 }

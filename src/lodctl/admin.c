@@ -57,7 +57,7 @@ lod_status ctl_publish(ctl_context *context, lod_error *error)
         wire_put_string(&out, "scene", scene);
         wire_put_uint(&out, "roots", receipt.root_count);
         wire_put_uint(&out, "revision", receipt.revision);
-        return ctl_print_packed(&out, WIRE_JSON, error);
+        return ctl_print_packed(&out, DOCUMENT_JSON, error);
     }
     printf("Published %s: %zu root%s, revision %" PRIu64 "\n", lod_quote(lod_text_of(scene)).text,
            receipt.root_count, receipt.root_count == 1 ? "" : "s", receipt.revision);
@@ -75,7 +75,7 @@ lod_status ctl_drop(ctl_context *context, lod_error *error)
         wire_buffer out = CTL_TEXT_BUFFER;
         wire_pack_map(&out, 1);
         wire_put_string(&out, "dropped", scene);
-        return ctl_print_packed(&out, WIRE_JSON, error);
+        return ctl_print_packed(&out, DOCUMENT_JSON, error);
     }
     printf("Dropped %s\n", lod_quote(lod_text_of(scene)).text);
     return LOD_OK;
@@ -98,7 +98,7 @@ static lod_status print_scenes_json(const lod_scene_info *scenes, size_t count, 
             wire_pack_text(&out, scene->view_names[i]);
         }
     }
-    return ctl_print_packed(&out, WIRE_JSON, error);
+    return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }
 
 static void print_scenes(const lod_scene_info *scenes, size_t count)
@@ -156,7 +156,7 @@ lod_status ctl_stats(ctl_context *context, lod_error *error)
             wire_pack_text(&out, stats[i].name);
             wire_pack_double(&out, stats[i].value);
         }
-        return ctl_print_packed(&out, WIRE_JSON, error);
+        return ctl_print_packed(&out, DOCUMENT_JSON, error);
     }
     size_t width = 0;
     for (size_t i = 0; i < count; i++) {

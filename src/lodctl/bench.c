@@ -123,7 +123,7 @@ static lod_status print_json(const load_plan *plan, const load_result *result, l
     for (size_t i = 0; i < LOD_COUNT_OF(quantiles); i++) {
         wire_put_double(&out, quantiles[i].name, microseconds(result, i));
     }
-    return ctl_print_packed(&out, WIRE_JSON, error);
+    return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }
 
 static void print_text(const load_plan *plan, const load_result *result)

@@ -92,7 +92,7 @@ static const lod_heuristic *find_unknown(const lod_edit *scene, const lod_plugin
 lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod_error *error)
 {
     ctl_progress("Reading the file", 0, 0);
-    lod_status status = wire_document_load_scene(&context->document, path, scene, error);
+    lod_status status = document_load_scene(&context->document, path, scene, error);
     context->blames_document = status != LOD_OK;
     const lod_heuristic *unknown = status == LOD_OK ? find_unknown(scene, &context->plugins) : NULL;
     if (unknown != NULL) {
@@ -142,7 +142,7 @@ void ctl_disconnect(ctl_context *context)
 void ctl_context_close(ctl_context *context)
 {
     ctl_disconnect(context);
-    wire_document_close(&context->document);
+    document_close(&context->document);
     lod_plugins_close(&context->plugins);
     lod_array_free(&context->eyes);
     ctl_options_free(&context->options);

@@ -3,9 +3,9 @@
 #define LOD_LODCTL_COMMAND_H
 
 #include "access/secret.h"
+#include "document/document.h"
 #include "lodctl/options.h"
 #include "plugin/plugins.h"
-#include "wire/document.h"
 
 typedef struct ctl_context {
     ctl_options options;
@@ -19,7 +19,7 @@ typedef struct ctl_context {
     uint32_t view;
 
     lod_plugins plugins;
-    wire_document document;
+    document_file document;
     bool blames_document; /* the error is shown with its file and line */
 
     LOD_ARRAY(lod_eye) eyes;

@@ -106,7 +106,7 @@ static lod_status load_scene(engine *self, ctl_context *context, lod_error *erro
         context->blames_document = true;
         return error->status;
     }
-    wire_document_close(&context->document);
+    document_close(&context->document);
     return LOD_OK;
 }
 

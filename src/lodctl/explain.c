@@ -39,7 +39,7 @@ static lod_status print_heuristic(const lod_explanation *why, lod_error *error)
     print_label("heuristic");
     wire_buffer definition = CTL_TEXT_BUFFER;
     wire_pack_heuristic(&definition, why->heuristic);
-    return ctl_print_packed(&definition, WIRE_YAML, error);
+    return ctl_print_packed(&definition, DOCUMENT_YAML, error);
 }
 
 static lod_status print_text(const lod_explanation *why, lod_error *error)
@@ -128,5 +128,5 @@ lod_status ctl_explain(ctl_context *context, lod_error *error)
     why.metric = fmax(-DBL_MAX, fmin(why.metric, DBL_MAX)); /* JSON has no infinity */
     wire_buffer out = CTL_TEXT_BUFFER;
     wire_pack_explanation(&out, &why);
-    return ctl_print_packed(&out, WIRE_JSON, error);
+    return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }

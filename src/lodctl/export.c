@@ -65,7 +65,7 @@ static lod_status fail_file(const char *path, lod_error *error)
 
 /* It closes `file`. */
 static lod_status write_stream(ctl_snapshot *snapshot, FILE *file, const char *path,
-                               wire_format format, lod_error *error)
+                               document_format format, lod_error *error)
 {
     lod_status status = ctl_snapshot_write(snapshot, file, format, true, error);
     if (status == LOD_OK &&
@@ -76,7 +76,7 @@ static lod_status write_stream(ctl_snapshot *snapshot, FILE *file, const char *p
 }
 
 /* A regular file is replaced whole or not at all. A link, a pipe or a device is written through. */
-static lod_status write_file(ctl_snapshot *snapshot, const char *path, wire_format format,
+static lod_status write_file(ctl_snapshot *snapshot, const char *path, document_format format,
                              lod_error *error)
 {
     struct stat old;
@@ -86,9 +86,9 @@ static lod_status write_file(ctl_snapshot *snapshot, const char *path, wire_form
         return file == NULL ? fail_file(path, error)
                             : write_stream(snapshot, file, path, format, error);
     }
-    char draft[PATH_MAX + 32];
-    (void)snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)getpid());
-    FILE *file = fopen(draft, "wxe");
+    char partial[PATH_MAX + 32];
+    (void)snprintf(partial, sizeof partial, "%s.%ld.part", path, (long)getpid());
+    FILE *file = fopen(partial, "wxe");
     if (file == NULL) {
         return fail_file(path, error);
     }
@@ -96,11 +96,11 @@ static lod_status write_file(ctl_snapshot *snapshot, const char *path, wire_form
         (void)fchmod(fileno(file), old.st_mode & ACCESSPERMS);
     }
     lod_status status = write_stream(snapshot, file, path, format, error);
-    if (status == LOD_OK && rename(draft, path) != 0) {
+    if (status == LOD_OK && rename(partial, path) != 0) {
         status = fail_file(path, error);
     }
     if (status != LOD_OK) {
-        (void)unlink(draft);
+        (void)unlink(partial);
     }
     return status;
 }
@@ -108,8 +108,9 @@ static lod_status write_file(ctl_snapshot *snapshot, const char *path, wire_form
 static lod_status write_scene(const ctl_options *options, ctl_snapshot *snapshot, lod_error *error)
 {
     const char *path = options->output;
-    wire_format format =
-        options->json || (path != NULL && wire_is_json_name(path)) ? WIRE_JSON : WIRE_YAML;
+    document_format format = options->json || (path != NULL && document_is_json_name(path))
+                                 ? DOCUMENT_JSON
+                                 : DOCUMENT_YAML;
     ctl_progress_clear();
     if (path == NULL || strcmp(path, "-") == 0) {
         return ctl_snapshot_write(snapshot, stdout, format, !isatty(STDOUT_FILENO), error);

@@ -140,7 +140,7 @@ static void report(const ctl_context *context, const command *chosen, const lod_
 {
     (void)fputs("lodctl: ", stderr);
     if (context->blames_document) {
-        ctl_print_text(stderr, lod_text_of(wire_document_message(&context->document, error).text));
+        ctl_print_text(stderr, lod_text_of(document_message(&context->document, error).text));
     } else {
         ctl_print_text(stderr, lod_text_of(lod_error_message(error).text));
     }

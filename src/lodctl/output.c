@@ -135,7 +135,7 @@ lod_status ctl_print_selections_json(const lod_selected *list, size_t count, lod
         wire_pack_text(&out, name_of(list[i].key, &room));
         wire_pack_selection(&out, list[i].selection);
     }
-    return ctl_print_packed(&out, WIRE_JSON, error);
+    return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }
 
 void ctl_print_budget(FILE *file, const lod_update *update)
@@ -144,14 +144,14 @@ void ctl_print_budget(FILE *file, const lod_update *update)
                   update->over_budget ? ", over budget" : "");
 }
 
-lod_status ctl_print_packed(wire_buffer *packed, wire_format format, lod_error *error)
+lod_status ctl_print_packed(wire_buffer *packed, document_format format, lod_error *error)
 {
-    wire_writer *writer = packed->failed ? NULL : wire_writer_create(stdout, format);
+    document_writer *writer = packed->failed ? NULL : document_writer_create(stdout, format);
     if (writer != NULL) {
-        wire_write_packed(writer, wire_buffer_bytes(packed));
+        document_write_packed(writer, wire_buffer_bytes(packed));
     }
     wire_buffer_free(packed);
-    return writer == NULL ? lod_fail_memory(error) : wire_writer_finish(writer, error);
+    return writer == NULL ? lod_fail_memory(error) : document_writer_finish(writer, error);
 }
 
 static bool shows_progress;

@@ -2,7 +2,7 @@
 #ifndef LOD_LODCTL_OUTPUT_H
 #define LOD_LODCTL_OUTPUT_H
 
-#include "wire/writer.h"
+#include "document/writer.h"
 
 #include <lod/client.h>
 
@@ -34,7 +34,7 @@ lod_status ctl_print_selections_json(const lod_selected *list, size_t count, lod
 void ctl_print_budget(FILE *file, const lod_update *update);
 
 /* Prints the one value in `packed` as a line, and frees the buffer. */
-lod_status ctl_print_packed(wire_buffer *packed, wire_format format, lod_error *error);
+lod_status ctl_print_packed(wire_buffer *packed, document_format format, lod_error *error);
 
 /* An empty buffer to pack for that. */
 #define CTL_TEXT_BUFFER ((wire_buffer){.for_text = true})

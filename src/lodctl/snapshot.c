@@ -60,7 +60,7 @@ static int compare_entries(const void *left, const void *right, void *section)
 }
 
 typedef struct output {
-    wire_writer *writer;
+    document_writer *writer;
     bool shows_progress;
     bool has_failed;
     char culprit[LOD_PLACE_SIZE]; /* what the writer first failed on */
@@ -74,18 +74,18 @@ static void write_section(output *out, const char *key, ctl_section *section, bo
         return;
     }
     qsort_r(section->entries.at, count, sizeof *entries, compare_entries, section);
-    wire_write_key(out->writer, lod_text_of(key));
-    wire_write_begin(out->writer, is_map);
+    document_write_key(out->writer, lod_text_of(key));
+    document_write_begin(out->writer, is_map);
     for (size_t i = 0; i < count && !out->has_failed; i++) {
         lod_text name = name_of(section, &entries[i]);
         if (i + 1 < count && lod_text_equal(name, name_of(section, &entries[i + 1]))) {
             continue;
         }
         if (is_map) {
-            wire_write_key(out->writer, name);
+            document_write_key(out->writer, name);
         }
-        if (!wire_write_packed(out->writer,
-                               (lod_text){name.data + name.size, entries[i].value_size})) {
+        if (!document_write_packed(out->writer,
+                                   (lod_text){name.data + name.size, entries[i].value_size})) {
             out->has_failed = true;
             (void)snprintf(out->culprit, sizeof out->culprit, "%s[\"%s\"]", key,
                            lod_quote(name).text);
@@ -94,26 +94,26 @@ static void write_section(output *out, const char *key, ctl_section *section, bo
             ctl_progress("Writing", i, count);
         }
     }
-    wire_write_end(out->writer);
+    document_write_end(out->writer);
 }
 
-lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, wire_format format,
+lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, document_format format,
                               bool shows_progress, lod_error *error)
 {
-    output out = {wire_writer_create(file, format), shows_progress, false, "meta"};
+    output out = {document_writer_create(file, format), shows_progress, false, "meta"};
     if (out.writer == NULL) {
         return lod_fail_memory(error);
     }
-    wire_write_begin(out.writer, true);
+    document_write_begin(out.writer, true);
     if (snapshot->meta.count > 0) {
-        wire_write_key(out.writer, lod_text_of("meta"));
-        out.has_failed = !wire_write_packed(out.writer, wire_buffer_bytes(&snapshot->meta));
+        document_write_key(out.writer, lod_text_of("meta"));
+        out.has_failed = !document_write_packed(out.writer, wire_buffer_bytes(&snapshot->meta));
     }
     write_section(&out, "heuristics", &snapshot->heuristics, true);
     write_section(&out, "roots", &snapshot->roots, false);
     write_section(&out, "overrides", &snapshot->overrides, true);
-    wire_write_end(out.writer);
-    lod_status status = wire_writer_finish(out.writer, error);
+    document_write_end(out.writer);
+    lod_status status = document_writer_finish(out.writer, error);
     return out.has_failed ? lod_error_within(error, "%s", out.culprit) : status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef LOD_LODCTL_SNAPSHOT_H
 #define LOD_LODCTL_SNAPSHOT_H
 
-#include "wire/writer.h"
+#include "document/writer.h"
 
 #include <lod/client.h>
 
@@ -27,7 +27,7 @@ typedef struct ctl_snapshot {
 bool ctl_snapshot_add(ctl_snapshot *snapshot, const lod_edit *page);
 
 /* Writes a scene document, with each section sorted by name. */
-lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, wire_format format,
+lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, document_format format,
                               bool shows_progress, lod_error *error);
 
 /* Leaves it empty. */

@@ -53,7 +53,7 @@ static lod_status print_json(const stream *self, const lod_update *update, lod_e
     for (size_t i = 0; i < update->count; i++) {
         wire_pack_selection(&out, update->list[i].selection);
     }
-    return ctl_print_packed(&out, WIRE_JSON, error);
+    return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }
 
 static void print_text(const stream *self, const lod_update *update)

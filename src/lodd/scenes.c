@@ -1,11 +1,11 @@
 #include "lodd/scenes.h"
 
-#include "wire/document.h"
+#include "document/document.h"
 
 #include <stdlib.h>
 
 typedef struct lodd_scene_document {
-    wire_document file;
+    document_file file;
     lod_edit edit;
 } lodd_scene_document;
 
@@ -24,9 +24,9 @@ bool lodd_scenes_read(lodd_scenes *scenes, lodd_scene_files files)
         lodd_scene_document *document = &scenes->documents[i];
         scenes->list[scenes->count++] = (lod_file_scene){files.at[i].name, &document->edit};
         lod_error error;
-        if (wire_document_load_scene(&document->file, files.at[i].path, &document->edit, &error) !=
+        if (document_load_scene(&document->file, files.at[i].path, &document->edit, &error) !=
             LOD_OK) {
-            lod_log_error("%s", wire_document_message(&document->file, &error).text);
+            lod_log_error("%s", document_message(&document->file, &error).text);
             ok = false;
         }
     }
@@ -39,10 +39,9 @@ bool lodd_scenes_serve(const lodd_scenes *scenes, lod_server *server, const lod_
     lod_error error;
     if (lod_server_load_files(server, scenes->list, scenes->count, limits, &culprit, &error) !=
         LOD_OK) {
-        lod_log_error("%s",
-                      culprit < scenes->count
-                          ? wire_document_message(&scenes->documents[culprit].file, &error).text
-                          : lod_error_message(&error).text);
+        lod_log_error("%s", culprit < scenes->count
+                                ? document_message(&scenes->documents[culprit].file, &error).text
+                                : lod_error_message(&error).text);
         return false;
     }
     for (size_t i = 0; i < scenes->count; i++) {
@@ -56,7 +55,7 @@ bool lodd_scenes_serve(const lodd_scenes *scenes, lod_server *server, const lod_
 void lodd_scenes_close(lodd_scenes *scenes)
 {
     for (size_t i = 0; i < scenes->count; i++) {
-        wire_document_close(&scenes->documents[i].file);
+        document_close(&scenes->documents[i].file);
     }
     free(scenes->documents);
     free(scenes->list);

@@ -4,11 +4,10 @@
 
 static lod_status read_config(lodd_setup *setup, const lodd_options *options, lod_error *error)
 {
-    wire_document *file = &setup->file;
+    document_file *file = &setup->file;
     const char *path = options->config_path ? options->config_path : "the defaults";
-    lod_status status = options->config_path
-                            ? wire_document_load(file, path, error)
-                            : wire_document_parse(file, path, lod_text_of(""), error);
+    lod_status status = options->config_path ? document_load(file, path, error)
+                                             : document_parse(file, path, lod_text_of(""), error);
     if (status != LOD_OK ||
         lodd_config_read(&file->arena, &file->value, path, &setup->config, error) != LOD_OK) {
         return error->status;
@@ -89,12 +88,12 @@ void lodd_setup_destroy(lodd_setup *setup)
     lodd_scenes_close(&setup->scenes);
     lod_tls_context_destroy(setup->tls);
     lod_tokens_destroy(setup->tokens);
-    wire_document_close(&setup->file);
+    document_close(&setup->file);
     free(setup);
 }
 
 bool lodd_setup_complain(const lodd_setup *setup, const lod_error *error)
 {
-    lod_log_error("%s", wire_document_message(&setup->file, error).text);
+    lod_log_error("%s", document_message(&setup->file, error).text);
     return false;
 }

@@ -4,13 +4,13 @@
 #define LOD_LODD_SETUP_H
 
 #include "access/tls.h"
+#include "document/document.h"
 #include "http/guard.h"
 #include "lodd/options.h"
 #include "lodd/scenes.h"
-#include "wire/document.h"
 
 typedef struct lodd_setup {
-    wire_document file;
+    document_file file;
     lodd_config config; /* with the command line applied */
     lod_guard guard;
     lod_tokens *tokens;

@@ -82,7 +82,7 @@ static lod_status read_meta(wire_arena *arena, const wire_value *value, void *ou
     }
     lod_text *meta = wire_allocate(arena, 1, sizeof *meta, error);
     ((lod_edit *)out)->meta = meta;
-    return meta == NULL ? error->status : wire_read_kept(arena, value, meta, error);
+    return meta == NULL ? error->status : wire_read_opaque(arena, value, meta, error);
 }
 
 static const wire_field edit_fields[] = {
@@ -97,7 +97,7 @@ wire_table wire_edit_table(lod_edit *edit)
     return WIRE_TABLE(edit_fields, edit);
 }
 
-wire_table wire_document_table(lod_edit *edit)
+wire_table wire_scene_table(lod_edit *edit)
 {
     wire_table table = wire_edit_table(edit);
     table.count--;

@@ -138,7 +138,7 @@ static lod_status read_other(wire_arena *arena, const wire_value *value, lod_heu
     }
     lod_field *fields = NULL;
     size_t count = 0;
-    if (wire_read_kept(arena, value, &heuristic->source, error) != LOD_OK ||
+    if (wire_read_opaque(arena, value, &heuristic->source, error) != LOD_OK ||
         wire_read_named(arena, value, read_field, sizeof *fields, &fields, &count, error) !=
             LOD_OK) {
         return error->status;

@@ -18,13 +18,14 @@ typedef struct wire_changes {
     uint64_t seq;
     uint64_t revision;
     bool reset;
-    bool more;     /* more will follow even this list's last part */
-    lod_text meta; /* packed; empty leaves it out */
+    bool more; /* more will follow even this list's last part */
 
     bool has_budget; /* send the three below */
     double bias;
     uint64_t cost;
     bool over_budget;
+
+    lod_text meta; /* packed; empty leaves it out */
 } wire_changes;
 
 /* Packs one `changes` notification, from the `key` and `now` of as many entries as make a part, and

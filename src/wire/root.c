@@ -110,7 +110,7 @@ lod_status wire_read_root(wire_arena *arena, const wire_value *value, void *out,
         [TRANSFORM] = WIRE_OPTIONAL("transform", wire_read_transform, lod_root, transform),
         [DEFAULT_INDEX] = WIRE_OPTIONAL("default_index", wire_read_int32, lod_root, default_index),
         [COSTS] = WIRE_OPTIONAL("costs", read_costs, lod_root, costs),
-        [DATA] = WIRE_OPTIONAL("data", wire_read_kept, lod_root, data),
+        [DATA] = WIRE_OPTIONAL("data", wire_read_opaque, lod_root, data),
     };
     lod_root *root = out;
     *root = (lod_root){.transform = lod_transform_at((lod_vec3){0})};

@@ -10,8 +10,8 @@
 
 enum {
     /* Of `meta`, `data` and unknown heuristics, so that they fit inside any message. */
-    WIRE_MAX_KEPT_DEPTH = 24,
-    WIRE_MAX_KEPT_SIZE = 1 << 20,
+    WIRE_MAX_OPAQUE_DEPTH = 24,
+    WIRE_MAX_OPAQUE_SIZE = 1 << 20,
 };
 
 wire_reader wire_read_key;           /* lod_key */
@@ -20,14 +20,14 @@ wire_reader wire_read_new_heuristic; /* const lod_heuristic *, in the arena */
 wire_reader wire_read_mode;          /* lod_override_mode */
 wire_reader wire_read_root;          /* lod_root */
 wire_reader wire_read_edit;          /* lod_edit, from a map of the fields of wire_edit_table() */
-wire_reader wire_read_kept;          /* lod_text: any value, packed again in the arena */
+wire_reader wire_read_opaque;        /* lod_text: any value, packed again in the arena */
 
 /* `remove`, `meta`, `heuristics`, `roots` and `overrides`, for a map that has other keys too. It
  * empties `edit`. */
 wire_table wire_edit_table(lod_edit *edit);
 
 /* The same less `remove`: a scene document. */
-wire_table wire_document_table(lod_edit *edit);
+wire_table wire_scene_table(lod_edit *edit);
 
 lod_status wire_read_overrides(wire_arena *arena, const wire_value *value,
                                const lod_override **overrides, size_t *count, lod_error *error);

@@ -7,10 +7,10 @@ enum {
     ALLOWANCE_PER_BYTE = 16,
 };
 
-bool wire_arena_init(wire_arena *arena, size_t kept)
+bool wire_arena_init(wire_arena *arena, size_t retained)
 {
     *arena = (wire_arena){.allowance = BASE_ALLOWANCE};
-    return msgpack_zone_init(&arena->zone, kept);
+    return msgpack_zone_init(&arena->zone, retained);
 }
 
 void wire_arena_clear(wire_arena *arena)

@@ -21,9 +21,9 @@ enum {
     WIRE_ARENA_LARGE = 1 << 20, /* holds the largest camera */
 };
 
-/* `kept` bytes survive each clearing, so work that fits them allocates nothing. False if memory ran
- * out. An arena may be moved by assignment. */
-bool wire_arena_init(wire_arena *arena, size_t kept);
+/* `retained` bytes survive each clearing, so work that fits them allocates nothing. False if memory
+ * ran out. An arena may be moved by assignment. */
+bool wire_arena_init(wire_arena *arena, size_t retained);
 void wire_arena_clear(wire_arena *arena);
 void wire_arena_close(wire_arena *arena);
 

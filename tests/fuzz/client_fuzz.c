@@ -1,6 +1,6 @@
 /* A daemon's bytes, through the client's framing and its readers of notifications and results. */
 #include "client/inbox.h"
-#include "client/notices.h"
+#include "client/notifications.h"
 #include "fuzz.h"
 #include "wire/reply.h"
 #include "wire/scene.h"
@@ -26,7 +26,7 @@ static void on_closed(void *out, uint32_t view, lod_text reason)
     wire_pack_text(out, reason);
 }
 
-static void hear_response(wire_arena *arena, const wire_message *message, wire_buffer *out)
+static void handle_response(wire_arena *arena, const wire_message *message, wire_buffer *out)
 {
     lod_error error;
     lod_explanation explanation;
@@ -40,7 +40,7 @@ static void hear_response(wire_arena *arena, const wire_message *message, wire_b
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wire_buffer out = {0};
-    client_notices notices = {.listener = {&out, on_changes, on_edited, on_closed}};
+    client_notifications notifications = {.listener = {&out, on_changes, on_edited, on_closed}};
     client_inbox inbox = {0};
     wire_arena arena;
     REQUIRE(wire_arena_init(&arena, WIRE_ARENA_SMALL));
@@ -59,13 +59,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 continue;
             }
             if (message.kind == WIRE_RESPONSE) {
-                hear_response(&arena, &message, &out);
+                handle_response(&arena, &message, &out);
             } else {
-                client_notices_hear(&notices, &arena, &message, &error);
+                client_notifications_handle(&notifications, &arena, &message, &error);
             }
         }
     }
-    client_notices_close(&notices);
+    client_notifications_close(&notifications);
     wire_arena_close(&arena);
     wire_buffer_free(&inbox.bytes);
     wire_buffer_free(&out);

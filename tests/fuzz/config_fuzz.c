@@ -1,7 +1,7 @@
 /* lodd.yaml. What is accepted must be in range, and what is refused must name the file. */
+#include "document/document.h"
 #include "fuzz.h"
 #include "lodd/config.h"
-#include "wire/document.h"
 
 #include <string.h>
 
@@ -23,15 +23,15 @@ static void check_accepted(const lodd_config *config)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    wire_document file;
+    document_file file;
     lodd_config config;
     lod_error error;
-    if (wire_document_parse(&file, path, (lod_text){(const char *)data, size}, &error) == LOD_OK &&
+    if (document_parse(&file, path, (lod_text){(const char *)data, size}, &error) == LOD_OK &&
         lodd_config_read(&file.arena, &file.value, path, &config, &error) == LOD_OK) {
         check_accepted(&config);
     } else {
-        REQUIRE(strncmp(wire_document_message(&file, &error).text, path, strlen(path)) == 0);
+        REQUIRE(strncmp(document_message(&file, &error).text, path, strlen(path)) == 0);
     }
-    wire_document_close(&file);
+    document_close(&file);
     return 0;
 }

@@ -1,10 +1,10 @@
 /* A scene file, as YAML and as JSON. One that loads must survive being written and read again. */
+#include "document/document.h"
+#include "document/writer.h"
 #include "fuzz.h"
-#include "wire/document.h"
 #include "wire/scene.h"
-#include "wire/writer.h"
 
-static void check_written(const lod_edit *edit, wire_format format)
+static void check_written(const lod_edit *edit, document_format format)
 {
     wire_buffer packed = {.for_text = true};
     wire_pack_edit(&packed, edit);
@@ -12,21 +12,21 @@ static void check_written(const lod_edit *edit, wire_format format)
     size_t size = 0;
     lod_error error;
     FILE *file = open_memstream(&text, &size);
-    wire_writer *writer = wire_writer_create(file, format);
-    wire_write_packed(writer, wire_buffer_bytes(&packed));
-    lod_status status = wire_writer_finish(writer, &error);
-    REQUIRE(fclose(file) == 0 && (status == LOD_OK || format == WIRE_JSON));
+    document_writer *writer = document_writer_create(file, format);
+    document_write_packed(writer, wire_buffer_bytes(&packed));
+    lod_status status = document_writer_finish(writer, &error);
+    REQUIRE(fclose(file) == 0 && (status == LOD_OK || format == DOCUMENT_JSON));
 
     if (status == LOD_OK) {
-        wire_document document;
+        document_file document;
         lod_edit again;
         wire_buffer packed_again = {.for_text = true};
-        REQUIRE(wire_document_parse_scene(&document, format == WIRE_JSON ? "a.json" : "a.yaml",
-                                          (lod_text){text, size}, &again, &error) == LOD_OK);
+        REQUIRE(document_parse_scene(&document, format == DOCUMENT_JSON ? "a.json" : "a.yaml",
+                                     (lod_text){text, size}, &again, &error) == LOD_OK);
         wire_pack_edit(&packed_again, &again);
         REQUIRE(lod_text_equal(wire_buffer_bytes(&packed), wire_buffer_bytes(&packed_again)));
         wire_buffer_free(&packed_again);
-        wire_document_close(&document);
+        document_close(&document);
     }
     free(text);
     wire_buffer_free(&packed);
@@ -34,22 +34,22 @@ static void check_written(const lod_edit *edit, wire_format format)
 
 static void load(const char *name, lod_text text)
 {
-    wire_document document;
+    document_file document;
     lod_edit edit;
     lod_error error;
-    lod_status status = wire_document_parse_scene(&document, name, text, &edit, &error);
+    lod_status status = document_parse_scene(&document, name, text, &edit, &error);
     REQUIRE(status != LOD_UNAVAILABLE);
     if (status == LOD_OK) {
-        check_written(&edit, WIRE_YAML);
-        check_written(&edit, WIRE_JSON);
+        check_written(&edit, DOCUMENT_YAML);
+        check_written(&edit, DOCUMENT_JSON);
         lod_scene *scene = lod_scene_create(NULL);
         status = lod_scene_edit(scene, &edit, &error);
         lod_scene_destroy(scene);
     }
     if (status != LOD_OK) {
-        REQUIRE(wire_document_message(&document, &error).text[0] == name[0]);
+        REQUIRE(document_message(&document, &error).text[0] == name[0]);
     }
-    wire_document_close(&document);
+    document_close(&document);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* pack_seeds FILE FOLDER writes each entry of a YAML list to a file of its own, as MessagePack. An
  * entry {stream: [...]} gives those values one after another. */
-#include "wire/document.h"
+#include "document/document.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -26,16 +26,16 @@ int main(int argc, char **argv)
         (void)fputs("usage: pack_seeds FILE FOLDER\n", stderr);
         return 2;
     }
-    wire_document document;
+    document_file document;
     lod_error error;
-    bool done = wire_document_load(&document, argv[1], &error) == LOD_OK;
+    bool done = document_load(&document, argv[1], &error) == LOD_OK;
     if (!done) {
-        (void)fprintf(stderr, "%s\n", wire_document_message(&document, &error).text);
+        (void)fprintf(stderr, "%s\n", document_message(&document, &error).text);
     }
     done = done && document.value.type == MSGPACK_OBJECT_ARRAY;
     for (uint32_t i = 0; done && i < document.value.via.array.size; i++) {
         done = write_seed(&document.value.via.array.ptr[i], argv[2], i);
     }
-    wire_document_close(&document);
+    document_close(&document);
     return !done;
 }

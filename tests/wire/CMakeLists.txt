@@ -1,7 +1,6 @@
 lod_unit_test(frame lod_wire)
 lod_unit_test(request lod_document)
 lod_unit_test(reply lod_document)
-lod_unit_test(document lod_document)
 
 # Counts allocations.
 lod_unit_test(footprint lod_document)

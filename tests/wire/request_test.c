@@ -146,10 +146,10 @@ static void equal_data_gives_equal_bytes(void **state)
                                   BYTES("\xdc\x00\x02\xd1\x00\x01\xcb\x3f\xe0\0\0\0\0\0\0")};
     for (size_t i = 0; i < LOD_COUNT_OF(encodings); i++) {
         wire_value value;
-        lod_text kept = {0};
+        lod_text opaque = {0};
         assert_int_equal(wire_unpack(&arena, encodings[i], &value, &error), LOD_OK);
-        assert_int_equal(wire_read_kept(&arena, &value, &kept, &error), LOD_OK);
-        assert_true(lod_text_equal(kept, encodings[0]));
+        assert_int_equal(wire_read_opaque(&arena, &value, &opaque, &error), LOD_OK);
+        assert_true(lod_text_equal(opaque, encodings[0]));
     }
 }
 
@@ -158,7 +158,7 @@ static void text_must_be_utf8(void **state)
     (void)state;
     const lod_text strings[] = {BYTES("\xa1\xff"), BYTES("\xa2\xc0\x80"), BYTES("\xa3\xed\xa0\x80"),
                                 BYTES("\xa1\xc3")};
-    wire_reader *const readers[] = {wire_read_text, wire_read_key, wire_read_kept};
+    wire_reader *const readers[] = {wire_read_text, wire_read_key, wire_read_opaque};
     for (size_t i = 0; i < LOD_COUNT_OF(strings) * LOD_COUNT_OF(readers); i++) {
         wire_value value;
         lod_text out[2];

@@ -1,5 +1,5 @@
-#include "wire/emitter.h"
-#include "wire/syntax.h"
+#include "document/emitter.h"
+#include "document/syntax.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -122,7 +122,7 @@ static lod_status scalar(void *state, const wire_value *value, lod_error *error)
     double number = 0;
     if (wire_number(value, &number)) {
         if (isfinite(number)) {
-            return emit_word(state, wire_format_number(value).text, error);
+            return emit_word(state, document_format_number(value).text, error);
         }
         return emit_word(state, isnan(number) ? ".nan" : number < 0 ? "-.inf" : ".inf", error);
     }
@@ -133,9 +133,10 @@ static lod_status scalar(void *state, const wire_value *value, lod_error *error)
     case MSGPACK_OBJECT_STR:
         return emit_text(state, NULL, wire_text(value), needs_no_quotes(wire_text(value)), error);
     case MSGPACK_OBJECT_BIN:
-        return emit_bytes(state, WIRE_BINARY_TAG, value->via.bin.ptr, value->via.bin.size, error);
+        return emit_bytes(state, DOCUMENT_BINARY_TAG, value->via.bin.ptr, value->via.bin.size,
+                          error);
     case MSGPACK_OBJECT_EXT:
-        (void)snprintf(tag, sizeof tag, WIRE_EXTENSION_TAG "%d", value->via.ext.type);
+        (void)snprintf(tag, sizeof tag, DOCUMENT_EXTENSION_TAG "%d", value->via.ext.type);
         return emit_bytes(state, tag, value->via.ext.ptr, value->via.ext.size, error);
     default:
         return emit_word(state, "null", error);
@@ -151,4 +152,4 @@ static lod_status finish(void *state, lod_error *error)
     return emit(state, yaml_stream_end_event_initialize(&event), &event, error);
 }
 
-const wire_emitter wire_yaml_emitter = {create, begin, end, scalar, NULL, finish, destroy};
+const document_emitter document_yaml_emitter = {create, begin, end, scalar, NULL, finish, destroy};

@@ -1,4 +1,4 @@
-#include "wire/syntax.h"
+#include "document/syntax.h"
 
 #include "base/table.h"
 
@@ -28,8 +28,8 @@ static void append(msgpack_object_map *map, lod_table *keys, const msgpack_objec
     }
 }
 
-lod_status wire_merge(wire_arena *arena, msgpack_object_map *map, const wire_value *sources,
-                      lod_error *error)
+lod_status document_merge(wire_arena *arena, msgpack_object_map *map, const wire_value *sources,
+                          lod_error *error)
 {
     size_t count = 1;
     if (sources->type == MSGPACK_OBJECT_ARRAY) {

@@ -3,15 +3,15 @@
 
 static void assert_reads_as(const char *name, lod_text text, const char *yaml)
 {
-    wire_document document;
+    document_file document;
     wire_buffer packed = {0};
     lod_error error;
-    if (wire_document_parse(&document, name, text, &error) != LOD_OK) {
-        fail_msg("%s", wire_document_message(&document, &error).text);
+    if (document_parse(&document, name, text, &error) != LOD_OK) {
+        fail_msg("%s", document_message(&document, &error).text);
     }
     wire_pack_value(&packed, &document.value);
     assert_packed(&packed, yaml);
-    wire_document_close(&document);
+    document_close(&document);
 }
 
 static void scalars_follow_the_core_schema(void **state)
@@ -62,7 +62,7 @@ static void written_text_reads_back(void **state)
     static const char json[] =
         "{\"a\":[\"\",\"null\",\"Y\",\"1\",\"a: b\",\"\\u0000\\u001B\\n\",\"\xC3\xA9\"],"
         "\"b\":[0.1,1.0e+20,-0.0,0.30000000000000004,4.94065645841247e-324]}";
-    assert_written(wire_buffer_bytes(&packed), WIRE_JSON, json);
+    assert_written(wire_buffer_bytes(&packed), DOCUMENT_JSON, json);
     assert_packed(&packed, yaml);
     assert_reads_as("a.json", BYTES(json), yaml);
 }
@@ -77,18 +77,17 @@ static void a_scenes_roots_may_share_anchors(void **state)
         "<<: {roots: [&a {path: /a, items: [hi]}, {<<: *a, path: /b}, {<<: *a, path: /c}]}",
     };
     for (size_t i = 0; i < LOD_COUNT_OF(files); i++) {
-        wire_document document;
+        document_file document;
         wire_buffer packed = {.for_text = true};
         lod_edit edit;
         lod_error error;
-        assert_int_equal(
-            wire_document_parse_scene(&document, "a", lod_text_of(files[i]), &edit, &error),
-            LOD_OK);
+        assert_int_equal(document_parse_scene(&document, "a", lod_text_of(files[i]), &edit, &error),
+                         LOD_OK);
         wire_pack_edit(&packed, &edit);
         assert_packed(&packed, "{roots: [{path: /a, items: [hi], position: [0, 0, 0]}, "
                                "{path: /b, items: [hi], position: [0, 0, 0]}, "
                                "{path: /c, items: [hi], position: [0, 0, 0]}]}");
-        wire_document_close(&document);
+        document_close(&document);
     }
 }
 
@@ -138,21 +137,21 @@ static void errors_name_their_line_and_column(void **state)
     for (size_t i = 0; i < LOD_COUNT_OF(unsound); i++) {
         const char *expected = unsound[i][1];
         const char *name = strstr(expected, "a.json") == expected ? "a.json" : "a.yaml";
-        wire_document document;
+        document_file document;
         lod_edit edit;
         lod_error error;
         lod_scene *scene = lod_scene_create(NULL);
-        if (wire_document_parse_scene(&document, name, lod_text_of(unsound[i][0]), &edit, &error) ==
+        if (document_parse_scene(&document, name, lod_text_of(unsound[i][0]), &edit, &error) ==
                 LOD_OK &&
             lod_scene_edit(scene, &edit, &error) == LOD_OK) {
             fail_msg("accepted %s", unsound[i][0]);
         }
-        wire_file_message message = wire_document_message(&document, &error);
+        document_error_text message = document_message(&document, &error);
         if (strncmp(message.text, expected, strlen(expected)) != 0) {
             fail_msg("\"%s\" does not begin \"%s\"", message.text, expected);
         }
         lod_scene_destroy(scene);
-        wire_document_close(&document);
+        document_close(&document);
     }
 }
 
@@ -163,11 +162,11 @@ static void unreadable_files(void **state)
         {LOD_TEST_DATA "/absent", "absent: cannot be read: No such file"},
         {LOD_TEST_DATA, "data: cannot be read: Is a directory"}};
     for (size_t i = 0; i < LOD_COUNT_OF(cases); i++) {
-        wire_document document;
+        document_file document;
         lod_error error;
-        assert_int_not_equal(wire_document_load(&document, cases[i][0], &error), LOD_OK);
-        assert_contains(wire_document_message(&document, &error).text, cases[i][1]);
-        wire_document_close(&document);
+        assert_int_not_equal(document_load(&document, cases[i][0], &error), LOD_OK);
+        assert_contains(document_message(&document, &error).text, cases[i][1]);
+        document_close(&document);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "wire/emitter.h"
+#include "document/emitter.h"
 
 #include <assert.h>
 #include <math.h>
@@ -94,7 +94,7 @@ static lod_status scalar(void *state, const wire_value *value, lod_error *error)
         if (!isfinite(number)) {
             return fail_unwritable("NaN or infinity", error);
         }
-        wire_digits digits = wire_format_number(value);
+        document_digits digits = document_format_number(value);
         return check(yajl_gen_number(yajl, digits.text, lod_text_of(digits.text).size), error);
     }
     switch (value->type) {
@@ -123,4 +123,5 @@ static lod_status finish(void *state, lod_error *error)
     return LOD_OK;
 }
 
-const wire_emitter wire_json_emitter = {create, begin, end, scalar, break_line, finish, free};
+const document_emitter document_json_emitter = {create,     begin,  end, scalar,
+                                                break_line, finish, free};

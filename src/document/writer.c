@@ -1,4 +1,4 @@
-#include "wire/emitter.h"
+#include "document/emitter.h"
 #include "wire/frame.h"
 
 #include <assert.h>
@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct wire_writer {
-    const wire_emitter *emitter;
+struct document_writer {
+    const document_emitter *emitter;
     void *state;
     wire_arena arena;
     bool is_map[WIRE_MAX_DEPTH];
@@ -15,9 +15,9 @@ struct wire_writer {
     lod_error error; /* LOD_OK until the first */
 };
 
-wire_digits wire_format_number(const wire_value *number)
+document_digits document_format_number(const wire_value *number)
 {
-    wire_digits digits;
+    document_digits digits;
     char *text = digits.text;
     if (number->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
         (void)snprintf(text, sizeof digits, "%" PRIu64, number->via.u64);
@@ -42,14 +42,14 @@ wire_digits wire_format_number(const wire_value *number)
     return digits;
 }
 
-wire_writer *wire_writer_create(FILE *file, wire_format format)
+document_writer *document_writer_create(FILE *file, document_format format)
 {
-    wire_writer *writer = calloc(1, sizeof *writer);
+    document_writer *writer = calloc(1, sizeof *writer);
     if (writer == NULL || !wire_arena_init(&writer->arena, WIRE_ARENA_SMALL)) {
         free(writer);
         return NULL;
     }
-    writer->emitter = format == WIRE_JSON ? &wire_json_emitter : &wire_yaml_emitter;
+    writer->emitter = format == DOCUMENT_JSON ? &document_json_emitter : &document_yaml_emitter;
     writer->state = writer->emitter->create(file);
     if (writer->state == NULL) {
         wire_arena_close(&writer->arena);
@@ -59,61 +59,61 @@ wire_writer *wire_writer_create(FILE *file, wire_format format)
     return writer;
 }
 
-static bool is_sound(const wire_writer *writer)
+static bool is_ok(const document_writer *writer)
 {
     return writer->error.status == LOD_OK;
 }
 
-lod_status wire_writer_finish(wire_writer *writer, lod_error *error)
+lod_status document_writer_finish(document_writer *writer, lod_error *error)
 {
-    if (!is_sound(writer)) {
+    if (!is_ok(writer)) {
         *error = writer->error;
     }
     lod_status status =
-        is_sound(writer) ? writer->emitter->finish(writer->state, error) : error->status;
+        is_ok(writer) ? writer->emitter->finish(writer->state, error) : error->status;
     writer->emitter->destroy(writer->state);
     wire_arena_close(&writer->arena);
     free(writer);
     return status;
 }
 
-static void break_line(wire_writer *writer)
+static void break_line(document_writer *writer)
 {
     if (writer->emitter->break_line != NULL) {
         writer->emitter->break_line(writer->state);
     }
 }
 
-void wire_write_begin(wire_writer *writer, bool is_map)
+void document_write_begin(document_writer *writer, bool is_map)
 {
     assert(writer->depth < WIRE_MAX_DEPTH);
     writer->is_map[writer->depth++] = is_map;
-    if (is_sound(writer)) {
+    if (is_ok(writer)) {
         writer->emitter->begin(writer->state, is_map, false, &writer->error);
     }
 }
 
-void wire_write_end(wire_writer *writer)
+void document_write_end(document_writer *writer)
 {
     writer->depth--;
-    if (is_sound(writer)) {
+    if (is_ok(writer)) {
         break_line(writer);
         writer->emitter->end(writer->state, writer->is_map[writer->depth], &writer->error);
     }
 }
 
-void wire_write_key(wire_writer *writer, lod_text key)
+void document_write_key(document_writer *writer, lod_text key)
 {
     wire_value value = {MSGPACK_OBJECT_STR, {.str = {(uint32_t)key.size, key.data}}};
-    if (is_sound(writer)) {
+    if (is_ok(writer)) {
         break_line(writer);
         writer->emitter->scalar(writer->state, &value, &writer->error);
     }
 }
 
-static lod_status write_value(wire_writer *writer, const wire_value *value)
+static lod_status write_value(document_writer *writer, const wire_value *value)
 {
-    const wire_emitter *emitter = writer->emitter;
+    const document_emitter *emitter = writer->emitter;
     lod_error *error = &writer->error;
     bool is_map = value->type == MSGPACK_OBJECT_MAP;
     if (!is_map && value->type != MSGPACK_OBJECT_ARRAY) {
@@ -139,11 +139,11 @@ static lod_status write_value(wire_writer *writer, const wire_value *value)
     return emitter->end(writer->state, is_map, error);
 }
 
-bool wire_write_packed(wire_writer *writer, lod_text bytes)
+bool document_write_packed(document_writer *writer, lod_text bytes)
 {
     wire_value value;
     wire_arena_clear(&writer->arena);
-    if (!is_sound(writer) || wire_unpack(&writer->arena, bytes, &value, &writer->error) != LOD_OK) {
+    if (!is_ok(writer) || wire_unpack(&writer->arena, bytes, &value, &writer->error) != LOD_OK) {
         return false;
     }
     if (writer->depth > 0 && !writer->is_map[writer->depth - 1]) {

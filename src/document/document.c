@@ -1,7 +1,7 @@
-#include "wire/document.h"
+#include "document/document.h"
 
+#include "document/syntax.h"
 #include "wire/scene.h"
-#include "wire/syntax.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,15 +14,15 @@ enum {
     ARENA_CHUNK = 64 << 10,
 };
 
-bool wire_is_json_name(const char *name)
+bool document_is_json_name(const char *name)
 {
     const char *dot = strrchr(name, '.');
     return dot != NULL && strcasecmp(dot, ".json") == 0;
 }
 
-static wire_syntax *syntax_of(const wire_document *document)
+static document_syntax *syntax_of(const document_file *document)
 {
-    return wire_is_json_name(document->name) ? wire_parse_json : wire_parse_yaml;
+    return document_is_json_name(document->name) ? document_parse_json : document_parse_yaml;
 }
 
 static lod_status fail_file(lod_error *error)
@@ -49,9 +49,9 @@ static lod_status read_stream(FILE *file, wire_buffer *text, lod_error *error)
     return LOD_OK;
 }
 
-static lod_status read_file(wire_document *document, const char *path, lod_error *error)
+static lod_status read_file(document_file *document, const char *path, lod_error *error)
 {
-    *document = (wire_document){.name = path};
+    *document = (document_file){.name = path};
     FILE *file = fopen(path, "rbe");
     if (file == NULL) {
         return fail_file(error);
@@ -61,10 +61,10 @@ static lod_status read_file(wire_document *document, const char *path, lod_error
     return status;
 }
 
-static lod_status copy_text(wire_document *document, const char *name, lod_text text,
+static lod_status copy_text(document_file *document, const char *name, lod_text text,
                             lod_error *error)
 {
-    *document = (wire_document){.name = name};
+    *document = (document_file){.name = name};
     if (!lod_array_reserve(&document->text, text.size + 1)) {
         return lod_fail_memory(error);
     }
@@ -72,7 +72,7 @@ static lod_status copy_text(wire_document *document, const char *name, lod_text 
     return LOD_OK;
 }
 
-static lod_status build(wire_document *document, bool packs_roots, size_t *root_count,
+static lod_status build(document_file *document, bool packs_roots, size_t *root_count,
                         lod_error *error)
 {
     document->has_arena = wire_arena_init(&document->arena, ARENA_CHUNK);
@@ -81,11 +81,11 @@ static lod_status build(wire_document *document, bool packs_roots, size_t *root_
     }
     /* The cap on aliases already keeps the tree in proportion to the file. */
     document->arena.allowance = SIZE_MAX / 2;
-    return wire_build_tree(document, syntax_of(document), packs_roots, root_count, error);
+    return document_build_tree(document, syntax_of(document), packs_roots, root_count, error);
 }
 
 /* One root's tree at a time. What is read borrows from the packed bytes, not from that tree. */
-static lod_status read_packed_roots(wire_document *document, lod_root *roots, size_t count,
+static lod_status read_packed_roots(document_file *document, lod_root *roots, size_t count,
                                     wire_arena *scratch, lod_error *error)
 {
     const wire_buffer *packed = &document->roots;
@@ -103,7 +103,7 @@ static lod_status read_packed_roots(wire_document *document, lod_root *roots, si
     return LOD_OK;
 }
 
-static lod_status read_scene(wire_document *document, lod_edit *edit, lod_error *error)
+static lod_status read_scene(document_file *document, lod_edit *edit, lod_error *error)
 {
     size_t count = 0;
     if (build(document, true, &count, error) != LOD_OK) {
@@ -112,7 +112,7 @@ static lod_status read_scene(wire_document *document, lod_edit *edit, lod_error 
     if (document->value.type == MSGPACK_OBJECT_NIL) {
         return lod_fail(error, LOD_BAD_REQUEST, "the file is empty; an empty scene is written {}");
     }
-    wire_table table = wire_document_table(edit);
+    wire_table table = wire_scene_table(edit);
     if (wire_read_tables(&document->arena, &document->value, &table, 1, error) != LOD_OK) {
         return error->status;
     }
@@ -131,56 +131,57 @@ static lod_status read_scene(wire_document *document, lod_edit *edit, lod_error 
     return status;
 }
 
-lod_status wire_document_load(wire_document *document, const char *path, lod_error *error)
+lod_status document_load(document_file *document, const char *path, lod_error *error)
 {
     size_t count = 0;
     lod_status status = read_file(document, path, error);
     return status == LOD_OK ? build(document, false, &count, error) : status;
 }
 
-lod_status wire_document_load_scene(wire_document *document, const char *path, lod_edit *edit,
-                                    lod_error *error)
-{
-    lod_status status = read_file(document, path, error);
-    return status == LOD_OK ? read_scene(document, edit, error) : status;
-}
-
-lod_status wire_document_parse(wire_document *document, const char *name, lod_text text,
+lod_status document_load_scene(document_file *document, const char *path, lod_edit *edit,
                                lod_error *error)
 {
+    lod_status status = read_file(document, path, error);
+    return status == LOD_OK ? read_scene(document, edit, error) : status;
+}
+
+lod_status document_parse(document_file *document, const char *name, lod_text text,
+                          lod_error *error)
+{
     size_t count = 0;
     lod_status status = copy_text(document, name, text, error);
     return status == LOD_OK ? build(document, false, &count, error) : status;
 }
 
-lod_status wire_document_parse_scene(wire_document *document, const char *name, lod_text text,
-                                     lod_edit *edit, lod_error *error)
+lod_status document_parse_scene(document_file *document, const char *name, lod_text text,
+                                lod_edit *edit, lod_error *error)
 {
     lod_status status = copy_text(document, name, text, error);
     return status == LOD_OK ? read_scene(document, edit, error) : status;
 }
 
-void wire_document_close(wire_document *document)
+void document_close(document_file *document)
 {
     if (document->has_arena) {
         wire_arena_close(&document->arena);
     }
     wire_buffer_free(&document->text);
     wire_buffer_free(&document->roots);
-    *document = (wire_document){0};
+    *document = (document_file){0};
 }
 
-wire_file_message wire_document_message(const wire_document *document, const lod_error *error)
+document_error_text document_message(const document_file *document, const lod_error *error)
 {
-    wire_mark mark = document->failure;
+    document_mark mark = document->failure;
     if (mark.line == 0 && error->place[0] != '\0' && document->has_arena) {
-        mark = wire_locate(wire_buffer_bytes(&document->text), syntax_of(document), error->place);
+        mark =
+            document_locate(wire_buffer_bytes(&document->text), syntax_of(document), error->place);
     }
     char line[48] = "";
     if (mark.line > 0) {
         (void)snprintf(line, sizeof line, ":%zu:%zu", mark.line, mark.column);
     }
-    wire_file_message message;
+    document_error_text message;
     (void)snprintf(message.text, sizeof message.text, "%.960s%s: %s", document->name, line,
                    lod_error_message(error).text);
     return message;

@@ -1,6 +1,6 @@
 /* Finds a place such as `roots[3].transform` by parsing the file again, so that a file without
  * errors pays nothing for line numbers. */
-#include "wire/syntax.h"
+#include "document/syntax.h"
 
 #include "wire/frame.h"
 
@@ -19,7 +19,7 @@ typedef struct locator {
     level levels[WIRE_MAX_DEPTH];
     unsigned depth;
     const char *best_rest;
-    wire_mark best;
+    document_mark best;
 } locator;
 
 /* What follows `step` in `rest`, or NULL if that is not its next step. */
@@ -49,7 +49,7 @@ static const char *after_index(const char *rest, size_t index)
 }
 
 /* Notes the value that begins with `event`, and gives the rest of the place if that lies in it. */
-static const char *visit(locator *self, const wire_event *event)
+static const char *visit(locator *self, const document_event *event)
 {
     if (self->depth == 0) {
         return self->place;
@@ -72,10 +72,10 @@ static const char *visit(locator *self, const wire_event *event)
     return around->is_map ? NULL : around->next;
 }
 
-static lod_status hear(void *context, const wire_event *event, lod_error *error)
+static lod_status on_event(void *context, const document_event *event, lod_error *error)
 {
     locator *self = context;
-    if (event->type == WIRE_EVENT_END) {
+    if (event->type == DOCUMENT_EVENT_END) {
         self->depth--;
         return LOD_OK;
     }
@@ -83,21 +83,21 @@ static lod_status hear(void *context, const wire_event *event, lod_error *error)
         self->best = event->mark;
     }
     const char *rest = visit(self, event);
-    if (event->type == WIRE_EVENT_LIST || event->type == WIRE_EVENT_MAP) {
+    if (event->type == DOCUMENT_EVENT_LIST || event->type == DOCUMENT_EVENT_MAP) {
         if (self->depth == WIRE_MAX_DEPTH) {
             return lod_fail(error, LOD_LIMIT, "nested too deep");
         }
-        self->levels[self->depth++] = (level){event->type == WIRE_EVENT_MAP, 0, rest, NULL};
+        self->levels[self->depth++] = (level){event->type == DOCUMENT_EVENT_MAP, 0, rest, NULL};
     }
     return LOD_OK;
 }
 
-wire_mark wire_locate(lod_text text, wire_syntax *parse, const char *place)
+document_mark document_locate(lod_text text, document_syntax *parse, const char *place)
 {
     locator self = {.place = place, .best_rest = place};
-    wire_mark failure;
+    document_mark failure;
     lod_error error;
     /* Should this fail, the nearest place so far is still of use. */
-    (void)parse(text, (wire_listener){hear, &self}, &failure, &error);
+    (void)parse(text, (document_listener){on_event, &self}, &failure, &error);
     return self.best;
 }

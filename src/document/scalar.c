@@ -1,5 +1,5 @@
 /* What the two syntaxes share. */
-#include "wire/syntax.h"
+#include "document/syntax.h"
 
 #include <errno.h>
 #include <math.h>
@@ -64,7 +64,7 @@ static bool resolve_number(const char *text, wire_value *value)
     return is_one_of(text, ".nan", ".NaN", ".NAN");
 }
 
-wire_value wire_resolve_scalar(lod_text text)
+wire_value document_resolve_scalar(lod_text text)
 {
     const char *string = text.data;
     wire_value value;
@@ -81,11 +81,11 @@ wire_value wire_resolve_scalar(lod_text text)
     return (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, string}}};
 }
 
-void wire_mark_advance(wire_mark *mark, lod_text text)
+void document_mark_advance(document_mark *mark, lod_text text)
 {
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '\n') {
-            *mark = (wire_mark){mark->line + 1, 1};
+            *mark = (document_mark){mark->line + 1, 1};
         } else if ((text.data[i] & 0xC0) != 0x80) {
             mark->column++;
         }

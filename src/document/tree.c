@@ -1,6 +1,6 @@
 /* Builds a tree from events, with YAML's anchors and merges. An alias shares its anchor's tree, so
  * it costs nothing here; what it would cost anyone who walks the tree is counted, and capped. */
-#include "wire/syntax.h"
+#include "document/syntax.h"
 
 #include "base/table.h"
 #include "wire/frame.h"
@@ -8,30 +8,30 @@
 #include <string.h>
 
 enum {
-    FREE_WEIGHT = 4 << 20,
-    WEIGHT_PER_BYTE = 16, /* of the file */
+    FREE_EXPANSION = 4 << 20,
+    EXPANSION_PER_BYTE = 16, /* of the file */
 };
 
 typedef struct anchor {
     lod_text name;
     wire_value value;
-    size_t weight;
+    size_t expanded_size;
     unsigned height;
 } anchor;
 
 /* A list or a map that has not ended yet. */
 typedef struct level {
     bool is_map;
-    bool packs;      /* its entries go to the document's `roots` */
-    size_t first;    /* of its values, in `pending` */
-    size_t merge;    /* where in `pending` the value of its `<<` is, or 0 */
-    lod_text anchor; /* if it defines one */
-    size_t weight;   /* the builder's, when it began */
-    unsigned height; /* the greatest among its values */
+    bool packs;           /* its entries go to the document's `roots` */
+    size_t first;         /* of its values, in `pending` */
+    size_t merge;         /* where in `pending` the value of its `<<` is, or 0 */
+    lod_text anchor;      /* if it defines one */
+    size_t expanded_size; /* the builder's, when it began */
+    unsigned height;      /* the greatest among its values */
 } level;
 
 typedef struct builder {
-    wire_document *document;
+    document_file *document;
     bool packs_roots, has_value;
     size_t root_count;
     wire_arena scratch; /* for the root being read */
@@ -43,7 +43,7 @@ typedef struct builder {
 
     LOD_ARRAY(anchor) anchors;
     lod_table anchor_names;
-    size_t weight; /* values and bytes of text so far, with aliases expanded */
+    size_t expanded_size; /* values and bytes of text so far, with aliases expanded */
 } builder;
 
 /* An anchored value outlives the root that it is written in. */
@@ -125,15 +125,15 @@ static lod_status add_alias(builder *self, lod_text name, lod_error *error)
     if (self->depth + found->height > WIRE_MAX_DEPTH) {
         return fail_depth(error);
     }
-    self->weight += found->weight;
-    if (self->weight > FREE_WEIGHT + WEIGHT_PER_BYTE * self->document->text.count) {
+    self->expanded_size += found->expanded_size;
+    if (self->expanded_size > FREE_EXPANSION + EXPANSION_PER_BYTE * self->document->text.count) {
         return lod_fail(error, LOD_LIMIT, "aliases expand to over %d times the size of the file",
-                        WEIGHT_PER_BYTE);
+                        EXPANSION_PER_BYTE);
     }
     return add(self, found->value, found->height, error);
 }
 
-static lod_status add_scalar(builder *self, const wire_event *event, lod_text name,
+static lod_status add_scalar(builder *self, const document_event *event, lod_text name,
                              lod_error *error)
 {
     wire_value value = event->scalar;
@@ -152,7 +152,7 @@ static lod_status add_scalar(builder *self, const wire_event *event, lod_text na
          define_anchor(self, (anchor){name, value, 1 + size, 0}, error) != LOD_OK)) {
         return error->status;
     }
-    self->weight += 1 + size;
+    self->expanded_size += 1 + size;
 
     level *around = self->depth > 0 ? &self->levels[self->depth - 1] : NULL;
     if (event->is_merge && around != NULL && around->is_map &&
@@ -175,7 +175,7 @@ static lod_status begin(builder *self, bool is_map, lod_text name, lod_error *er
     bool packs = self->packs_roots && !is_map && self->open_anchors == 0 && self->depth == 1 &&
                  self->levels[0].is_map && count % 2 == 1 &&
                  lod_text_equal(wire_text(&self->pending.at[count - 1]), lod_text_of("roots"));
-    self->levels[self->depth++] = (level){is_map, packs, count, 0, name, self->weight++, 0};
+    self->levels[self->depth++] = (level){is_map, packs, count, 0, name, self->expanded_size++, 0};
     return LOD_OK;
 }
 
@@ -210,7 +210,7 @@ static lod_status end_map(builder *self, const level *map, wire_value *value, lo
     if (map->merge == 0) {
         return LOD_OK;
     }
-    return wire_merge(arena_of(self), &value->via.map, &self->pending.at[map->merge], error);
+    return document_merge(arena_of(self), &value->via.map, &self->pending.at[map->merge], error);
 }
 
 static lod_status end(builder *self, lod_error *error)
@@ -224,7 +224,8 @@ static lod_status end(builder *self, lod_error *error)
     self->depth--;
     if (ended.anchor.size > 0) {
         self->open_anchors--;
-        anchor defined = {ended.anchor, value, self->weight - ended.weight, ended.height + 1};
+        anchor defined = {ended.anchor, value, self->expanded_size - ended.expanded_size,
+                          ended.height + 1};
         if (define_anchor(self, defined, error) != LOD_OK) {
             return error->status;
         }
@@ -232,39 +233,39 @@ static lod_status end(builder *self, lod_error *error)
     return add(self, value, ended.height + 1, error);
 }
 
-static lod_status hear(void *context, const wire_event *event, lod_error *error)
+static lod_status on_event(void *context, const document_event *event, lod_error *error)
 {
     builder *self = context;
-    bool is_nil = event->type == WIRE_EVENT_SCALAR && event->scalar.type == MSGPACK_OBJECT_NIL;
+    bool is_nil = event->type == DOCUMENT_EVENT_SCALAR && event->scalar.type == MSGPACK_OBJECT_NIL;
     if (self->has_value && !is_nil) {
         return lod_fail(error, LOD_BAD_REQUEST, "a second document begins; a file holds one");
     }
-    if (event->type == WIRE_EVENT_END) {
+    if (event->type == DOCUMENT_EVENT_END) {
         return end(self, error);
     }
     lod_text name = event->anchor;
-    if (event->type == WIRE_EVENT_ALIAS) {
+    if (event->type == DOCUMENT_EVENT_ALIAS) {
         return add_alias(self, name, error);
     }
     if (name.size > 0 &&
         copy_bytes(&self->document->arena, &name.data, name.size, error) != LOD_OK) {
         return error->status;
     }
-    if (event->type == WIRE_EVENT_SCALAR) {
+    if (event->type == DOCUMENT_EVENT_SCALAR) {
         return add_scalar(self, event, name, error);
     }
-    return begin(self, event->type == WIRE_EVENT_MAP, name, error);
+    return begin(self, event->type == DOCUMENT_EVENT_MAP, name, error);
 }
 
-lod_status wire_build_tree(wire_document *document, wire_syntax *parse, bool packs_roots,
-                           size_t *root_count, lod_error *error)
+lod_status document_build_tree(document_file *document, document_syntax *parse, bool packs_roots,
+                               size_t *root_count, lod_error *error)
 {
     builder self = {.document = document, .packs_roots = packs_roots};
     if (!wire_arena_init(&self.scratch, WIRE_ARENA_SMALL)) {
         return lod_fail_memory(error);
     }
-    lod_status status = parse(wire_buffer_bytes(&document->text), (wire_listener){hear, &self},
-                              &document->failure, error);
+    lod_status status = parse(wire_buffer_bytes(&document->text),
+                              (document_listener){on_event, &self}, &document->failure, error);
     *root_count = self.root_count;
     wire_arena_close(&self.scratch);
     lod_array_free(&self.pending);

@@ -1,15 +1,15 @@
 /* libyaml's events as ours. */
+#include "document/syntax.h"
 #include "wire/read.h"
-#include "wire/syntax.h"
 
 #include <string.h>
 
 #include <openssl/evp.h>
 #include <yaml.h>
 
-static wire_mark mark_of(yaml_mark_t mark)
+static document_mark mark_of(yaml_mark_t mark)
 {
-    return (wire_mark){mark.line + 1, mark.column + 1};
+    return (document_mark){mark.line + 1, mark.column + 1};
 }
 
 static lod_text text_of(const yaml_char_t *string)
@@ -54,20 +54,20 @@ static lod_status read_tagged(const yaml_event_t *event, wire_value *value, lod_
     yaml_char_t *bytes = event->data.scalar.value;
     lod_text text = {(const char *)bytes, event->data.scalar.length};
 
-    if (strcmp(tag, WIRE_BINARY_TAG) == 0) {
+    if (strcmp(tag, DOCUMENT_BINARY_TAG) == 0) {
         *value = (wire_value){MSGPACK_OBJECT_BIN, {.bin = {0, text.data}}};
         return decode_base64(bytes, text.size, &value->via.bin.size, error);
     }
-    if (strncmp(tag, WIRE_EXTENSION_TAG, strlen(WIRE_EXTENSION_TAG)) == 0) {
+    if (strncmp(tag, DOCUMENT_EXTENSION_TAG, strlen(DOCUMENT_EXTENSION_TAG)) == 0) {
         char *end = NULL;
-        const char *digits = tag + strlen(WIRE_EXTENSION_TAG);
+        const char *digits = tag + strlen(DOCUMENT_EXTENSION_TAG);
         long type = strtol(digits, &end, 10);
         if (end != digits && *end == '\0' && type >= INT8_MIN && type <= INT8_MAX) {
             *value = (wire_value){MSGPACK_OBJECT_EXT, {.ext = {(int8_t)type, 0, text.data}}};
             return decode_base64(bytes, text.size, &value->via.ext.size, error);
         }
     }
-    *value = wire_resolve_scalar(text);
+    *value = document_resolve_scalar(text);
     double number = 0;
     if (strcmp(tag, YAML_FLOAT_TAG) == 0 && wire_number(value, &number)) {
         *value = (wire_value){MSGPACK_OBJECT_FLOAT64, {.f64 = number}};
@@ -79,14 +79,14 @@ static lod_status read_tagged(const yaml_event_t *event, wire_value *value, lod_
     return fits ? LOD_OK : fail_tag(event->data.scalar.tag, error);
 }
 
-static lod_status read_scalar(const yaml_event_t *event, wire_event *ours, lod_error *error)
+static lod_status read_scalar(const yaml_event_t *event, document_event *ours, lod_error *error)
 {
     const char *tag = (const char *)event->data.scalar.tag;
     lod_text text = {(const char *)event->data.scalar.value, event->data.scalar.length};
-    ours->type = WIRE_EVENT_SCALAR;
+    ours->type = DOCUMENT_EVENT_SCALAR;
     ours->anchor = text_of(event->data.scalar.anchor);
     if (tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
-        ours->scalar = wire_resolve_scalar(text);
+        ours->scalar = document_resolve_scalar(text);
         ours->is_merge = strcmp(text.data, "<<") == 0;
         return LOD_OK;
     }
@@ -102,25 +102,26 @@ static lod_status check_tag(const yaml_char_t *tag, const char *usual, lod_error
     return tag == NULL || strcmp((const char *)tag, usual) == 0 ? LOD_OK : fail_tag(tag, error);
 }
 
-static lod_status pass_on(const yaml_event_t *event, wire_listener listener, lod_error *error)
+static lod_status emit_event(const yaml_event_t *event, document_listener listener,
+                             lod_error *error)
 {
-    wire_event ours = {.type = WIRE_EVENT_END, .mark = mark_of(event->start_mark)};
+    document_event ours = {.type = DOCUMENT_EVENT_END, .mark = mark_of(event->start_mark)};
     lod_status status = LOD_OK;
     switch (event->type) {
     case YAML_SCALAR_EVENT:
         status = read_scalar(event, &ours, error);
         break;
     case YAML_ALIAS_EVENT:
-        ours.type = WIRE_EVENT_ALIAS;
+        ours.type = DOCUMENT_EVENT_ALIAS;
         ours.anchor = text_of(event->data.alias.anchor);
         break;
     case YAML_SEQUENCE_START_EVENT:
-        ours.type = WIRE_EVENT_LIST;
+        ours.type = DOCUMENT_EVENT_LIST;
         ours.anchor = text_of(event->data.sequence_start.anchor);
         status = check_tag(event->data.sequence_start.tag, YAML_SEQ_TAG, error);
         break;
     case YAML_MAPPING_START_EVENT:
-        ours.type = WIRE_EVENT_MAP;
+        ours.type = DOCUMENT_EVENT_MAP;
         ours.anchor = text_of(event->data.mapping_start.anchor);
         status = check_tag(event->data.mapping_start.tag, YAML_MAP_TAG, error);
         break;
@@ -130,19 +131,19 @@ static lod_status pass_on(const yaml_event_t *event, wire_listener listener, lod
     default:
         return LOD_OK;
     }
-    return status == LOD_OK ? listener.hear(listener.context, &ours, error) : status;
+    return status == LOD_OK ? listener.on_event(listener.context, &ours, error) : status;
 }
 
-static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, wire_mark *failure,
+static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, document_mark *failure,
                               lod_error *error)
 {
     if (parser->error == YAML_MEMORY_ERROR || parser->problem == NULL) {
         return lod_fail_memory(error);
     }
     if (parser->error == YAML_READER_ERROR) {
-        *failure = (wire_mark){1, 1};
+        *failure = (document_mark){1, 1};
         size_t offset = parser->problem_offset < text.size ? parser->problem_offset : text.size;
-        wire_mark_advance(failure, (lod_text){text.data, offset});
+        document_mark_advance(failure, (lod_text){text.data, offset});
         return lod_fail(error, LOD_BAD_REQUEST, "%s; the file must be text in UTF-8",
                         parser->problem);
     }
@@ -157,8 +158,8 @@ static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, wire_m
                     parser->context, mark_of(parser->context_mark).line);
 }
 
-lod_status wire_parse_yaml(lod_text text, wire_listener listener, wire_mark *failure,
-                           lod_error *error)
+lod_status document_parse_yaml(lod_text text, document_listener listener, document_mark *failure,
+                               lod_error *error)
 {
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
@@ -172,7 +173,7 @@ lod_status wire_parse_yaml(lod_text text, wire_listener listener, wire_mark *fai
             status = fail_syntax(&parser, text, failure, error);
             break;
         }
-        status = pass_on(&event, listener, error);
+        status = emit_event(&event, listener, error);
         if (status != LOD_OK) {
             *failure = mark_of(event.start_mark);
         }

@@ -1,4 +1,4 @@
-#include "client/notices.h"
+#include "client/notifications.h"
 
 #include "wire/reply.h"
 #include "wire/scene.h"
@@ -68,34 +68,34 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
     return LOD_OK;
 }
 
-static client_parts *find_parts(client_notices *notices, uint32_t view)
+static client_parts *find_parts(client_notifications *notifications, uint32_t view)
 {
-    for (size_t i = 0; i < notices->unfinished.count; i++) {
-        if (notices->unfinished.at[i].view == view) {
-            return &notices->unfinished.at[i];
+    for (size_t i = 0; i < notifications->unfinished.count; i++) {
+        if (notifications->unfinished.at[i].view == view) {
+            return &notifications->unfinished.at[i];
         }
     }
     return NULL;
 }
 
-static client_parts *begin_parts(client_notices *notices, const lod_update *first)
+static client_parts *begin_parts(client_notifications *notifications, const lod_update *first)
 {
     client_parts parts = {.view = first->view, .reset = first->reset};
-    if (!lod_array_reserve(&notices->unfinished, 1) ||
+    if (!lod_array_reserve(&notifications->unfinished, 1) ||
         !wire_arena_init(&parts.paths, WIRE_PART_SIZE)) {
         return NULL;
     }
-    notices->unfinished.at[notices->unfinished.count] = parts;
-    return &notices->unfinished.at[notices->unfinished.count++];
+    notifications->unfinished.at[notifications->unfinished.count] = parts;
+    return &notifications->unfinished.at[notifications->unfinished.count++];
 }
 
-void client_notices_forget(client_notices *notices, uint32_t view)
+void client_notifications_forget(client_notifications *notifications, uint32_t view)
 {
-    client_parts *parts = find_parts(notices, view);
+    client_parts *parts = find_parts(notifications, view);
     if (parts != NULL) {
         lod_array_free(&parts->list);
         wire_arena_close(&parts->paths);
-        *parts = notices->unfinished.at[--notices->unfinished.count];
+        *parts = notifications->unfinished.at[--notifications->unfinished.count];
     }
 }
 
@@ -118,8 +118,8 @@ static bool add_part(client_parts *parts, const lod_update *update)
     return true;
 }
 
-static lod_status hear_changes(client_notices *notices, wire_arena *arena, const wire_value *params,
-                               lod_error *error)
+static lod_status handle_changes(client_notifications *notifications, wire_arena *arena,
+                                 const wire_value *params, lod_error *error)
 {
     lod_update update = {0};
     bool more = false;
@@ -127,11 +127,11 @@ static lod_status hear_changes(client_notices *notices, wire_arena *arena, const
         return error->status;
     }
     if (update.reset) {
-        client_notices_forget(notices, update.view);
+        client_notifications_forget(notifications, update.view);
     }
-    client_parts *parts = find_parts(notices, update.view);
+    client_parts *parts = find_parts(notifications, update.view);
     if (parts != NULL || more) {
-        parts = parts != NULL ? parts : begin_parts(notices, &update);
+        parts = parts != NULL ? parts : begin_parts(notifications, &update);
         if (parts == NULL || !add_part(parts, &update)) {
             return lod_fail_memory(error);
         }
@@ -140,8 +140,8 @@ static lod_status hear_changes(client_notices *notices, wire_arena *arena, const
         update.count = parts->list.count;
     }
     if (!more) {
-        notices->listener.changes(notices->listener.context, &update);
-        client_notices_forget(notices, update.view);
+        notifications->listener.changes(notifications->listener.context, &update);
+        client_notifications_forget(notifications, update.view);
     }
     return LOD_OK;
 }
@@ -162,8 +162,8 @@ static lod_status read_removed(wire_arena *arena, const wire_value *value, void 
                           &edited->removed_count, error);
 }
 
-static lod_status hear_edited(client_notices *notices, wire_arena *arena, const wire_value *params,
-                              lod_error *error)
+static lod_status handle_edited(client_notifications *notifications, wire_arena *arena,
+                                const wire_value *params, lod_error *error)
 {
     static const wire_field fields[] = {
         WIRE_REQUIRED("scene", wire_read_text, lod_edited, scene),
@@ -176,7 +176,7 @@ static lod_status hear_edited(client_notices *notices, wire_arena *arena, const 
     if (wire_read_tables(arena, params, &WIRE_TABLE(fields, &edited), 1, error) != LOD_OK) {
         return error->status;
     }
-    notices->listener.edited(notices->listener.context, &edited);
+    notifications->listener.edited(notifications->listener.context, &edited);
     return LOD_OK;
 }
 
@@ -185,8 +185,8 @@ typedef struct closing {
     lod_text reason;
 } closing;
 
-static lod_status hear_closed(client_notices *notices, wire_arena *arena, const wire_value *params,
-                              lod_error *error)
+static lod_status handle_closed(client_notifications *notifications, wire_arena *arena,
+                                const wire_value *params, lod_error *error)
 {
     static const wire_field fields[] = {
         WIRE_REQUIRED("view", wire_read_uint32, closing, view),
@@ -196,9 +196,9 @@ static lod_status hear_closed(client_notices *notices, wire_arena *arena, const 
     if (wire_read_tables(arena, params, &WIRE_TABLE(fields, &closed), 1, error) != LOD_OK) {
         return error->status;
     }
-    client_notices_forget(notices, closed.view);
-    if (notices->listener.closed != NULL) {
-        notices->listener.closed(notices->listener.context, closed.view, closed.reason);
+    client_notifications_forget(notifications, closed.view);
+    if (notifications->listener.closed != NULL) {
+        notifications->listener.closed(notifications->listener.context, closed.view, closed.reason);
     }
     return LOD_OK;
 }
@@ -208,31 +208,31 @@ static bool is_named(const wire_message *message, const char *name)
     return lod_text_equal(message->method, lod_text_of(name));
 }
 
-lod_status client_notices_hear(client_notices *notices, wire_arena *arena,
-                               const wire_message *message, lod_error *error)
+lod_status client_notifications_handle(client_notifications *notifications, wire_arena *arena,
+                                       const wire_message *message, lod_error *error)
 {
-    const lod_client_listener *listener = &notices->listener;
+    const lod_client_listener *listener = &notifications->listener;
     const wire_value *params = NULL;
     if (wire_message_params(message, &params, error) != LOD_OK) {
         return LOD_OK; /* not one that we know */
     }
     if (is_named(message, "changes") && listener->changes != NULL) {
-        return hear_changes(notices, arena, params, error);
+        return handle_changes(notifications, arena, params, error);
     }
     if (is_named(message, "edited") && listener->edited != NULL) {
-        return hear_edited(notices, arena, params, error);
+        return handle_edited(notifications, arena, params, error);
     }
     if (is_named(message, "closed")) {
-        return hear_closed(notices, arena, params, error);
+        return handle_closed(notifications, arena, params, error);
     }
     if (is_named(message, "error")) {
-        lod_error *kept =
-            wire_find(params, "method") == NULL ? &notices->farewell : &notices->refusal;
-        if (kept->status == LOD_OK) {
-            wire_error_read(params, kept);
+        lod_error *first = wire_find(params, "method") == NULL ? &notifications->close_reason
+                                                               : &notifications->refusal;
+        if (first->status == LOD_OK) {
+            wire_error_read(params, first);
         }
     } else if (is_named(message, "shutdown")) {
-        lod_fail(&notices->farewell, LOD_UNAVAILABLE, "the daemon shut down");
+        lod_fail(&notifications->close_reason, LOD_UNAVAILABLE, "the daemon shut down");
         if (listener->shutdown != NULL) {
             listener->shutdown(listener->context);
         }
@@ -240,10 +240,10 @@ lod_status client_notices_hear(client_notices *notices, wire_arena *arena,
     return LOD_OK;
 }
 
-void client_notices_close(client_notices *notices)
+void client_notifications_close(client_notifications *notifications)
 {
-    while (notices->unfinished.count > 0) {
-        client_notices_forget(notices, notices->unfinished.at[0].view);
+    while (notifications->unfinished.count > 0) {
+        client_notifications_forget(notifications, notifications->unfinished.at[0].view);
     }
-    lod_array_free(&notices->unfinished);
+    lod_array_free(&notifications->unfinished);
 }

@@ -1,4 +1,4 @@
-/* Values that are kept for clients and never acted on. */
+/* Opaque values: those that are stored for clients and never acted on. */
 #include "wire/scene.h"
 
 #include <string.h>
@@ -29,8 +29,8 @@ static lod_status check(const wire_value *value, unsigned depth, lod_error *erro
     if (!is_container(value)) {
         return wire_check_text(wire_text(value), error);
     }
-    if (depth == WIRE_MAX_KEPT_DEPTH) {
-        return lod_fail(error, LOD_LIMIT, "may nest at most %d deep", WIRE_MAX_KEPT_DEPTH);
+    if (depth == WIRE_MAX_OPAQUE_DEPTH) {
+        return lod_fail(error, LOD_LIMIT, "may nest at most %d deep", WIRE_MAX_OPAQUE_DEPTH);
     }
     lod_status status = LOD_OK;
     if (value->type == MSGPACK_OBJECT_ARRAY) {
@@ -53,32 +53,32 @@ static lod_status check(const wire_value *value, unsigned depth, lod_error *erro
     return status;
 }
 
-static lod_status keep(wire_arena *arena, const wire_buffer *packed, lod_text *kept,
-                       lod_error *error)
+static lod_status copy_packed(wire_arena *arena, const wire_buffer *packed, lod_text *bytes,
+                              lod_error *error)
 {
     if (packed->failed) {
         return lod_fail_memory(error);
     }
-    if (packed->count > WIRE_MAX_KEPT_SIZE) {
+    if (packed->count > WIRE_MAX_OPAQUE_SIZE) {
         return lod_fail(error, LOD_LIMIT, "has %zu bytes, and may have at most %d", packed->count,
-                        WIRE_MAX_KEPT_SIZE);
+                        WIRE_MAX_OPAQUE_SIZE);
     }
     char *copy = wire_allocate(arena, packed->count, 1, error);
     if (copy == NULL) {
         return error->status;
     }
-    *kept = (lod_text){memcpy(copy, packed->at, packed->count), packed->count};
+    *bytes = (lod_text){memcpy(copy, packed->at, packed->count), packed->count};
     return LOD_OK;
 }
 
-lod_status wire_read_kept(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+lod_status wire_read_opaque(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     if (check(value, 0, error) != LOD_OK) {
         return error->status;
     }
     wire_buffer packed = {0};
     wire_pack_value(&packed, value);
-    lod_status status = keep(arena, &packed, out, error);
+    lod_status status = copy_packed(arena, &packed, out, error);
     wire_buffer_free(&packed);
     return status;
 }

@@ -1,6 +1,6 @@
 /* YAJL's events as ours. JSON is nearly YAML, but libyaml refuses escaped surrogate pairs and long
  * keys, both of which JSON writers produce. */
-#include "wire/syntax.h"
+#include "document/syntax.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -10,10 +10,10 @@
 typedef struct parser {
     yajl_handle yajl;
     lod_text text;
-    size_t offset;  /* the end of the last token */
-    wire_mark mark; /* of `offset` */
+    size_t offset;      /* the end of the last token */
+    document_mark mark; /* of `offset` */
     wire_buffer digits;
-    wire_listener listener;
+    document_listener listener;
     lod_error *error;
     bool refused;      /* by the listener, or for want of memory */
     wire_arena memory; /* YAJL's */
@@ -51,8 +51,8 @@ static void release(void *context, void *block)
 static void advance(parser *self, size_t offset)
 {
     if (offset > self->offset && offset <= self->text.size) {
-        wire_mark_advance(&self->mark,
-                          (lod_text){self->text.data + self->offset, offset - self->offset});
+        document_mark_advance(&self->mark,
+                              (lod_text){self->text.data + self->offset, offset - self->offset});
         self->offset = offset;
     }
 }
@@ -68,12 +68,12 @@ static void advance_to_token(parser *self)
     advance(self, start);
 }
 
-static int pass_on(void *context, wire_event_type type, wire_value scalar)
+static int emit_event(void *context, document_event_type type, wire_value scalar)
 {
     parser *self = context;
     advance_to_token(self);
-    wire_event event = {.type = type, .mark = self->mark, .scalar = scalar};
-    self->refused = self->listener.hear(self->listener.context, &event, self->error) != LOD_OK;
+    document_event event = {.type = type, .mark = self->mark, .scalar = scalar};
+    self->refused = self->listener.on_event(self->listener.context, &event, self->error) != LOD_OK;
     if (!self->refused) {
         advance(self, yajl_get_bytes_consumed(self->yajl));
     }
@@ -82,13 +82,13 @@ static int pass_on(void *context, wire_event_type type, wire_value scalar)
 
 static int on_null(void *context)
 {
-    return pass_on(context, WIRE_EVENT_SCALAR, (wire_value){MSGPACK_OBJECT_NIL});
+    return emit_event(context, DOCUMENT_EVENT_SCALAR, (wire_value){MSGPACK_OBJECT_NIL});
 }
 
 static int on_boolean(void *context, int truth)
 {
-    return pass_on(context, WIRE_EVENT_SCALAR,
-                   (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth != 0}});
+    return emit_event(context, DOCUMENT_EVENT_SCALAR,
+                      (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth != 0}});
 }
 
 static int on_number(void *context, const char *digits, size_t size)
@@ -102,28 +102,30 @@ static int on_number(void *context, const char *digits, size_t size)
         self->refused = true;
         return false;
     }
-    return pass_on(self, WIRE_EVENT_SCALAR, wire_resolve_scalar((lod_text){self->digits.at, size}));
+    return emit_event(self, DOCUMENT_EVENT_SCALAR,
+                      document_resolve_scalar((lod_text){self->digits.at, size}));
 }
 
 static int on_string(void *context, const unsigned char *text, size_t size)
 {
-    return pass_on(context, WIRE_EVENT_SCALAR,
-                   (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)size, (const char *)text}}});
+    return emit_event(
+        context, DOCUMENT_EVENT_SCALAR,
+        (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)size, (const char *)text}}});
 }
 
 static int on_map(void *context)
 {
-    return pass_on(context, WIRE_EVENT_MAP, (wire_value){0});
+    return emit_event(context, DOCUMENT_EVENT_MAP, (wire_value){0});
 }
 
 static int on_list(void *context)
 {
-    return pass_on(context, WIRE_EVENT_LIST, (wire_value){0});
+    return emit_event(context, DOCUMENT_EVENT_LIST, (wire_value){0});
 }
 
 static int on_end(void *context)
 {
-    return pass_on(context, WIRE_EVENT_END, (wire_value){0});
+    return emit_event(context, DOCUMENT_EVENT_END, (wire_value){0});
 }
 
 static lod_status fail_syntax(parser *self)
@@ -169,8 +171,8 @@ static lod_status run(parser *self)
     return self->refused ? self->error->status : fail_syntax(self);
 }
 
-lod_status wire_parse_json(lod_text text, wire_listener listener, wire_mark *failure,
-                           lod_error *error)
+lod_status document_parse_json(lod_text text, document_listener listener, document_mark *failure,
+                               lod_error *error)
 {
     if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
         return lod_fail(error, LOD_BAD_REQUEST, "the file is in UTF-16; JSON must be in UTF-8");

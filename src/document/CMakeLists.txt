@@ -1,0 +1,20 @@
+# lod_document: YAML and JSON files to the trees that lod_wire checks, and back.
+
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+
+add_library(lod_document STATIC
+  document.c
+  json.c
+  locate.c
+  merge.c
+  scalar.c
+  tree.c
+  write_json.c
+  write_yaml.c
+  writer.c
+  yaml.c)
+target_link_libraries(lod_document
+  PUBLIC lod_wire
+  PRIVATE PkgConfig::YAML PkgConfig::YAJL PkgConfig::CRYPTO)
