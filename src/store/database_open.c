@@ -38,8 +38,7 @@ static const char schema[] =
  * would double the writes. */
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;"
                                "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-                               "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
-                               "PRAGMA journal_size_limit = 8388608";
+                               "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON";
 
 typedef struct path {
     char text[PATH_MAX + 32];
@@ -160,6 +159,9 @@ static lod_status open_locked(store_database *database, const char *directory,
         sqlite3_wal_hook(database->sqlite, on_commit, database);
         code = sqlite3_exec(database->sqlite, settings, NULL, NULL, NULL);
     }
+    if (code == SQLITE_OK) {
+        code = store_sql_limit_wal(database, STORE_USUAL_WAL_SIZE);
+    }
     if (code != SQLITE_OK) {
         return store_sql_fail_read(database, code, error);
     }
@@ -168,7 +170,8 @@ static lod_status open_locked(store_database *database, const char *directory,
         return error->status;
     }
     database->file = open(path_in(directory, "").text, O_RDWR | O_CLOEXEC);
-    if (database->file < 0) {
+    database->wal = open(path_in(directory, "-wal").text, O_RDWR | O_CLOEXEC);
+    if (database->file < 0 || database->wal < 0) {
         return lod_fail(error, LOD_UNAVAILABLE, "cannot write to the store: %s", strerror(errno));
     }
     code = store_sql_prepare_all(database);
@@ -182,7 +185,7 @@ lod_status store_database_open(const char *directory, store_database **database,
     if (opened == NULL) {
         return lod_fail_memory(error);
     }
-    opened->lock = opened->file = -1;
+    opened->lock = opened->file = opened->wal = -1;
     if (store_directory_lock(directory, &opened->lock, error) != LOD_OK ||
         open_locked(opened, directory, summary, error) != LOD_OK) {
         store_database_close(opened);
@@ -190,6 +193,30 @@ lod_status store_database_open(const char *directory, store_database **database,
     }
     *database = opened;
     return LOD_OK;
+}
+
+/* SQLite ignores a write-ahead log without a valid header. That must be on disk before the log is
+ * cut, or its older half could be replayed. */
+static bool empty_wal(int wal)
+{
+    static const char no_header[32];
+    return pwrite(wal, no_header, sizeof no_header, 0) == sizeof no_header &&
+           (lseek(wal, 0, SEEK_END) <= STORE_LEAST_WAL_SIZE ||
+            (fdatasync(wal) == 0 && ftruncate(wal, STORE_LEAST_WAL_SIZE) == 0));
+}
+
+/* SQLite would delete the write-ahead log, and another program could then take its room. */
+static void close_sqlite(store_database *database)
+{
+    bool is_spent = false;
+    if (database->has_written) {
+        sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        is_spent = store_sql_checkpoint(database) == SQLITE_OK;
+    }
+    sqlite3_close(database->sqlite);
+    if (is_spent) {
+        (void)empty_wal(database->wal); /* or the next start reads it again, to no effect */
+    }
 }
 
 void store_database_close(store_database *database)
@@ -200,7 +227,10 @@ void store_database_close(store_database *database)
     for (size_t at = 0; at < STORE_STATEMENT_COUNT; at++) {
         sqlite3_finalize(database->statements[at]);
     }
-    sqlite3_close(database->sqlite);
+    close_sqlite(database);
+    if (database->wal >= 0) {
+        close(database->wal);
+    }
     if (database->file >= 0) {
         close(database->file); /* only now, since this ends SQLite's lock on the file too */
     }

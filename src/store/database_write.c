@@ -47,16 +47,20 @@ static int put_batch(store_database *database, const store_batch *batch)
     return code;
 }
 
+/* Returns 0 or an errno. */
+static int extend(int file, off_t wanted)
+{
+    off_t size = lseek(file, 0, SEEK_END);
+    return size < wanted ? posix_fallocate(file, size, wanted - size) : 0;
+}
+
 /* Were a commit to take the last of the disk, no checkpoint could empty the write-ahead log again,
  * and not even a drop could be written. So take the room that its checkpoint will need first. */
 static int reserve_room(store_database *database)
 {
     uint64_t pages = 0;
     int code = store_sql_query(database, "PRAGMA page_count", &pages, 1);
-    off_t size = lseek(database->file, 0, SEEK_END);
-    off_t lacking = (off_t)pages * STORE_PAGE_SIZE - size;
-    int failure =
-        code == SQLITE_OK && lacking > 0 ? posix_fallocate(database->file, size, lacking) : 0;
+    int failure = code == SQLITE_OK ? extend(database->file, (off_t)pages * STORE_PAGE_SIZE) : 0;
     if (failure == 0) {
         return code;
     }
@@ -78,6 +82,9 @@ static int commit(store_database *database, const store_batch *first, const stor
 static void commit_alone(store_database *database, store_batch *batch)
 {
     int code = commit(database, batch, STAILQ_NEXT(batch, link));
+    if (code == SQLITE_FULL && store_sql_checkpoint(database) == SQLITE_OK) {
+        code = commit(database, batch, STAILQ_NEXT(batch, link));
+    }
     if (code != SQLITE_OK) {
         store_sql_fail_write(database, code, &batch->outcome);
     }
@@ -110,7 +117,8 @@ static void note_garbage(store_database *database, const store_batch *batch)
 
 void store_database_write(store_database *database, store_batches *batches)
 {
-    sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    database->has_written = true;
+    (void)extend(database->wal, STORE_LEAST_WAL_SIZE); /* or at the next write */
 
     /* Batches share one sync if they can. If not, one that is too big must not fail the rest. */
     store_batch *first = STAILQ_FIRST(batches);
@@ -157,31 +165,30 @@ static bool is_mostly_free(store_database *database)
            pages[1] > 3 * (pages[0] - pages[1]) + SPARE_PAGES;
 }
 
-static bool checkpoint(store_database *database, int mode)
+static bool shrink_wal(store_database *database)
 {
-    if (sqlite3_wal_checkpoint_v2(database->sqlite, NULL, mode, NULL, NULL) != SQLITE_OK) {
-        return false;
-    }
-    database->pages_in_wal = 0;
-    database->has_failed = false;
-    return true;
+    bool worked = store_sql_checkpoint(database) == SQLITE_OK &&
+                  store_sql_limit_wal(database, STORE_LEAST_WAL_SIZE) == SQLITE_OK &&
+                  commit(database, NULL, NULL) == SQLITE_OK;
+    return store_sql_limit_wal(database, STORE_USUAL_WAL_SIZE) == SQLITE_OK && worked;
 }
 
+/* A step fits in the smallest write-ahead log. */
 static bool shrink(store_database *database)
 {
     uint64_t left = 0;
-    if (sqlite3_exec(database->sqlite, "PRAGMA incremental_vacuum(256)", NULL, NULL, NULL) !=
+    if (sqlite3_exec(database->sqlite, "PRAGMA incremental_vacuum(64)", NULL, NULL, NULL) !=
             SQLITE_OK ||
         store_sql_query(database, "PRAGMA freelist_count", &left, 1) != SQLITE_OK) {
         return false;
     }
     database->shrinking = left > 0;
-    return database->shrinking || checkpoint(database, SQLITE_CHECKPOINT_TRUNCATE);
+    return database->shrinking || shrink_wal(database);
 }
 
 bool store_database_tidy(store_database *database)
 {
-    /* What fails here is tried again after the next write. */
+    /* What fails here is tried again if a checkpoint makes room, or else after the next write. */
     bool worked = true;
     if (database->garbage.count > 0) {
         worked = sweep(database);
@@ -191,8 +198,10 @@ bool store_database_tidy(store_database *database)
         worked = shrink(database);
     }
     database->records_written = 0;
+    bool made_room = false;
     if (database->pages_in_wal >= CHECKPOINT_PAGES || database->has_failed || !worked) {
-        (void)checkpoint(database, SQLITE_CHECKPOINT_PASSIVE);
+        bool was_in_use = database->pages_in_wal > 0;
+        made_room = store_sql_checkpoint(database) == SQLITE_OK && was_in_use;
     }
-    return worked && (database->garbage.count > 0 || database->shrinking);
+    return (worked || made_room) && (database->garbage.count > 0 || database->shrinking);
 }

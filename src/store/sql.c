@@ -3,6 +3,7 @@
 #include "store/directory.h"
 
 #include <endian.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <xxhash.h>
@@ -86,6 +87,23 @@ int store_sql_finish(store_database *database, int code)
         (void)store_sql_run(database, STORE_ROLLBACK, NULL, 0);
     }
     return code;
+}
+
+int store_sql_checkpoint(store_database *database)
+{
+    int code = sqlite3_wal_checkpoint(database->sqlite, NULL);
+    if (code == SQLITE_OK) {
+        database->pages_in_wal = 0;
+        database->has_failed = false;
+    }
+    return code;
+}
+
+int store_sql_limit_wal(store_database *database, int size)
+{
+    char sql[64];
+    (void)snprintf(sql, sizeof sql, "PRAGMA journal_size_limit = %d", size);
+    return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL);
 }
 
 lod_status store_fail_damaged(lod_error *error, const char *how)

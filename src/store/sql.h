@@ -8,6 +8,11 @@
 
 enum {
     STORE_PAGE_SIZE = 8192,
+
+    /* The write-ahead log never gets smaller than this, even between runs. However full the disk
+     * is, there is then room to start, to drop a scene and to give back its space. */
+    STORE_LEAST_WAL_SIZE = 2 << 20,
+    STORE_USUAL_WAL_SIZE = 8 << 20, /* what it is cut back to after a large write */
 };
 
 /* The statements that a running store repeats. */
@@ -32,7 +37,8 @@ struct store_database {
     sqlite3 *sqlite;
     sqlite3_stmt *statements[STORE_STATEMENT_COUNT];
     int lock;
-    int file; /* scenes.db, to reserve room in */
+    int file, wal; /* scenes.db and scenes.db-wal, to reserve room in */
+    bool has_written;
 
     uint64_t commits;
     uint64_t revision_bound;
@@ -60,6 +66,12 @@ int store_sql_query(store_database *database, const char *sql, uint64_t *numbers
 
 /* Commits if `code` is SQLITE_OK, and otherwise, or if that fails, rolls back. */
 int store_sql_finish(store_database *database, int code);
+
+/* Copies the write-ahead log into the database, so that the next commit reuses its room. */
+int store_sql_checkpoint(store_database *database);
+
+/* The first commit after a checkpoint cuts the write-ahead log back to `size`. */
+int store_sql_limit_wal(store_database *database, int size);
 
 /* Each gives LOD_UNAVAILABLE. */
 lod_status store_sql_fail_read(store_database *database, int code, lod_error *error);

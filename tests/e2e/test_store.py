@@ -201,7 +201,7 @@ DAMAGE = {
     "missing": lambda data: None,
     "empty": lambda data: b"",
     "noise": lambda data: random.Random(1).randbytes(len(data)),
-    "cut short": lambda data: data[: len(data) // 2],
+    "cut short": lambda data: data[: len(data.rstrip(b"\0")) // 2],
     "one letter": lambda data: data.replace(b"/tower-50", b"/tower-5o"),
 }
 

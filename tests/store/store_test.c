@@ -160,12 +160,13 @@ static void size_follows_the_scene_and_not_its_history(void **state)
 {
     rig *self = *state;
     const uint64_t scene_size = (uint64_t)ROOTS * DATA_SIZE;
+    const uint64_t reserved = 2 << 20; /* for a full disk */
     for (size_t round = 0; round < 40; round++) {
         fill(self, 0, true);
         assert_in_range(lod_store_get_stats(self->store).bytes, 0, 4 * scene_size);
     }
     rig_restart(self);
-    assert_in_range(rig_disk_size(self), scene_size, 8 * scene_size);
+    assert_in_range(rig_disk_size(self) - reserved, scene_size, 8 * scene_size);
 
     /* A few bytes of history, which take nearly all of the scene away. */
     lod_key tops[BRANCHES];
@@ -176,7 +177,7 @@ static void size_follows_the_scene_and_not_its_history(void **state)
     for (rig_wait(self, 0); lod_store_get_stats(self->store).bytes > scene_size / 4;) {
         compact_fully(self);
     }
-    for (size_t tries = 0; rig_disk_size(self) > scene_size / 2; tries++) {
+    for (size_t tries = 0; rig_disk_size(self) - reserved > scene_size / 2; tries++) {
         assert_in_range(tries, 0, 3000);
         uv_sleep(10);
     }
