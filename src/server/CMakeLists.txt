@@ -4,12 +4,14 @@ add_library(lod_server STATIC
   acceptor.c
   alarm.c
   batch.c
+  cgroup.c
   connection.c
   counters.c
   descriptors.c
   dispatch.c
   endpoint.c
   files.c
+  liveness.c
   lost.c
   methods_basic.c
   methods_edit.c

@@ -1,6 +1,7 @@
 #include "server/acceptor.h"
 
 #include "log/log.h"
+#include "server/liveness.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -14,16 +15,12 @@ enum {
     ACCEPTS_PER_TURN = 64,
     RETRY_MS = 100,
     WARNING_MS = 60000,
-
-    /* A dead peer is found within two minutes. */
-    KEEPALIVE_IDLE_S = 60,
-    KEEPALIVE_INTERVAL_S = 10,
-    KEEPALIVE_PROBES = 6,
 };
 
 struct lod_acceptor {
     uv_poll_t poll;
     uv_timer_t retry;
+    lod_liveness liveness;
     int socket;
     lod_endpoint endpoint;
     bool owns_path;
@@ -38,13 +35,11 @@ static void set_option(int socket, int level, int name, int value)
     (void)setsockopt(socket, level, name, &value, sizeof value);
 }
 
-static void tune_tcp(int socket)
+/* False if memory ran out. */
+static bool prepare_tcp(lod_acceptor *acceptor, int socket)
 {
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_S);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL_S);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
+    return lod_liveness_add(&acceptor->liveness, socket);
 }
 
 static void on_readable(uv_poll_t *poll, int status, int events);
@@ -85,10 +80,11 @@ static void on_readable(uv_poll_t *poll, int status, int events)
             }
             return;
         }
-        if (acceptor->endpoint.address.ss_family != AF_UNIX) {
-            tune_tcp(socket);
+        if (acceptor->endpoint.address.ss_family == AF_UNIX || prepare_tcp(acceptor, socket)) {
+            acceptor->accepted(acceptor->context, socket);
+        } else {
+            close(socket);
         }
-        acceptor->accepted(acceptor->context, socket);
     }
 }
 
@@ -104,7 +100,8 @@ static lod_status watch(lod_acceptor *acceptor, uv_loop_t *loop, lod_error *erro
     }
     uv_timer_init(loop, &acceptor->retry);
     acceptor->poll.data = acceptor->retry.data = acceptor;
-    acceptor->open_handles = 2;
+    lod_liveness_init(&acceptor->liveness, loop, LOD_LIVENESS_TIMEOUT_MS);
+    acceptor->open_handles = 3;
     uv_poll_start(&acceptor->poll, UV_READABLE, on_readable);
     return LOD_OK;
 }
@@ -218,5 +215,6 @@ void lod_acceptor_close(lod_acceptor *acceptor)
     }
     uv_close((uv_handle_t *)&acceptor->poll, on_closed);
     uv_close((uv_handle_t *)&acceptor->retry, on_closed);
+    lod_liveness_close(&acceptor->liveness, on_closed, acceptor);
     close(acceptor->socket);
 }

@@ -1,6 +1,7 @@
 /* Scenes from files. Each becomes the one edit that turns the live scene into the file's. */
 #include "server/server.h"
 
+#include "log/log.h"
 #include "server/registry.h"
 #include "server/state.h"
 
@@ -148,6 +149,8 @@ static void drop_unnamed(lod_server *server)
     for (size_t at = server->scenes.pairs.count; at-- > 0;) {
         lod_entry *entry = server->scenes.pairs.at[at].value;
         if (entry->is_file && !entry->is_locked) {
+            lod_log_warning("dropped scene \"%s\": the configuration no longer names it",
+                            lod_quote(entry->name).text);
             lod_registry_drop(entry);
         }
     }

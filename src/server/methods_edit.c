@@ -6,9 +6,15 @@
 #include "server/state.h"
 #include "wire/scene.h"
 
-static bool is_stored(const lod_server *server, wire_keep keep)
+/* What a client gets when it asks for `keep`: a daemon without a store has only memory. */
+static wire_keep granted(const lod_server *server, wire_keep keep)
 {
-    return keep == WIRE_KEEP_DISK && lod_store_is_durable(server->store);
+    return keep == WIRE_KEEP_DISK && !lod_store_is_durable(server->store) ? WIRE_KEEP_MEMORY : keep;
+}
+
+static wire_keep granted_to_new(const lod_server *server, wire_keep keep)
+{
+    return granted(server, keep == WIRE_KEEP_UNSAID ? WIRE_KEEP_DISK : keep);
 }
 
 /* Finds the scene to edit, which is NULL if there is none. May put the call off. */
@@ -151,9 +157,10 @@ lod_status lod_method_register(lod_call *call, lod_error *error)
         return status;
     }
     if (commit.entry == NULL) {
-        commit.keep = request->keep;
+        commit.keep = granted_to_new(call->server, request->keep);
         status = create(call->server, request->scene, &commit.entry, error);
-    } else if (request->keep != WIRE_KEEP_UNSAID && request->keep != commit.entry->keep) {
+    } else if (request->keep != WIRE_KEEP_UNSAID &&
+               granted(call->server, request->keep) != commit.entry->keep) {
         lod_fail(error, LOD_CONFLICT, "scene \"%s\" exists already, with keep: %s",
                  lod_quote(request->scene).text, wire_keep_name(commit.entry->keep));
         status = lod_error_within(error, "keep");
@@ -167,7 +174,7 @@ lod_status lod_method_register(lod_call *call, lod_error *error)
     }
     commit.revision = lod_registry_revision_for(commit.entry, commit.plan);
     wire_keep keep = commit.keep == WIRE_KEEP_UNSAID ? commit.entry->keep : commit.keep;
-    return carry_out(call, &commit, is_stored(call->server, keep), error);
+    return carry_out(call, &commit, keep == WIRE_KEEP_DISK, error);
 }
 
 static lod_status find_both(lod_call *call, lod_commit *commit, lod_error *error)
@@ -190,7 +197,7 @@ static lod_status find_both(lod_call *call, lod_commit *commit, lod_error *error
 lod_status lod_method_replace(lod_call *call, lod_error *error)
 {
     lod_server *server = call->server;
-    lod_commit commit = {call->caller, .keep = call->request.keep};
+    lod_commit commit = {call->caller, .keep = granted(server, call->request.keep)};
     lod_status status = find_both(call, &commit, error);
     if (status != LOD_OK || call->put_off != LOD_WENT_ON) {
         return status;
@@ -199,11 +206,11 @@ lod_status lod_method_replace(lod_call *call, lod_error *error)
         if (lod_registry_add(server, call->request.scene, NULL, &commit.entry, error) != LOD_OK) {
             return error->status;
         }
-        commit.entry->keep = commit.keep == WIRE_KEEP_UNSAID ? WIRE_KEEP_DISK : commit.keep;
+        commit.entry->keep = granted_to_new(server, commit.keep);
     }
     commit.revision = lod_store_next_revision(server->store);
-    bool touches_disk = is_stored(server, commit.keep) || is_stored(server, commit.entry->keep) ||
-                        is_stored(server, commit.from->keep);
+    bool touches_disk = commit.keep == WIRE_KEEP_DISK || commit.entry->keep == WIRE_KEEP_DISK ||
+                        commit.from->keep == WIRE_KEEP_DISK;
     return carry_out(call, &commit, touches_disk, error);
 }
 
@@ -214,7 +221,7 @@ lod_status lod_method_drop(lod_call *call, lod_error *error)
     if (status != LOD_OK || call->put_off != LOD_WENT_ON) {
         return status;
     }
-    return carry_out(call, &commit, is_stored(call->server, commit.entry->keep), error);
+    return carry_out(call, &commit, commit.entry->keep == WIRE_KEEP_DISK, error);
 }
 
 typedef struct move_notes {

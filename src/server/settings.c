@@ -1,5 +1,6 @@
 #include "server/settings.h"
 
+#include "server/cgroup.h"
 #include "wire/frame.h"
 
 #include <string.h>
@@ -55,9 +56,9 @@ void lod_limit_set(lod_server_limits *limits, const lod_limit_info *info, size_t
 static size_t default_memory(void)
 {
     uint64_t machine = uv_get_total_memory();
-    uint64_t group = uv_get_constrained_memory();
-    uint64_t usable = group > 0 && (machine == 0 || group < machine) ? group : machine;
-    if (usable == 0 || usable > SIZE_MAX) {
+    uint64_t group = lod_cgroup_memory_limit();
+    uint64_t usable = machine == 0 || group < machine ? group : machine;
+    if (usable > SIZE_MAX) {
         usable = SIZE_MAX;
     }
     return (size_t)(usable / 4 * 3);

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 
 import pytest
@@ -33,6 +34,14 @@ def test_viewers_get_only_the_differences(serving, scene):
     client.call("ping")
     assert not any(params.get("reset") for _, params in client.notifications)
     assert client.changed() == {"/moved": 2, "/gone": None, "/new": 1}
+
+
+def test_each_dropped_scene_is_logged(start, scene):
+    daemon = start(config={"scenes": {"kept": scene, "one": scene, "two": scene}})
+    write(daemon.config_path, {"scenes": {"kept": scene, "bad": "absent.yaml"}})
+    assert "dropped scene" not in reload(daemon)
+    write(daemon.config_path, {"scenes": {"kept": scene}})
+    assert sorted(re.findall(r'warning: dropped scene "(\w+)"', reload(daemon))) == ["one", "two"]
 
 
 def test_unchanged_files_change_nothing(serving):

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import socket
+import subprocess
 
 import pytest
 from harness import TIMEOUT, Daemon
@@ -164,3 +165,48 @@ def test_the_example_city(start):
     assert (near["/Mills"], near["/Mills/streets/B3"], near["/Market"]) == (0, 0, 1)
     assert "/Market/streets/B3" not in near
     assert client.look(view, [300, 2, 0])["/Mills/streets/B3"] is None
+
+
+@pytest.mark.parametrize("keep", [None, "disk", "memory"])
+def test_a_daemon_in_memory_lists_no_scene_as_on_disk(client, keep):
+    client.call("scene.register", scene="registered", keep=keep)
+    for again in ("disk", "memory"):
+        client.call("scene.register", scene="registered", keep=again)
+    client.call("scene.register", scene="staged", keep="connection")
+    client.call("scene.replace", scene="replaced", keep=keep, **{"from": "staged"})
+    assert [each["keep"] for each in client.call("scene.list")] == ["memory", "memory"]
+
+
+UNIT = "0::/a.slice/lodd.service\n"
+LEGACY = "5:cpu:/other\n4:memory:/box\n0::/box\n"
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        (UNIT, {"a.slice/lodd.service/memory.max": 400 << 20, "a.slice/memory.max": "max"}),
+        (UNIT, {"a.slice/lodd.service/memory.max": 800 << 20, "a.slice/memory.max": 400 << 20}),
+        (UNIT, {"a.slice/lodd.service/memory.high": 400 << 20, "b.slice/memory.max": 1 << 20}),
+        ("0::/\n", {"memory.max": 400 << 20}),
+        (LEGACY, {"memory/box/memory.limit_in_bytes": 400 << 20}),
+        (LEGACY, {"memory/memory.limit_in_bytes": 400 << 20}),
+    ],
+)
+def test_the_memory_limit_follows_the_cgroup(start, tmp_path, groups, files):
+    for name, limit in files.items():
+        write(tmp_path / "cgroup" / name, f"{limit}\n")
+    write(tmp_path / "groups", groups)
+    mount = 'mount --bind "$0/cgroup" /sys/fs/cgroup && mount --bind "$0/groups" /proc/$$/cgroup'
+    prefix = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        f'{mount} && exec "$@"',
+        tmp_path,
+    ]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("a made-up cgroup needs a mount namespace")
+    client = start(prefix=prefix).connect()
+    assert client.call("hello", protocol=1)["limits"]["memory"] == 300 << 20
