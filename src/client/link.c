@@ -121,7 +121,7 @@ lod_status client_link_open(client_link *link, const client_target *target, lod_
     *link = (client_link){.socket = -1};
     lod_status status = client_target_connect(target, &link->socket, error);
     if (status == LOD_OK && target->tls != NULL) {
-        status = lod_tls_create(target->tls, target->host, &link->tls, error);
+        status = lod_tls_create(target->tls, target->address.host, &link->tls, error);
         status = status == LOD_OK ? handshake(link, target->timeout_ms, error) : status;
     }
     if (status != LOD_OK) {

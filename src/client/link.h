@@ -3,16 +3,15 @@
 #define LOD_CLIENT_LINK_H
 
 #include "access/tls.h"
+#include "net/address.h"
 #include "wire/pack.h"
 
 #include <lod/client.h>
 
 /* Where links lead, and how. One serves any number of them. */
 typedef struct client_target {
-    const char *address; /* borrowed from the config */
-    const char *path;    /* of a Unix socket, or NULL */
-    char host[256];
-    char port[6];
+    const char *name; /* the address as it was written; borrowed from the config */
+    net_address address;
     lod_tls_context *tls;
     bool must_be_local; /* a token would otherwise cross a network in clear */
     int timeout_ms;     /* negative for none */

@@ -1,0 +1,1 @@
+lod_unit_test(address lod_address)
