@@ -38,6 +38,8 @@ typedef struct lod_update {
     double bias;
     uint64_t cost;
     bool over_budget;
+
+    lod_text meta; /* the scene's, if it has changed since this view was last told; else empty */
 } lod_update;
 
 /* What an edit did to a followed scene. */
@@ -48,7 +50,8 @@ typedef struct lod_edited {
     size_t root_count;
     const lod_key *removed;
     size_t removed_count;
-    bool reset; /* read the whole scene again */
+    bool reset;    /* read the whole scene again */
+    lod_text meta; /* the scene's, if it has changed; else empty */
 } lod_edited;
 
 /* Any member may be NULL. Arguments last only for the call. A callback must not close the client,
@@ -165,6 +168,8 @@ typedef struct lod_scene_info {
     lod_text keep;              /* "disk", "memory", "connection" or "file" */
     const lod_text *view_names; /* those that can be watched */
     size_t view_name_count;
+    const lod_text *domains; /* of the heuristics that its roots use */
+    size_t domain_count;
 } lod_scene_info;
 
 lod_status lod_client_list(lod_client *client, const lod_scene_info **scenes, size_t *count,
@@ -185,7 +190,7 @@ typedef struct lod_view_request {
 
 typedef struct lod_opened {
     uint32_t view;
-    lod_text meta;   /* the scene's; empty if it has none */
+    lod_text meta;   /* the scene's; an empty map if it has none */
     lod_text resume; /* from opening: a secret to copy, for lod_client_resume() */
     lod_text scene;  /* from watching and resuming */
 } lod_opened;

@@ -52,6 +52,7 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
         WIRE_OPTIONAL("more", wire_read_bool, part, more),
         WIRE_OPTIONAL("bias", wire_read_double, part, update.bias),
         WIRE_OPTIONAL("over_budget", wire_read_bool, part, update.over_budget),
+        WIRE_OPTIONAL("meta", wire_read_opaque, part, update.meta),
     };
     part read = {0};
     wire_table table = WIRE_TABLE(fields, &read);
@@ -82,7 +83,7 @@ static client_parts *begin_parts(client_notifications *notifications, const lod_
 {
     client_parts parts = {.view = first->view, .reset = first->reset};
     if (!lod_array_reserve(&notifications->unfinished, 1) ||
-        !wire_arena_init(&parts.paths, WIRE_PART_SIZE)) {
+        !wire_arena_init(&parts.texts, WIRE_PART_SIZE)) {
         return NULL;
     }
     notifications->unfinished.at[notifications->unfinished.count] = parts;
@@ -94,24 +95,37 @@ void client_notifications_forget(client_notifications *notifications, uint32_t v
     client_parts *parts = find_parts(notifications, view);
     if (parts != NULL) {
         lod_array_free(&parts->list);
-        wire_arena_close(&parts->paths);
+        wire_arena_close(&parts->texts);
         *parts = notifications->unfinished.at[--notifications->unfinished.count];
     }
 }
 
+/* NULL if memory ran out. */
+static const char *copy_text(client_parts *parts, const char *text, size_t size)
+{
+    char *copy = msgpack_zone_malloc_no_align(&parts->texts.zone, size);
+    return copy == NULL ? NULL : memcpy(copy, text, size);
+}
+
 static bool add_part(client_parts *parts, const lod_update *update)
 {
+    if (update->meta.size > 0) {
+        parts->meta.data = copy_text(parts, update->meta.data, update->meta.size);
+        parts->meta.size = update->meta.size;
+        if (parts->meta.data == NULL) {
+            return false;
+        }
+    }
     if (!lod_array_reserve(&parts->list, update->count)) {
         return false;
     }
     for (size_t i = 0; i < update->count; i++) {
         lod_selected entry = update->list[i];
         if (entry.key.path != NULL) {
-            char *copy = msgpack_zone_malloc_no_align(&parts->paths.zone, entry.key.path_size);
-            if (copy == NULL) {
+            entry.key.path = copy_text(parts, entry.key.path, entry.key.path_size);
+            if (entry.key.path == NULL) {
                 return false;
             }
-            entry.key.path = memcpy(copy, entry.key.path, entry.key.path_size);
         }
         parts->list.at[parts->list.count++] = entry;
     }
@@ -136,6 +150,7 @@ static lod_status handle_changes(client_notifications *notifications, wire_arena
             return lod_fail_memory(error);
         }
         update.reset = parts->reset;
+        update.meta = parts->meta;
         update.list = parts->list.at;
         update.count = parts->list.count;
     }
@@ -171,6 +186,7 @@ static lod_status handle_edited(client_notifications *notifications, wire_arena 
         WIRE_WHOLE("roots", read_changed),
         WIRE_WHOLE("removed", read_removed),
         WIRE_OPTIONAL("reset", wire_read_bool, lod_edited, reset),
+        WIRE_OPTIONAL("meta", wire_read_opaque, lod_edited, meta),
     };
     lod_edited edited = {0};
     if (wire_read_tables(arena, params, &WIRE_TABLE(fields, &edited), 1, error) != LOD_OK) {

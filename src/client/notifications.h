@@ -11,7 +11,8 @@ typedef struct client_parts {
     uint32_t view;
     bool reset;
     LOD_ARRAY(lod_selected) list;
-    wire_arena paths;
+    lod_text meta;
+    wire_arena texts; /* the paths and `meta` */
 } client_parts;
 
 /* All zero but the listener is ready. */

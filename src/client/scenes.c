@@ -131,6 +131,14 @@ static lod_status read_view_names(wire_arena *arena, const wire_value *value, vo
                           &info->view_name_count, error);
 }
 
+static lod_status read_domains(wire_arena *arena, const wire_value *value, void *out,
+                               lod_error *error)
+{
+    lod_scene_info *info = out;
+    return wire_read_list(arena, value, wire_read_text, sizeof(lod_text), &info->domains,
+                          &info->domain_count, error);
+}
+
 static lod_status read_info(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     static const wire_field fields[] = {
@@ -140,6 +148,7 @@ static lod_status read_info(wire_arena *arena, const wire_value *value, void *ou
         WIRE_REQUIRED("revision", wire_read_uint64, lod_scene_info, revision),
         WIRE_OPTIONAL("keep", wire_read_text, lod_scene_info, keep),
         WIRE_WHOLE("names", read_view_names),
+        WIRE_WHOLE("domains", read_domains),
     };
     return wire_read_tables(arena, value, &WIRE_TABLE(fields, out), 1, error);
 }

@@ -81,22 +81,28 @@ lod_status ctl_drop(ctl_context *context, lod_error *error)
     return LOD_OK;
 }
 
+static void put_texts(wire_buffer *out, const char *key, const lod_text *texts, size_t count)
+{
+    wire_pack_string(out, key);
+    wire_pack_list(out, count);
+    for (size_t i = 0; i < count; i++) {
+        wire_pack_text(out, texts[i]);
+    }
+}
+
 static lod_status print_scenes_json(const lod_scene_info *scenes, size_t count, lod_error *error)
 {
     wire_buffer out = CTL_TEXT_BUFFER;
     wire_pack_list(&out, count);
     for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
-        wire_pack_map(&out, 6);
+        wire_pack_map(&out, 7);
         wire_put_text(&out, "scene", scene->name);
         wire_put_uint(&out, "roots", scene->root_count);
         wire_put_uint(&out, "views", scene->view_count);
         wire_put_uint(&out, "revision", scene->revision);
         wire_put_text(&out, "keep", scene->keep);
-        wire_pack_string(&out, "names");
-        wire_pack_list(&out, scene->view_name_count);
-        for (size_t i = 0; i < scene->view_name_count; i++) {
-            wire_pack_text(&out, scene->view_names[i]);
-        }
+        put_texts(&out, "names", scene->view_names, scene->view_name_count);
+        put_texts(&out, "domains", scene->domains, scene->domain_count);
     }
     return ctl_print_packed(&out, DOCUMENT_JSON, error);
 }
