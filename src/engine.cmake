@@ -5,6 +5,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
+  base/map.c
   base/pool.c
   base/slab.c
   base/table.c

@@ -8,9 +8,6 @@ target_link_libraries(lod_http_context
   PUBLIC lod_engine PkgConfig::UV PkgConfig::WEBSOCKETS
   PRIVATE lod_log)
 
-add_library(lod_dialer STATIC dialer.c)
-target_link_libraries(lod_dialer PUBLIC lod_http_context)
-
 # lod_serve(PREFIX FOLDER PATTERN...) serves the files that match, under the address PREFIX.
 macro(lod_serve prefix folder)
   foreach(pattern ${ARGN})

@@ -4,7 +4,7 @@
 
 #include "client/inbox.h"
 #include "client/link.h"
-#include "http/dialer.h"
+#include "load/dialer.h"
 #include "load/load.h"
 
 typedef struct load_state load_state;

@@ -6,9 +6,9 @@
 #define LOD_SERVER_QUOTA_H
 
 #include "access/tokens.h"
+#include "base/list.h"
 #include "server/counters.h"
 #include "server/transport.h"
-#include "session/list.h"
 
 typedef struct lod_usage {
     size_t views; /* watching one counts too */

@@ -6,8 +6,8 @@
 #ifndef LOD_SERVER_STALE_H
 #define LOD_SERVER_STALE_H
 
+#include "base/list.h"
 #include "server/dispatch.h"
-#include "session/list.h"
 
 typedef struct lod_entry lod_entry;
 typedef struct lod_subscription lod_subscription;

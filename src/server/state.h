@@ -2,13 +2,13 @@
 #ifndef LOD_SERVER_STATE_H
 #define LOD_SERVER_STATE_H
 
+#include "base/map.h"
 #include "server/alarm.h"
 #include "server/batch.h"
 #include "server/counters.h"
 #include "server/quota.h"
 #include "server/sweeper.h"
 #include "server/turn.h"
-#include "session/map.h"
 #include "store/store.h"
 
 enum {

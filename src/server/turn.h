@@ -6,8 +6,8 @@
 #ifndef LOD_SERVER_TURN_H
 #define LOD_SERVER_TURN_H
 
+#include "base/list.h"
 #include "server/transport.h"
-#include "session/list.h"
 
 /* Times are in nanoseconds. */
 typedef struct lod_turns {

@@ -8,8 +8,8 @@
 #ifndef LOD_SESSION_OUTBOX_H
 #define LOD_SESSION_OUTBOX_H
 
+#include "base/list.h"
 #include "session/backlog.h"
-#include "session/list.h"
 #include "session/queue.h"
 #include "wire/reply.h"
 

@@ -1,4 +1,4 @@
-#include "session/map.h"
+#include "base/map.h"
 
 static uint32_t hash_of(lod_text key)
 {

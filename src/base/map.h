@@ -1,6 +1,6 @@
 /* A map from texts to pointers. It borrows its keys. All zero is an empty one. */
-#ifndef LOD_SESSION_MAP_H
-#define LOD_SESSION_MAP_H
+#ifndef LOD_BASE_MAP_H
+#define LOD_BASE_MAP_H
 
 #include "base/array.h"
 #include "base/table.h"

@@ -1,6 +1,6 @@
 /* The client's end of WebSockets, as byte streams on a libuv loop, for generating load. */
-#ifndef LOD_HTTP_DIALER_H
-#define LOD_HTTP_DIALER_H
+#ifndef LOD_LOAD_DIALER_H
+#define LOD_LOAD_DIALER_H
 
 #include <lod/base.h>
 

@@ -1,6 +1,6 @@
 /* Circular lists whose links live in their members, so joining and leaving cannot fail. */
-#ifndef LOD_SESSION_LIST_H
-#define LOD_SESSION_LIST_H
+#ifndef LOD_BASE_LIST_H
+#define LOD_BASE_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "http/dialer.h"
+#include "load/dialer.h"
 
 #include "base/array.h"
 #include "http/context.h"
