@@ -28,6 +28,9 @@ void lod_tls_context_destroy(lod_tls_context *context);
 /* OpenSSL's SSL_CTX, borrowed, for a library that does its own TLS. */
 struct ssl_ctx_st *lod_tls_context_openssl(lod_tls_context *context);
 
+/* Adds lodd's own demands to the system's, for a context that such a library has made. */
+void lod_tls_apply_policy(struct ssl_ctx_st *context);
+
 typedef struct lod_tls lod_tls;
 
 /* A server's `host` is NULL. A client's is the name or address that the certificate must bear, and

@@ -4,12 +4,8 @@
 
 #include <openssl/ssl.h>
 
-static SSL_CTX *create(const SSL_METHOD *method)
+void lod_tls_apply_policy(SSL_CTX *context)
 {
-    SSL_CTX *context = SSL_CTX_new(method);
-    if (context == NULL) {
-        return NULL;
-    }
     /* The system's policy may ask for more, but not for less. */
     if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION) {
         SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -19,6 +15,14 @@ static SSL_CTX *create(const SSL_METHOD *method)
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(context, 0);
+}
+
+static SSL_CTX *create(const SSL_METHOD *method)
+{
+    SSL_CTX *context = SSL_CTX_new(method);
+    if (context != NULL) {
+        lod_tls_apply_policy(context);
+    }
     return context;
 }
 

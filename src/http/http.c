@@ -27,9 +27,7 @@ static int on_client_hello(SSL *ssl, int *alert, void *context)
 
 static void prepare_tls(lod_http *http, SSL_CTX *tls)
 {
-    SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
-    SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
-    SSL_CTX_set_session_cache_mode(tls, SSL_SESS_CACHE_OFF);
+    lod_tls_apply_policy(tls);
     SSL_CTX_set_tlsext_servername_callback(tls, NULL);
     SSL_CTX_set_client_hello_cb(tls, on_client_hello, http);
 }

@@ -1,5 +1,6 @@
 #include "load/dialer.h"
 
+#include "access/tls.h"
 #include "base/array.h"
 #include "http/context.h"
 
@@ -68,6 +69,10 @@ static void dial_more(uv_idle_t *idle)
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
+    if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_CLIENT_VERIFY_CERTS) {
+        lod_tls_apply_policy(user);
+        return 0;
+    }
     bool is_for_line =
         reason == LWS_CALLBACK_CLIENT_ESTABLISHED || reason == LWS_CALLBACK_CLIENT_RECEIVE ||
         reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR || reason == LWS_CALLBACK_CLIENT_CLOSED;
