@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A key with nothing after it is a mistake, such as an unset variable in a template, and its reader
+ * refuses the nil. WIRE_OPTIONAL is for the lists whose lines may all be commented out. */
+#define SETTING(key, read, type, member) \
+    WIRE_FIELD(key, read, offsetof(type, member), WIRE_IS_NULLABLE)
+#define SECTION(key, read) WIRE_FIELD(key, read, 0, WIRE_IS_NULLABLE)
+
 /* An empty string is far more often an unset variable in a template than a name. */
 static lod_status read_word(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
@@ -74,9 +80,6 @@ static lod_status read_token_scenes(wire_arena *arena, const wire_value *value, 
     return status;
 }
 
-/* Where leaving a key out grants more, a key whose lines were all commented out is an error. */
-#define NEVER_NIL(key, read) WIRE_FIELD(key, read, 0, WIRE_IS_NULLABLE)
-
 static lod_status read_token(wire_arena *arena, const wire_value *value, void *out,
                              lod_error *error)
 {
@@ -85,7 +88,7 @@ static lod_status read_token(wire_arena *arena, const wire_value *value, void *o
         WIRE_REQUIRED("role", read_role, lod_token_config, role),
         WIRE_OPTIONAL("file", read_word, lod_token_config, file),
         WIRE_OPTIONAL("credential", read_word, lod_token_config, credential),
-        NEVER_NIL("scenes", read_token_scenes),
+        SECTION("scenes", read_token_scenes),
     };
     return wire_read_fields(arena, value, fields, LOD_COUNT_OF(fields), out, NULL, error);
 }
@@ -154,7 +157,7 @@ static lod_status read_limits(wire_arena *arena, const wire_value *value, void *
     const wire_value *given[LOD_LIMIT_COUNT] = {0};
     for (size_t i = 0; i < LOD_LIMIT_COUNT; i++) {
         fields[i] = (wire_field){lod_text_of(lod_limit_infos[i].name), wire_read_value,
-                                 i * sizeof(wire_value *), WIRE_IS_OPTIONAL};
+                                 i * sizeof(wire_value *), WIRE_IS_NULLABLE};
     }
     if (wire_read_fields(arena, value, fields, LOD_LIMIT_COUNT, given, NULL, error) != LOD_OK) {
         return error->status;
@@ -245,26 +248,27 @@ lod_status lodd_config_read(wire_arena *arena, const wire_value *value, const ch
                             lodd_config *config, lod_error *error)
 {
     static const wire_field fields[] = {
-        WIRE_OPTIONAL("listen", read_strings, lodd_config, listen),
-        WIRE_OPTIONAL("http", read_strings, lodd_config, http),
+        SETTING("listen", read_strings, lodd_config, listen),
+        SETTING("http", read_strings, lodd_config, http),
         WIRE_OPTIONAL("allowed_origins", read_strings, lodd_config, allowed_origins),
         WIRE_OPTIONAL("allowed_hosts", read_strings, lodd_config, allowed_hosts),
         WIRE_OPTIONAL("scenes", read_scenes, lodd_config, scenes),
-        WIRE_OPTIONAL("state_dir", read_word, lodd_config, state_dir),
-        WIRE_OPTIONAL("in_memory", wire_read_bool, lodd_config, in_memory),
-        NEVER_NIL("tokens", read_tokens),
-        NEVER_NIL("tls", read_tls),
-        WIRE_OPTIONAL("tls_proxy", wire_read_bool, lodd_config, tls_proxy),
+        SETTING("state_dir", read_word, lodd_config, state_dir),
+        SETTING("in_memory", wire_read_bool, lodd_config, in_memory),
+        SECTION("tokens", read_tokens),
+        SECTION("tls", read_tls),
+        SETTING("tls_proxy", wire_read_bool, lodd_config, tls_proxy),
         WIRE_OPTIONAL("limits", read_limits, lodd_config, limits),
-        WIRE_OPTIONAL("threads", read_threads, lodd_config, threads),
+        SETTING("threads", read_threads, lodd_config, threads),
         WIRE_OPTIONAL("plugins", read_strings, lodd_config, plugins),
-        WIRE_OPTIONAL("log_level", read_log_level, lodd_config, log_level),
+        SETTING("log_level", read_log_level, lodd_config, log_level),
     };
     *config = (lodd_config){
+        .is_empty = value->type == MSGPACK_OBJECT_NIL,
         .limits = lod_server_settings_default().limits,
         .log_level = LOD_LOG_INFO,
     };
-    if (value->type == MSGPACK_OBJECT_NIL) {
+    if (config->is_empty) {
         return LOD_OK;
     }
     if (wire_read_fields(arena, value, fields, LOD_COUNT_OF(fields), config, NULL, error) !=

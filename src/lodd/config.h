@@ -29,6 +29,8 @@ typedef struct lodd_pem {
 } lodd_pem;
 
 typedef struct lodd_config {
+    bool is_empty; /* the file has nothing but comments, if that */
+
     lodd_strings listen, http;
     lodd_strings allowed_origins, allowed_hosts;
     lodd_scene_files scenes;

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include <unictype.h>
+#include <unistr.h>
+
 typedef struct suffix {
     const char *name;
     lod_unit unit;
@@ -17,9 +20,11 @@ static const suffix suffixes[] = {
     {"kB", LOD_UNIT_BYTES, 1000},
     {"MB", LOD_UNIT_BYTES, 1000000},
     {"GB", LOD_UNIT_BYTES, 1000000000},
+    {"TB", LOD_UNIT_BYTES, 1000000000000},
     {"KiB", LOD_UNIT_BYTES, UINT64_C(1) << 10},
     {"MiB", LOD_UNIT_BYTES, UINT64_C(1) << 20},
     {"GiB", LOD_UNIT_BYTES, UINT64_C(1) << 30},
+    {"TiB", LOD_UNIT_BYTES, UINT64_C(1) << 40},
     {"ms", LOD_UNIT_MILLISECONDS, 1},
     {"s", LOD_UNIT_MILLISECONDS, 1000},
     {"min", LOD_UNIT_MILLISECONDS, 60000},
@@ -38,28 +43,75 @@ static const suffix *find_suffix(lod_text name, lod_unit unit)
     return NULL;
 }
 
-static lod_status parse(lod_text text, lod_unit unit, size_t *quantity, lod_error *error)
+static const char *expected_in(lod_unit unit)
+{
+    return unit == LOD_UNIT_BYTES ? "a number and B, kB, MB, GB, TB, KiB, MiB, GiB or TiB"
+                                  : "a number and ms, s, min or h";
+}
+
+static size_t count_digits(lod_text text, size_t from)
+{
+    size_t end = from;
+    while (end < text.size && isdigit((unsigned char)text.data[end])) {
+        end++;
+    }
+    return end - from;
+}
+
+/* Any of Unicode's: typeset text has a no-break space before a unit. */
+static lod_text skip_spaces(lod_text text)
+{
+    while (text.size > 0) {
+        ucs4_t character;
+        size_t size = (size_t)u8_mbtouc(&character, (const uint8_t *)text.data, text.size);
+        if (!uc_is_property_white_space(character)) {
+            break;
+        }
+        text = (lod_text){text.data + size, text.size - size};
+    }
+    return text;
+}
+
+/* Exact, and rounded down. False if it overflows. */
+static bool multiply(lod_text whole, lod_text fraction, uint64_t factor, size_t *product)
 {
     size_t number = 0;
-    size_t at = 0;
-    bool overflow = false;
-    for (; at < text.size && isdigit((unsigned char)text.data[at]); at++) {
-        overflow |= __builtin_mul_overflow(number, 10, &number);
-        overflow |= __builtin_add_overflow(number, text.data[at] - '0', &number);
+    for (size_t at = 0; at < whole.size; at++) {
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, whole.data[at] - '0', &number)) {
+            return false;
+        }
     }
-    bool has_digits = at > 0;
-    while (at < text.size && text.data[at] == ' ') {
-        at++;
+    uint64_t part = 0;
+    for (size_t at = fraction.size; at-- > 0;) {
+        part = (part + (uint64_t)(fraction.data[at] - '0') * factor) / 10;
+    }
+    return !__builtin_mul_overflow(number, factor, product) &&
+           !__builtin_add_overflow(*product, part, product);
+}
+
+static lod_status parse(lod_text text, lod_unit unit, size_t *quantity, lod_error *error)
+{
+    lod_text whole = {text.data, count_digits(text, 0)};
+    size_t end = whole.size;
+    lod_text fraction = {0};
+    if (end < text.size && text.data[end] == '.') {
+        fraction = (lod_text){text.data + end + 1, count_digits(text, end + 1)};
+        end += 1 + fraction.size;
+    }
+    if (end < text.size && text.data[end] == ',') {
+        return lod_fail(
+            error, LOD_BAD_REQUEST,
+            "\"%s\" has a comma: write a fraction with a point, and thousands with nothing",
+            lod_quote(text).text);
     }
     const suffix *found =
-        has_digits ? find_suffix((lod_text){text.data + at, text.size - at}, unit) : NULL;
-    if (found == NULL) {
-        return lod_fail(error, LOD_BAD_REQUEST, "expected a whole number and %s, not \"%s\"",
-                        unit == LOD_UNIT_BYTES ? "B, kB, MB, GB, KiB, MiB or GiB"
-                                               : "ms, s, min or h",
+        find_suffix(skip_spaces((lod_text){text.data + end, text.size - end}), unit);
+    if (found == NULL || whole.size + fraction.size == 0) {
+        return lod_fail(error, LOD_BAD_REQUEST, "expected %s, not \"%s\"", expected_in(unit),
                         lod_quote(text).text);
     }
-    if (overflow || __builtin_mul_overflow(number, found->factor, quantity)) {
+    if (!multiply(whole, fraction, found->factor, quantity)) {
         return lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is too large", lod_quote(text).text);
     }
     return LOD_OK;

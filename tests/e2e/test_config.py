@@ -24,8 +24,15 @@ WRONG_SHAPES = [
     ("limits:\n  views: many\n", r"2:3: limits.views: "),
     ("limits:\n  views: -1\n", r"2:3: limits.views: "),
     ("limits:\n  connections: 0\n", r"2:3: limits.connections: must be at least"),
-    ("limits:\n  memory: 64 M\n", r"2:3: limits.memory: expected a whole number and B, kB"),
-    ("limits:\n  memory: 1.5 GiB\n", r"2:3: limits.memory: expected a whole number"),
+    ("limits:\n  memory: 64 M\n", r"2:3: limits.memory: expected a number and B, kB"),
+    ("limits:\n  memory: 1,5 GiB\n", r"2:3: limits.memory: .* has a comma"),
+    ("limits:\n  memory: . GiB\n", r"2:3: limits.memory: expected a number"),
+    ("limits:\n  memory: 1.5\n", r"2:3: limits.memory: "),
+    ("limits:\n  memory:\n", r"2:3: limits.memory: expected .*, not nil"),
+    *[
+        (f"{key}:\n", rf"1:1: {key}: expected ")
+        for key in ("listen", "http", "state_dir", "in_memory", "tls_proxy", "threads", "log_level")
+    ],
     ("limits:\n  resume_ms: 3 MiB\n", r"2:3: limits.resume_ms: .* ms, s, min or h"),
     ("tokens:\n  - {name: a, role: root, file: t}\n", r"2:15: tokens\[0\].role: "),
     ("tokens:\n  - {name: a, role: admin}\n", r"2:5: tokens\[0\]: give either"),
@@ -72,6 +79,30 @@ def test_sizes_and_times(start):
     assert [served[name] for name in limits] == [3 << 30, 2_000_000, 120_000, 7]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("memory", "1.5 GiB", 3 << 29),
+        ("memory", "4.35GB", 4_350_000_000),
+        ("memory", "0.25\N{NO-BREAK SPACE}TiB", 1 << 38),
+        ("data_size", "0.1 KiB", 102),
+        ("resume_ms", "0.5 s", 500),
+        ("resume_ms", "1.001 s", 1001),
+        ("resume_ms", ".5 min", 30_000),
+    ],
+)
+def test_fractions(start, name, text, value):
+    config = {"limits": {name: text}}
+    jsonschema.validate(config, SCHEMA)
+    assert start(config=config).connect().call("hello", protocol=1)["limits"][name] == value
+
+
+@pytest.mark.parametrize("key", ["allowed_origins", "allowed_hosts", "plugins", "scenes", "limits"])
+def test_the_lines_of_a_list_may_all_be_commented_out(tmp_path, key):
+    jsonschema.validate({key: None}, SCHEMA)
+    assert lodd("--check", "--config", write(tmp_path / "c", f"{key}:\n#  - a\n")).stdout == "ok\n"
+
+
 def test_paths_start_from_the_file(start, tmp_path):
     write(tmp_path / "scenes" / "a.yaml", trees(a=0))
     write(tmp_path / "t", SECRET)
@@ -103,7 +134,7 @@ def test_the_shipped_file_sets_nothing():
 def test_the_shipped_file_shows_every_key_and_default(start, client):
     """Its settings are the comments with no space after the #."""
     shown = yaml.safe_load(re.sub(r"(?m)^#(?=[a-z]|  )", "", EXAMPLE.read_text()))
-    assert shown.keys() == SCHEMA["properties"].keys()
+    assert shown.keys() == SCHEMA["properties"].keys() - {"$schema"}
     jsonschema.validate(shown | {"in_memory": False}, SCHEMA)
     defaults = client.call("hello", protocol=1)["limits"]
     assert shown["limits"].keys() == SCHEMA["properties"]["limits"]["properties"].keys()
