@@ -29,8 +29,6 @@ typedef struct lodd_pem {
 } lodd_pem;
 
 typedef struct lodd_config {
-    bool is_empty; /* the file has nothing but comments, if that */
-
     lodd_strings listen, http;
     lodd_strings allowed_origins, allowed_hosts;
     lodd_scene_files scenes;
@@ -47,6 +45,8 @@ typedef struct lodd_config {
     size_t threads;
     lodd_strings plugins;
     lod_log_level log_level;
+
+    bool is_empty; /* the file has nothing but comments, if that */
 } lodd_config;
 
 /* LOD_BAD_REQUEST or LOD_LIMIT for a name that no client could send. */

@@ -76,10 +76,11 @@ bool lodd_listeners_choose(lodd_listeners *listeners, const lodd_options *option
 /* What a listener beyond loopback would still need, or NULL. */
 static const char *missing_protection(const lodd_setup *setup)
 {
+    bool has_tokens = setup->config.tokens != NULL;
     if (setup->tls != NULL || setup->config.tls_proxy) {
-        return setup->tokens != NULL ? NULL : "\"tokens\"";
+        return has_tokens ? NULL : "\"tokens\"";
     }
-    return setup->tokens != NULL
+    return has_tokens
                ? "\"tls\" (or \"tls_proxy: true\", if a proxy in front does the TLS)"
                : "\"tokens\" and \"tls\" (or \"tls_proxy: true\", if a proxy in front does the "
                  "TLS)";

@@ -14,6 +14,8 @@ const char lodd_usage[] =
     "  --scene NAME=FILE   serve a YAML or JSON scene file; may be repeated\n"
     "  --state-dir DIR     store registered scenes there, not in $XDG_STATE_HOME/lodd\n"
     "  --in-memory         store nothing: registered scenes end with the process\n"
+    "  --default-token FILE\n"
+    "                      if the settings have no tokens, TCP and HTTP need this one\n"
     "  --log-level LEVEL   error, warning, info (the default) or debug\n"
     "  --check             check the configuration and the scene files, and exit\n"
     "  --help, --version\n"
@@ -29,6 +31,7 @@ enum {
     OPTION_SCENE,
     OPTION_STATE_DIR,
     OPTION_IN_MEMORY,
+    OPTION_DEFAULT_TOKEN,
     OPTION_LOG_LEVEL,
     OPTION_CHECK,
     OPTION_VERSION,
@@ -41,6 +44,7 @@ static const struct option known_options[] = {
     {"scene", required_argument, NULL, OPTION_SCENE},
     {"state-dir", required_argument, NULL, OPTION_STATE_DIR},
     {"in-memory", no_argument, NULL, OPTION_IN_MEMORY},
+    {"default-token", required_argument, NULL, OPTION_DEFAULT_TOKEN},
     {"log-level", required_argument, NULL, OPTION_LOG_LEVEL},
     {"check", no_argument, NULL, OPTION_CHECK},
     {"help", no_argument, NULL, OPTION_HELP},
@@ -122,6 +126,8 @@ static lod_status take(lodd_options *options, int option, const char *word, lod_
     case OPTION_IN_MEMORY:
         options->in_memory = true;
         return LOD_OK;
+    case OPTION_DEFAULT_TOKEN:
+        return set_once(&options->default_token, "--default-token", optarg, error);
     case OPTION_LOG_LEVEL:
         return set_log_level(options, optarg, error);
     case OPTION_CHECK:

@@ -44,6 +44,7 @@ static lod_server_settings settings_of(const lodd_service *service)
     lod_server_settings settings = lod_server_settings_default();
     settings.limits = service->setup->config.limits;
     settings.tokens = service->setup->tokens;
+    settings.trusts_unix = service->setup->config.tokens == NULL;
     settings.tls = service->setup->tls;
     settings.state_dir = service->state_dir;
     settings.threads = service->setup->config.threads;
@@ -127,11 +128,15 @@ bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_optio
            lodd_listeners_open(&service->listeners, loop, service->server, service->http);
 }
 
-/* A file that was caught half written must not let everyone in. */
-static bool keeps_tokens(const lodd_service *service, const lodd_setup *setup)
+/* A file that was caught half written must not drop every scene, or let everyone in. */
+static bool looks_whole(const lodd_service *service, const lodd_setup *setup)
 {
-    if (service->setup->tokens != NULL && setup->tokens == NULL) {
+    if (service->setup->config.tokens != NULL && setup->config.tokens == NULL) {
         lod_log_error("the configuration has lost \"tokens\"; only a restart turns them off");
+        return false;
+    }
+    if (!service->setup->config.is_empty && setup->config.is_empty) {
+        lod_log_error("the configuration is now empty; to go back to the defaults, write {} in it");
         return false;
     }
     return true;
@@ -139,7 +144,7 @@ static bool keeps_tokens(const lodd_service *service, const lodd_setup *setup)
 
 bool lodd_service_reload(lodd_service *service, lodd_setup *setup)
 {
-    if (!lodd_listeners_are_safe(&service->listeners, setup) || !keeps_tokens(service, setup) ||
+    if (!lodd_listeners_are_safe(&service->listeners, setup) || !looks_whole(service, setup) ||
         !serve_files(setup, service->server)) {
         lodd_setup_destroy(setup);
         return false;

@@ -23,13 +23,22 @@ static lod_status load_guard(lodd_setup *setup, lod_error *error)
     return lod_guard_check(&setup->guard, error);
 }
 
-static lod_status load_tokens(lodd_setup *setup, lod_error *error)
+static lod_status load_tokens(lodd_setup *setup, const lodd_options *options, lod_error *error)
 {
     const lodd_config *config = &setup->config;
-    if (config->tokens == NULL) {
+    if (config->tokens != NULL) {
+        return lod_tokens_load(config->tokens, config->token_count, &setup->tokens, error);
+    }
+    if (options->default_token == NULL) {
         return LOD_OK;
     }
-    return lod_tokens_load(config->tokens, config->token_count, &setup->tokens, error);
+    lod_token_config token = {"default", LOD_ROLE_ADMIN, options->default_token};
+    lod_error cause;
+    if (lod_tokens_load(&token, 1, &setup->tokens, &cause) != LOD_OK) {
+        return lod_fail(error, cause.status,
+                        "there are no \"tokens\", and --default-token fails: %s", cause.cause);
+    }
+    return LOD_OK;
 }
 
 /* Leaves `*path` NULL for a plain file. */
@@ -62,7 +71,7 @@ static bool load(lodd_setup *setup, const lodd_options *options)
 {
     lod_error error;
     if (read_config(setup, options, &error) != LOD_OK || load_guard(setup, &error) != LOD_OK ||
-        load_tokens(setup, &error) != LOD_OK || load_tls(setup, &error) != LOD_OK) {
+        load_tokens(setup, options, &error) != LOD_OK || load_tls(setup, &error) != LOD_OK) {
         return lodd_setup_complain(setup, &error);
     }
     return lodd_scenes_read(&setup->scenes, setup->config.scenes);

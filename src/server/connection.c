@@ -60,6 +60,12 @@ lod_status lod_connection_admit(lod_connection *connection, const lod_token *tok
     return LOD_OK;
 }
 
+const lod_tokens *lod_connection_tokens(const lod_connection *connection)
+{
+    const lod_server_settings *settings = &connection->server->settings;
+    return connection->is_unix && settings->trusts_unix ? NULL : settings->tokens;
+}
+
 static lod_status greet(lod_connection *connection, lod_error *error)
 {
     lod_server *server = connection->server;
@@ -74,7 +80,7 @@ static lod_status greet(lod_connection *connection, lod_error *error)
         }
         lod_connection_fail(stranger, error);
     }
-    if (server->settings.tokens == NULL) {
+    if (lod_connection_tokens(connection) == NULL) {
         return lod_connection_admit(connection, NULL, error);
     }
     set_deadline(connection, &server->greeting, limits->hello_ms);
@@ -88,7 +94,8 @@ lod_connection *lod_connection_open(lod_server *server, const lod_transport *tra
     if (connection == NULL) {
         return NULL;
     }
-    *connection = (lod_connection){server, transport, context, .is_reading = true};
+    *connection = (lod_connection){server, transport, context, .is_unix = transport->is_unix,
+                                   .is_reading = true};
     lod_outbox_init(&connection->outbox, &server->turns.dirty);
     lod_list_init(&connection->due_views);
     lod_list_init(&connection->follows);

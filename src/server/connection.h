@@ -33,6 +33,7 @@ struct lod_connection {
     lod_account *account; /* NULL until `hello`, where there are tokens */
 
     bool is_reading;
+    bool is_unix;
     bool is_blocked;       /* the transport takes no more for now */
     bool waits_for_output; /* no message is taken until more has been sent */
     bool has_ended;        /* no more bytes will come */
@@ -93,6 +94,9 @@ void lod_connection_rewind(lod_connection *connection, size_t offset);
 /* Lets it in, with the rights of `token`, which is NULL where there are none. */
 lod_status lod_connection_admit(lod_connection *connection, const lod_token *token,
                                 lod_error *error);
+
+/* The tokens of which it needs one, or NULL if it needs none. */
+const lod_tokens *lod_connection_tokens(const lod_connection *connection);
 
 /* Each sends a last message, `error` or `shutdown`, and closes once that has left. */
 void lod_connection_fail(lod_connection *connection, const lod_error *error);

@@ -9,7 +9,7 @@
 static lod_status authenticate(const lod_call *call, lod_error *error)
 {
     lod_connection *connection = call->caller.connection;
-    const lod_tokens *tokens = call->server->settings.tokens;
+    const lod_tokens *tokens = lod_connection_tokens(connection);
     lod_text secret = call->request.hello.token;
     if (connection->account != NULL && (tokens == NULL || secret.size == 0)) {
         return LOD_OK;

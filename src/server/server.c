@@ -95,7 +95,7 @@ lod_status lod_server_create(uv_loop_t *loop, const lod_server_settings *setting
 static lod_status check_rights(const lod_connection *connection, lod_error *error)
 {
     const lod_token *token = connection->account->token;
-    if (token == NULL && connection->server->settings.tokens != NULL) {
+    if (token == NULL && lod_connection_tokens(connection) != NULL) {
         return lod_fail(error, LOD_UNAUTHORIZED, "this connection no longer has a valid token");
     }
     for (size_t at = 0; at < connection->subscriptions.count; at++) {
@@ -118,7 +118,7 @@ static void review_connection(lod_connection *connection)
     lod_status status = LOD_OK;
     if (connection->account != NULL) {
         status = check_rights(connection, &error);
-    } else if (connection->server->settings.tokens == NULL && !connection->is_closing) {
+    } else if (lod_connection_tokens(connection) == NULL && !connection->is_closing) {
         status = lod_connection_admit(connection, NULL, &error);
     }
     if (status != LOD_OK) {
@@ -153,6 +153,7 @@ void lod_server_reload(lod_server *server, const lod_server_settings *settings)
     server->settings.limits = settings->limits;
     lod_limits_complete(&server->settings.limits);
     server->settings.tokens = settings->tokens;
+    server->settings.trusts_unix = settings->trusts_unix;
     server->settings.tls = settings->tls;
     for (size_t at = 0; at < server->scenes.pairs.count; at++) {
         const lod_entry *entry = server->scenes.pairs.at[at].value;

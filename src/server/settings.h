@@ -54,6 +54,7 @@ void lod_limits_complete(lod_server_limits *limits);
 typedef struct lod_server_settings {
     lod_server_limits limits;
     const struct lod_tokens *tokens; /* NULL lets everyone do everything */
+    bool trusts_unix;                /* a Unix socket needs no token: its mode says who may come */
     struct lod_tls_context *tls;     /* NULL for none */
 
     /* A reload leaves these as they were. */

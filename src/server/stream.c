@@ -257,7 +257,8 @@ static void close_stream(void *context)
     go_on_closing(self);
 }
 
-static const lod_transport transport = {write_stream, set_reading, close_stream};
+static const lod_transport over_tcp = {write_stream, set_reading, close_stream};
+static const lod_transport over_unix = {write_stream, set_reading, close_stream, .is_unix = true};
 
 static bool is_unix(int socket)
 {
@@ -290,7 +291,7 @@ void lod_server_adopt(lod_server *server, int socket)
                 : uv_pipe_open(&self->socket.pipe, socket)) != 0) {
         close(socket);
     } else if (tls == NULL || lod_tls_create(tls, NULL, &self->tls, &error) == LOD_OK) {
-        self->connection = lod_connection_open(server, &transport, self);
+        self->connection = lod_connection_open(server, is_tcp ? &over_tcp : &over_unix, self);
     }
     if (self->connection == NULL) {
         destroy(self);

@@ -22,6 +22,8 @@ typedef struct lod_transport {
      * and must not be used. The transport sends what it has taken, waiting a second or so at most,
      * and then closes. */
     void (*close)(void *context);
+
+    bool is_unix; /* the protocol itself on a Unix socket, with no HTTP between */
 } lod_transport;
 
 /* `transport` must outlive the connection. NULL if memory ran out or the server is stopping: then

@@ -44,6 +44,29 @@ def test_each_dropped_scene_is_logged(start, scene):
     assert sorted(re.findall(r'warning: dropped scene "(\w+)"', reload(daemon))) == ["one", "two"]
 
 
+@pytest.mark.parametrize("text", ["", "\n", "\N{BYTE ORDER MARK}", "# scenes:\n", "---\n"])
+def test_an_emptied_configuration_is_refused(serving, text):
+    daemon, client = serving
+    daemon.config_path.write_text(text)
+    assert "now empty" in reload(daemon)
+    assert len(client.call("scene.list")) == 1
+    write(daemon.config_path, "{}")
+    assert "reloaded" in reload(daemon)
+    assert client.call("scene.list") == []
+
+
+def test_a_configuration_that_was_always_empty_reloads(start, tmp_path):
+    assert "reloaded" in reload(start("--config", write(tmp_path / "empty.yaml", "# nothing\n")))
+
+
+@pytest.mark.parametrize("text", ["", "# roots:\n"])
+def test_an_emptied_scene_file_is_refused(serving, scene, text):
+    daemon, client = serving
+    write(scene, text)
+    assert "reload failed" in reload(daemon)
+    assert client.call("scene.list")[0]["roots"] == 3
+
+
 def test_unchanged_files_change_nothing(serving):
     daemon, client = serving
     before = client.call("scene.list")
