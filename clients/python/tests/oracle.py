@@ -1,8 +1,9 @@
 """Walks a stage as a renderer would, asking pxr.UsdLod. It shares no code with lodd.usd."""
 
 import math
+import re
 
-from pxr import Gf, Tf, Usd, UsdGeom, UsdLod
+from pxr import Gf, Tf, Usd, UsdGeom, UsdLod, UsdShade
 
 
 def children(prim):
@@ -18,12 +19,11 @@ class Walk:
 
     def __init__(self, stage):
         self.stage = stage
-        instancers = filter(None, map(UsdGeom.PointInstancer, stage.TraverseAll()))
-        self.prototypes = {p for each in instancers for p in each.GetPrototypesRel().GetTargets()}
 
     def walk(self, time):
         self.time = time
         self.found = {}
+        self.drawn = {}
         with Tf.DiagnosticTrap() as trap:
             for prim in children(self.stage.GetPseudoRoot()):
                 self.visit(prim, str(prim.GetPath()), self.local(prim), [])
@@ -35,6 +35,7 @@ class Walk:
         return xformable.GetLocalTransformation(self.time) if xformable else Gf.Matrix4d(1)
 
     def visit(self, prim, path, world, instancers):
+        self.drawn[path] = prim, world
         if instancer := UsdGeom.PointInstancer(prim):
             self.visit_instances(instancer, path, world, [prim, *instancers])
             return
@@ -42,10 +43,7 @@ class Walk:
         if prim.HasAPI(UsdLod.RootAPI):
             below = [below[at] for at in self.choose(prim, below, path, world, instancers)]
         for child in below:
-            if child.GetPath() not in self.prototypes:
-                self.visit(
-                    child, f"{path}/{child.GetName()}", self.local(child) * world, instancers
-                )
+            self.visit(child, f"{path}/{child.GetName()}", self.local(child) * world, instancers)
 
     def visit_instances(self, instancer, path, world, instancers):
         targets = instancer.GetPrototypesRel().GetTargets()
@@ -58,11 +56,46 @@ class Walk:
         transforms = instancer.ComputeInstanceTransformsAtTime(self.time, self.time)
         for (number, index), transform in zip(unmasked, transforms, strict=True):
             prototype = self.stage.GetPrimAtPath(targets[index])
-            below = f"{path}/{number}/{self.name(prototype)}"
+            below = f"{path}/{number}/{prototype.GetName()}"
             self.visit(prototype, below, transform * world, instancers)
 
-    def name(self, prototype):
-        return prototype.GetName()
+    def resolved(self):
+        """All that resolves on each prim that the last walk drew, but for what a bake is to set."""
+        collections = {}
+        for owner in self.stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimIsActive)):
+            for collection in Usd.CollectionAPI.GetAllCollections(owner):
+                query = collection.ComputeMembershipQuery()
+                every = Usd.TraverseInstanceProxies(Usd.PrimIsActive)
+                for member in Usd.ComputeIncludedPathsFromCollection(query, self.stage, every):
+                    collections.setdefault(member, set()).add(collection.GetName())
+        return {
+            path: resolve(prim, self.time) | {"world": world, "in": collections.get(prim.GetPath())}
+            for path, (prim, world) in self.drawn.items()
+        }
+
+
+def original(thing):
+    """Its path or, if it lies in a baked copy of a prototype, that of its original."""
+    return re.sub(r"/LodBake/Look\d+", "", str(thing.GetPath())) if thing else None
+
+
+def resolve(prim, time):
+    values = {
+        "model": prim.IsModel(),
+        "material": original(UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]),
+        "primvars": {
+            primvar.GetName(): primvar.Get(time)
+            for primvar in UsdGeom.PrimvarsAPI(prim).FindPrimvarsWithInheritance()
+        },
+    }
+    if prim.IsA(UsdGeom.Gprim):
+        values["computed purpose"] = UsdGeom.Imageable(prim).ComputePurpose()
+        values |= {each.GetName(): each.Get(time) for each in prim.GetAttributes()}
+        del values["visibility"]
+        for each in prim.GetRelationships():
+            targets = map(prim.GetStage().GetObjectAtPath, each.GetTargets())
+            values[each.GetName()] = [original(target) for target in targets]
+    return values
 
 
 class Renderer(Walk):
@@ -145,7 +178,3 @@ class LegacyRenderer(Walk):
 
         self.found[path] = [at for at, item in enumerate(items) if is_visible(item)], len(items)
         return self.found[path][0]
-
-    def name(self, prototype):
-        """A baked copy of a prototype is numbered."""
-        return prototype.GetName().partition("_")[0]

@@ -160,7 +160,8 @@ class Builder:
     def forest(self, stage, assets, heuristics):
         """Prototypes under an `over`, outside their instancer, and with an instancer inside."""
         tree = self.use(stage, "/World/Forest/Prototypes/Tree", assets, 2)
-        rock = self.root(stage, "/World/Rock", heuristics)
+        rock = self.root(stage, "/World/Rock", heuristics)  # drawn in its own place too
+        self.use(stage, "/World/Rock/moss", assets, 2)
         leaf = self.root(stage, "/World/Forest/Prototypes/Bush/Leaves/Leaf", heuristics, 0)
         self.instancer(stage, "/World/Forest/Prototypes/Bush/Leaves", [leaf], 4, 5)
         bush = UsdGeom.Xform.Define(stage, "/World/Forest/Prototypes/Bush").GetPrim()
@@ -169,6 +170,7 @@ class Builder:
         self.instancer(stage, "/World/Forest", [tree, rock, bush, ball], 12, 30)
         scope = stage.GetPrimAtPath("/World/Forest/Prototypes")
         self.override(scope, 0.3)
+        UsdGeom.PrimvarsAPI(scope).CreatePrimvar("age", Sdf.ValueTypeNames.Int).Set(7)
         scope.SetSpecifier(Sdf.SpecifierOver)
 
     def cameras(self, stage):

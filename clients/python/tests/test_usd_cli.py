@@ -80,9 +80,9 @@ def test_check(run, tmp_path):
     status, printed, _ = run("check", stage, "--json")
     assert status == 1
     assert json.loads(printed)[0] == {
-        "severity": "error",
+        "severity": "warning",
         "path": "/Heuristics/Near",
-        "message": "unsorted thresholds [40.0, 15.0]: they must ascend",
+        "message": "ignored: unsorted thresholds [40.0, 15.0]: they must ascend",
     }
 
 

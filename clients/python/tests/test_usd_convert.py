@@ -127,7 +127,8 @@ ERRORS = [
     (instancer(indices="[]"), "no LOD roots at time"),
     ("(\nsubLayers = [@./missing.usda@]\n)\n" + root(), "missing.usda"),
     (root() + 'def "A" (references = @./missing.usda@) {}', "/A: .*missing.usda"),
-    (root() + 'def "A" (payload = @./missing.usda@) {}', "/A: .*missing.usda"),
+    ('def "A" (payload = @./missing.usda@) {}', "(?s)/A: .*missing.usda.*no LOD roots"),
+    (root().replace("LODRoot", "LodRoot"), "(?s)did you mean LODRootAPI.*no LOD roots"),
     (root() + 'def "A" (references = </Nothing>) {}', "/A: .*Nothing"),
     (
         root()
@@ -136,12 +137,7 @@ ERRORS = [
         "missing.usda",
     ),
     (root().replace("apiSchemas", CLIPS + "apiSchemas"), "missing.usda"),
-    (using("float[] thresholds = [2, 1]"), "/H: unsorted thresholds .* ascend"),
-    (using("float[] thresholds = [1, 2]", "LODScreenSizeHeuristic"), "/H: unsorted .* descend"),
-    (using("float[] thresholds = [nan]"), "/H: .* not finite"),
-    (using('token projectionMethod = "flat"', "LODScreenSizeHeuristic"), "/H: unknown projection"),
     (root(body=TRANSPOSED), "/Root: its transform is not finite and affine"),
-    (root() + OVERRIDE, "/O: unknown lod:override:mode 'some'"),
     (instancer(indices="[0, 1]"), "/Forest: protoIndices"),
     (instancer(indices="[0, 0, 0]"), "/Forest: positions"),
     (instancer("int64[] ids = [4, 4]"), "/Forest: ids"),
@@ -168,6 +164,12 @@ WARNINGS = [
         "/H: Unable to get thresholds value from </H.thresholds> at time 0."
         " Is it blocked, or of another type than the schema's?",
     ),
+    (root() + OVERRIDE, "/O: ignored: unknown lod:override:mode 'some'"),
+    (root(body="float lod:default:index = 1.5"), "/Root: ignored: lod:default:index is not an int"),
+    (
+        root() + 'def "O" (apiSchemas = ["UsdLodOverrideAPI"]) {}',
+        "/O: UsdLodOverrideAPI is not a schema that UsdLod has: did you mean LODOverrideAPI?",
+    ),
     (instancer(prototypes="[</Forest/Tree>, </X>]"), "/Forest: dangling prototypes target </X>"),
     (root() + 'def "A" {\nrel lod:heuristics\n}', "/A: has lod:heuristics but no LODRootAPI"),
     (
@@ -186,7 +188,74 @@ def test_what_usd_passes_over_is_a_warning(text, message):
     assert [str(problem) for problem in check(stage)] == [message]
 
 
+UNUSABLE = [
+    ("float[] thresholds = [2, 1]", "LODDistanceHeuristic", "unsorted thresholds .* ascend"),
+    ("float[] thresholds = [1, 2]", "LODScreenSizeHeuristic", "unsorted thresholds .* descend"),
+    ("float[] thresholds = [nan]", "LODDistanceHeuristic", "a threshold is not a number"),
+    ("point3f center = (inf, 0, 0)", "LODDistanceHeuristic", "the center or the extent"),
+    ("point3f center = (1e20, 0, 0)", "LODDistanceHeuristic", "beyond 1e15"),
+    ('token projectionMethod = "flat"', "LODScreenSizeHeuristic", "unknown projection"),
+    ("", "LodScreenSizeHeuristic", "did you mean LODScreenSizeHeuristic"),
+    ("", "UsdLodDistanceHeuristic", "did you mean LODDistanceHeuristic"),
+    ("", "ScreenSize", "did you mean LODScreenSizeHeuristic"),
+    ("", "Signal", "did you mean signal"),
+]
+
+
+@pytest.mark.parametrize(("body", "kind", "message"), UNUSABLE)
+def test_an_unusable_heuristic_is_left_out_with_a_warning(body, kind, message):
+    text = using(body, kind).replace("</H>", "[</H>, </Good>]")
+    stage = from_text(text + 'def LODDistanceHeuristic "Good" {\ntoken lod:domain = "audio"\n}')
+    with pytest.warns(StageWarning, match=f"/H: .*{message}"):
+        document = convert(stage)
+    assert [*document["heuristics"]] == document["roots"][0]["heuristics"] == ["/Good"]
+    assert [(each.severity, each.path) for each in check(stage)] == [("warning", "/H")]
+
+
+def test_a_type_that_may_be_a_slip_or_a_plugins_is_kept():
+    with pytest.warns(StageWarning, match="did you mean LODDistanceHeuristic"):
+        assert convert(from_text(using("", "LODDistnaceHeuristic")))["heuristics"]
+    assert check(from_text(using("", "AcmeDistanceHeuristic"))) == []
+
+
+def test_a_prototype_is_skipped_only_where_usd_skips_it():
+    stage = from_text(
+        instancer(indices="[0, 1]", prototypes="[</Hero>, </Hidden/Rock>, </Forest/Tree>]")
+        + root("Hero")
+        + f'over "Hidden" {{\n{root("Rock")}}}'
+    )
+    paths = [each["path"] for each in convert(stage)["roots"]]
+    assert paths == ["/Hero", "/Forest/0/Hero", "/Forest/1/Rock"]
+
+
+@pytest.mark.parametrize("specifier", ["def Xform", "over"])
+def test_an_absent_payload_is_a_warning_and_keeps_its_item(specifier):
+    fine = f'{specifier} "fine" (payload = @./absent.usdc@) {{}}'
+    stage = from_text(root(body=fine, items=["coarse"]))
+    with pytest.warns(StageWarning, match="/Root/fine: .*absent.usdc"):
+        assert convert(stage)["roots"][0]["items"] == ["fine", "coarse"]
+    assert convert(stage, payloads="none")["roots"][0]["items"] == ["fine", "coarse"]
+
+
+def test_which_payloads_are_opened(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(f'#usda 1.0\n(defaultPrim = "A")\n{text}')
+
+    write("level.usda", f'def "A" {{\n{root("Door")}}}')
+    write("house.usda", root("A", 'def "fine" (payload = @./level.usda@) {}'))
+    write("block.usda", 'def "A" {\ndef "House" (payload = @./house.usda@) {}\n}')
+    write("town.usda", root() + 'def "Block" (instanceable = true; payload = @./block.usda@) {}')
+    expected = ["/Root", "/Block/House", "/Block/House/fine/Door"]
+    for payloads, count in [("none", 1), ("outer", 2), ("all", 3)]:
+        roots = convert(tmp_path / "town.usda", payloads=payloads)["roots"]
+        assert [each["path"] for each in roots] == expected[:count]
+
+
 LINTS = [
+    (using("float[] threshold = [1]"), [("/H", "threshold is not a property that UsdLod reads")]),
+    (using("").replace('"imaging"', '"Imaging"'), [("/H", "its lod:domain is 'Imaging': did")]),
+    (root(body="rel lod:heuristic"), [("/Root", "lod:heuristic is not a property")]),
+    (root(body="token lod:override:mode"), [("/Root", "has lod:override:mode but no LODOverr")]),
     (using("", domain=""), [("/H", "missing lod:domain")]),
     (using("float[] thresholds = [1, 2]"), [("/Root", "more levels than items")]),
     (root(items=()), [("/Root", "has no items")]),

@@ -93,8 +93,11 @@ def test_a_renderer_without_usdlod_shows_the_baked_selections(seed, client, tmp_
     assert (baked.GetStartTimeCode(), baked.GetEndTimeCode()) == (1, 24)
     assert UsdGeom.GetStageUpAxis(baked) == "Z"
     for time in stages.FRAMES:
-        expected = oracle.Renderer(stage).select(frustum(stage, camera, time), time)
-        drawn = oracle.LegacyRenderer(baked).walk(time)
+        renderer, legacy = oracle.Renderer(stage), oracle.LegacyRenderer(baked)
+        expected = renderer.select(frustum(stage, camera, time), time)
+        drawn = legacy.walk(time)
+        if time % 8 == 0:
+            assert legacy.resolved() == renderer.resolved()
         assert drawn.keys() == expected.keys()
         for root, (visible, count) in drawn.items():
             selection = expected[root]

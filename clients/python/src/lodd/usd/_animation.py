@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
-from pxr import Usd, UsdGeom, UsdLod
+from pxr import Usd, UsdGeom
 
 from .._publish import BATCH_ENTRIES
 from ..blocking import Client
 from ..shapes import Root
 from ._layout import Group, InstancerSite, RootSite, lies_under
 from ._reader import Reader
+from ._varying import values_vary
 
 T = TypeVar("T")
 
@@ -93,27 +94,20 @@ class _Variation:
         return Group(
             group.top,
             [site for site in group.roots if self._root_varies(site)],
-            [site for site in group.overrides if _has_animation(site.prim)],
+            [site for site in group.overrides if values_vary(site.prim)],
             [site for site in group.instancers if self._instancer_varies(site)],
         )
 
     def _root_varies(self, site: RootSite) -> bool:
-        default = UsdLod.RootAPI(site.prim).GetLodDefaultIndexAttr()
+        default = site.prim.GetAttribute("lod:default:index")
         return self._might_move(site.prim) or bool(default.ValueMightBeTimeVarying())
 
     def _instancer_varies(self, site: InstancerSite) -> bool:
-        if self._might_move(site.prim) or _has_animation(site.prim):
-            return True
-        # One sample of positions still moves, if there are velocities to go with it.
-        instancer = UsdGeom.PointInstancer(site.prim)
-        if (
-            instancer.GetVelocitiesAttr().HasValue()
-            or instancer.GetAngularVelocitiesAttr().HasValue()
-        ):
+        if self._might_move(site.prim) or values_vary(site.prim):
             return True
         for group, overriders in filter(None, site.prototypes):
             part = self.varying_part(group)
-            if part.has_roots() or part.overrides or any(map(_has_animation, overriders)):
+            if part.has_roots() or part.overrides or any(map(values_vary, overriders)):
                 return True
         return False
 
@@ -125,7 +119,3 @@ class _Variation:
             moves = bool(xformable) and xformable.TransformMightBeTimeVarying()
             self._moves[prim] = moves or self._might_move(prim.GetParent())
         return self._moves[prim]
-
-
-def _has_animation(prim: Usd.Prim) -> bool:
-    return any(attribute.ValueMightBeTimeVarying() for attribute in prim.GetAuthoredAttributes())

@@ -5,8 +5,10 @@ import math
 import os
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 from .._address import DEFAULT_ADDRESS
+from ._stage import Payloads
 
 MAX_FRAMES = 10_000_000
 
@@ -39,6 +41,12 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         each = commands.add_parser(name, help=summary, description=summary)
         each.add_argument("stage", metavar="STAGE", help="a .usda, .usdc, .usd or .usdz file")
+        each.add_argument(
+            "--payloads",
+            choices=get_args(Payloads),
+            default="all",
+            help="which to open; the outer ones lie in no root's item (default: %(default)s)",
+        )
         return each
 
     convert = command("convert", "write a stage's LOD roots as a scene file")

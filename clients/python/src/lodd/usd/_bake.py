@@ -2,22 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Unpack
-
-from pxr import Sdf, Tf, Usd
 
 from ..blocking import Client
 from ..shapes import ViewOptions
+from ._layer import NewLayer, require_layer_name
 from ._layout import ancestors
 from ._opinions import LookReader, Opinions, shown_items
 from ._play import Frame, Playback
-from ._problems import commentary, refusal
 from ._reader import Reader
-from ._stage import StageSource, refuse_to_overwrite
-
-# USD reads a stage's other metadata, such as its units and frame rate, from the top layer alone.
-NOT_COPIED = {"subLayers", "subLayerOffsets", "layerRelocates", "comment", "documentation"}
+from ._stage import Payloads, StageSource
 
 
 def bake(
@@ -27,6 +21,7 @@ def bake(
     output: str | os.PathLike[str],
     frames: Sequence[float] | None = None,
     *,
+    payloads: Payloads = "all",
     sublayer: bool = True,
     scene: str = "usd",
     bias: float = 1,
@@ -37,48 +32,29 @@ def bake(
 
     With `sublayer`, the stage lies under it, so it opens alone. `progress` is given 1 a frame.
     """
-    if Path(output).suffix.lower() not in (".usda", ".usdc", ".usd"):
-        raise refusal(output, "the output must be a .usda, .usdc or .usd file")
+    require_layer_name(output)
     if options.get("sparse") or options.get("matched_only"):
         raise ValueError("baking needs every root: leave out sparse and matched_only")
     if frames is not None and (not frames or list(frames) != sorted(frames)):
         raise ValueError("baking needs one or more frames, in ascending order")
-    reader = Reader(stage, frames[0] if frames else None)
-    refuse_to_overwrite(reader.stage, output)
-    layer = _new_layer(reader.stage, Path(output) if sublayer else None)
-
+    reader = Reader(stage, frames[0] if frames else None, payloads)
     with Playback(client, reader, camera, scene) as playback:
+        new = NewLayer(reader.stage, output, sublayer)
+        opinions = Opinions(reader.layout)
         varying = {site.path for site in playback.animation.varying.instancers}
-        _record(layer, reader, playback.frames(frames, None, bias, options), varying, progress)
-    try:
-        layer.Export(os.fspath(output))
-    except Tf.ErrorException as error:
-        raise refusal(output, commentary(error)) from None
-
-
-def _new_layer(stage: Usd.Stage, over_stage_at: Path | None) -> Sdf.Layer:
-    layer, source = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
-    for key in set(source.pseudoRoot.ListInfoKeys()) - NOT_COPIED:
-        layer.pseudoRoot.SetInfo(key, source.pseudoRoot.GetInfo(key))
-    if over_stage_at is not None:
-        if source.anonymous:
-            raise ValueError("the stage has no file to sublayer: save it, or pass sublayer=False")
-        relative = os.path.relpath(source.realPath, os.path.abspath(over_stage_at.parent))
-        # Without a leading dot it would be looked up on the resolver's search path too.
-        anchor = "" if relative.startswith(os.pardir + os.sep) else "./"
-        layer.subLayerPaths.append(anchor + Path(relative).as_posix())
-    return layer
+        _record(opinions, reader, playback.frames(frames, None, bias, options), varying, progress)
+    opinions.write(new.layer)
+    new.save()
 
 
 def _record(
-    layer: Sdf.Layer,
+    opinions: Opinions,
     reader: Reader,
     frames: Iterable[Frame],
     varying_instancers: set[str],
     progress: Callable[[int], object] | None,
 ) -> None:
     group = reader.layout.stage
-    opinions = Opinions(layer, group, Sdf.Path.absoluteRootPath)
     roots = {site.path: site for site in group.roots}
     instancers = {site.path: site for site in group.instancers}
     for frame in frames:

@@ -2,38 +2,76 @@
 
 from collections.abc import Callable, Iterator
 
-from pxr import Usd, UsdGeom, UsdLod
+from pxr import Usd, UsdGeom
 
 from ._layout import RootSite
 from ._problems import Problem, StageError
 from ._reader import Reader
-from ._stage import StageSource
+from ._spelling import DOMAINS, meant
+from ._stage import Payloads, StageSource, api_schemas
+
+SCHEMA_OF_PROPERTY = {
+    "lod:heuristics": "LODRootAPI",
+    "lod:default:index": "LODRootAPI",
+    "lod:override:mode": "LODOverrideAPI",
+    "lod:override:index": "LODOverrideAPI",
+}
 
 
 def check(
     stage: StageSource,
     time: float | None = None,
     *,
+    payloads: Payloads = "all",
     progress: Callable[[int], object] | None = None,
 ) -> list[Problem]:
     """Every problem of the stage at `time`, by default its start, in the order of their paths."""
     try:
-        reader = Reader(stage, time, progress)
+        reader = Reader(stage, time, payloads, progress)
     except StageError as error:
         return list(error.problems)
     reader.document()
 
     warn = reader.problems.warn
     for path, name in reader.heuristics.name_of_prim.items():
-        if not reader.heuristics.definitions[name].get("domain"):
-            warn(path, "missing lod:domain: lodd uses it for every view, but a renderer may not")
-        if not reader.stage.GetPrimAtPath(path).IsActive():
-            warn(path, "this heuristic is inactive, but is still targeted and so still used")
+        domain = reader.heuristics.definitions[name].get("domain")
+        for message in _heuristic_faults(reader.stage.GetPrimAtPath(path), domain):
+            warn(path, message)
+    for prim in reader.stage.Traverse(
+        Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
+    ):
+        for message in _property_faults(prim):
+            warn(prim.GetPath(), message)
     for group in reader.layout.groups:
         for site in group.roots:
             for fault in _root_faults(reader, site):
                 warn(*fault)
     return sorted(reader.problems.take(), key=lambda problem: problem.path)
+
+
+def _heuristic_faults(prim: Usd.Prim, domain: object) -> Iterator[str]:
+    if not domain:
+        yield "missing lod:domain: lodd uses it for every view, but a renderer may not"
+    elif right := meant(str(domain), DOMAINS):
+        yield f"its lod:domain is {domain!r}: did you mean {right!r}?"
+    if not prim.IsActive():
+        yield "this heuristic is inactive, but is still targeted and so still used"
+    known = tuple(prim.GetPrimDefinition().GetPropertyNames())
+    yield from _slips(prim.GetAuthoredPropertyNames(), known)
+
+
+def _property_faults(prim: Usd.Prim) -> Iterator[str]:
+    names = [name for name in prim.GetAuthoredPropertyNames() if name[:3].casefold() == "lod"]
+    yield from _slips(names, tuple(SCHEMA_OF_PROPERTY))
+    for name in names:
+        if (schema := SCHEMA_OF_PROPERTY.get(name)) and schema not in api_schemas(prim):
+            yield f"has {name} but no {schema}"
+
+
+def _slips(names: list[str], known: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
+        if right := meant(name, known):
+            yield f"{name} is not a property that UsdLod reads: did you mean {right}?"
 
 
 def _root_faults(reader: Reader, site: RootSite) -> Iterator[tuple[object, str]]:
@@ -46,7 +84,7 @@ def _root_faults(reader: Reader, site: RootSite) -> Iterator[tuple[object, str]]
         if isinstance(thresholds, list) and (levels := len(thresholds) + 1) > count:
             yield path, f"more levels than items: <{name}> has {levels}, for {count}"
 
-    default = UsdLod.RootAPI(site.prim).GetLodDefaultIndexAttr().Get(reader.time) or 0
+    default = site.prim.GetAttribute("lod:default:index").Get(reader.time) or 0
     if not isinstance(default, int):
         return
     if not 0 <= default < count:

@@ -6,10 +6,30 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdLod
+from pxr import Gf, Sdf, Usd, UsdGeom
 
 from ..shapes import Heuristic
-from ._problems import Problems
+from ._problems import Problems, refusal
+from ._spelling import HEURISTIC_TYPES, meant, stem
+from ._varying import extent_varies, values_vary
+
+try:
+    from pxr import UsdLod
+except ImportError:
+    UsdLod = None
+
+FLOAT_MAX = float(np.finfo(np.float32).max)
+MAX_COORDINATE = 1e15  # the daemon's
+LODD_TYPES = ("distance", "screen_size", "signal")
+UNUSABLE: Heuristic = {"type": "unusable"}
+"""Stands for an animated heuristic while it is unusable. lodd passes over a type it lacks."""
+
+
+def require_usdlod(prim: Usd.Prim) -> None:
+    if UsdLod is None:
+        _, year, month = Usd.GetVersion()
+        message = f"reading UsdLod needs USD 26.08 or later, and this is {year}.{month:02}"
+        raise refusal(prim.GetPath(), message)
 
 
 def singles(values: Iterable[float]) -> list[float]:
@@ -27,12 +47,12 @@ class Heuristics:
         self._stage = stage
         self._time = time
         self._problems = problems
-        self._by_source: dict[Sdf.Path, str] = {}
+        self._by_source: dict[Sdf.Path, str | None] = {}
         self._by_value: dict[tuple[str, str], str] = {}
 
     def of_root(self, root: Usd.Prim) -> list[str]:
         names = []
-        for target in UsdLod.RootAPI(root).GetLodHeuristicsRel().GetForwardedTargets():
+        for target in root.GetRelationship("lod:heuristics").GetForwardedTargets():
             if (name := self._by_source.get(target) or self._find(root, target)) is not None:
                 names.append(name)
         return names
@@ -48,20 +68,21 @@ class Heuristics:
                 message = f"lod:heuristics target <{target}> is not a heuristic"
                 self._problems.warn(root.GetPath(), message)
                 return None
-            self._by_source[source] = self.name_of_prim[str(target)] = self._add(prim)
+            self._by_source[source] = self._add(prim)
         return self._by_source[source]
 
-    def _add(self, prim: Usd.Prim) -> str:
-        name = str(prim.GetPath())
+    def _add(self, prim: Usd.Prim) -> str | None:
+        name = path = str(prim.GetPath())
         definition = self.define(prim, self._time)
-        attributes = prim.GetAuthoredAttributes()
-        for volume in self._volumes(prim):
-            attributes += volume.GetAuthoredAttributes()
-        if any(attribute.ValueMightBeTimeVarying() for attribute in attributes):
+        volumes = list(self._volumes(prim))
+        if values_vary(prim) or any(map(extent_varies, volumes)):
             self.animated[name] = prim
+        elif definition is UNUSABLE:
+            return None
         else:
             name = self._by_value.setdefault((prim.GetName(), repr(definition)), name)
         self.definitions.setdefault(name, definition)
+        self.name_of_prim[path] = name
         return name
 
     def _volumes(self, prim: Usd.Prim) -> Iterable[Usd.Prim]:
@@ -89,10 +110,20 @@ class Heuristics:
             definition = _common("screen_size", query)
             definition.update(projection=query.projectionMethod, extent=_extent(query.extent))
         else:
-            return _unknown(prim, time)
-        for fault in _faults(definition):
-            self._problems.error(prim.GetPath(), fault)
-        return definition
+            return self._foreign(prim, time)
+        if (fault := _fault(definition)) is not None:
+            self._problems.warn(prim.GetPath(), f"ignored: {fault}")
+            return UNUSABLE
+        return _with_finite_thresholds(definition)
+
+    def _foreign(self, prim: Usd.Prim, time: Usd.TimeCode) -> Heuristic:
+        kind = prim.GetTypeName()
+        if kind not in LODD_TYPES and (right := meant(kind, (*HEURISTIC_TYPES, "signal"))):
+            message = f"{kind} is not a type that UsdLod has: did you mean {right}?"
+            self._problems.warn(prim.GetPath(), message)
+            if stem(kind) == stem(right):  # no plug-in's, and lodd refuses some such names
+                return UNUSABLE
+        return _unknown(prim, time)
 
 
 def _may_be_heuristic(prim: Usd.Prim) -> bool:
@@ -117,17 +148,28 @@ def _extent(extent: Gf.Range3d) -> list[list[float]]:
     return [[1, 1, 1], [-1, -1, -1]] if extent.IsEmpty() else [[*extent.min], [*extent.max]]
 
 
-def _faults(definition: Heuristic) -> Iterable[str]:
+def _fault(definition: Heuristic) -> str | None:
     thresholds = definition["thresholds"]
-    others = (definition.get(field, ()) for field in ("blend_thresholds", "center"))
-    numbers = itertools.chain(thresholds, *others, *definition.get("extent", ()))
     descends = definition["type"] == "screen_size"
-    if not all(map(math.isfinite, numbers)):
-        yield "a threshold, the center or the extent is not finite"
-    elif thresholds != sorted(thresholds, reverse=descends):
-        yield f"unsorted thresholds {thresholds}: they must {'descend' if descends else 'ascend'}"
+    coordinates = itertools.chain(definition.get("center", ()), *definition.get("extent", ()))
+    if any(map(math.isnan, [*thresholds, *definition.get("blend_thresholds", ())])):
+        return "a threshold is not a number"
+    if not all(abs(value) <= MAX_COORDINATE for value in coordinates):
+        return "the center or the extent is not a number, or lies beyond 1e15"
+    if thresholds != sorted(thresholds, reverse=descends):
+        return f"unsorted thresholds {thresholds}: they must {'descend' if descends else 'ascend'}"
     if descends and definition["projection"] not in ("projectedSphere", "projectedExtent"):
-        yield f"unknown projectionMethod {definition['projection']!r}"
+        return f"unknown projectionMethod {definition['projection']!r}"
+    return None
+
+
+def _with_finite_thresholds(definition: dict[str, Any]) -> Heuristic:
+    """lodd takes no infinity. Thresholds that are never reached go, and the others are clamped."""
+    never = -math.inf if definition["type"] == "screen_size" else math.inf
+    definition["thresholds"] = [each for each in definition["thresholds"] if each != never]
+    for key in {"thresholds", "blend_thresholds"} & definition.keys():
+        definition[key] = [min(max(each, -FLOAT_MAX), FLOAT_MAX) for each in definition[key]]
+    return definition
 
 
 def _unknown(prim: Usd.Prim, time: Usd.TimeCode) -> Heuristic:

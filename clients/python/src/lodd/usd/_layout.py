@@ -4,16 +4,14 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from pxr import Sdf, Usd, UsdGeom, UsdLod
+from pxr import Sdf, Usd, UsdGeom
 
-from ._heuristics import Heuristics
+from ._heuristics import Heuristics, require_usdlod
 from ._problems import Problems
+from ._spelling import API_SCHEMAS, meant
+from ._stage import OpenStage, api_schemas
 
-# Active, defined and not abstract, but judged on the prim alone: prototypes are often kept under
-# an `over` or a `class`, which is no part of their instances.
-PRESENT = Usd.TraverseInstanceProxies(
-    Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier & ~Usd.PrimHasClassSpecifier
-)
+ACTIVE = Usd.TraverseInstanceProxies(Usd.PrimIsActive)
 
 
 class RootSite(NamedTuple):
@@ -70,17 +68,18 @@ class Layout:
 
     def __init__(
         self,
-        stage: Usd.Stage,
+        source: OpenStage,
         heuristics: Heuristics,
         problems: Problems,
         progress: Callable[[int], object] | None,
     ) -> None:
+        self.source = source
         self._heuristics = heuristics
         self._problems = problems
         self._progress = progress
         self._prototypes: dict[str, Group] = {}
         self._unfinished: set[str] = set()
-        self.stage = self._walk(stage.GetPseudoRoot())
+        self.stage = self._walk(source.stage.GetPseudoRoot())
         # A prototype is finished before any group that uses it, and so comes first here.
         self.groups = [*self._prototypes.values(), self.stage]
         for group in self.groups:
@@ -92,16 +91,16 @@ class Layout:
         pending = [top]
         while pending:
             prim = pending.pop()
-            children = prim.GetFilteredChildren(PRESENT)
+            children = list(filter(self._is_present, prim.GetFilteredChildren(ACTIVE)))
             pending += reversed(children)
-            schemas = prim.GetAppliedSchemas()
+            schemas = self._schemas(prim)
             if "LODRootAPI" in schemas:
                 items = [child.GetName() for child in children]
                 heuristics = self._heuristics.of_root(prim)
                 group.roots.append(RootSite(str(prim.GetPath())[skip:], prim, items, heuristics))
                 if self._progress is not None:
                     self._progress(1)
-            elif prim.HasProperty("lod:heuristics"):
+            elif not prim.IsPseudoRoot() and prim.HasProperty("lod:heuristics"):
                 self._problems.warn(prim.GetPath(), "has lod:heuristics but no LODRootAPI")
             if "LODOverrideAPI" in schemas:
                 group.overrides.append(OverrideSite(str(prim.GetPath())[skip:], prim))
@@ -112,6 +111,24 @@ class Layout:
                 prototypes = [self._prototype(prim, target) for target in targets]
                 group.instancers.append(InstancerSite(str(prim.GetPath())[skip:], prim, prototypes))
         return group
+
+    def _is_present(self, prim: Usd.Prim) -> bool:
+        """Defined and not abstract, but judged on the prim alone: prototypes are often kept under
+        an `over` or a `class`. An item that its payload would define keeps its number."""
+        specifier = prim.GetSpecifier()
+        if specifier == Sdf.SpecifierOver:
+            return self.source.lacks_payload(prim)
+        return bool(specifier == Sdf.SpecifierDef)
+
+    def _schemas(self, prim: Usd.Prim) -> list[str]:
+        schemas = api_schemas(prim)
+        for name in schemas:
+            if name in API_SCHEMAS:
+                require_usdlod(prim)
+            elif "lod" in name.casefold() and (right := meant(name, API_SCHEMAS)):
+                message = f"{name} is not a schema that UsdLod has: did you mean {right}?"
+                self._problems.warn(prim.GetPath(), message)
+        return schemas
 
     def _check_clips(self, prim: Usd.Prim) -> None:
         """A missing clip is no composition error, but its animation would be lost."""
@@ -139,13 +156,13 @@ class Layout:
 
         overriders = []
         while not instancer.GetPath().HasPrefix((prim := prim.GetParent()).GetPath()):
-            if prim.HasAPI(UsdLod.OverrideAPI):
+            if "LODOverrideAPI" in self._schemas(prim):
                 overriders.append(prim)
         return Prototype(self._prototypes[path], overriders)
 
     def _prune(self, group: Group) -> None:
-        """Drops what is drawn only through an instancer, or not at all."""
-        if not self._prototypes and not group.instancers:
+        """Drops what lies under an instancer. USD draws a prototype elsewhere in its place too."""
+        if not group.instancers:
             return
         above, top = _above(group.top), str(group.top.GetPath())
         instancers = {site.path for site in group.instancers}
@@ -155,7 +172,7 @@ class Layout:
             return any(path in self._prototypes and path != top for path in paths)
 
         def drawn(sites: list[Site]) -> list[Site]:
-            return [s for s in sites if not (in_prototype(s) or lies_under(s.path, instancers))]
+            return [s for s in sites if not lies_under(s.path, instancers)]
 
         for root in group.roots:
             if lies_under(root.path, instancers) and not in_prototype(root):
@@ -169,7 +186,7 @@ class Layout:
             if any(prototype and prototype.group.has_roots() for prototype in site.prototypes)
         ]
         for site in group.instancers:
-            if site.prim.HasAPI(UsdLod.RootAPI):
+            if "LODRootAPI" in api_schemas(site.prim):
                 message = (
                     "a PointInstancer with LOD roots in its prototypes cannot be a root itself"
                 )

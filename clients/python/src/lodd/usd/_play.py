@@ -17,7 +17,7 @@ from ._animation import Animation
 from ._camera import camera_from
 from ._problems import StageWarning, refusal
 from ._reader import Reader
-from ._stage import StageSource
+from ._stage import Payloads, StageSource
 
 
 class Frame(NamedTuple):
@@ -32,6 +32,7 @@ def play(
     camera: str,
     frames: Sequence[float] | None = None,
     *,
+    payloads: Payloads = "all",
     scene: str = "usd",
     name: str | None = None,
     bias: float = 1,
@@ -42,7 +43,7 @@ def play(
     `frames` defaults to the stage's range. The stage is published as "<scene>~<random>" and dropped
     at the end, so no scene is replaced. With a `name`, others can watch the view.
     """
-    reader = Reader(stage, frames[0] if frames else None)
+    reader = Reader(stage, frames[0] if frames else None, payloads)
     with Playback(client, reader, camera, scene) as playback:
         yield from playback.frames(frames, name, bias, options)
 
@@ -91,10 +92,17 @@ class Playback:
             message = f"no heuristic is for {', '.join(domains)}; the stage has {others}"
             warnings.warn(message, StageWarning, stacklevel=2)
 
+    def _check_costs(self) -> None:
+        if not any("costs" in root for root in self._document["roots"]):
+            self._reader.complain("a budget needs costs, and no root of this stage has any")
+            self._reader.problems.report()
+
     def frames(
         self, frames: Sequence[float] | None, name: str | None, bias: float, options: ViewOptions
     ) -> Generator[Frame, None, None]:
         self._check_domains(options.get("domains", ["imaging"]))
+        if options.get("budget") is not None:
+            self._check_costs()
         options = options | {"lockstep": True}
         with self._client.open_view(self._scene, name=name, **options) as view:
             times = frame_range(self._reader.stage) if frames is None else frames

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from pxr import Tf
+from pxr import Tf, UsdUtils
 
 from ..errors import LodError
 
@@ -54,6 +54,20 @@ def commentary(error: Tf.ErrorException) -> str:
     return "; ".join(" ".join(cause.commentary.split()) for cause in error.args)
 
 
+@contextmanager
+def overhearing() -> Iterator[list[str]]:
+    """Keeps USD from printing its warnings. The list has them once the block ends."""
+    heard: list[str] = []
+    delegate = UsdUtils.CoalescingDiagnosticDelegate()
+    try:
+        yield heard
+    finally:
+        heard += (
+            " ".join(each.commentary.split()) for each in delegate.TakeUncoalescedDiagnostics()
+        )
+        del delegate  # it listens for as long as it lives, and a traceback would keep it alive
+
+
 class Problems:
     """Collects problems, each once, however many instances or frames repeat it."""
 
@@ -71,6 +85,10 @@ class Problems:
         if problem not in self._seen:
             self._seen.add(problem)
             self._new.append(problem)
+
+    def escalate(self) -> None:
+        """Makes errors of the new warnings, so that they are reported with the error to come."""
+        self._new = [problem._replace(severity="error") for problem in self._new]
 
     def has_errors(self) -> bool:
         return any(problem.severity == "error" for problem in self._new)
@@ -90,13 +108,10 @@ class Problems:
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Turns the warnings that USD would print into problems."""
-        with Tf.DiagnosticTrap() as trap:
-            try:
-                yield
-            finally:
-                for warning in trap.GetWarnings():
-                    self._hear(" ".join(warning.commentary.split()))
-                trap.ClearWarnings()
+        with overhearing() as heard:
+            yield
+        for text in heard:
+            self._hear(text)
 
     def _hear(self, text: str) -> None:
         if text.startswith("Unable to get lodDomain"):

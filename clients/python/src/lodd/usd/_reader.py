@@ -9,7 +9,7 @@ from ._heuristics import Heuristics
 from ._layout import Group, Layout
 from ._problems import Problems
 from ._sample import Sample
-from ._stage import StageSource, open_stage, time_code
+from ._stage import OpenStage, Payloads, StageSource, time_code
 
 
 class Reader:
@@ -19,16 +19,22 @@ class Reader:
         self,
         source: StageSource,
         time: float | None,
+        payloads: Payloads,
         progress: Callable[[int], object] | None = None,
     ) -> None:
         self.problems = Problems()
-        self.stage = open_stage(source, self.problems)
+        opened = OpenStage(source, payloads, self.problems)
+        self.stage = opened.stage
         self.time = time_code(self.stage, time)
         self.heuristics = Heuristics(self.stage, self.time, self.problems)
         with self.problems.listening():
-            self.layout = Layout(self.stage, self.heuristics, self.problems, progress)
+            self.layout = Layout(opened, self.heuristics, self.problems, progress)
         if not self.layout.stage.has_roots() and not self.problems.has_errors():
-            self.complain("the stage has no LOD roots: no active, defined prim has LODRootAPI")
+            cause = "no active, defined prim has LODRootAPI"
+            if payloads == "none":
+                cause += ", outside the payloads"
+            self.problems.escalate()  # an absent payload or a misspelt schema may be why
+            self.complain(f"the stage has no LOD roots: {cause}")
 
     def complain(self, message: str) -> None:
         """Records an error of the whole stage."""
@@ -63,6 +69,7 @@ def convert(
     stage: StageSource,
     time: float | None = None,
     *,
+    payloads: Payloads = "all",
     progress: Callable[[int], object] | None = None,
 ) -> Document:
     """The stage's scene document at `time`, by default its start.
@@ -70,4 +77,4 @@ def convert(
     It raises StageError rather than return part of a scene, and issues a StageWarning for what USD
     passes over. `progress` is given 1 for each root prim.
     """
-    return Reader(stage, time, progress).whole_document()
+    return Reader(stage, time, payloads, progress).whole_document()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Usd, UsdGeom, UsdLod
+from pxr import Usd, UsdGeom
 
 from ..shapes import Override, Root
 from ._heuristics import singles
@@ -61,9 +61,10 @@ class Sample:
         placements = zip(world.reshape(-1, 16), sound.tolist(), unturned.tolist(), strict=True)
 
         for site in group.roots:
-            default = UsdLod.RootAPI(site.prim).GetLodDefaultIndexAttr().Get(self._time)
+            default = site.prim.GetAttribute("lod:default:index").Get(self._time)
             if not isinstance(default, int | None):
-                self._problems.error(site.prim.GetPath(), "lod:default:index is not an int")
+                self._problems.warn(site.prim.GetPath(), "ignored: lod:default:index is not an int")
+                default = None
             # The prefixes run out first, and leave the rest for the next site.
             for prefix, (matrix, is_sound, is_unturned) in zip(prefixes, placements, strict=False):
                 root: Root = {"path": prefix + site.path, "items": site.items}
@@ -87,18 +88,19 @@ class Sample:
                 return
 
     def _override(self, prim: Usd.Prim) -> Override | None:
-        api = UsdLod.OverrideAPI(prim)
-        mode = api.GetLodOverrideModeAttr().Get(self._time)
+        mode = prim.GetAttribute("lod:override:mode").Get(self._time)
         if mode in ("noOverride", "noLOD", "allLOD"):
             return {"mode": mode}
         if mode == "indexedLOD":
-            index = api.GetLodOverrideIndexAttr().Get(self._time)
+            index = prim.GetAttribute("lod:override:index").Get(self._time)
             if isinstance(index, float) and np.isfinite(index):
                 return {"mode": mode, "index": singles([index])[0]}
             if index is not None:
-                self._problems.error(prim.GetPath(), "lod:override:index is not a finite float")
+                message = "ignored: lod:override:index is not a finite float"
+                self._problems.warn(prim.GetPath(), message)
         elif mode not in (None, "inherited"):
-            self._problems.error(prim.GetPath(), f"unknown lod:override:mode {mode!r}")
+            self._problems.warn(prim.GetPath(), f"ignored: unknown lod:override:mode {mode!r}")
+            return {"mode": "noOverride"}  # UsdLod's search ends here too
         return None
 
     def _place_instances(self, site: InstancerSite, paths: list[str], spaces: Matrices) -> None:

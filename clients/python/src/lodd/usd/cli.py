@@ -21,9 +21,9 @@ from ._bake import bake
 from ._check import check
 from ._output import save, write_yaml
 from ._play import Frame, frame_range, play
-from ._problems import Problems, StageWarning
+from ._problems import StageWarning
 from ._reader import Reader
-from ._stage import open_stage, refuse_to_overwrite
+from ._stage import refuse_to_overwrite, without_prims
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -85,7 +85,7 @@ def _view_options(options: Namespace) -> ViewOptions:
 
 def _read(options: Namespace) -> tuple[Reader, Document, int]:
     with _bar("reading", "roots") as bar:
-        reader = Reader(options.stage, options.time, bar.update)
+        reader = Reader(options.stage, options.time, options.payloads, bar.update)
         document = reader.whole_document()
     return reader, document, sum(1 for _ in document["roots"])
 
@@ -117,14 +117,15 @@ def _publish(options: Namespace) -> None:
 
 
 def _play(options: Namespace) -> None:
-    stage = open_stage(options.stage, Problems())
+    stage = without_prims(options.stage)
     view = _view_options(options) | {"blend": options.blend}
     with _connect(options) as client:
         frames = play(
             client,
-            stage,
+            options.stage,
             options.camera,
             options.frames,
+            payloads=options.payloads,
             scene=options.scene,
             name=options.name,
             bias=options.bias,
@@ -153,16 +154,17 @@ def _print_frame(frame: Frame, as_json: bool) -> None:
 
 
 def _bake(options: Namespace) -> None:
-    stage = open_stage(options.stage, Problems())
+    stage = without_prims(options.stage)
     frames = options.frames or frame_range(stage)
     with _connect(options) as client, _bar("baking", "frames", len(frames)) as bar:
         bake(
             client,
-            stage,
+            options.stage,
             options.camera,
             options.output,
             frames,
             sublayer=not options.opinions_only,
+            payloads=options.payloads,
             scene=options.scene,
             bias=options.bias,
             progress=bar.update,
@@ -173,7 +175,9 @@ def _bake(options: Namespace) -> None:
 
 def _check(options: Namespace) -> int:
     with _bar("reading", "roots") as bar:
-        problems = check(options.stage, options.time, progress=bar.update)
+        problems = check(
+            options.stage, options.time, payloads=options.payloads, progress=bar.update
+        )
     if options.json:
         print(json.dumps([problem._asdict() for problem in problems]))
     else:

@@ -1,0 +1,119 @@
+"""Copies of point instancers' prototypes, on which all resolves as it does on the originals.
+
+A copy is a reference, under the same parent and with the same name, two scopes down. So it inherits
+the same bindings, primvars, purpose and clips. What names the original by its path is extended.
+"""
+
+from collections.abc import Container, Iterator
+
+from pxr import Sdf, Usd, UsdGeom
+
+from ._layout import ACTIVE
+from ._overlay import Overlay, Spec, refuse_ignored_opinions
+from ._stage import api_schemas
+
+
+class Copies:
+    def __init__(self, stage: Usd.Stage, overlay: Overlay, prototypes: Container[Usd.Prim]) -> None:
+        self._stage = stage
+        self._overlay = overlay
+        self._prototypes = prototypes
+        self._copies: dict[Usd.Prim, dict[Sdf.Path, Spec]] = {}  # by original
+
+    def add(self, original: Usd.Prim) -> tuple[Sdf.Path, Spec]:
+        if original not in self._copies:
+            refuse_ignored_opinions(original)
+        parent = original.GetParent()
+        self._overlay.end_instances(parent)
+        folder_name = self._overlay.free_name(parent)
+        folder = self._overlay.over(parent).child(folder_name)
+        scope = folder.child(scope_name := f"Look{len(folder.children)}")
+        for spec in (folder, scope):
+            spec.info.update(specifier=Sdf.SpecifierDef, typeName="Scope")
+            if parent.IsGroup():
+                spec.info["kind"] = "group"  # or the copy would not be a model
+        if not _hidden_by_instancer(parent, self._prototypes):
+            folder.info["specifier"] = Sdf.SpecifierOver
+
+        copy = scope.child(original.GetName())
+        reference = Sdf.Reference(primPath=original.GetPath())
+        copy.info["specifier"] = Sdf.SpecifierDef
+        copy.info["references"] = Sdf.ReferenceListOp.Create(prependedItems=[reference])
+        path = parent.GetPath().AppendPath(f"{folder_name}/{scope_name}/{original.GetName()}")
+        self._copies.setdefault(original, {})[path] = copy
+        return path, copy
+
+    def finish(self) -> None:
+        if not self._copies:
+            return
+        self._leave_out_inner_copies()
+        for prim in self._stage.Traverse(ACTIVE):
+            for collection in Usd.CollectionAPI.GetAllCollections(prim):
+                if collection.IsInExpressionMode():
+                    self._extend_expression(collection)
+                else:
+                    self._extend_targets(collection.GetIncludesRel())
+                    self._extend_targets(collection.GetExcludesRel())
+
+    def _leave_out_inner_copies(self) -> None:
+        """A reference would bring along the copies of the prototypes that lie in its own."""
+        for parent in {original.GetParent() for original in self._copies}:
+            for outer in _up_from(parent):
+                for copy in self._copies.get(outer, {}).values():
+                    folder = copy.over(outer, parent).child(self._overlay.free_name(parent))
+                    folder.info["active"] = False
+
+    def _outside(self, owner: Usd.Prim) -> Iterator[tuple[Sdf.Path, Sdf.Path]]:
+        """Each original and copy that `owner` is not in. The reference maps the others' paths."""
+        for original, copies in self._copies.items():
+            if not owner.GetPath().HasPrefix(original.GetPath()):
+                yield from ((original.GetPath(), copy) for copy in copies)
+
+    def _extend_targets(self, relationship: Usd.Relationship) -> None:
+        if not (targets := relationship.GetTargets()):
+            return
+        owner = relationship.GetPrim()
+        more = [
+            target.ReplacePrefix(original, copy)
+            for original, copy in self._outside(owner)
+            for target in targets
+            if target.HasPrefix(original)
+        ]
+        if more:
+            self._overlay.end_instances(owner.GetParent())
+            self._overlay.over(owner).targets[relationship.GetName()] = [*targets, *more]
+
+    def _extend_expression(self, collection: Usd.CollectionAPI) -> None:
+        """A pattern may match a copy and not its original, or the reverse, so copies are listed."""
+        attribute, owner = collection.GetMembershipExpressionAttr(), collection.GetPrim()
+        if not attribute.Get() or not (pairs := list(self._outside(owner))):
+            return
+        query = collection.ComputeMembershipQuery()
+        members = Usd.ComputeIncludedPathsFromCollection(query, self._stage, ACTIVE)
+        within = {
+            original: [path for path in members if path.HasPrefix(original)]
+            for original in dict(pairs)
+        }
+        copies = " + ".join(f"{copy}//" for _, copy in pairs)
+        terms = [f"(({attribute.Get().GetText()}) - ({copies}))"]
+        for original, copy in pairs:
+            terms += (str(path.ReplacePrefix(original, copy)) for path in within[original])
+        written = self._overlay.over(owner).attribute(attribute.GetName(), attribute.GetTypeName())
+        written.default = Sdf.PathExpression(" + ".join(terms))
+
+
+def _up_from(prim: Usd.Prim) -> Iterator[Usd.Prim]:
+    while prim:
+        yield prim
+        prim = prim.GetParent()
+
+
+def _hidden_by_instancer(parent: Usd.Prim, prototypes: Container[Usd.Prim]) -> bool:
+    """Whether a defined child would be neither drawn nor an item. If so it is better than an over,
+    under which USD computes no bounds."""
+    for prim in _up_from(parent):
+        if prim.IsA(UsdGeom.PointInstancer):
+            return True
+        if prim in prototypes or "LODRootAPI" in api_schemas(prim):
+            break
+    return False

@@ -1,0 +1,124 @@
+"""Opinions over a stage's prims, gathered in memory and then written to a layer.
+
+USD ignores opinions under a native instance. Those go into a class that the instance inherits, so
+it stays an instance, and shares its prototype with all that get the same opinions.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pxr import Sdf, Usd
+
+from ._problems import refusal
+
+
+@dataclass
+class Attribute:
+    kind: Sdf.ValueTypeName = field(repr=False)
+    default: Any = None
+    samples: dict[float, Any] = field(default_factory=dict)
+    _last: Any = field(default=None, repr=False)
+
+    def hold(self, time: float, value: Any) -> None:
+        """Tokens and integers are held between samples, so only a change needs one."""
+        if not self.samples or value != self._last:
+            self.samples[time] = self._last = value
+
+
+@dataclass
+class Spec:
+    """The opinions on one prim. Two specs with the same repr say the same."""
+
+    info: dict[str, Any] = field(default_factory=dict)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    targets: dict[str, list[Sdf.Path]] = field(default_factory=dict)  # by relationship
+    children: dict[str, "Spec"] = field(default_factory=dict)
+    is_instance: bool = False
+    prim: Usd.Prim | None = field(default=None, repr=False)  # that it lies over, or is a copy of
+
+    def child(self, name: str) -> "Spec":
+        return self.children.get(name) or self.children.setdefault(name, Spec())
+
+    def over(self, top: Usd.Prim, prim: Usd.Prim) -> "Spec":
+        """The spec for `prim`, given that this is the spec for its ancestor `top`."""
+        spec = self if prim == top else self.over(top, prim.GetParent()).child(prim.GetName())
+        spec.prim, spec.is_instance = prim, prim.IsInstance()
+        return spec
+
+    def attribute(self, name: str, kind: Sdf.ValueTypeName) -> Attribute:
+        return self.attributes.get(name) or self.attributes.setdefault(name, Attribute(kind))
+
+
+class Overlay:
+    """`name` is for the prims that it has to add to the stage."""
+
+    def __init__(self, stage: Usd.Stage, name: str) -> None:
+        self._stage = stage
+        self._name = name
+        self._top = Spec()
+        self._ended: set[Usd.Prim] = set()
+        self._classes: dict[str, Sdf.Path] = {}
+
+    def over(self, prim: Usd.Prim) -> Spec:
+        return self._top.over(self._stage.GetPseudoRoot(), prim)
+
+    def free_name(self, parent: Usd.Prim, suffix: str = "") -> str:
+        name = self._name + suffix
+        while parent.GetChild(name):
+            name += "_"
+        return name
+
+    def end_instances(self, prim: Usd.Prim) -> None:
+        """Makes plain prims of the native instances at and above `prim`."""
+        while prim:
+            if prim.IsInstance() and prim not in self._ended:
+                refuse_ignored_opinions(prim)
+                self._ended.add(prim)
+                self.over(prim).info["instanceable"] = False
+            prim = prim.GetParent()
+
+    def write(self, layer: Sdf.Layer) -> None:
+        with Sdf.ChangeBlock():
+            self._write_children(self._top, layer.pseudoRoot)
+
+    def _write_children(self, spec: Spec, parent: Sdf.PrimSpec) -> None:
+        for name, child in spec.children.items():
+            self._write(child, Sdf.CreatePrimInLayer(parent.layer, parent.path.AppendChild(name)))
+
+    def _write(self, spec: Spec, prim: Sdf.PrimSpec) -> None:
+        for key, value in spec.info.items():
+            prim.SetInfo(key, value)
+        for name, attribute in spec.attributes.items():
+            written = Sdf.AttributeSpec(prim, name, attribute.kind)
+            if attribute.default is not None:
+                written.default = attribute.default
+            for time, value in attribute.samples.items():
+                prim.layer.SetTimeSample(written.path, time, value)
+        for name, targets in spec.targets.items():
+            Sdf.RelationshipSpec(prim, name, False).targetPathList.explicitItems = targets
+        if spec.children and spec.is_instance and spec.prim not in self._ended:
+            prim.inheritPathList.Prepend(self._class(spec, prim.layer))
+        else:
+            self._write_children(spec, prim)
+
+    def _class(self, spec: Spec, layer: Sdf.Layer) -> Sdf.Path:
+        if (said := repr(spec.children)) not in self._classes:
+            name = self.free_name(self._stage.GetPseudoRoot(), "Classes")
+            path = self._classes[said] = Sdf.Path(f"/{name}/Class{len(self._classes)}")
+            prim = Sdf.CreatePrimInLayer(layer, path)
+            prim.specifier = prim.nameParent.specifier = Sdf.SpecifierClass
+            self._write_children(spec, prim)
+        return self._classes[said]
+
+
+def refuse_ignored_opinions(prim: Usd.Prim) -> None:
+    """Ending or referencing a native instance would bring the opinions under it into force."""
+    for spec in prim.GetPrimStack() if prim.IsInstance() else ():
+        for below in spec.nameChildren:
+            child = prim.GetChild(below.name)
+            if not child or below not in child.GetPrimStack():
+                raise refusal(
+                    prim.GetPath(),
+                    f"USD ignores <{below.path}> in {spec.layer.GetDisplayName()}, as it lies under"
+                    " this instance, but would apply it in the new layer: remove it",
+                )
