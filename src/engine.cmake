@@ -6,6 +6,7 @@ add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
   base/map.c
+  base/memory.c
   base/pool.c
   base/slab.c
   base/table.c

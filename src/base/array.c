@@ -12,7 +12,7 @@ static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t elemen
 {
     void *elements;
     memcpy(&elements, pointer, sizeof elements);
-    elements = reallocarray(elements, wanted, element_size);
+    elements = lod_realloc(elements, wanted, element_size);
     if (elements == NULL) {
         return false;
     }
@@ -21,12 +21,10 @@ static bool resize(void *pointer, size_t *capacity, size_t wanted, size_t elemen
     return true;
 }
 
-bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size)
+bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size,
+                    unsigned shift)
 {
-    /* A small array's spare room is real memory, so it grows in small steps. A large one's lies in
-     * pages that nobody has touched, and copying it holds everyone up. */
-    size_t wanted = *capacity + *capacity / (*capacity < LARGE / element_size ? 8 : 1) +
-                    LEAST_GROWTH / element_size;
+    size_t wanted = *capacity + (*capacity >> shift) + LEAST_GROWTH / element_size;
     return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
 }
 

@@ -2,6 +2,8 @@
 #ifndef LOD_BASE_ARRAY_H
 #define LOD_BASE_ARRAY_H
 
+#include "base/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -15,15 +17,23 @@
         size_t count, capacity; \
     }
 
-/* Makes room for `more` elements past the count. False, with nothing changed, if memory ran out. */
-#define lod_array_reserve(array, more)                                         \
-    ((array)->capacity - (array)->count >= (more) ||                           \
-     lod_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
-                    sizeof *(array)->at))
+/* Makes room for `more` elements past the count. False, with nothing changed, if memory ran out.
+ * Spare room counts as memory in use, so an array grows by only an eighth. */
+#define lod_array_reserve(array, more) lod_array_reserve_by(array, more, 3)
 
 /* Appends a value, or gives false if memory ran out. */
 #define lod_array_push(array, ...) \
     (lod_array_reserve(array, 1) && ((array)->at[(array)->count++] = (__VA_ARGS__), true))
+
+/* The same two for an array that is filled quickly and soon emptied. It doubles. */
+#define lod_scratch_reserve(array, more) lod_array_reserve_by(array, more, 0)
+#define lod_scratch_push(array, ...) \
+    (lod_scratch_reserve(array, 1) && ((array)->at[(array)->count++] = (__VA_ARGS__), true))
+
+#define lod_array_reserve_by(array, more, shift)                               \
+    ((array)->capacity - (array)->count >= (more) ||                           \
+     lod_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
+                    sizeof *(array)->at, shift))
 
 /* Gives memory back if one large job has left the array far larger than its contents. */
 #define lod_array_trim(array) \
@@ -32,7 +42,7 @@
 #define lod_array_memory(array) ((array)->capacity * sizeof *(array)->at)
 
 #define lod_array_free(array) \
-    (free((array)->at), (array)->at = NULL, (array)->count = (array)->capacity = 0)
+    (lod_free((array)->at), (array)->at = NULL, (array)->count = (array)->capacity = 0)
 
 /* What a small allocation takes from the heap, with malloc()'s header and rounding. */
 static inline size_t lod_heap_size(size_t size)
@@ -40,8 +50,9 @@ static inline size_t lod_heap_size(size_t size)
     return (size + 8 + 15) / 16 * 16;
 }
 
-/* `pointer` is the address of an array's `at`. */
-bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size);
+/* `pointer` is the address of an array's `at`. It grows by at least its capacity >> `shift`. */
+bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size,
+                    unsigned shift);
 void lod_array_shrink(void *pointer, size_t *capacity, size_t count, size_t element_size);
 
 #endif

@@ -29,10 +29,10 @@ uint32_t lod_pool_intern(lod_pool *pool, lod_text text)
         return handle;
     }
 
-    char *block = calloc(1, block_size(pool, text.size));
+    char *block = lod_calloc(1, block_size(pool, text.size));
     if (block == NULL || !lod_table_reserve(&pool->table, 1) ||
         (handle = lod_slots_take(&pool->entries)) == LOD_NIL) {
-        free(block);
+        lod_free(block);
         return LOD_NIL;
     }
     char *bytes = block + lod_pool_note_room(pool);
@@ -53,7 +53,7 @@ void lod_pool_release(lod_pool *pool, uint32_t handle)
     lod_text text = lod_pool_text(pool, handle);
     lod_table_remove(&pool->table, lod_hash(text.data, text.size, 0), handle);
     pool->bytes -= lod_heap_size(block_size(pool, text.size));
-    free(lod_pool_note(pool, handle));
+    lod_free(lod_pool_note(pool, handle));
     pool->entries.at[handle].bytes = NULL;
     lod_slots_give(&pool->entries, handle);
 }
@@ -76,7 +76,7 @@ size_t lod_pool_memory(const lod_pool *pool)
 void lod_pool_free(lod_pool *pool)
 {
     LOD_POOL_EACH (handle, pool) {
-        free(lod_pool_note(pool, handle));
+        lod_free(lod_pool_note(pool, handle));
     }
     lod_array_free(&pool->entries);
     lod_table_free(&pool->table);

@@ -17,9 +17,9 @@ static bool add_chunk(lod_slab *slab, size_t least)
 {
     size_t size = slab->bytes / 2 / LOD_LINE * LOD_LINE + least;
     size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
-    char *chunk = aligned_alloc(LOD_LINE, size);
+    char *chunk = lod_aligned_alloc(LOD_LINE, size);
     if (chunk == NULL || !lod_array_push(&slab->chunks, chunk)) {
-        free(chunk);
+        lod_free(chunk);
         return false;
     }
     slab->next = chunk;
@@ -54,7 +54,7 @@ void lod_slab_give(lod_slab *slab, void *block, size_t size)
 void lod_slab_free(lod_slab *slab)
 {
     for (size_t at = 0; at < slab->chunks.count; at++) {
-        free(slab->chunks.at[at]);
+        lod_free(slab->chunks.at[at]);
     }
     lod_array_free(&slab->chunks);
 }

@@ -1,6 +1,7 @@
 #include "base/table.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+
 #include <string.h>
 
 #include <xxhash.h>
@@ -44,7 +45,7 @@ bool lod_table_reserve(lod_table *table, size_t more)
     while (!fits(needed, grown.capacity)) {
         grown.capacity *= 2;
     }
-    grown.cells = malloc(lod_table_memory(&grown));
+    grown.cells = lod_malloc(lod_table_memory(&grown));
     if (grown.cells == NULL) {
         return false;
     }
@@ -54,7 +55,7 @@ bool lod_table_reserve(lod_table *table, size_t more)
             lod_table_insert(&grown, table->cells[at].hash, table->cells[at].handle);
         }
     }
-    free(table->cells);
+    lod_free(table->cells);
     *table = grown;
     return true;
 }
@@ -103,6 +104,6 @@ void lod_table_clear(lod_table *table)
 
 void lod_table_free(lod_table *table)
 {
-    free(table->cells);
+    lod_free(table->cells);
     *table = (lod_table){0};
 }

@@ -2,7 +2,7 @@
 
 static void *fast_create(lod_evaluator evaluator)
 {
-    lod_fast *fast = calloc(1, sizeof *fast);
+    lod_fast *fast = lod_calloc(1, sizeof *fast);
     if (fast != NULL) {
         fast->kernels = lod_kernels_for(evaluator);
     }
@@ -18,7 +18,7 @@ static void fast_destroy(void *state)
     lod_array_free(&fast->lists);
     lod_table_free(&fast->list_of);
     lod_blocks_free(&fast->blocks);
-    free(fast);
+    lod_free(fast);
 }
 
 static size_t fast_memory(const void *state)

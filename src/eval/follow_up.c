@@ -108,7 +108,7 @@ static void ripple_item(lod_pass *pass, const lod_visit *parent, uint32_t top)
                 return;
             }
         }
-        pass->step->failed |= slot != LOD_NIL && !lod_array_push(&pass->scratch->suspects, slot);
+        pass->step->failed |= slot != LOD_NIL && !lod_scratch_push(&pass->scratch->suspects, slot);
         node = lod_paths_walk(paths, top, node, slot == LOD_NIL);
     }
 }

@@ -25,8 +25,8 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
     if (now < list->next_wake) {
         return;
     }
-    if (!lod_array_reserve(&scratch->positions, list->wakes.count + LOD_LANES) ||
-        !lod_array_reserve(&scratch->due, list->wakes.count)) {
+    if (!lod_scratch_reserve(&scratch->positions, list->wakes.count + LOD_LANES) ||
+        !lod_scratch_reserve(&scratch->due, list->wakes.count)) {
         pass->step->failed = true;
         return;
     }
@@ -102,8 +102,8 @@ static void take_answer(lod_pass *pass, lod_appointment due, const lod_answer *a
 {
     lod_fast_scratch *scratch = pass->scratch;
     lod_watch *watch = watch_at(pass->fast, due);
-    if (!lod_array_reserve(&scratch->claims, LOD_LANES) ||
-        !lod_array_reserve(&scratch->suspects, LOD_LANES)) {
+    if (!lod_scratch_reserve(&scratch->claims, LOD_LANES) ||
+        !lod_scratch_reserve(&scratch->suspects, LOD_LANES)) {
         pass->step->failed = true;
         return;
     }

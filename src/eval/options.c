@@ -1,12 +1,12 @@
 #include "eval/options.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "heuristic/range.h"
 #include "heuristic/rule.h"
 #include "scene/check.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 lod_view_options lod_view_options_default(void)
 {
@@ -58,7 +58,7 @@ lod_status lod_options_copy(const lod_view_options *options, lod_view_options **
     for (size_t at = 0; at < options->domain_count; at++) {
         size += options->domains[at].size;
     }
-    lod_view_options *made = malloc(size);
+    lod_view_options *made = lod_malloc(size);
     if (made == NULL) {
         return lod_fail_memory(error);
     }

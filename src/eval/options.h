@@ -4,7 +4,7 @@
 
 #include <lod/view.h>
 
-/* Checks options and copies them into one block; free() it. */
+/* Checks options and copies them into one block; lod_free() it. */
 lod_status lod_options_copy(const lod_view_options *options, lod_view_options **copy,
                             lod_error *error);
 

@@ -177,7 +177,7 @@ static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_
         scratch->visits.at[visit].now = now;
         bool same_items = was == now || (floorf(was) == floorf(now) && ceilf(was) == ceilf(now));
         pass->step->failed |=
-            (pass->sweeping || !same_items) && !lod_array_push(&scratch->ripples, visit);
+            (pass->sweeping || !same_items) && !lod_scratch_push(&scratch->ripples, visit);
     }
 }
 

@@ -16,14 +16,14 @@ typedef struct scan {
 static void *scan_create(lod_evaluator evaluator)
 {
     (void)evaluator;
-    return calloc(1, sizeof(scan));
+    return lod_calloc(1, sizeof(scan));
 }
 
 static void scan_destroy(void *state)
 {
     scan *self = state;
     lod_array_free(&self->roots);
-    free(self);
+    lod_free(self);
 }
 
 static size_t scan_memory(const void *state)

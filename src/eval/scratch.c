@@ -44,7 +44,7 @@ uint32_t lod_fast_scratch_visit(lod_fast_scratch *scratch, uint32_t slot)
 {
     uint32_t position = lod_table_get(&scratch->visit_of, slot);
     if (position == LOD_NIL && lod_table_reserve(&scratch->visit_of, 1) &&
-        lod_array_push(&scratch->visits, (lod_visit){slot, LOD_INACTIVE, LOD_INACTIVE})) {
+        lod_scratch_push(&scratch->visits, (lod_visit){slot, LOD_INACTIVE, LOD_INACTIVE})) {
         position = (uint32_t)scratch->visits.count - 1;
         lod_table_insert(&scratch->visit_of, lod_hash_handle(slot), position);
     }

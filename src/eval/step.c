@@ -11,9 +11,9 @@ enum {
 
 lod_stepper *lod_stepper_create(void)
 {
-    lod_stepper *stepper = calloc(1, sizeof *stepper);
-    if (stepper == NULL || (stepper->fast = calloc(1, sizeof *stepper->fast)) == NULL) {
-        free(stepper);
+    lod_stepper *stepper = lod_calloc(1, sizeof *stepper);
+    if (stepper == NULL || (stepper->fast = lod_calloc(1, sizeof *stepper->fast)) == NULL) {
+        lod_free(stepper);
         return NULL;
     }
     return stepper;
@@ -23,11 +23,11 @@ void lod_stepper_destroy(lod_stepper *stepper)
 {
     if (stepper != NULL) {
         lod_fast_scratch_free(stepper->fast);
-        free(stepper->fast);
+        lod_free(stepper->fast);
         lod_table_free(&stepper->merging);
         lod_array_free(&stepper->frusta);
         lod_array_free(&stepper->changes);
-        free(stepper);
+        lod_free(stepper);
     }
 }
 

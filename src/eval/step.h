@@ -112,7 +112,7 @@ static inline void lod_step_report(lod_step *step, uint32_t slot, lod_selection 
                                    lod_selection now)
 {
     if (was != now && !step->silent &&
-        !lod_array_push(&step->stepper->changes, (lod_change){{.id = slot}, was, now})) {
+        !lod_scratch_push(&step->stepper->changes, (lod_change){{.id = slot}, was, now})) {
         step->failed = true;
     }
 }

@@ -9,12 +9,12 @@ lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_
         return lod_fail(error, LOD_UNAVAILABLE, "this processor cannot run the %s evaluator",
                         lod_evaluator_name(evaluator));
     }
-    lod_view *made = calloc(1, sizeof *made);
+    lod_view *made = lod_calloc(1, sizeof *made);
     if (made == NULL) {
         return lod_fail_memory(error);
     }
     if (lod_options_copy(options, &made->options, error)) {
-        free(made);
+        lod_free(made);
         return error->status;
     }
     made->scene = scene;
@@ -39,7 +39,7 @@ static void forget(lod_view *view)
 static void settle_options(lod_view *view)
 {
     if (view->stepped_options != view->options) {
-        free(view->stepped_options);
+        lod_free(view->stepped_options);
         view->stepped_options = view->options;
     }
 }
@@ -55,8 +55,8 @@ void lod_view_close(lod_view *view)
     lod_shot_free(&view->shots[0]);
     lod_shot_free(&view->shots[1]);
     settle_options(view);
-    free(view->options);
-    free(view);
+    lod_free(view->options);
+    lod_free(view);
 }
 
 void lod_view_switch_scene(lod_view *view, lod_scene *scene)
@@ -74,7 +74,7 @@ lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_err
         return error->status;
     }
     if (view->options != view->stepped_options) {
-        free(view->options);
+        lod_free(view->options);
     }
     view->options = copy;
     return LOD_OK;

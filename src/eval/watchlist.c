@@ -25,9 +25,9 @@ static lod_block *take_block(lod_blocks *blocks)
     }
     size_t count = blocks->capacity / 4 + SMALLEST_CHUNK;
     count = count < LARGEST_CHUNK ? count : LARGEST_CHUNK;
-    lod_block *chunk = aligned_alloc(LOD_LINE, count * sizeof *chunk);
+    lod_block *chunk = lod_aligned_alloc(LOD_LINE, count * sizeof *chunk);
     if (chunk == NULL || !lod_array_push(&blocks->chunks, chunk)) {
-        free(chunk);
+        lod_free(chunk);
         return NULL;
     }
     memset(chunk, 0, count * sizeof *chunk);
@@ -41,7 +41,7 @@ static lod_block *take_block(lod_blocks *blocks)
 void lod_blocks_free(lod_blocks *blocks)
 {
     for (size_t at = 0; at < blocks->chunks.count; at++) {
-        free(blocks->chunks.at[at]);
+        lod_free(blocks->chunks.at[at]);
     }
     lod_array_free(&blocks->chunks);
 }

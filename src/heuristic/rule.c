@@ -1,9 +1,9 @@
 #include "heuristic/rule.h"
 
+#include "base/memory.h"
 #include "base/table.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Lays pieces out one after another. With no block it only measures, so that one routine can first
@@ -154,14 +154,14 @@ lod_status lod_rule_create(const lod_heuristic *heuristic, const lod_custom_type
 {
     packer measured = {0};
     pack_rule(&measured, heuristic, custom);
-    lod_rule *made = calloc(1, measured.size);
+    lod_rule *made = lod_calloc(1, measured.size);
     if (made == NULL) {
         return lod_fail_memory(error);
     }
     void *state = pack_rule(&(packer){(char *)made, 0}, heuristic, custom);
     if (lod_heuristic_check(&made->heuristic, error) ||
         (custom != NULL && parse_custom(made, state, error))) {
-        free(made);
+        lod_free(made);
         return error->status;
     }
     made->need = need_of(made);

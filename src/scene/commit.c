@@ -186,7 +186,7 @@ static void end_settling(lod_plan *plan, bool commit)
     lod_array_free(&plan->names);
     lod_array_free(&plan->placements);
     lod_array_free(&plan->drafts);
-    free(plan);
+    lod_free(plan);
 }
 
 void lod_plan_commit(lod_plan *plan, const lod_listener *listener)

@@ -137,7 +137,8 @@ void lod_history_prune(lod_scene *scene)
     bool grown =
         history->versions.count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING;
     bool outlived = history->kept >= WORTH_PRUNING && all_have_seen(history, history->pruned_at);
-    stamps seen = {grown || outlived ? calloc(history->witness_count + 1, sizeof(uint64_t)) : NULL};
+    stamps seen = {grown || outlived ? lod_calloc(history->witness_count + 1, sizeof(uint64_t))
+                                     : NULL};
     if (seen.at != NULL) {
         for (const lod_witness *at = history->witnesses; at != NULL; at = at->next) {
             if (at->seen != 0) {

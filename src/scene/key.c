@@ -26,7 +26,7 @@ static size_t block_size(size_t size)
 
 const char *lod_string_create(lod_text text)
 {
-    counted *string = malloc(block_size(text.size));
+    counted *string = lod_malloc(block_size(text.size));
     if (string == NULL) {
         return NULL;
     }
@@ -49,7 +49,7 @@ void lod_string_release(const char *string)
 {
     counted *whole = counted_of(string);
     if (atomic_fetch_sub_explicit(&whole->references, 1, memory_order_acq_rel) == 1) {
-        free(whole);
+        lod_free(whole);
     }
 }
 

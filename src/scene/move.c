@@ -70,7 +70,7 @@ static lod_status carry_nested(mover *job, size_t at, lod_error *error)
                          lod_quote(lod_node_path(node)).text);
                 return lod_error_within(error, "roots[%zu]", at);
             }
-            if (!lod_array_push(&job->carried, placement)) {
+            if (!lod_scratch_push(&job->carried, placement)) {
                 return lod_fail_memory(error);
             }
         }

@@ -186,7 +186,7 @@ static lod_status draft_replacement(lod_plan *plan, const entrant *entry, uint32
         return lod_error_within(error, "id");
     }
     bool same = is_registered(plan->scene, slot, entry);
-    if ((!same && !lod_array_push(&plan->placements, (lod_placement){slot, root->transform})) ||
+    if ((!same && !lod_scratch_push(&plan->placements, (lod_placement){slot, root->transform})) ||
         lod_plan_draft(plan, slot, same ? LOD_LEAVE : LOD_REPLACE) == NULL) {
         return lod_fail_memory(error);
     }

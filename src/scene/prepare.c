@@ -9,7 +9,7 @@ enum {
 lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
 {
     lod_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
-    if (!lod_array_push(&plan->drafts, draft)) {
+    if (!lod_scratch_push(&plan->drafts, draft)) {
         return NULL;
     }
     plan->scene->paths.nodes.at[draft.next.node].draft = (uint32_t)plan->drafts.count - 1;
@@ -72,7 +72,7 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
     if (scene->has_plan) {
         return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
     }
-    lod_plan *made = malloc(sizeof *made);
+    lod_plan *made = lod_malloc(sizeof *made);
     if (made == NULL) {
         return lod_fail_memory(error);
     }

@@ -9,7 +9,7 @@ struct lod_reader {
 
 lod_reader *lod_reader_create(void)
 {
-    return calloc(1, sizeof(lod_reader));
+    return lod_calloc(1, sizeof(lod_reader));
 }
 
 void lod_reader_destroy(lod_reader *reader)
@@ -17,7 +17,7 @@ void lod_reader_destroy(lod_reader *reader)
     if (reader != NULL) {
         lod_array_free(&reader->names);
         lod_array_free(&reader->uses);
-        free(reader);
+        lod_free(reader);
     }
 }
 

@@ -44,14 +44,14 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
     lod_rule *rule = NULL;
     if (lod_rule_create(heuristic, custom_type_of(rules, heuristic), &rule, error) ||
         check_sizes(&rule->heuristic, limits, error)) {
-        free(rule);
+        lod_free(rule);
         return error->status;
     }
     uint32_t domain = lod_pool_intern(&rules->domains, heuristic->domain);
     if (domain == LOD_NIL || !lod_table_reserve(&rules->table, 1) ||
         (*handle = lod_slots_take(&rules->slots)) == LOD_NIL) {
         lod_pool_release(&rules->domains, domain);
-        free(rule);
+        lod_free(rule);
         return lod_fail_memory(error);
     }
     rules->slots.at[*handle] = (lod_rule_slot){hash, 1, domain, rule};
@@ -69,7 +69,7 @@ void lod_rules_release(lod_rules *rules, uint32_t handle)
     lod_table_remove(&rules->table, slot->hash, handle);
     lod_pool_release(&rules->domains, slot->domain);
     rules->bytes -= lod_heap_size(slot->rule->size);
-    free(slot->rule);
+    lod_free(slot->rule);
     slot->rule = NULL;
     lod_slots_give(&rules->slots, handle);
 }
@@ -77,7 +77,7 @@ void lod_rules_release(lod_rules *rules, uint32_t handle)
 void lod_rules_free(lod_rules *rules)
 {
     for (size_t at = 0; at < rules->slots.count; at++) {
-        free(rules->slots.at[at].rule);
+        lod_free(rules->slots.at[at].rule);
     }
     lod_array_free(&rules->slots);
     lod_array_free(&rules->custom_types);

@@ -2,7 +2,7 @@
 
 lod_scene *lod_scene_create(const lod_scene_config *config)
 {
-    lod_scene *scene = calloc(1, sizeof *scene);
+    lod_scene *scene = lod_calloc(1, sizeof *scene);
     if (scene == NULL) {
         return NULL;
     }
@@ -44,7 +44,7 @@ void lod_scene_destroy(lod_scene *scene)
     lod_array_free(&scene->bindings);
     lod_array_free(&scene->transforms);
     lod_array_free(&scene->roots);
-    free(scene);
+    lod_free(scene);
 }
 
 size_t lod_scene_memory(const lod_scene *scene)

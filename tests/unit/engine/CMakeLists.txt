@@ -10,5 +10,3 @@ lod_unit_test(boundary engine_test_support)
 lod_unit_test(scene engine_test_support)
 lod_unit_test(view engine_test_support)
 lod_unit_test(allocation engine_test_support)
-target_link_options(allocation_test PRIVATE
-  "LINKER:--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=aligned_alloc")

@@ -1,4 +1,4 @@
-/* Fails each of the engine's allocations in turn. The linker sends them all through here. */
+/* Fails each of the engine's allocations in turn. */
 #include "viewer.h"
 
 static size_t countdown; /* to the allocation that fails; 0 for none */
@@ -13,20 +13,19 @@ static bool fails(void)
     return now;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names
-#define WRAP(name, parameters, arguments)                \
-    void *__real_##name parameters;                      \
-    void *__wrap_##name parameters;                      \
-    void *__wrap_##name parameters                       \
-    {                                                    \
-        return fails() ? NULL : __real_##name arguments; \
+static void *allocate(size_t size, size_t alignment, bool zeroed)
+{
+    void *block = NULL;
+    if (fails() || posix_memalign(&block, alignment, size) != 0) {
+        return NULL;
     }
+    return zeroed ? memset(block, 0, size) : block;
+}
 
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+static void *reallocate(void *block, size_t size)
+{
+    return fails() ? NULL : realloc(block, size);
+}
 
 typedef struct rig {
     world maker;
@@ -202,5 +201,6 @@ int main(void)
         cmocka_unit_test(a_view_starts_afresh),
         cmocka_unit_test(a_steady_step_allocates_nothing),
     };
+    lod_set_allocator(&(lod_allocator){allocate, reallocate, free});
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

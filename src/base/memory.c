@@ -1,0 +1,62 @@
+#include "base/memory.h"
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
+{
+    if (alignment > alignof(max_align_t)) {
+        assert(!zeroed);
+        return aligned_alloc(alignment, size);
+    }
+    return zeroed ? calloc(1, size) : malloc(size);
+}
+
+static lod_allocator current = {allocate_from_libc, realloc, free};
+
+void lod_set_allocator(const lod_allocator *allocator)
+{
+    current = *allocator;
+}
+
+/* Allocators differ on what a size of 0 means, so none is asked for it. */
+static size_t at_least_one(size_t size)
+{
+    return size + (size == 0);
+}
+
+void *lod_malloc(size_t size)
+{
+    return current.allocate(at_least_one(size), alignof(max_align_t), false);
+}
+
+void *lod_calloc(size_t count, size_t size)
+{
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total)
+               ? NULL
+               : current.allocate(at_least_one(total), alignof(max_align_t), true);
+}
+
+void *lod_realloc(void *block, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total)) {
+        return NULL;
+    }
+    return block == NULL ? lod_malloc(total) : current.reallocate(block, at_least_one(total));
+}
+
+void *lod_aligned_alloc(size_t alignment, size_t size)
+{
+    assert(size > 0 && size % alignment == 0);
+    return current.allocate(size, alignment, false);
+}
+
+void lod_free(void *block)
+{
+    if (block != NULL) {
+        current.release(block);
+    }
+}
