@@ -14,6 +14,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 find_package(PkgConfig REQUIRED)
+include(cmake/Requirements.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)
