@@ -28,7 +28,7 @@ install(FILES packaging/man/lodd.yaml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5
 install(FILES packaging/man/lodd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES config/city.yaml config/lodd.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/lodd)
 install(DIRECTORY proto/ DESTINATION ${CMAKE_INSTALL_DATADIR}/lodd FILES_MATCHING PATTERN *.json)
-install(FILES packaging/copyright TYPE DOC)
+install(FILES CHANGELOG.md packaging/copyright TYPE DOC)
 install(DIRECTORY docs proto TYPE DOC)
 
 configure_file(cmake/InstallService.cmake.in InstallService.cmake @ONLY)

@@ -23,14 +23,16 @@
 #state_dir: /var/lib/lodd
 #in_memory: true
 
-# A listener beyond loopback needs tokens and TLS. With tokens, every client needs one.
+# Without tokens, the service lets root and the group lodd in by /run/lodd.sock, and asks all other
+# clients for admin.token. With tokens, every client needs one of these instead, on any socket.
+# A listener beyond loopback needs tokens and TLS.
 # A secret is in a file, or in a credential of the unit. Make one with `openssl rand -hex 32`.
 #tokens:
 #  - name: players
 #    role: viewer  # or publisher, or admin
 #    credential: players.token
 #    scenes: [city, "level-*"]  # every scene, if left out
-#  - {name: operator, role: admin, file: operator.token}
+#  - {name: admin, role: admin, file: admin.token}
 #tls:
 #  certificate: lodd.crt  # or certificate_credential
 #  key_credential: lodd.key  # or key
@@ -38,8 +40,8 @@
 # Say so if a proxy in front does the TLS instead.
 #tls_proxy: true
 
-# Each limit, with its default. `memory` is 3/4 of the machine's (here, of 16 GiB) or of the unit's
-# MemoryMax, and the two limits on view memory are 1/4 and 1/2 of `memory`.
+# Each limit, with its default. `memory` is 3/4 of the machine's (here, of 16 GiB) or of the cgroup's
+# limit, and the two limits on view memory are 1/4 and 1/2 of `memory`.
 #limits:
 #  roots: 20000000                    # Roots in a scene
 #  named_heuristics: 20000000         # Named heuristics in a scene

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
-from harness import CHECKOUT, program
+from harness import CHECKOUT, program, wait_until
 from operating import run, write
 
 pytestmark = pytest.mark.plain
@@ -139,9 +141,83 @@ def test_the_package_is_whole(deb):
         assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x|lrwxrwxrwx) root/root .* \./(usr|etc)/", line)
     assert (root / "DEBIAN" / "conffiles").read_text() == "/etc/lodd/lodd.yaml\n"
     units = [(root / "usr/lib/systemd/system" / unit).read_text() for unit in UNITS]
-    assert "ExecStart=/usr/bin/lodd --config /etc/lodd/lodd.yaml\n" in units[0]
+    assert "ExecStart=/usr/bin/lodd --config /etc/lodd/lodd.yaml " in units[0]
     for page in ["man1/lodctl.1.gz", "man5/lodd.yaml.5.gz", "man8/lodd.8.gz"]:
         assert b".TH" in gzip.decompress((root / "usr/share/man" / page).read_bytes())
+
+
+def test_lintian_finds_no_error(deb):
+    run("lintian", "--allow-root", "--fail-on", "error", deb[0])
+
+
+def settings_of(unit):
+    return dict(re.findall(r"(?m)^(\w+)=(.*)", unit.read_text()))
+
+
+def test_the_service_has_a_real_state_directory_and_needs_no_free_space(deb):
+    service = settings_of(deb[1] / "usr/lib/systemd/system/lodd.service")
+    assert service["User"] == "lodd" and not service.keys() & {"DynamicUser", "PrivateDevices"}
+
+
+def test_the_scripts_leave_starting_and_stopping_to_the_policy(deb):
+    scripts = "".join(path.read_text() for path in (deb[1] / "DEBIAN").glob("p*"))
+    assert set(re.findall(r"systemctl (.*) \|\|", scripts)) == {
+        "--system daemon-reload",
+        "--system disable lodd.service",
+    }
+    assert re.findall(r"deb-systemd-invoke (\S+)", scripts) != []
+
+
+@pytest.fixture
+def sandbox(deb, tmp_path):
+    """A prefix for commands that gives them their own /etc and /run, and the package's files."""
+    etc = shutil.copytree(deb[1] / "etc", tmp_path / "etc")
+    write(etc / "passwd", "root:x:0:0::/root:/bin/sh\n")
+    write(etc / "group", "root:x:0:\n")
+    mounts = [
+        f"mount --bind {etc} /etc",
+        "mount -t tmpfs none /run",
+        f"mount --bind {deb[1]}/usr/lib/sysusers.d /usr/lib/sysusers.d",
+    ]
+    prefix = ["unshare", "--mount", "sh", "-c", " && ".join([*mounts, 'exec "$@"']), "sh"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("making a user in a mount namespace needs root")
+    return prefix
+
+
+def test_the_installed_service_is_closed(deb, sandbox, start, monkeypatch, tmp_path):
+    units = deb[1] / "usr/lib/systemd/system"
+    run(*sandbox, deb[1] / "usr/libexec/lodd/setup")
+    token = tmp_path / "etc/lodd/admin.token"
+    secret = token.read_text().strip()
+    assert re.fullmatch("[0-9a-f]{64}", secret)
+    assert run(*sandbox, "stat", "-c", "%U:%G %a", "/etc/lodd/admin.token") == "root:lodd 640\n"
+    socket = settings_of(units / "lodd.socket")
+    assert (socket["SocketGroup"], socket["SocketMode"]) == ("lodd", "0660")
+    run(*sandbox, deb[1] / "usr/libexec/lodd/setup")
+    assert token.read_text().strip() == secret
+
+    monkeypatch.setenv("LOD_BUILD_DIR", str(deb[1] / "usr"))
+    service = settings_of(units / "lodd.service")
+    daemon = start(*shlex.split(service["ExecStart"])[1:], prefix=sandbox)
+    client = daemon.connect()
+    assert client.refusal("scene.list").code == "unauthorized"
+    client.call("hello", protocol=1, token=secret)
+    client.call("stats")
+
+    run(*shlex.split(service["ExecReload"]), env={"MAINPID": str(daemon.process.pid), "PATH": ""})
+    wait_until(lambda: "reloaded" in daemon.log)
+
+
+@pytest.mark.parametrize(("module", "old"), [("libuv", "1.43.0"), ("libwebsockets", "4.0.20")])
+def test_a_library_that_is_too_old_is_named(tmp_path, module, old):
+    write(tmp_path / f"{module}.pc", f"Name: {module}\nDescription: old\nVersion: {old}\n")
+    options = ["-DBUILD_TESTING=OFF", "-DLOD_MAP=OFF"]
+    command = ["cmake", "-S", CHECKOUT, "-B", tmp_path / "build", *options]
+    env = os.environ | {"PKG_CONFIG_PATH": str(tmp_path)}
+    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert re.search(f"needs {module} [0-9.]+ or later, and this system has {old}", result.stderr)
 
 
 def test_the_main_job_from_the_package(deb, start, monkeypatch, tmp_path):
