@@ -1,18 +1,25 @@
 add_executable(lod-bench
+  bystander.c
   cameras.c
   daemon.c
   echo.c
+  events_memory.c
+  events_stalls.c
   exchange.c
+  forest.c
   library.c
   main.c
   motion.c
   moving.c
+  peer.c
   process.c
   registering.c
   report.c
   soak.c
   stage.c
+  stalls.c
   tools.c
+  trial.c
   viewers.c
   workloads_awkward.c
   workloads_main.c)

@@ -60,50 +60,6 @@ static void print_times(const char *what, double ours, const char *beside, doubl
            times(ours / theirs).text);
 }
 
-static _Noreturn void keep_registering(const server *daemon, const stage *on)
-{
-    for (lod_client *client = connect_to(daemon);;) {
-        register_stage(client, "other", on, LOD_KEEP_DEFAULT);
-        must(lod_client_drop(client, "other", &error));
-    }
-}
-
-static _Noreturn void keep_taking_snapshots(const server *daemon, const stage *on)
-{
-    (void)on;
-    lod_eye eye = lod_eye_at((lod_vec3){0, 0, 0});
-    lod_camera camera = lod_camera_of(&eye);
-    for (lod_client *client = connect_to(daemon);;) {
-        lod_opened opened;
-        must(lod_client_open_view(client, SCENE, NULL, &opened, &error));
-        must(lod_client_camera(client, opened.view, &camera, NULL, &error));
-        must(lod_client_close_view(client, opened.view, &error));
-    }
-}
-
-static void bench_bystander(const server *daemon, const stage *on, double duration, double echo,
-                            void (*disturb)(const server *daemon, const stage *on),
-                            const char *what)
-{
-    pid_t other = start_child();
-    if (other == 0) {
-        disturb(daemon, on);
-    }
-    load_plan plan = {{daemon->address}, .connections = 1, .seconds = duration};
-    traffic eager = fly_viewers(on, plan);
-    /* One that asks at a set rate meets each stall far more often, for its number of requests. */
-    plan.rate = 250;
-    traffic paced = fly_viewers(on, plan);
-    stop_process(other);
-    char label[TEXT_SIZE];
-    (void)snprintf(label, sizeof label, "A bystander's 99th percentile while %s", what);
-    print_times(label, eager.tail, "`echo`'s median", echo);
-    print_times("The same, at 250 cameras a second", paced.tail, "`echo`'s median", echo);
-    print_times("The longest wait", fmax(eager.most, paced.most), "`echo`'s median", echo);
-    want_at_most(eager.tail / echo, 100, times, "%s, over `echo`'s median", label);
-    want_at_most(paced.tail / echo, 100, times, "The same, at 250 cameras a second");
-}
-
 static void bench_plain(const settings *given, const stage *on, const server *daemon,
                         const server *echo)
 {
@@ -119,11 +75,6 @@ static void bench_plain(const settings *given, const stage *on, const server *da
     want_at_most(both[0].median / both[1].median, 1.3, times, "Round trip against `echo`, median");
     want_at_most(both[0].tail / both[1].tail, 2, times,
                  "Round trip against `echo`, 99th percentile");
-
-    bench_bystander(daemon, on, 10 * given->duration, both[1].median, keep_registering,
-                    "scenes register");
-    bench_bystander(daemon, on, 8 * given->duration, both[1].median, keep_taking_snapshots,
-                    "snapshots go out");
 }
 
 static void pack_cameras(wire_buffer *out, const stage *on, const walk *walks,

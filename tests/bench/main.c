@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "process.h"
 #include "sections.h"
 
 #include <getopt.h>
@@ -13,6 +14,8 @@ static const struct {
     {"options", bench_options, "a camera through the library, with each option beyond UsdLod"},
     {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},
     {"daemon", bench_daemon, "cameras through sockets, beside a bare libuv echo"},
+    {"stalls", bench_stalls, "what one client's heavy events do to the others' waits"},
+    {"memory", bench_memory, "resident memory under a limit, in those events and more"},
     {"registering", bench_registering, "building a scene, beside only decoding it"},
     {"tools", bench_tools, "files, lodctl, paging, snapshots and restarts"},
     {"soak", bench_soak, "10,000 viewers of a changing scene, and the daemon's memory"},
@@ -23,7 +26,8 @@ static _Noreturn void usage(int status)
     FILE *to = status == EXIT_SUCCESS ? stdout : stderr;
     (void)fputs("Usage: lod-bench [OPTION...] [SECTION...]\n\n"
                 "  --roots N         one size only\n"
-                "  --only NAME       one workload only\n"
+                "  --only NAME,...   these workloads or events only\n"
+                "  --lodd PATH       another build of the daemon\n"
                 "  --seconds S       the length of each measurement (0.5)\n"
                 "  --kernels NAME    portable, avx2 or avx512, in the library's sections\n\n"
                 "The sections, which all run unless some are named:\n",
@@ -47,9 +51,13 @@ static lod_evaluator evaluator_named(const char *name)
 static settings read_options(int count, char **arguments)
 {
     static const struct option options[] = {
-        {"roots", required_argument, NULL, 'r'},   {"only", required_argument, NULL, 'o'},
-        {"seconds", required_argument, NULL, 's'}, {"kernels", required_argument, NULL, 'k'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"roots", required_argument, NULL, 'r'},
+        {"only", required_argument, NULL, 'o'},
+        {"seconds", required_argument, NULL, 's'},
+        {"kernels", required_argument, NULL, 'k'},
+        {"lodd", required_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
     };
     settings given = {.duration = 0.5};
     for (int option; (option = getopt_long(count, arguments, "h", options, NULL)) != -1;) {
@@ -59,6 +67,9 @@ static settings read_options(int count, char **arguments)
             break;
         case 'o':
             given.only = optarg;
+            break;
+        case 'l':
+            lodd_path = optarg;
             break;
         case 's':
             given.duration = fmax(strtod(optarg, NULL), 1e-3);

@@ -8,12 +8,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static char folder[TEXT_SIZE / 2];
 static pid_t owner;
+static FILE *lodd_log; /* of the last one started */
+
+const char *lodd_path = LOD_PROGRAM_DIR "/lodd";
 
 static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *where)
 {
@@ -69,12 +73,40 @@ void stop_process(pid_t pid)
     waitpid(pid, NULL, 0);
 }
 
+void await_parent(void)
+{
+    (void)raise(SIGSTOP);
+}
+
+bool await_child(pid_t pid)
+{
+    int status = 0;
+    return waitpid(pid, &status, WUNTRACED) == pid && WIFSTOPPED(status);
+}
+
+void release_child(pid_t pid)
+{
+    kill(pid, SIGCONT);
+}
+
+void *share_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return must_have(memory == MAP_FAILED ? NULL : memory);
+}
+
+void unshare_memory(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
 static pid_t start_program(const char *const arguments[], int log)
 {
     pid_t pid = start_child();
     if (pid == 0) {
-        char path[TEXT_SIZE];
-        (void)snprintf(path, sizeof path, "%s/%s", LOD_PROGRAM_DIR, arguments[0]);
+        char ours[TEXT_SIZE];
+        (void)snprintf(ours, sizeof ours, "%s/%s", LOD_PROGRAM_DIR, arguments[0]);
+        const char *path = strcmp(arguments[0], "lodd") == 0 ? lodd_path : ours;
         must_have(freopen("/dev/null", "w", stdout));
         dup2(log, STDERR_FILENO);
         execv(path, (char *const *)arguments);
@@ -103,19 +135,23 @@ static void take_address(const char *line, const char *after, const char *scheme
     }
 }
 
-server start_lodd(const char *settings)
+void write_settings(const char *settings)
 {
     const char *config = scratch_path("lodd.yaml");
-    const char *state = scratch_path("state");
-    remove_tree(state);
     FILE *file = must_have(fopen(config, "w"));
     (void)fprintf(file, "listen: 127.0.0.1:0\nhttp: 127.0.0.1:0\n%s\n", settings);
     if (strstr(settings, "in_memory") == NULL) {
-        (void)fprintf(file, "state_dir: %s\n", state);
+        (void)fprintf(file, "state_dir: %s\n", scratch_path("state"));
     }
     if (fclose(file) != 0) {
         die("cannot write %s", config);
     }
+}
+
+server start_lodd(const char *settings)
+{
+    remove_tree(scratch_path("state"));
+    write_settings(settings);
     return restart_lodd();
 }
 
@@ -128,16 +164,32 @@ server restart_lodd(void)
     }
     server started = {start_program((const char *[]){"lodd", "--config", config, NULL}, log[1])};
     close(log[1]);
-    FILE *file = must_have(fdopen(log[0], "r"));
+    if (lodd_log != NULL) {
+        (void)fclose(lodd_log);
+    }
+    lodd_log = must_have(fdopen(log[0], "r"));
+    /* A child may read on from here, so nothing must be read ahead. */
+    (void)setvbuf(lodd_log, NULL, _IONBF, 0);
     for (char line[1024] = ""; strstr(line, "info: ready") == NULL;) {
-        if (fgets(line, sizeof line, file) == NULL) {
+        if (fgets(line, sizeof line, lodd_log) == NULL) {
             die("lodd did not start: %s", line);
         }
         take_address(line, "listening on ", "", started.address);
         take_address(line, "http on ", "ws://", started.web_address);
     }
-    (void)fclose(file);
     return started;
+}
+
+bool reload_lodd(const server *daemon)
+{
+    kill(daemon->pid, SIGHUP);
+    for (char line[1024]; fgets(line, sizeof line, lodd_log) != NULL;) {
+        bool has_worked = strstr(line, "info: reloaded") != NULL;
+        if (has_worked || strstr(line, "reload failed") != NULL) {
+            return has_worked;
+        }
+    }
+    die("lodd ended while it reloaded");
 }
 
 server start_echo(void)
@@ -158,20 +210,69 @@ server start_echo(void)
     return started;
 }
 
+static FILE *open_proc(pid_t pid, const char *name, const char *mode)
+{
+    char path[TEXT_SIZE];
+    (void)snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    FILE *file = fopen(path, mode);
+    if (file == NULL) {
+        die("cannot open %s", path);
+    }
+    return file;
+}
+
+static double read_status(pid_t pid, const char *key)
+{
+    FILE *file = open_proc(pid, "status", "r");
+    for (char line[TEXT_SIZE]; fgets(line, sizeof line, file) != NULL;) {
+        if (strncmp(line, key, strlen(key)) == 0) {
+            (void)fclose(file);
+            return strtod(line + strlen(key), NULL) * 1024;
+        }
+    }
+    die("lodd has ended");
+}
+
 double resident_bytes(pid_t pid)
 {
-    char text[TEXT_SIZE];
-    (void)snprintf(text, sizeof text, "/proc/%d/statm", pid);
-    FILE *file = must_have(fopen(text, "r"));
-    const char *second = strchr(must_have(fgets(text, sizeof text, file)), ' ');
-    (void)fclose(file);
-    return strtod(must_have((void *)second), NULL) * (double)sysconf(_SC_PAGESIZE);
+    return read_status(pid, "VmRSS:");
+}
+
+double peak_bytes(pid_t pid)
+{
+    return read_status(pid, "VmHWM:");
+}
+
+void forget_peak(pid_t pid)
+{
+    FILE *file = open_proc(pid, "clear_refs", "w");
+    (void)fputs("5", file); /* see proc(5) */
+    if (fclose(file) != 0) {
+        die("cannot reset lodd's peak memory");
+    }
+}
+
+double read_stat(const server *daemon, const char *name)
+{
+    lod_client *client = connect_to(daemon);
+    const lod_stat *stats = NULL;
+    size_t count = 0;
+    must(lod_client_stats(client, &stats, &count, &error));
+    for (size_t at = 0; at < count; at++) {
+        if (lod_text_equal(stats[at].name, lod_text_of(name))) {
+            double value = stats[at].value;
+            lod_client_close(client);
+            return value;
+        }
+    }
+    die("lodd does not report %s", name);
 }
 
 lod_client *connect_to(const server *to)
 {
     lod_client *client = NULL;
-    must(lod_client_connect(&(lod_client_config){.address = to->address}, &client, &error));
+    lod_client_config config = {.address = to->address, .timeout_ms = 10 * 60 * 1000};
+    must(lod_client_connect(&config, &client, &error));
     return client;
 }
 

@@ -18,6 +18,9 @@ typedef struct server {
     char web_address[TEXT_SIZE]; /* ws://, for lodd */
 } server;
 
+/* The daemon to run: that of this build, unless it is set. */
+extern const char *lodd_path;
+
 /* A path in a folder of the benchmark's own, which goes when it ends. Lasts for a few calls. */
 const char *scratch_path(const char *name);
 
@@ -27,6 +30,12 @@ server start_lodd(const char *settings);
 /* On the store and the settings of the last one. */
 server restart_lodd(void);
 
+/* Replaces the settings, for the next restart or reload. */
+void write_settings(const char *settings);
+
+/* Sends SIGHUP to the last one started, and waits for its log to say whether that worked. */
+bool reload_lodd(const server *daemon);
+
 /* A bare libuv server that answers every request with nil. */
 server start_echo(void);
 
@@ -34,10 +43,25 @@ server start_echo(void);
 pid_t start_child(void);
 void stop_process(pid_t pid);
 
+/* A child waits in await_parent() until it is released. await_child() returns once it is there, or
+ * false if it has ended instead. */
+void await_parent(void);
+bool await_child(pid_t pid);
+void release_child(pid_t pid);
+
+/* Zeroed memory that later children share with this process. */
+void *share_memory(size_t size);
+void unshare_memory(void *memory, size_t size);
+
 /* Runs one of our programs to its end, with its output thrown away, and returns the seconds. */
 double run_program(const char *const arguments[]);
 
 double resident_bytes(pid_t pid);
+double peak_bytes(pid_t pid); /* the most that was resident since forget_peak() */
+void forget_peak(pid_t pid);
+
+/* One of the figures of `stats`. */
+double read_stat(const server *daemon, const char *name);
 
 lod_client *connect_to(const server *to);
 void register_stage(lod_client *client, const char *scene, const stage *on, lod_keep keep);

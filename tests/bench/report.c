@@ -59,6 +59,12 @@ double processor_time(void)
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
+void rest(double duration)
+{
+    time_t whole = (time_t)duration;
+    nanosleep(&(struct timespec){whole, (long)((duration - (double)whole) * 1e9)}, NULL);
+}
+
 static figure with_unit(double value, const char *unit)
 {
     figure out;

@@ -13,6 +13,7 @@ _Noreturn void die(const char *format, ...) LOD_PRINTF(1, 2);
 /* In seconds. Processor time is that of this thread. */
 double wall_time(void);
 double processor_time(void);
+void rest(double duration);
 
 /* A short text, for use as `seconds(x).text`. */
 typedef struct figure {

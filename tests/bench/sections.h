@@ -15,14 +15,21 @@ enum {
 
 typedef struct settings {
     size_t roots;     /* 0 for each section's own sizes */
-    const char *only; /* one workload, or NULL */
+    const char *only; /* workloads or events, with commas between; NULL for all */
     double duration;  /* of each measurement, in seconds */
     lod_evaluator evaluator;
 } settings;
 
 static inline bool is_wanted(const settings *given, const char *name)
 {
-    return given->only == NULL || strcmp(given->only, name) == 0;
+    for (const char *rest = given->only; rest != NULL && *rest != '\0';) {
+        size_t size = strcspn(rest, ",");
+        if (lod_text_equal((lod_text){rest, size}, lod_text_of(name))) {
+            return true;
+        }
+        rest += size + (rest[size] == ',');
+    }
+    return given->only == NULL;
 }
 
 static inline size_t full_size(const settings *given)
@@ -35,6 +42,8 @@ void bench_shapes(const settings *given);
 void bench_options(const settings *given);
 void bench_moving(const settings *given);
 void bench_daemon(const settings *given);
+void bench_stalls(const settings *given);
+void bench_memory(const settings *given);
 void bench_registering(const settings *given);
 void bench_tools(const settings *given);
 void bench_soak(const settings *given);

@@ -37,6 +37,5 @@ traffic fly_viewers(const stage *on, load_plan plan)
         (double)result.cameras / result.seconds,
         (double)load_histogram_quantile(&result.latency, 0.5) * 1e-9,
         (double)load_histogram_quantile(&result.latency, 0.99) * 1e-9,
-        (double)result.latency.max * 1e-9,
     };
 }

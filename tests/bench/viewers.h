@@ -8,8 +8,8 @@
 #define SCENE "bench"
 
 typedef struct traffic {
-    double rate;               /* cameras a second */
-    double median, tail, most; /* round trips; the tail is the 99th percentile */
+    double rate;         /* cameras a second */
+    double median, tail; /* round trips; the tail is the 99th percentile */
 } traffic;
 
 /* `plan` needs the address, the connections and the seconds, and may have a rate and progress. Its

@@ -1,0 +1,21 @@
+/* Clients that take no part in an event, and note what it does to them. Each is a process of its
+ * own, so that it never waits for the rest of the benchmark. */
+#ifndef LOD_BENCH_BYSTANDER_H
+#define LOD_BENCH_BYSTANDER_H
+
+#include "process.h"
+
+typedef struct bystander bystander;
+
+/* Sends a sparse view a camera about every millisecond, and notes the longest wait for an answer.
+ * Returns once it has had its snapshot. */
+bystander *start_viewing(const server *to, const char *scene, const stage *on);
+
+/* Notes the highest `loop_lag_seconds`, which forgets the start of a long event. */
+bystander *start_reading_lag(const server *to);
+
+/* Frees it, and returns what it noted, in seconds. A camera that is still unanswered counts. A view
+ * that was refused or closed gives infinity. */
+double stop_bystander(bystander *self);
+
+#endif
