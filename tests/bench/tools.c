@@ -12,6 +12,7 @@ enum {
     GET,
     OPEN_SPARSE,
     OPEN_FULL,
+    STORE_MOVE,
     OVERRIDE,
     DROP,
     RESTART,
@@ -26,6 +27,7 @@ static const char *const job_names[JOBS] = {
     "`scene.get`, every page",
     "Opening a sparse view, to its snapshot",
     "Opening a full view, to its snapshot",
+    "A move, until it is on disk",
     "Setting the scene's override on `/`",
     "`scene.drop`",
     "Starting lodd on its store",
@@ -56,6 +58,19 @@ static double time_opening(lod_client *client, const stage *on, bool sparse)
     return spent;
 }
 
+static double time_storing_move(lod_client *client, const server *daemon)
+{
+    lod_key root = lod_key_of_id(0);
+    lod_move move = {&root, &(lod_vec3){1, 2, 3}, NULL, 1};
+    double writes = read_stat(daemon, "store_writes");
+    double start = wall_time();
+    must(lod_client_move(client, "bench", &move, NULL, &error));
+    while (read_stat(daemon, "store_writes") == writes) {
+        rest(0.01);
+    }
+    return wall_time() - start;
+}
+
 static void time_jobs(size_t size, double spent[JOBS])
 {
     stage on = stage_of(main_workloads, size);
@@ -78,6 +93,7 @@ static void time_jobs(size_t size, double spent[JOBS])
     spent[GET] = time_paging(client);
     spent[OPEN_SPARSE] = time_opening(client, &on, true);
     spent[OPEN_FULL] = time_opening(client, &on, false);
+    spent[STORE_MOVE] = time_storing_move(client, &daemon);
 
     lod_edit edit = {.overrides = &(lod_override){lod_text_of("/"), LOD_OVERRIDE_ALL_LOD},
                      .override_count = 1};
@@ -112,4 +128,5 @@ void bench_tools(const settings *given)
         printf("| %s | %s | %s | %s |\n", job_names[job], seconds(spent[0][job]).text,
                seconds(spent[1][job]).text, seconds(spent[2][job]).text);
     }
+    want_at_most(spent[2][STORE_MOVE], 1, seconds, "%s", job_names[STORE_MOVE]);
 }

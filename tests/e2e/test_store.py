@@ -5,7 +5,6 @@ import json
 import random
 import shutil
 import sqlite3
-import time
 
 import pytest
 from harness import CHECKOUT, wait_until
@@ -31,6 +30,10 @@ def refusal(state, *arguments):
     message = failure("--listen", "127.0.0.1:0", "--state-dir", state, *arguments)
     assert files_in(state) == before
     return message
+
+
+def count_writes(client):
+    return client.call("stats")["store_writes"]
 
 
 def without_revisions(scenes):
@@ -86,14 +89,17 @@ def test_a_replacement_is_stored_as_its_keep_says(start, state, daemon, target, 
     assert read_world(start(state_dir=state).connect()) == (expected if is_stored else {})
 
 
-@pytest.mark.parametrize("ending", ["stop", "a second", "an edit"])
+@pytest.mark.parametrize("ending", ["stop", "nothing", "an edit"])
 def test_moves_reach_the_disk(start, state, daemon, client, ending):
     client.call("scene.register", scene="s", roots=[root("/bus"), root("/bus/near/rider", 1)])
+    files, writes = files_in(state), count_writes(client)
     client.call("scene.move", scene="s", roots=["/bus"], positions=[10, 0, 0])
     if ending == "stop":
         daemon.stop()
-    elif ending == "a second":
-        time.sleep(1)
+    elif ending == "nothing":
+        # The files first, since a request might be what prompts the write.
+        wait_until(lambda: files_in(state) != files, "the write to begin")
+        wait_until(lambda: count_writes(client) > writes, "the write to end")
     else:  # one that the move has made needless
         client.call("scene.register", scene="s", roots=[root("/bus", 10)])
     daemon.kill()
@@ -113,11 +119,15 @@ def test_a_crash_leaves_a_crowd_as_it_was_at_one_tick(start, state, daemon, clie
     ids = list(range(10000))
     client.call("scene.register", scene="s", roots=[root(f"/{n}", id=n) for n in ids])
     ticks = {}
-    writes = client.call("stats")["store_writes"]
-    while client.call("stats")["store_writes"] < writes + 2:
+    writes = count_writes(client)
+
+    def move_and_see_two_writes():
         tick = len(ticks) + 1
         moved = client.call("scene.move", scene="s", roots=ids, positions=[tick, 0, 0] * len(ids))
         ticks[moved["revision"]] = tick
+        return count_writes(client) >= writes + 2
+
+    wait_until(move_and_see_two_writes, "moves to be written while more keep coming")
     daemon.kill()
     scene = read_scene(start(state_dir=state).connect(), "s")
     assert {each["position"][0] for each in scene["roots"].values()} == {ticks[scene["revision"]]}
@@ -162,9 +172,10 @@ def test_lowered_limits_refuse_nothing_that_is_stored(start, state, daemon, clie
     assert client.call("scene.register", scene="a", remove=["/one"])["roots"] == 0
 
 
-def test_a_second_daemon_is_refused(state, client):
+def test_a_second_daemon_is_refused(state, daemon, client):
     client.call("scene.register", scene="s", roots=[root("/a")])
-    message = refusal(state)
+    with daemon.paused():  # or its own upkeep of the store might change the files meanwhile
+        message = refusal(state)
     assert str(state)[:80] in message and "in use by another lodd" in message
     client.call("scene.register", scene="s", roots=[root("/b")])
 
