@@ -55,13 +55,20 @@ bystander *start_viewing(const server *to, const char *scene, const stage *on)
     return self;
 }
 
+static _Noreturn void keep_reading_lag(bystander *self, const server *to)
+{
+    for (;;) {
+        rest(LAG_PAUSE);
+        self->longest = fmax(self->longest, read_stat(to, "loop_lag_seconds"));
+    }
+}
+
 bystander *start_reading_lag(const server *to)
 {
     bystander *self = share_memory(sizeof *self);
     pid_t pid = start_child();
-    while (pid == 0) {
-        rest(LAG_PAUSE);
-        self->longest = fmax(self->longest, read_stat(to, "loop_lag_seconds"));
+    if (pid == 0) {
+        keep_reading_lag(self, to);
     }
     self->pid = pid;
     return self;

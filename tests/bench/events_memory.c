@@ -25,7 +25,7 @@ static bool edit_scene(trial *self, const char *scene, lod_edit edit)
     size_t refusals = self->actor.refusals;
     peer_ask(&self->actor, edit_request(scene, edit));
     peers_finish(&self->actor, 1);
-    return self->actor.refusals == refusals;
+    return self->actor.refusals == refusals && !self->actor.was_disconnected;
 }
 
 static void fill_and_empty(trial *self, const char *scene)

@@ -167,14 +167,21 @@ static void time_event(const settings *given, const event *what, double echo)
     finish_row(&self, false);
 }
 
+static _Noreturn void keep_busy(void)
+{
+    for (;;) {
+        wall_time();
+    }
+}
+
 /* What the machine alone does to a bystander. */
 static void time_control(const settings *given, const server *echo, const stage *on, double median)
 {
     double duration = 10 * given->duration;
     bystander *viewer = start_viewing(echo, QUIET_SCENE, on);
     pid_t busy = start_child();
-    while (busy == 0) {
-        wall_time();
+    if (busy == 0) {
+        keep_busy();
     }
     rest(duration);
     printf("| `control` | `echo` in place of lodd, beside a busy process | |");
