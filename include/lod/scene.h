@@ -85,6 +85,10 @@ typedef struct lod_edit {
     const lod_override *overrides;
     size_t override_count;
     const lod_text *meta; /* NULL leaves it alone; kept for clients, in any encoding */
+
+    /* For a list of roots that comes in several edits: how many came before. Errors count roots
+     * from there and, above 0, a path that the scene has is refused as a repeat. */
+    size_t first_root;
 } lod_edit;
 
 /* Exactly one of `positions` and `transforms` is given, with `count` entries. */

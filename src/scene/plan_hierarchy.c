@@ -101,9 +101,9 @@ static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uin
     /* If the edit does not list the root, then it has changed the parent. */
     const lod_draft *parent = lod_plan_draft_at(plan, above);
     if (draft->source == LOD_NIL && parent != NULL) {
-        return lod_error_within(error, "roots[%u].items", parent->source);
+        return lod_error_within(error, "roots[%zu].items", plan->edit->first_root + parent->source);
     }
-    return lod_error_within(error, "roots[%u].path", draft->source);
+    return lod_error_within(error, "roots[%zu].path", plan->edit->first_root + draft->source);
 }
 
 static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundings *known,

@@ -198,11 +198,16 @@ static lod_status draft_root(lod_plan *plan, entrant *entry, uint32_t node, lod_
     lod_scene *scene = plan->scene;
     const lod_draft *earlier = lod_plan_draft_at(plan, node);
     if (earlier != NULL && earlier->source != LOD_NIL) {
-        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%u]",
-                 lod_quote(entry->root->path).text, earlier->source);
+        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%zu]",
+                 lod_quote(entry->root->path).text, plan->edit->first_root + earlier->source);
         return lod_error_within(error, "path");
     }
     uint32_t slot = lod_plan_root_at(plan, node);
+    if (slot != LOD_NIL && plan->edit->first_root > 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of an earlier root",
+                 lod_quote(entry->root->path).text);
+        return lod_error_within(error, "path");
+    }
     if (slot == LOD_NIL ? draft_addition(plan, entry->root, node, error)
                         : draft_replacement(plan, entry, slot, error)) {
         return error->status;
@@ -268,7 +273,7 @@ lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
             prefetch_root(plan->scene, &edit->roots[at + LOOK_AHEAD]);
         }
         if (lod_plan_check_memory(plan, at, error) || plan_root(plan, at, error)) {
-            return lod_error_within(error, "roots[%zu]", at);
+            return lod_error_within(error, "roots[%zu]", edit->first_root + at);
         }
     }
     return LOD_OK;
