@@ -120,6 +120,9 @@ static lod_status parse(lod_text text, lod_unit unit, size_t *quantity, lod_erro
 lod_status lodd_quantity_read(const wire_value *value, lod_unit unit, size_t *quantity,
                               lod_error *error)
 {
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        return lod_fail(error, LOD_BAD_REQUEST, "has no value: give it one, or delete the key");
+    }
     if (value->type == MSGPACK_OBJECT_STR && unit != LOD_UNIT_COUNT) {
         return parse(wire_text(value), unit, quantity, error);
     }

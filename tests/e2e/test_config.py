@@ -28,7 +28,7 @@ WRONG_SHAPES = [
     ("limits:\n  memory: 1,5 GiB\n", r"2:3: limits.memory: .* has a comma"),
     ("limits:\n  memory: . GiB\n", r"2:3: limits.memory: expected a number"),
     ("limits:\n  memory: 1.5\n", r"2:3: limits.memory: "),
-    ("limits:\n  memory:\n", r"2:3: limits.memory: expected .*, not nil"),
+    ("limits:\n  memory:\n", r"2:3: limits.memory: has no value"),
     *[
         (f"{key}:\n", rf"1:1: {key}: expected ")
         for key in ("listen", "http", "state_dir", "in_memory", "tls_proxy", "threads", "log_level")
