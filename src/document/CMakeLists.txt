@@ -1,8 +1,7 @@
 # lod_document: YAML and JSON files to the trees that lod_wire checks, and back.
 
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
-pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 
 add_library(lod_document STATIC
   document.c
@@ -17,4 +16,4 @@ add_library(lod_document STATIC
   yaml.c)
 target_link_libraries(lod_document
   PUBLIC lod_wire
-  PRIVATE PkgConfig::YAML PkgConfig::YAJL PkgConfig::CRYPTO)
+  PRIVATE PkgConfig::YAML PkgConfig::JANSSON PkgConfig::CRYPTO)

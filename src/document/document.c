@@ -72,6 +72,22 @@ static lod_status copy_text(document_file *document, const char *name, lod_text 
     return LOD_OK;
 }
 
+/* A top-level `$schema` is for editors. */
+static void drop_schema_key(wire_value *value)
+{
+    if (value->type != MSGPACK_OBJECT_MAP) {
+        return;
+    }
+    msgpack_object_map *map = &value->via.map;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < map->size; i++) {
+        if (!lod_text_equal(wire_text(&map->ptr[i].key), lod_text_of("$schema"))) {
+            map->ptr[count++] = map->ptr[i];
+        }
+    }
+    map->size = count;
+}
+
 static lod_status build(document_file *document, bool packs_roots, size_t *root_count,
                         lod_error *error)
 {
@@ -81,7 +97,10 @@ static lod_status build(document_file *document, bool packs_roots, size_t *root_
     }
     /* The cap on aliases already keeps the tree in proportion to the file. */
     document->arena.allowance = SIZE_MAX / 2;
-    return document_build_tree(document, syntax_of(document), packs_roots, root_count, error);
+    lod_status status =
+        document_build_tree(document, syntax_of(document), packs_roots, root_count, error);
+    drop_schema_key(&document->value);
+    return status;
 }
 
 /* One root's tree at a time. What is read borrows from the packed bytes, not from that tree. */

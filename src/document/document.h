@@ -21,7 +21,8 @@ typedef struct document_mark {
 } document_mark;
 
 typedef struct document_file {
-    wire_value value; /* nil for a file with nothing but comments */
+    wire_value
+        value; /* nil for a file with nothing but comments; a top-level `$schema` is left out */
     wire_arena arena; /* holds the tree, and may hold what is read from it */
 
     /* Private. */

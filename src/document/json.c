@@ -1,174 +1,210 @@
-/* YAJL's events as ours. JSON is nearly YAML, but libyaml refuses escaped surrogate pairs and long
- * keys, both of which JSON writers produce. */
+/* JSON as events. Jansson checks and decodes the numbers, words and escaped strings. The brackets
+ * and commas between them are followed here, because Jansson's own tree keeps no line numbers,
+ * stops at 2^63, and would hold a whole scene at many times its size.
+ *
+ * JSON is nearly YAML, but libyaml refuses escaped surrogate pairs and long keys, both of which
+ * JSON writers produce. */
 #include "document/syntax.h"
+#include "wire/utf8.h"
 
-#include <setjmp.h>
+#include <errno.h>
 #include <string.h>
 
-#include <yajl/yajl_parse.h>
+#include <jansson.h>
 
 typedef struct parser {
-    yajl_handle yajl;
-    lod_text text;
-    size_t offset;      /* the end of the last token */
-    document_mark mark; /* of `offset` */
-    wire_buffer digits;
+    lod_text rest;
+    document_mark mark; /* of `rest` */
     document_listener listener;
     lod_error *error;
-    bool refused;      /* by the listener, or for want of memory */
-    wire_arena memory; /* YAJL's */
-    jmp_buf out_of_memory;
 } parser;
 
-/* YAJL does not check its allocations, so a failed one must not return to it. It makes only a
- * few, which double in size, and they are freed together. */
-static void *reallocate(void *context, void *old, size_t size)
+static void advance(parser *self, size_t size)
 {
-    parser *self = context;
-    size_t *block = msgpack_zone_malloc(&self->memory.zone, sizeof *block + size);
-    if (block == NULL) {
-        longjmp(self->out_of_memory, 1);
+    document_mark_advance(&self->mark, (lod_text){self->rest.data, size});
+    self->rest = (lod_text){self->rest.data + size, self->rest.size - size};
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+/* Passes over spaces, and gives the next byte, or NUL at the end. */
+static int peek(parser *self)
+{
+    size_t size = 0;
+    while (size < self->rest.size && is_space(self->rest.data[size])) {
+        size++;
     }
-    block[0] = size;
-    if (old != NULL) {
-        size_t old_size = ((const size_t *)old)[-1];
-        memcpy(block + 1, old, old_size < size ? old_size : size);
-    }
-    return block + 1;
+    advance(self, size);
+    return self->rest.size > 0 ? (unsigned char)self->rest.data[0] : '\0';
 }
 
-static void *allocate(void *context, size_t size)
+/* Passes on an event for the next `size` bytes, and moves past them. */
+static lod_status emit(parser *self, document_event_type type, wire_value scalar, size_t size)
 {
-    return reallocate(context, NULL, size);
-}
-
-static void release(void *context, void *block)
-{
-    (void)context;
-    (void)block;
-}
-
-static void advance(parser *self, size_t offset)
-{
-    if (offset > self->offset && offset <= self->text.size) {
-        document_mark_advance(&self->mark,
-                              (lod_text){self->text.data + self->offset, offset - self->offset});
-        self->offset = offset;
-    }
-}
-
-/* YAJL tells where a token ends; it began at the first byte of note after the last one. */
-static void advance_to_token(parser *self)
-{
-    size_t start = self->offset;
-    while (start < self->text.size && self->text.data[start] != '\0' &&
-           strchr(" \t\r\n,:", self->text.data[start]) != NULL) {
-        start++;
-    }
-    advance(self, start);
-}
-
-static int emit_event(void *context, document_event_type type, wire_value scalar)
-{
-    parser *self = context;
-    advance_to_token(self);
     document_event event = {.type = type, .mark = self->mark, .scalar = scalar};
-    self->refused = self->listener.on_event(self->listener.context, &event, self->error) != LOD_OK;
-    if (!self->refused) {
-        advance(self, yajl_get_bytes_consumed(self->yajl));
+    lod_status status = self->listener.on_event(self->listener.context, &event, self->error);
+    if (status == LOD_OK) {
+        advance(self, size);
     }
-    return !self->refused;
+    return status;
 }
 
-static int on_null(void *context)
+static lod_status fail_expected(const parser *self, const char *wanted)
 {
-    return emit_event(context, DOCUMENT_EVENT_SCALAR, (wire_value){MSGPACK_OBJECT_NIL});
-}
-
-static int on_boolean(void *context, int truth)
-{
-    return emit_event(context, DOCUMENT_EVENT_SCALAR,
-                      (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth != 0}});
-}
-
-static int on_number(void *context, const char *digits, size_t size)
-{
-    parser *self = context;
-    wire_buffer_rewind(&self->digits, 0);
-    wire_pack_raw(&self->digits, (lod_text){digits, size});
-    wire_pack_raw(&self->digits, (lod_text){"", 1});
-    if (self->digits.failed) {
-        lod_fail_memory(self->error);
-        self->refused = true;
-        return false;
+    lod_text next = {self->rest.data, self->rest.size < 3 ? self->rest.size : 3};
+    wire_blank blank;
+    const char *found = NULL;
+    if (next.size == 0) {
+        found = "the end of the file";
+    } else if (wire_find_blank(next, 0, &blank) && blank.offset == 0) {
+        found = blank.name;
+    } else if (next.data[0] == '/' || next.data[0] == '#') {
+        found = "a comment";
     }
-    return emit_event(self, DOCUMENT_EVENT_SCALAR,
-                      document_resolve_scalar((lod_text){self->digits.at, size}));
+    return lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: expected %s%s%s", wanted,
+                    found == NULL ? "" : ", not ", found == NULL ? "" : found);
 }
 
-static int on_string(void *context, const unsigned char *text, size_t size)
+static wire_value string_of(const char *bytes, size_t size)
 {
-    return emit_event(
-        context, DOCUMENT_EVENT_SCALAR,
-        (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)size, (const char *)text}}});
+    return (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)size, bytes}}};
 }
 
-static int on_map(void *context)
+/* A string borrows from `json`. */
+static wire_value value_of(const json_t *json)
 {
-    return emit_event(context, DOCUMENT_EVENT_MAP, (wire_value){0});
+    if (json_is_string(json)) {
+        return string_of(json_string_value(json), json_string_length(json));
+    }
+    if (json_is_integer(json)) {
+        int64_t whole = json_integer_value(json);
+        return (wire_value){whole < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER
+                                      : MSGPACK_OBJECT_POSITIVE_INTEGER,
+                            {.i64 = whole}};
+    }
+    if (json_is_real(json)) {
+        return (wire_value){MSGPACK_OBJECT_FLOAT64, {.f64 = json_real_value(json)}};
+    }
+    return (wire_value){json_is_null(json) ? MSGPACK_OBJECT_NIL : MSGPACK_OBJECT_BOOLEAN,
+                        {.boolean = json_is_true(json)}};
 }
 
-static int on_list(void *context)
+/* One that is beyond Jansson's range means what it does in YAML. */
+static lod_status parse_large_number(parser *self, size_t size)
 {
-    return emit_event(context, DOCUMENT_EVENT_LIST, (wire_value){0});
+    char *digits = strndup(self->rest.data, size);
+    if (digits == NULL) {
+        return lod_fail_memory(self->error);
+    }
+    wire_value number = document_resolve_scalar((lod_text){digits, size});
+    bool is_number = number.type != MSGPACK_OBJECT_STR && digits[size - 1] != '.' &&
+                     strcasestr(digits, ".e") == NULL;
+    free(digits);
+    return is_number ? emit(self, DOCUMENT_EVENT_SCALAR, number, size)
+                     : fail_expected(self, "a number");
 }
 
-static int on_end(void *context)
+static lod_status decode_scalar(parser *self, size_t size)
 {
-    return emit_event(context, DOCUMENT_EVENT_END, (wire_value){0});
+    json_error_t problem;
+    errno = 0;
+    json_t *json = json_loadb(self->rest.data, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    lod_status status;
+    /* Jansson does not report every allocation that fails. */
+    if (errno == ENOMEM) {
+        status = lod_fail_memory(self->error);
+    } else if (json != NULL) {
+        status = emit(self, DOCUMENT_EVENT_SCALAR, value_of(json), size);
+    } else if (json_error_code(&problem) == json_error_numeric_overflow) {
+        status = parse_large_number(self, size);
+    } else {
+        status = lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %s",
+                          lod_quote(lod_text_of(problem.text)).text);
+    }
+    json_decref(json);
+    return status;
 }
 
-static lod_status fail_syntax(parser *self)
+static lod_status parse_string(parser *self)
 {
-    unsigned char *problem = yajl_get_error(self->yajl, 0, NULL, 0);
-    /* It reads "lexical error: invalid char in json text.\n". */
-    const char *cause = strstr((const char *)problem, ": ");
-    cause = cause == NULL ? (const char *)problem : cause + 2;
-    lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %.*s", (int)strcspn(cause, ".\n"),
-             cause);
-    advance_to_token(self);
-    return LOD_BAD_REQUEST;
+    const unsigned char *text = (const unsigned char *)self->rest.data;
+    bool is_plain = true; /* printable ASCII with no escapes, which is its own value */
+    size_t end = 1;
+    for (; end < self->rest.size && text[end] != '"'; end += text[end] == '\\' ? 2 : 1) {
+        is_plain &= text[end] >= ' ' && text[end] <= '~' && text[end] != '\\';
+    }
+    if (end >= self->rest.size) {
+        return decode_scalar(self, self->rest.size);
+    }
+    return is_plain
+               ? emit(self, DOCUMENT_EVENT_SCALAR, string_of(self->rest.data + 1, end - 1), end + 1)
+               : decode_scalar(self, end + 1);
+}
+
+static bool is_in_word(char c)
+{
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '.' ||
+           c == '-' || c == '+';
+}
+
+/* A number, true, false or null. */
+static lod_status parse_word(parser *self)
+{
+    size_t size = 0;
+    while (size < self->rest.size && is_in_word(self->rest.data[size])) {
+        size++;
+    }
+    return size == 0 ? fail_expected(self, "a value") : decode_scalar(self, size);
+}
+
+static lod_status parse_key(parser *self)
+{
+    if (peek(self) != '"') {
+        return fail_expected(self, "a key in double quotes");
+    }
+    if (parse_string(self) != LOD_OK) {
+        return self->error->status;
+    }
+    if (peek(self) != ':') {
+        return fail_expected(self, "a colon");
+    }
+    advance(self, 1);
+    return LOD_OK;
+}
+
+/* The listener limits how deep this recurses. */
+static lod_status parse_value(parser *self)
+{
+    int first = peek(self);
+    if (first != '{' && first != '[') {
+        return first == '"' ? parse_string(self) : parse_word(self);
+    }
+    bool is_map = first == '{';
+    int last = is_map ? '}' : ']';
+    if (emit(self, is_map ? DOCUMENT_EVENT_MAP : DOCUMENT_EVENT_LIST, (wire_value){0}, 1) !=
+        LOD_OK) {
+        return self->error->status;
+    }
+    for (bool has_more = peek(self) != last; has_more;) {
+        if ((is_map && parse_key(self) != LOD_OK) || parse_value(self) != LOD_OK) {
+            return self->error->status;
+        }
+        has_more = peek(self) == ',';
+        advance(self, has_more);
+        if (has_more && peek(self) == last) {
+            return fail_expected(self, "another entry after the comma");
+        }
+    }
+    return peek(self) == last ? emit(self, DOCUMENT_EVENT_END, (wire_value){0}, 1)
+                              : fail_expected(self, is_map ? "a comma or }" : "a comma or ]");
 }
 
 static bool starts_with(lod_text text, const char *prefix)
 {
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-static lod_status run(parser *self)
-{
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_map,
-        .yajl_map_key = on_string,
-        .yajl_end_map = on_end,
-        .yajl_start_array = on_list,
-        .yajl_end_array = on_end,
-    };
-    if (setjmp(self->out_of_memory) != 0) {
-        return lod_fail_memory(self->error);
-    }
-    self->yajl =
-        yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, self}, self);
-    const unsigned char *text = (const unsigned char *)self->text.data;
-    if (yajl_parse(self->yajl, text, self->text.size) == yajl_status_ok &&
-        yajl_complete_parse(self->yajl) == yajl_status_ok) {
-        return LOD_OK;
-    }
-    return self->refused ? self->error->status : fail_syntax(self);
 }
 
 lod_status document_parse_json(lod_text text, document_listener listener, document_mark *failure,
@@ -180,15 +216,13 @@ lod_status document_parse_json(lod_text text, document_listener listener, docume
     if (starts_with(text, "\xEF\xBB\xBF")) {
         text = (lod_text){text.data + 3, text.size - 3};
     }
-    parser self = {.text = text, .mark = {1, 1}, .listener = listener, .error = error};
-    if (!wire_arena_init(&self.memory, WIRE_ARENA_SMALL)) {
-        return lod_fail_memory(error);
+    parser self = {text, {1, 1}, listener, error};
+    lod_status status = parse_value(&self);
+    if (status == LOD_OK && (peek(&self) != '\0' || self.rest.size > 0)) {
+        status = fail_expected(&self, "the end of the file");
     }
-    lod_status status = run(&self);
     if (status != LOD_OK) {
         *failure = self.mark;
     }
-    wire_arena_close(&self.memory);
-    wire_buffer_free(&self.digits);
     return status;
 }

@@ -26,6 +26,7 @@ typedef struct document_event {
     bool is_merge;   /* YAML's `<<` */
 } document_event;
 
+/* It must refuse a list or a map that nests deeper than WIRE_MAX_DEPTH. */
 typedef struct document_listener {
     lod_status (*on_event)(void *context, const document_event *event, lod_error *error);
     void *context;

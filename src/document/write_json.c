@@ -1,63 +1,30 @@
 #include "document/emitter.h"
+#include "wire/frame.h"
 
 #include <assert.h>
 #include <math.h>
 
-#include <yajl/yajl_gen.h>
+#include <jansson.h>
+
+/* A list or a map that has not ended yet, or at depth 0 the document. */
+typedef struct level {
+    bool is_map;
+    size_t count; /* values so far; a map's keys count too */
+} level;
 
 typedef struct emitter {
-    yajl_gen yajl;
     FILE *file;
-    bool owes_line;
-    max_align_t room[128];
-    size_t room_used;
+    bool needs_line;
+    level levels[2 * WIRE_MAX_DEPTH + 1]; /* those begun by the caller, then a value's own */
+    size_t depth;
 } emitter;
-
-/* YAJL does not check its allocations, so its two small ones come from the emitter's own. It would
- * reallocate only a buffer that print() stands in for. */
-static void *allocate(void *state, size_t size)
-{
-    emitter *self = state;
-    void *block = &self->room[self->room_used];
-    self->room_used += size / sizeof *self->room + 1;
-    assert(self->room_used <= LOD_COUNT_OF(self->room));
-    return block;
-}
-
-static void *reallocate(void *state, void *block, size_t size)
-{
-    (void)state;
-    (void)block;
-    (void)size;
-    abort();
-}
-
-static void release(void *state, void *block)
-{
-    (void)state;
-    (void)block;
-}
-
-/* A line that is owed begins after the comma. */
-static void print(void *state, const char *text, size_t size)
-{
-    emitter *self = state;
-    if (self->owes_line && (size != 1 || text[0] != ',')) {
-        (void)fputc('\n', self->file);
-        self->owes_line = false;
-    }
-    (void)fwrite_unlocked(text, 1, size, self->file);
-}
 
 static void *create(FILE *file)
 {
-    emitter *self = malloc(sizeof *self);
-    if (self == NULL) {
-        return NULL;
+    emitter *self = calloc(1, sizeof *self);
+    if (self != NULL) {
+        self->file = file;
     }
-    *self = (emitter){.file = file};
-    self->yajl = yajl_gen_alloc(&(yajl_alloc_funcs){allocate, reallocate, release, self});
-    yajl_gen_config(self->yajl, yajl_gen_print_callback, print, self);
     return self;
 }
 
@@ -66,46 +33,73 @@ static lod_status fail_unwritable(const char *what, lod_error *error)
     return lod_fail(error, LOD_BAD_REQUEST, "JSON cannot hold %s, though YAML can", what);
 }
 
-/* Our depth is below YAJL's, so this is the one thing that it can refuse. */
-static lod_status check(yajl_gen_status status, lod_error *error)
+static void print(emitter *self, const char *text)
 {
-    return status == yajl_gen_status_ok ? LOD_OK
-                                        : fail_unwritable("a key that is no string", error);
+    if (self->needs_line) {
+        (void)fputc('\n', self->file);
+        self->needs_line = false;
+    }
+    (void)fputs(text, self->file);
+}
+
+/* Prints the comma or colon that goes before a value, and then `text`. */
+static lod_status begin_value(emitter *self, bool is_string, const char *text, lod_error *error)
+{
+    level *around = &self->levels[self->depth];
+    bool is_key = around->is_map && around->count % 2 == 0;
+    if (is_key && !is_string) {
+        return fail_unwritable("a key that is no string", error);
+    }
+    if (around->count++ > 0) {
+        (void)fputc(around->is_map && !is_key ? ':' : ',', self->file);
+    }
+    print(self, text);
+    return LOD_OK;
 }
 
 static lod_status begin(void *state, bool is_map, bool on_one_line, lod_error *error)
 {
     (void)on_one_line;
-    yajl_gen yajl = ((emitter *)state)->yajl;
-    return check(is_map ? yajl_gen_map_open(yajl) : yajl_gen_array_open(yajl), error);
+    emitter *self = state;
+    assert(self->depth + 1 < LOD_COUNT_OF(self->levels));
+    lod_status status = begin_value(self, false, is_map ? "{" : "[", error);
+    self->levels[++self->depth] = (level){is_map};
+    return status;
 }
 
 static lod_status end(void *state, bool is_map, lod_error *error)
 {
-    yajl_gen yajl = ((emitter *)state)->yajl;
-    return check(is_map ? yajl_gen_map_close(yajl) : yajl_gen_array_close(yajl), error);
+    (void)error;
+    emitter *self = state;
+    self->depth--;
+    print(self, is_map ? "}" : "]");
+    return LOD_OK;
+}
+
+static lod_status print_string(emitter *self, lod_text text, lod_error *error)
+{
+    json_t *string = json_stringn_nocheck(text.size > 0 ? text.data : "", text.size);
+    bool is_done = begin_value(self, true, "", error) == LOD_OK &&
+                   json_dumpf(string, self->file, JSON_ENCODE_ANY) == 0;
+    json_decref(string);
+    return is_done || ferror(self->file) ? LOD_OK : lod_fail_memory(error);
 }
 
 static lod_status scalar(void *state, const wire_value *value, lod_error *error)
 {
-    yajl_gen yajl = ((emitter *)state)->yajl;
     double number = 0;
     if (wire_number(value, &number)) {
-        if (!isfinite(number)) {
-            return fail_unwritable("NaN or infinity", error);
-        }
-        document_digits digits = document_format_number(value);
-        return check(yajl_gen_number(yajl, digits.text, lod_text_of(digits.text).size), error);
+        return isfinite(number)
+                   ? begin_value(state, false, document_format_number(value).text, error)
+                   : fail_unwritable("NaN or infinity", error);
     }
     switch (value->type) {
     case MSGPACK_OBJECT_NIL:
-        return check(yajl_gen_null(yajl), error);
+        return begin_value(state, false, "null", error);
     case MSGPACK_OBJECT_BOOLEAN:
-        return check(yajl_gen_bool(yajl, value->via.boolean), error);
+        return begin_value(state, false, value->via.boolean ? "true" : "false", error);
     case MSGPACK_OBJECT_STR:
-        return check(
-            yajl_gen_string(yajl, (const unsigned char *)value->via.str.ptr, value->via.str.size),
-            error);
+        return print_string(state, wire_text(value), error);
     default:
         return fail_unwritable(wire_describe(value), error);
     }
@@ -113,7 +107,7 @@ static lod_status scalar(void *state, const wire_value *value, lod_error *error)
 
 static void break_line(void *state)
 {
-    ((emitter *)state)->owes_line = true;
+    ((emitter *)state)->needs_line = true;
 }
 
 static lod_status finish(void *state, lod_error *error)

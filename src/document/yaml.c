@@ -1,6 +1,7 @@
 /* libyaml's events as ours. */
 #include "document/syntax.h"
 #include "wire/read.h"
+#include "wire/utf8.h"
 
 #include <string.h>
 
@@ -79,6 +80,25 @@ static lod_status read_tagged(const yaml_event_t *event, wire_value *value, lod_
     return fits ? LOD_OK : fail_tag(event->data.scalar.tag, error);
 }
 
+/* Between two words a blank is text. Anywhere else it was meant as a space, and would become part
+ * of a key or a value that looks right and is not. Moves `mark` to the culprit. */
+static lod_status check_blanks(lod_text plain, document_mark *mark, lod_error *error)
+{
+    wire_blank blank;
+    for (size_t end = 0; wire_find_blank(plain, end, &blank);) {
+        end = blank.offset + blank.size;
+        bool follows_dash = blank.offset == 1 && plain.data[0] == '-';
+        if (blank.offset == 0 || end == plain.size || follows_dash ||
+            strchr(": \n", plain.data[blank.offset - 1]) != NULL ||
+            strchr("# \n", plain.data[end]) != NULL) {
+            document_mark_advance(mark, (lod_text){plain.data, blank.offset});
+            return lod_fail(error, LOD_BAD_REQUEST,
+                            "found %s; use a plain space, or quote the text", blank.name);
+        }
+    }
+    return LOD_OK;
+}
+
 static lod_status read_scalar(const yaml_event_t *event, document_event *ours, lod_error *error)
 {
     const char *tag = (const char *)event->data.scalar.tag;
@@ -88,7 +108,7 @@ static lod_status read_scalar(const yaml_event_t *event, document_event *ours, l
     if (tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
         ours->scalar = document_resolve_scalar(text);
         ours->is_merge = strcmp(text.data, "<<") == 0;
-        return LOD_OK;
+        return check_blanks(text, &ours->mark, error);
     }
     if (tag == NULL || strcmp(tag, YAML_STR_TAG) == 0 || strcmp(tag, "!") == 0) {
         ours->scalar = (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, text.data}}};
@@ -103,7 +123,7 @@ static lod_status check_tag(const yaml_char_t *tag, const char *usual, lod_error
 }
 
 static lod_status emit_event(const yaml_event_t *event, document_listener listener,
-                             lod_error *error)
+                             document_mark *failure, lod_error *error)
 {
     document_event ours = {.type = DOCUMENT_EVENT_END, .mark = mark_of(event->start_mark)};
     lod_status status = LOD_OK;
@@ -131,7 +151,11 @@ static lod_status emit_event(const yaml_event_t *event, document_listener listen
     default:
         return LOD_OK;
     }
-    return status == LOD_OK ? listener.on_event(listener.context, &ours, error) : status;
+    status = status == LOD_OK ? listener.on_event(listener.context, &ours, error) : status;
+    if (status != LOD_OK) {
+        *failure = ours.mark;
+    }
+    return status;
 }
 
 static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, document_mark *failure,
@@ -158,6 +182,31 @@ static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, docume
                     parser->context, mark_of(parser->context_mark).line);
 }
 
+/* A blank in the text that would not parse, from `parsed` to the line of the failure, is the likely
+ * cause. */
+static void blame_blank(lod_text text, document_mark parsed, document_mark *failure,
+                        lod_error *error)
+{
+    document_mark mark = {1, 1};
+    size_t offset = 0;
+    wire_blank blank;
+    for (size_t from = 0; wire_find_blank(text, from, &blank); from = offset + blank.size) {
+        document_mark_advance(&mark, (lod_text){text.data + offset, blank.offset - offset});
+        offset = blank.offset;
+        if (mark.line > failure->line) {
+            return;
+        }
+        bool is_byte_order_mark = offset == 0 && text.data[0] == '\xEF';
+        if (!is_byte_order_mark && (mark.line > parsed.line ||
+                                    (mark.line == parsed.line && mark.column >= parsed.column))) {
+            *failure = mark;
+            lod_fail(error, error->status, "found %s; use a plain space (%s)", blank.name,
+                     lod_error_message(error).text);
+            return;
+        }
+    }
+}
+
 lod_status document_parse_yaml(lod_text text, document_listener listener, document_mark *failure,
                                lod_error *error)
 {
@@ -167,16 +216,16 @@ lod_status document_parse_yaml(lod_text text, document_listener listener, docume
     }
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
     lod_status status = LOD_OK;
+    document_mark parsed = {1, 1};
     for (bool ended = false; status == LOD_OK && !ended;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
             status = fail_syntax(&parser, text, failure, error);
+            blame_blank(text, parsed, failure, error);
             break;
         }
-        status = emit_event(&event, listener, error);
-        if (status != LOD_OK) {
-            *failure = mark_of(event.start_mark);
-        }
+        status = emit_event(&event, listener, failure, error);
+        parsed = mark_of(event.end_mark);
         ended = event.type == YAML_STREAM_END_EVENT;
         yaml_event_delete(&event);
     }

@@ -5,7 +5,7 @@ pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 list(FILTER MSGPACK_INCLUDE_DIRS INCLUDE REGEX "^/")
 set_target_properties(PkgConfig::MSGPACK PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${MSGPACK_INCLUDE_DIRS}")
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3.0)
 
 add_library(lod_wire STATIC
   camera.c
@@ -25,5 +25,6 @@ add_library(lod_wire STATIC
   request.c
   root.c
   space.c
+  utf8.c
   value.c)
-target_link_libraries(lod_wire PUBLIC lod_engine PkgConfig::MSGPACK PRIVATE ${UNISTRING_LIBRARY})
+target_link_libraries(lod_wire PUBLIC lod_engine PkgConfig::MSGPACK PRIVATE PkgConfig::CRYPTO)

@@ -1,12 +1,11 @@
 /* Readers of numbers, text and other single values. */
 #include "wire/read.h"
+#include "wire/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-#include <unistr.h>
 
 lod_status wire_fail_type(const wire_value *value, const char *wanted, lod_error *error)
 {
@@ -141,7 +140,7 @@ lod_status wire_read_size(wire_arena *arena, const wire_value *value, void *out,
 
 lod_status wire_check_text(lod_text text, lod_error *error)
 {
-    if (text.size > 0 && u8_check((const uint8_t *)text.data, text.size) != NULL) {
+    if (!wire_is_utf8(text)) {
         return lod_fail(error, LOD_BAD_REQUEST, "text is not valid UTF-8");
     }
     return LOD_OK;

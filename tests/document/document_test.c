@@ -1,6 +1,8 @@
 #include "wire/scene.h"
 #include "wire/support.h"
 
+#define NBSP "\xC2\xA0"
+
 static void assert_reads_as(const char *name, lod_text text, const char *yaml)
 {
     document_file document;
@@ -28,6 +30,58 @@ static void scalars_follow_the_core_schema(void **state)
                     "[18446744073709551615, 1.8446744073709552e+19, -9223372036854775808]");
 }
 
+static void json_numbers_are_exact(void **state)
+{
+    (void)state;
+    assert_reads_as("a.json",
+                    BYTES("[9007199254740993, 9223372036854775808, 18446744073709551615, "
+                          "18446744073709551616, -9223372036854775808, -0, -0.0, 1E2, 1e999, "
+                          "true, false, null]"),
+                    "[9007199254740993, 9223372036854775808, 18446744073709551615, "
+                    "1.8446744073709552e+19, -9223372036854775808, 0, -0.0, 100.0, .inf, "
+                    "true, false, null]");
+}
+
+static void json_is_strict(void **state)
+{
+    (void)state;
+    const char *const texts[] = {
+        "",
+        "[1 2]",
+        "[,]",
+        "[1}",
+        "{1:2}",
+        "{\"a\"}",
+        "{\"a\":}",
+        "{} {}",
+        "'a'",
+        "01",
+        "+1",
+        ".5",
+        "1.",
+        "NaN",
+        "True",
+        "0x1",
+        "\"a",
+        "\"a\\",
+        "\"\\x\"",
+        "\"\t\"",
+        "\"\xE9\"",
+        "\"\\ud800\"",
+        "99999999999999999999x",
+        "99999999999999999999.",
+    };
+    for (size_t i = 0; i < LOD_COUNT_OF(texts); i++) {
+        document_file document;
+        lod_error error;
+        if (document_parse(&document, "a.json", lod_text_of(texts[i]), &error) == LOD_OK) {
+            fail_msg("accepted %s", texts[i]);
+        }
+        assert_contains(error.cause, "not valid JSON");
+        document_close(&document);
+    }
+}
+
 static void anchors_and_merges(void **state)
 {
     (void)state;
@@ -47,6 +101,10 @@ static void files_as_people_save_them(void **state)
                           "1\0"),
                     "{a: 1}");
     assert_reads_as("a", BYTES("---\na: 1\n---\n"), "{a: 1}");
+    assert_reads_as("a", BYTES("$schema: s\na: {$schema: 1}"), "{a: {\"$schema\": 1}}");
+    assert_reads_as("a.json", BYTES("{\"a\": 1, \"$schema\": \"s\"}"), "{a: 1}");
+    assert_reads_as("a", BYTES("[x" NBSP "y, '" NBSP "'] #" NBSP),
+                    "[\"x" NBSP "y\", \"" NBSP "\"]");
     assert_reads_as("A.JSON", BYTES("\xEF\xBB\xBF\t{\"a\"\r\n:\t\"\\ud83d\\ude00\\/\"}"),
                     "{a: \"\\U0001F600/\"}");
 }
@@ -92,7 +150,7 @@ static void a_scenes_roots_may_share_anchors(void **state)
 }
 
 /* A file, and how its message begins: its name is the message's first word. */
-static const char *const unsound[][2] = {
+static const char *const invalid[][2] = {
     {"# nothing\n", "a.yaml: the file is empty"},
     {"- 1\n", "a.yaml: expected a map, not a list"},
     {"remove: []\n", "a.yaml:1:1: remove: unknown key"},
@@ -121,6 +179,24 @@ static const char *const unsound[][2] = {
     {"{\"roots\": [1,\n 2,]}", "a.json:2:4: not valid JSON"},
     {"{\"roots\": [", "a.json:1:12: not valid JSON"},
     {"\xFF\xFE{", "a.json: the file is in UTF-16"},
+    {"{\n// note\n}", "a.json:2:1: not valid JSON: expected a key in double quotes, not a comment"},
+    {"{\"meta\": [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "a.json:1:41: lists and maps may nest"},
+    {"{\"roots\": [],\r\n \"roots\": []}", "a.json:2:2: roots: given twice"},
+
+    /* Characters that pass for a space. */
+    {"meta:" NBSP "{}\n", "a.yaml:1:6: found a no-break space (U+00A0)"},
+    {"meta:" NBSP "{}\nroots: []\n", "a.yaml:1:6: found a no-break space"},
+    {"roots: []\nmeta:" NBSP "{}\n\noverrides: {}\n", "a.yaml:2:6: found a no-break space"},
+    {"meta: {up_axis" NBSP ": Z}", "a.yaml:1:15: found a no-break space"},
+    {"meta:\n" NBSP NBSP "up_axis: Z", "a.yaml:2:1: found a no-break space"},
+    {"meta: {up_axis: \xE2\x80\x8BZ}", "a.yaml:1:17: found a zero-width space (U+200B)"},
+    {"roots:\n-\xE3\x80\x80path: /a", "a.yaml:2:2: found an ideographic space (U+3000)"},
+    {"roots: []" NBSP "\n", "a.yaml:1:10: found a no-break space"},
+    {"meta: {a: '" NBSP "'}\nroots: [\n", "a.yaml:3:1: not valid YAML"},
+    {"\xEF\xBB\xBF]", "a.yaml:1:1: not valid YAML"},
+    {"{\"meta\":" NBSP "{}}", "a.json:1:9: not valid JSON: expected a value, not a no-break space"},
+    {"{\"meta\"" NBSP ":{}}", "a.json:1:8: not valid JSON: expected a colon, not a no-break space"},
+    {"{\"meta" NBSP "\":{}}", "a.json:1:2: meta" NBSP ": unknown key: it has a no-break space"},
 
     /* The engine's errors. */
     {"heuristics:\n  a: {type: x}\n  a.b c:\n    type: distance\n    thresholds:\n    - 2\n    - "
@@ -134,17 +210,17 @@ static const char *const unsound[][2] = {
 static void errors_name_their_line_and_column(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LOD_COUNT_OF(unsound); i++) {
-        const char *expected = unsound[i][1];
+    for (size_t i = 0; i < LOD_COUNT_OF(invalid); i++) {
+        const char *expected = invalid[i][1];
         const char *name = strstr(expected, "a.json") == expected ? "a.json" : "a.yaml";
         document_file document;
         lod_edit edit;
         lod_error error;
         lod_scene *scene = lod_scene_create(NULL);
-        if (document_parse_scene(&document, name, lod_text_of(unsound[i][0]), &edit, &error) ==
+        if (document_parse_scene(&document, name, lod_text_of(invalid[i][0]), &edit, &error) ==
                 LOD_OK &&
             lod_scene_edit(scene, &edit, &error) == LOD_OK) {
-            fail_msg("accepted %s", unsound[i][0]);
+            fail_msg("accepted %s", invalid[i][0]);
         }
         document_error_text message = document_message(&document, &error);
         if (strncmp(message.text, expected, strlen(expected)) != 0) {
@@ -174,6 +250,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalars_follow_the_core_schema),
+        cmocka_unit_test(json_numbers_are_exact),
+        cmocka_unit_test(json_is_strict),
         cmocka_unit_test(anchors_and_merges),
         cmocka_unit_test(files_as_people_save_them),
         cmocka_unit_test(written_text_reads_back),

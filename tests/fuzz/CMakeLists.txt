@@ -19,7 +19,7 @@ add_executable(pack_seeds pack_seeds.c)
 target_link_libraries(pack_seeds PRIVATE lod_document)
 
 lod_fuzzer(wire lod_wire)
-lod_fuzzer(document lod_document)
+lod_fuzzer(document lod_document PkgConfig::JANSSON)
 lod_fuzzer(client lod_client)
 lod_fuzzer(config lodd_config)
 lod_fuzzer(record lod_store)

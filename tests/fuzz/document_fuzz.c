@@ -4,6 +4,10 @@
 #include "fuzz.h"
 #include "wire/scene.h"
 
+#include <string.h>
+
+#include <jansson.h>
+
 static void check_written(const lod_edit *edit, document_format format)
 {
     wire_buffer packed = {.for_text = true};
@@ -52,9 +56,30 @@ static void load(const char *name, lod_text text)
     document_close(&document);
 }
 
+/* What Jansson takes for JSON, given all of it at once, is what we do. */
+static void compare_with_jansson(lod_text text)
+{
+    document_file document;
+    lod_error error;
+    json_error_t problem;
+    lod_status status = document_parse(&document, "a.json", text, &error);
+    document_close(&document);
+    json_t *json = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    if (json != NULL) {
+        /* Jansson overlooks a NUL after a number or a word. */
+        REQUIRE(status != LOD_BAD_REQUEST || memchr(text.data, 0, text.size) != NULL);
+    } else if (status == LOD_OK) {
+        bool has_byte_order_mark = text.data[0] == '\xEF';
+        REQUIRE(has_byte_order_mark || json_error_code(&problem) == json_error_numeric_overflow ||
+                json_error_code(&problem) == json_error_null_byte_in_key);
+    }
+    json_decref(json);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     load("a.yaml", (lod_text){(const char *)data, size});
     load("a.json", (lod_text){(const char *)data, size});
+    compare_with_jansson((lod_text){(const char *)data, size});
     return 0;
 }

@@ -1,0 +1,72 @@
+#include "wire/utf8.h"
+
+#include "base/array.h"
+
+#include <stdio.h>
+
+#include <openssl/asn1.h>
+
+/* The size of the character at `offset`, or 0 if it is not valid. */
+static size_t decode(lod_text text, size_t offset, unsigned long *character)
+{
+    const unsigned char *bytes = (const unsigned char *)text.data + offset;
+    size_t left = text.size - offset;
+    int size = UTF8_getc(bytes, left < 4 ? (int)left : 4, character);
+    return size < 0 ? 0 : (size_t)size;
+}
+
+static size_t skip_ascii(lod_text text, size_t offset)
+{
+    while (offset < text.size && (unsigned char)text.data[offset] < 0x80) {
+        offset++;
+    }
+    return offset;
+}
+
+bool wire_is_utf8(lod_text text)
+{
+    for (size_t at = 0, size; (at = skip_ascii(text, at)) < text.size; at += size) {
+        unsigned long character;
+        size = decode(text, at, &character);
+        if (size == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* NULL for any other character. */
+static const char *kind_of_blank(unsigned long character)
+{
+    static const struct {
+        unsigned long first, last;
+        const char *kind;
+    } blanks[] = {
+        {0x00A0, 0x00A0, "a no-break space"},   {0x1680, 0x1680, "an unusual space"},
+        {0x2000, 0x200A, "an unusual space"},   {0x200B, 0x200B, "a zero-width space"},
+        {0x202F, 0x202F, "a no-break space"},   {0x205F, 0x205F, "an unusual space"},
+        {0x2060, 0x2060, "a zero-width space"}, {0x3000, 0x3000, "an ideographic space"},
+        {0xFEFF, 0xFEFF, "a byte-order mark"},
+    };
+    for (size_t i = 0; i < LOD_COUNT_OF(blanks); i++) {
+        if (character >= blanks[i].first && character <= blanks[i].last) {
+            return blanks[i].kind;
+        }
+    }
+    return NULL;
+}
+
+bool wire_find_blank(lod_text text, size_t from, wire_blank *blank)
+{
+    for (size_t at = from; (at = skip_ascii(text, at)) < text.size; at++) {
+        unsigned long character = 0;
+        size_t size = decode(text, at, &character);
+        const char *kind = size == 0 ? NULL : kind_of_blank(character);
+        if (kind != NULL) {
+            *blank = (wire_blank){at, size};
+            (void)snprintf(blank->name, sizeof blank->name, "%s (U+%04lX)", kind, character);
+            return true;
+        }
+    }
+    return false;
+}
