@@ -61,15 +61,27 @@ typedef struct lod_error {
     const char *limit; /* with LOD_LIMIT, the name of the member of lod_limits; else NULL */
     char place[LOD_PLACE_SIZE]; /* in the scene document's terms: `roots[3].transform`, or empty */
     char cause[LOD_CAUSE_SIZE];
+    char steps[LOD_PLACE_SIZE]; /* private: `place`, with the start of each step marked */
 } lod_error;
 
 /* Fills in `error`, with no place, and returns `status`. */
 lod_status lod_fail(lod_error *error, lod_status status, const char *format, ...) LOD_PRINTF(3, 4);
 lod_status lod_fail_memory(lod_error *error);
 
-/* Puts a step before the place as an error travels outwards, and returns the error's status:
- * "transform" within "roots[3]" becomes `roots[3].transform`. */
+/* Puts steps before the place as an error travels outwards, and returns the error's status:
+ * "transform" within "roots[3]" becomes `roots[3].transform`. Each `.` and `[` of the format itself
+ * begins a step, and none in its arguments does: a name may have either. */
 lod_status lod_error_within(lod_error *error, const char *format, ...) LOD_PRINTF(2, 3);
+
+/* A key of a map, as `place` shows it, or an index in a list. It borrows from the error. */
+typedef struct lod_place_step {
+    bool is_index;
+    size_t index;
+    lod_text key;
+} lod_place_step;
+
+/* Gives the place's steps, outermost first. `*cursor` starts at 0. False when there are no more. */
+bool lod_error_next_step(const lod_error *error, size_t *cursor, lod_place_step *step);
 
 /* "place: cause", or the cause alone. */
 typedef struct lod_message {

@@ -202,9 +202,12 @@ lod_status lod_client_open_view(lod_client *client, const char *scene,
 
 /* Watching receives what the named view receives. Resuming takes over the view of a lost
  * connection. Each starts with a snapshot, which may reach the listener before the call returns,
- * though not before `*opened` is set. */
+ * though not before `*opened` is set. `scene` may be NULL, and says which view is meant where
+ * several scenes have one of that name. */
 lod_status lod_client_watch(lod_client *client, const char *name, lod_opened *opened,
                             lod_error *error);
+lod_status lod_client_watch_in(lod_client *client, const char *scene, const char *name,
+                               lod_opened *opened, lod_error *error);
 lod_status lod_client_resume(lod_client *client, lod_text resume, lod_opened *opened,
                              lod_error *error);
 

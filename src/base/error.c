@@ -2,7 +2,13 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* In `steps`, these stand for the `.` and `[` that begin a step. No name has either, since
+ * lod_quote() escapes them. */
+#define KEY_MARK "\x1e"
+#define INDEX_MARK "\x1f"
 
 const char *lod_status_name(lod_status status)
 {
@@ -39,7 +45,7 @@ lod_status lod_fail(lod_error *error, lod_status status, const char *format, ...
     int wanted = vsnprintf(error->cause, sizeof error->cause, format, arguments);
     va_end(arguments);
     end_whole(error->cause, sizeof error->cause, wanted);
-    error->place[0] = '\0';
+    error->place[0] = error->steps[0] = '\0';
     error->limit = NULL;
     error->status = status;
     return status;
@@ -50,23 +56,70 @@ lod_status lod_fail_memory(lod_error *error)
     return lod_fail(error, LOD_UNAVAILABLE, "out of memory");
 }
 
+/* `marked` has room for LOD_PLACE_SIZE bytes. */
+static void mark_steps(const char *format, char *marked)
+{
+    (void)snprintf(marked, LOD_PLACE_SIZE, "%s%s", format[0] == '[' ? "" : ".", format);
+    for (char *at = marked; *at != '\0'; at++) {
+        if (*at == '%') {
+            at += strspn(at + 1, "0123456789.*");
+        } else if (*at == '.') {
+            *at = KEY_MARK[0];
+        } else if (*at == '[') {
+            *at = INDEX_MARK[0];
+        }
+    }
+}
+
+static void write_place(lod_error *error)
+{
+    const char *steps = error->steps + (error->steps[0] == KEY_MARK[0]);
+    memcpy(error->place, steps, strlen(steps) + 1);
+    for (char *at = error->place; (at = strpbrk(at, KEY_MARK INDEX_MARK)) != NULL;) {
+        *at = *at == KEY_MARK[0] ? (char)'.' : (char)'[';
+    }
+}
+
 lod_status lod_error_within(lod_error *error, const char *format, ...)
 {
+    char marked[LOD_PLACE_SIZE];
     char inner[LOD_PLACE_SIZE];
-    memcpy(inner, error->place, sizeof inner);
+    mark_steps(format, marked);
+    memcpy(inner, error->steps, sizeof inner);
 
     va_list arguments;
     va_start(arguments, format);
-    int wanted = vsnprintf(error->place, sizeof error->place, format, arguments);
+    int wanted = vsnprintf(error->steps, sizeof error->steps, marked, arguments);
     va_end(arguments);
 
-    if (wanted >= 0 && (size_t)wanted < sizeof error->place) {
-        const char *joint = inner[0] == '\0' || inner[0] == '[' ? "" : ".";
-        size_t room = sizeof error->place - (size_t)wanted;
-        wanted += snprintf(error->place + wanted, room, "%s%s", joint, inner);
+    if (wanted >= 0 && (size_t)wanted < sizeof error->steps) {
+        size_t room = sizeof error->steps - (size_t)wanted;
+        wanted += snprintf(error->steps + wanted, room, "%s", inner);
     }
-    end_whole(error->place, sizeof error->place, wanted);
+    end_whole(error->steps, sizeof error->steps, wanted);
+    /* An empty name alone is no place. */
+    if (strcmp(error->steps, KEY_MARK) == 0) {
+        error->steps[0] = '\0';
+    }
+    write_place(error);
     return error->status;
+}
+
+bool lod_error_next_step(const lod_error *error, size_t *cursor, lod_place_step *step)
+{
+    const char *mark = error->steps + *cursor;
+    if (*mark == '\0') {
+        return false;
+    }
+    lod_text text = {mark + 1, strcspn(mark + 1, KEY_MARK INDEX_MARK)};
+    *cursor += 1 + text.size;
+    if (*mark == KEY_MARK[0]) {
+        *step = (lod_place_step){.key = text};
+        return true;
+    }
+    char *end = NULL;
+    *step = (lod_place_step){.is_index = true, .index = strtoull(text.data, &end, 10)};
+    return *end == ']'; /* else a long place was cut short here */
 }
 
 lod_message lod_error_message(const lod_error *error)

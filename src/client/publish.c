@@ -1,11 +1,9 @@
 /* A whole scene, staged in batches and then swapped in. */
-#include "base/table.h"
 #include "client/call.h"
 #include "wire/scene.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/random.h>
 
 /* Small enough that the daemon's other clients do not notice one. */
@@ -45,29 +43,16 @@ static void pack_override(wire_buffer *out, const lod_edit *document, size_t at)
     wire_pack_override(out, &document->overrides[at]);
 }
 
-/* The daemon counts roots from the start of a batch. */
-static lod_status count_from_start(size_t first, lod_error *error)
-{
-    static const char prefix[] = "roots[";
-    if (strncmp(error->place, prefix, strlen(prefix)) != 0) {
-        return error->status;
-    }
-    char *rest = NULL;
-    size_t index = first + strtoul(error->place + strlen(prefix), &rest, 10);
-    rest += strspn(rest, "].");
-    memmove(error->place, rest, strlen(rest) + 1);
-    return lod_error_within(error, "roots[%zu]", index);
-}
-
 static lod_status send_batch(staging *stage, const section *part, size_t *next, lod_error *error)
 {
     if (client_begin_call(stage->client, WIRE_SCENE_REGISTER, error) != LOD_OK) {
         return error->status;
     }
     wire_buffer *out = &stage->client->request;
-    wire_pack_map(out, 3);
+    wire_pack_map(out, 4);
     wire_put_string(out, "scene", stage->name);
     wire_put_string(out, "keep", wire_keep_name(WIRE_KEEP_CONNECTION));
+    wire_put_uint(out, "first_root", part->is_list ? *next : 0);
     wire_pack_string(out, part->key);
     size_t begun = part->is_list ? wire_begin_list(out) : wire_begin_map(out);
     size_t first = *next;
@@ -81,10 +66,7 @@ static lod_status send_batch(staging *stage, const section *part, size_t *next, 
         ++*next;
     }
     wire_pack_end(out, begun, *next - first);
-    if (client_finish_call(stage->client, (client_result){0}, error) != LOD_OK) {
-        return count_from_start(first, error);
-    }
-    return LOD_OK;
+    return client_finish_call(stage->client, (client_result){0}, error);
 }
 
 static lod_status send_sections(staging *stage, lod_error *error)
@@ -106,32 +88,6 @@ static lod_status send_sections(staging *stage, lod_error *error)
             }
         }
     }
-    return LOD_OK;
-}
-
-/* The daemon sees a repeated path only within a batch; across two, one root would replace the
- * other in silence. */
-static lod_status check_paths(const lod_edit *document, lod_error *error)
-{
-    lod_table seen = {0};
-    if (!lod_table_reserve(&seen, document->root_count)) {
-        return lod_fail_memory(error);
-    }
-    for (uint32_t i = 0; i < document->root_count; i++) {
-        lod_text path = document->roots[i].path;
-        uint32_t hash = lod_hash(path.data, path.size, 0);
-        lod_search search = lod_table_search(&seen, hash);
-        for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
-            if (lod_text_equal(path, document->roots[at].path)) {
-                lod_table_free(&seen);
-                lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%" PRIu32 "]",
-                         lod_quote(path).text, at);
-                return lod_error_within(error, "roots[%" PRIu32 "].path", i);
-            }
-        }
-        lod_table_insert(&seen, hash, i);
-    }
-    lod_table_free(&seen);
     return LOD_OK;
 }
 
@@ -160,8 +116,7 @@ lod_status lod_client_publish(lod_client *client, const char *scene,
         lod_fail(error, LOD_BAD_REQUEST, "a whole scene has nothing to remove");
         return lod_error_within(error, "remove");
     }
-    if (check_paths(publication->document, error) != LOD_OK ||
-        name_stage(&stage, scene, error) != LOD_OK ||
+    if (name_stage(&stage, scene, error) != LOD_OK ||
         lod_client_register(client, stage.name, &first, LOD_KEEP_CONNECTION, NULL, error) !=
             LOD_OK) {
         return error->status;

@@ -33,7 +33,14 @@ lod_status lod_client_open_view(lod_client *client, const char *scene,
 lod_status lod_client_watch(lod_client *client, const char *name, lod_opened *opened,
                             lod_error *error)
 {
-    wire_request request = {.method = WIRE_VIEW_WATCH, .name = lod_text_of(name)};
+    return lod_client_watch_in(client, NULL, name, opened, error);
+}
+
+lod_status lod_client_watch_in(lod_client *client, const char *scene, const char *name,
+                               lod_opened *opened, lod_error *error)
+{
+    wire_request request = {
+        .method = WIRE_VIEW_WATCH, .scene = lod_text_of(scene), .name = lod_text_of(name)};
     return client_call(client, &request, (client_result){read_opened, opened}, error);
 }
 

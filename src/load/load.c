@@ -68,6 +68,13 @@ static void pace(load_state *run, uint64_t now)
     }
 }
 
+static void wind_up(load_state *run)
+{
+    run->is_measuring = false;
+    run->is_winding_up = true;
+    wake_idle_viewers(run);
+}
+
 static void measure(load_state *run, uint64_t now)
 {
     const load_plan *plan = run->plan;
@@ -78,9 +85,7 @@ static void measure(load_state *run, uint64_t now)
     }
     run->result->seconds = seconds_between(run->measured_from, now);
     if (run->result->seconds >= plan->seconds) {
-        run->is_measuring = false;
-        run->is_winding_up = true;
-        wake_idle_viewers(run);
+        wind_up(run);
     } else if (plan->progress != NULL && seconds_between(run->reported_at, now) > report_interval) {
         run->reported_at = now;
         plan->progress(plan->context, run->result->seconds);
@@ -107,6 +112,10 @@ static void on_tick(uv_timer_t *timer)
         stop(run);
     }
     if (run->is_over || run->is_winding_up || run->ready < run->plan->connections) {
+        return;
+    }
+    if (run->plan->should_stop != NULL && run->plan->should_stop()) {
+        wind_up(run);
         return;
     }
     if (run->plan->rate > 0) {

@@ -25,6 +25,7 @@ typedef struct load_plan {
     void (*aim)(void *context, size_t view, uint64_t step, lod_eye *eye, lod_camera *camera);
     void (*progress)(void *context, double seconds_measured); /* may be NULL */
     void *context;
+    bool (*should_stop)(void); /* ends the run early, with its views closed; may be NULL */
 } load_plan;
 
 typedef struct load_result {

@@ -3,9 +3,11 @@ add_executable(lodctl
   bench.c
   camera.c
   command.c
+  domains.c
   eval.c
   explain.c
   export.c
+  interrupt.c
   main.c
   options.c
   output.c

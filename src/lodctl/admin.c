@@ -1,6 +1,7 @@
 /* publish, drop, scenes and stats. */
 #include "lodctl/command.h"
 #include "lodctl/output.h"
+#include "wire/scene.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -21,11 +22,13 @@ static void name_after_file(const char *path, char name[NAME_MAX + 1])
     (void)snprintf(name, NAME_MAX + 1, "%.*s", (int)size, base);
 }
 
-static bool is_in_document(const char *place)
+static bool is_in_document(const lod_error *error)
 {
-    static const char *const keys[] = {"meta", "heuristics", "roots", "overrides"};
-    for (size_t i = 0; i < LOD_COUNT_OF(keys); i++) {
-        if (lod_text_equal((lod_text){place, strcspn(place, ".[")}, lod_text_of(keys[i]))) {
+    lod_place_step first = {0};
+    (void)lod_error_next_step(error, &(size_t){0}, &first);
+    wire_table document = wire_scene_table(&(lod_edit){0});
+    for (size_t i = 0; i < document.count; i++) {
+        if (lod_text_equal(first.key, document.fields[i].key)) {
             return true;
         }
     }
@@ -47,7 +50,7 @@ lod_status ctl_publish(ctl_context *context, lod_error *error)
     lod_publication publication = {&document, options->keep, show_progress, &document};
     lod_receipt receipt;
     if (lod_client_publish(context->client, scene, &publication, &receipt, error) != LOD_OK) {
-        context->blames_document = is_in_document(error->place);
+        context->blames_document = is_in_document(error);
         return error->status;
     }
     ctl_progress_clear();

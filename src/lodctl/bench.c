@@ -1,6 +1,8 @@
 /* bench: many viewers walking about a daemon's scene. */
 #include "load/load.h"
 #include "lodctl/camera.h"
+#include "lodctl/domains.h"
+#include "lodctl/interrupt.h"
 #include "lodctl/output.h"
 #include "lodctl/values.h"
 
@@ -86,9 +88,15 @@ static lod_status place_views(ctl_context *context, walk *self, lod_error *error
     self->up = (lod_vec3){0, 1, 0};
     if (options->positions.count == 0) {
         lod_status status = ctl_connect(context, NULL, error);
+        status = status == LOD_OK ? ctl_check_daemon_domains(context, error) : status;
         status = status == LOD_OK ? pick_starts(context, self, error) : status;
         ctl_disconnect(context);
         return status;
+    }
+    /* The address may be a WebSocket's, which only the load generator can reach. */
+    if (options->domains.count > 0 && ctl_connect(context, NULL, error) == LOD_OK) {
+        (void)ctl_check_daemon_domains(context, error);
+        ctl_disconnect(context);
     }
     for (size_t i = 0; i < self->view_count; i++) {
         self->starts[i] = options->positions.at[i % options->positions.count];
@@ -154,12 +162,16 @@ static lod_status run(ctl_context *context, load_plan *plan, walk *self, lod_err
     }
     lay_circle(self, ctl_number_or(context->options.stride, 0.25));
     (void)signal(SIGPIPE, SIG_IGN);
+    ctl_defer_interrupts();
     ctl_progress("Connecting", 0, 0);
     load_result result;
     if (load_run(plan, &result, error) != LOD_OK) {
         return error->status;
     }
     ctl_progress_clear();
+    if (ctl_is_interrupted()) {
+        return LOD_OK;
+    }
     if (context->options.json) {
         return print_json(plan, &result, error);
     }
@@ -183,6 +195,7 @@ lod_status ctl_bench(ctl_context *context, lod_error *error)
         .aim = aim,
         .progress = show_progress,
         .context = &self,
+        .should_stop = ctl_is_interrupted,
     };
     self.view_count = plan.connections * plan.views;
     self.starts = calloc(self.view_count, sizeof *self.starts);

@@ -1,6 +1,8 @@
 #include "lodctl/command.h"
 
 #include "lodctl/camera.h"
+#include "lodctl/domains.h"
+#include "lodctl/interrupt.h"
 #include "lodctl/output.h"
 #include "lodctl/values.h"
 
@@ -111,8 +113,10 @@ lod_status ctl_open_view(ctl_context *context, lod_vec3 *up, lod_error *error)
     const ctl_options *options = &context->options;
     lod_view_request request = {.options = &options->view, .name = options->name};
     lod_opened opened;
-    if (lod_client_open_view(context->client, context->arguments[0], &request, &opened, error) !=
-        LOD_OK) {
+    ctl_defer_interrupts();
+    if (ctl_check_daemon_domains(context, error) != LOD_OK ||
+        lod_client_open_view(context->client, context->arguments[0], &request, &opened, error) !=
+            LOD_OK) {
         return error->status;
     }
     context->has_view = true;

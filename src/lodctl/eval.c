@@ -1,5 +1,6 @@
 /* eval and evaluate: what one camera selects, in a file or in a daemon's scene. */
 #include "lodctl/camera.h"
+#include "lodctl/domains.h"
 #include "lodctl/output.h"
 
 #include <math.h>
@@ -32,7 +33,8 @@ lod_status ctl_evaluate(ctl_context *context, lod_error *error)
     const char *scene = context->arguments[0];
     lod_camera camera;
     if (ctl_make_camera(context, NULL, &camera, error) != LOD_OK ||
-        ctl_connect(context, NULL, error) != LOD_OK) {
+        ctl_connect(context, NULL, error) != LOD_OK ||
+        ctl_check_daemon_domains(context, error) != LOD_OK) {
         return error->status;
     }
     if (context->options.look_at.given) {
@@ -107,7 +109,7 @@ static lod_status load_scene(engine *self, ctl_context *context, lod_error *erro
         return error->status;
     }
     document_close(&context->document);
-    return LOD_OK;
+    return ctl_check_scene_domains(&context->options, self->scene, error);
 }
 
 static void print_item_names(void *context, const lod_selected *entry)

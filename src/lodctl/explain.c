@@ -80,7 +80,7 @@ static lod_status look(ctl_context *context, uint32_t *view, lod_error *error)
 {
     lod_camera camera;
     lod_vec3 up;
-    if (context->argument_count != 2) {
+    if (context->argument_count != 2 || context->options.scene != NULL) {
         return ctl_fail_usage(context, "give a scene and a root, or --view and a root", error);
     }
     if (ctl_make_camera(context, NULL, &camera, error) != LOD_OK ||
@@ -96,13 +96,15 @@ static lod_status look(ctl_context *context, uint32_t *view, lod_error *error)
 static lod_status watch(ctl_context *context, uint32_t *view, lod_error *error)
 {
     if (context->argument_count != 1 ||
-        ctl_options_find_stray(&context->options, CTL_COMMON | CTL_CONNECTION | CTL_EXPLAIN)) {
+        ctl_options_find_stray(&context->options,
+                               CTL_COMMON | CTL_CONNECTION | CTL_EXPLAIN | CTL_SCENE)) {
         return ctl_fail_usage(
             context, "--view stands in place of a scene, a camera and view options", error);
     }
     lod_opened opened;
     if (ctl_connect(context, NULL, error) != LOD_OK ||
-        lod_client_watch(context->client, context->options.watched, &opened, error) != LOD_OK) {
+        lod_client_watch_in(context->client, context->options.scene, context->options.watched,
+                            &opened, error) != LOD_OK) {
         return error->status;
     }
     *view = opened.view;

@@ -1,5 +1,6 @@
 /* lodctl: the table of commands, help, and the exit status. */
 #include "lodctl/command.h"
+#include "lodctl/interrupt.h"
 #include "lodctl/output.h"
 
 #include <errno.h>
@@ -24,7 +25,7 @@ static const command commands[] = {
     {"eval", ctl_eval, 1, 1, ONE_CAMERA | CTL_OVERRIDE | CTL_EVAL, "FILE --position X,Y,Z",
      "Show what a camera selects in a scene file; no daemon is needed",
      "With --json it prints one object, from path to selection."},
-    {"publish", ctl_publish, 1, 1, CTL_CONNECTION | CTL_PUBLISH, "FILE [--scene NAME]",
+    {"publish", ctl_publish, 1, 1, CTL_CONNECTION | CTL_PUBLISH | CTL_SCENE, "FILE [--scene NAME]",
      "Send a scene file to the daemon",
      "Viewers see the old scene until all of the new one has arrived."},
     {"scenes", ctl_scenes, 0, 0, CTL_CONNECTION, "", "List the daemon's scenes"},
@@ -35,11 +36,12 @@ static const command commands[] = {
      CTL_CONNECTION | CTL_FLY | CTL_RATE | (ONE_CAMERA & ~CTL_POSITION) | CTL_OVERRIDE,
      "SCENE --from X,Y,Z --to X,Y,Z", "Move a camera along a line, and print the changes",
      "The camera faces the way it goes, and takes 30 steps a second by default."},
-    {"watch", ctl_watch, 1, 1, CTL_CONNECTION | CTL_WATCH, "NAME",
+    {"watch", ctl_watch, 1, 1, CTL_CONNECTION | CTL_WATCH | CTL_SCENE, "NAME",
      "Print the changes of another client's named view", "It ends when that view does."},
     {"evaluate", ctl_evaluate, 1, 1, CTL_CONNECTION | ONE_CAMERA, "SCENE --position X,Y,Z",
      "Show what a camera would select in one of the daemon's scenes"},
-    {"explain", ctl_explain, 1, 2, CTL_CONNECTION | CTL_EXPLAIN | ONE_CAMERA | CTL_OVERRIDE,
+    {"explain", ctl_explain, 1, 2,
+     CTL_CONNECTION | CTL_EXPLAIN | CTL_SCENE | ONE_CAMERA | CTL_OVERRIDE,
      "SCENE ROOT --position X,Y,Z", "Say why a root shows what it does",
      "ROOT is a path or an id. For a live view: lodctl explain --view NAME ROOT"},
     {"stats", ctl_stats, 0, 0, CTL_CONNECTION, "", "Show the daemon's counters"},
@@ -164,10 +166,11 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == LOD_OK) {
         status = lod_fail(&error, LOD_UNAVAILABLE, "cannot write the output: %s", strerror(errno));
     }
-    if (status != LOD_OK) {
+    if (status != LOD_OK && !ctl_is_interrupted()) {
         report(&context, chosen, &error);
     }
     int failure = context.is_misused ? EXIT_USAGE : EXIT_FAILURE;
     ctl_context_close(&context);
+    ctl_exit_if_interrupted();
     return status == LOD_OK ? EXIT_SUCCESS : failure;
 }

@@ -21,8 +21,8 @@ typedef struct entry {
 
 /* In the order that help shows them. */
 static const entry entries[] = {
-    {CTL_PUBLISH, 0, "scene", VALUE("NAME", string, scene),
-     "the scene's name (default: the file's, less its ending)"},
+    {CTL_SCENE, 0, "scene", VALUE("NAME", string, scene),
+     "the scene's name, if not the file's; or the named view's scene"},
     {CTL_PUBLISH, 0, "keep", VALUE("disk|memory", keep, keep),
      "where it is kept (default: as now, or disk)"},
     {CTL_EXPORT, 'o', "output", VALUE("FILE", string, output),

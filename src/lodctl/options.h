@@ -26,6 +26,7 @@ enum {
     CTL_EXPLAIN = 1 << 13,
     CTL_WATCH = 1 << 14,
     CTL_BENCH = 1 << 15,
+    CTL_SCENE = 1 << 16,
 };
 
 /* Up to four numbers, written with commas between. */

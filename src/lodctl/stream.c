@@ -1,5 +1,6 @@
 /* fly and watch: a view's changes as they come. */
 #include "lodctl/camera.h"
+#include "lodctl/interrupt.h"
 #include "lodctl/output.h"
 #include "lodctl/values.h"
 #include "wire/reply.h"
@@ -78,7 +79,7 @@ static void print_text(const stream *self, const lod_update *update)
 
 static bool is_done(const stream *self)
 {
-    return self->failure.status != LOD_OK || ferror(stdout) ||
+    return self->failure.status != LOD_OK || ferror(stdout) || ctl_is_interrupted() ||
            (self->options->count > 0 && self->updates == self->options->count);
 }
 
@@ -128,7 +129,7 @@ static double now(void)
 
 static lod_status listen_until(lod_client *client, double deadline, lod_error *error)
 {
-    for (double left; (left = deadline - now()) > 0;) {
+    for (double left; (left = deadline - now()) > 0 && !ctl_is_interrupted();) {
         if (lod_client_poll(client, (int)ceil(fmin(left, 1) * 1000), error) != LOD_OK) {
             return error->status;
         }
@@ -165,7 +166,8 @@ static lod_status fly(ctl_context *context, stream *self, const lod_camera *came
 static lod_status watch(ctl_context *context, stream *self, lod_error *error)
 {
     lod_opened opened;
-    lod_status status = lod_client_watch(context->client, context->arguments[0], &opened, error);
+    lod_status status = lod_client_watch_in(context->client, context->options.scene,
+                                            context->arguments[0], &opened, error);
     while (status == LOD_OK && is_open(self)) {
         status = lod_client_poll(context->client, -1, error);
     }

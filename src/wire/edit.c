@@ -63,8 +63,8 @@ static lod_status read_roots(wire_arena *arena, const wire_value *value, void *o
                              lod_error *error)
 {
     lod_edit *edit = out;
-    return wire_read_list(arena, value, wire_read_root, sizeof *edit->roots, &edit->roots,
-                          &edit->root_count, error);
+    return wire_read_list_part(arena, value, edit->first_root, wire_read_root, sizeof *edit->roots,
+                               &edit->roots, &edit->root_count, error);
 }
 
 static lod_status read_remove(wire_arena *arena, const wire_value *value, void *out,

@@ -191,6 +191,7 @@ lod_status wire_scan(wire_scanner *scanner, lod_text bytes, size_t max_size, siz
     lod_status status = scan(scanner, bytes, (bounds){max_size, WIRE_MAX_VALUES}, error);
     if (status == LOD_OK && is_complete(scanner) && scanner->size <= bytes.size) {
         *message_size = scanner->size;
+        scanner->found_values = scanner->values + 1;
         scanner->size = 0;
         scanner->values = 0;
     }
@@ -205,4 +206,62 @@ lod_status wire_scan_value(lod_text bytes, lod_error *error)
         return lod_fail(error, LOD_BAD_REQUEST, "not one whole MessagePack value");
     }
     return LOD_OK;
+}
+
+lod_status wire_skip(wire_skipper *skipper, lod_text bytes, size_t *used, bool *is_done,
+                     lod_error *error)
+{
+    if (!skipper->has_begun) {
+        *skipper = (wire_skipper){.values_left = 1, .has_begun = true};
+    }
+    *used = 0;
+    *is_done = false;
+    for (;;) {
+        size_t left = bytes.size - *used;
+        if (skipper->bytes_left > left) {
+            skipper->bytes_left -= left;
+            *used = bytes.size;
+            return LOD_OK;
+        }
+        *used += (size_t)skipper->bytes_left;
+        skipper->bytes_left = 0;
+        if (skipper->values_left == 0) {
+            *skipper = (wire_skipper){0};
+            *is_done = true;
+            return LOD_OK;
+        }
+        header next;
+        if (*used == bytes.size ||
+            !read_header((const uint8_t *)bytes.data + *used, bytes.size - *used, &next)) {
+            return LOD_OK;
+        }
+        if (next.shape == INVALID || __builtin_add_overflow(skipper->values_left - 1, next.children,
+                                                            &skipper->values_left)) {
+            return lod_fail(error, LOD_BAD_REQUEST, "not MessagePack");
+        }
+        skipper->bytes_left = next.size;
+    }
+}
+
+/* INVALID if there is no whole one. */
+static header first_header(lod_text bytes)
+{
+    header first = {INVALID};
+    if (bytes.size > 0) {
+        (void)read_header((const uint8_t *)bytes.data, bytes.size, &first);
+    }
+    return first;
+}
+
+size_t wire_list_header_size(lod_text bytes, size_t *count)
+{
+    header first = first_header(bytes);
+    *count = (size_t)first.children;
+    return first.shape == LIST ? (size_t)first.size : 0;
+}
+
+size_t wire_scalar_size(lod_text bytes)
+{
+    header first = first_header(bytes);
+    return first.shape == BYTES && first.size <= bytes.size ? (size_t)first.size : 0;
 }

@@ -1,8 +1,7 @@
 #include "wire/message.h"
 
+#include "wire/frame.h"
 #include "wire/read.h"
-
-#include <string.h>
 
 static lod_status read_method(const wire_value *value, lod_text *method, lod_error *error)
 {
@@ -51,6 +50,32 @@ lod_status wire_message_read(wire_arena *arena, lod_text bytes, wire_message *me
     return LOD_OK;
 }
 
+bool wire_message_peek(lod_text prefix, wire_message *message)
+{
+    wire_value values[4] = {0};
+    size_t count = 0;
+    size_t offset = wire_list_header_size(prefix, &count);
+    if (offset == 0 || count < 3 || count > LOD_COUNT_OF(values)) {
+        return false;
+    }
+    /* All but the params, which stay nil. A scalar takes no room in a zone. */
+    for (size_t at = 0; at + 1 < count; at++) {
+        size_t size = wire_scalar_size((lod_text){prefix.data + offset, prefix.size - offset});
+        if (size == 0 || msgpack_unpack(prefix.data, offset + size, &offset, &(msgpack_zone){0},
+                                        &values[at]) != MSGPACK_UNPACK_SUCCESS) {
+            return false;
+        }
+    }
+    lod_error ignored;
+    wire_value list = {MSGPACK_OBJECT_ARRAY, {.array = {(uint32_t)count, values}}};
+    if (!read_envelope(&list, message, &ignored) || message->kind == WIRE_RESPONSE) {
+        *message = (wire_message){0};
+        return false;
+    }
+    message->params = NULL;
+    return true;
+}
+
 lod_status wire_message_params(const wire_message *message, const wire_value **map,
                                lod_error *error)
 {
@@ -66,22 +91,6 @@ lod_status wire_message_params(const wire_message *message, const wire_value **m
     return lod_error_within(error, "params");
 }
 
-/* A message is "place: cause", or a cause alone. A place has no space before its first step ends.
- * A wrong guess does no harm, since the two are joined again for showing. */
-static size_t place_size(lod_text message)
-{
-    const char *end = memmem(message.data, message.size, ": ", 2);
-    if (end == NULL || end - message.data >= LOD_PLACE_SIZE) {
-        return 0;
-    }
-    for (const char *at = message.data; at < end && *at != '.' && *at != '['; at++) {
-        if (*at == ' ') {
-            return 0;
-        }
-    }
-    return (size_t)(end - message.data);
-}
-
 lod_status wire_error_read(const wire_value *value, lod_error *error)
 {
     lod_text code = wire_text(wire_find(value, "code"));
@@ -91,14 +100,23 @@ lod_status wire_error_read(const wire_value *value, lod_error *error)
         status++;
     }
 
-    lod_text text = wire_text(wire_find(value, "message"));
-    if (text.size == 0) {
+    const wire_value *place = wire_find(value, "place");
+    bool has_place = place != NULL && place->type == MSGPACK_OBJECT_ARRAY;
+    lod_text cause = wire_text(wire_find(value, has_place ? "cause" : "message"));
+    if (cause.size == 0) {
         return lod_fail(error, status, "the daemon gave no reason");
     }
-    size_t place = place_size(text);
-    size_t skip = place == 0 ? 0 : place + strlen(": ");
-    lod_fail(error, status, "%.*s", (int)(text.size - skip), text.data + skip);
-    return lod_error_within(error, "%.*s", (int)place, text.data);
+    lod_fail(error, status, "%.*s", (int)cause.size, cause.data);
+    for (uint32_t at = has_place ? place->via.array.size : 0; at-- > 0;) {
+        const wire_value *step = &place->via.array.ptr[at];
+        lod_text key = wire_text(step);
+        if (step->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
+            lod_error_within(error, "[%zu]", (size_t)step->via.u64);
+        } else if (key.data != NULL) {
+            lod_error_within(error, "%.*s", (int)key.size, key.data);
+        }
+    }
+    return status;
 }
 
 void wire_begin_request(wire_buffer *out, uint32_t id, const char *method)
@@ -131,25 +149,46 @@ void wire_begin_response(wire_buffer *out, uint32_t id)
     wire_pack_nil(out);
 }
 
-static void put_error(wire_buffer *out, const lod_error *error)
+static void put_place(wire_buffer *out, const lod_error *error)
 {
+    wire_pack_string(out, "place");
+    size_t list = wire_begin_list(out);
+    size_t count = 0;
+    lod_place_step step;
+    for (size_t cursor = 0; lod_error_next_step(error, &cursor, &step); count++) {
+        if (step.is_index) {
+            wire_pack_uint(out, step.index);
+        } else {
+            wire_pack_text(out, step.key);
+        }
+    }
+    wire_pack_end(out, list, count);
+}
+
+/* The caller adds `more_keys` to the map. */
+static void begin_error(wire_buffer *out, const lod_error *error, size_t more_keys)
+{
+    bool has_place = error->place[0] != '\0';
+    wire_pack_map(out, (has_place ? 4 : 2) + more_keys);
     wire_put_string(out, "code", lod_status_name(error->status));
     wire_put_string(out, "message", lod_error_message(error).text);
+    if (has_place) {
+        put_place(out, error);
+        wire_put_string(out, "cause", error->cause);
+    }
 }
 
 void wire_pack_failure(wire_buffer *out, uint32_t id, const lod_error *error)
 {
     begin_answer(out, id);
-    wire_pack_map(out, 2);
-    put_error(out, error);
+    begin_error(out, error, 0);
     wire_pack_nil(out);
 }
 
 void wire_pack_error(wire_buffer *out, lod_text method, const lod_error *error)
 {
     wire_begin_notification(out, "error");
-    wire_pack_map(out, 3);
-    put_error(out, error);
+    begin_error(out, error, 1);
     wire_pack_string(out, "method");
     if (method.size == 0) {
         wire_pack_nil(out);

@@ -27,11 +27,15 @@ typedef struct wire_message {
 lod_status wire_message_read(wire_arena *arena, lod_text bytes, wire_message *message,
                              lod_error *error);
 
+/* Gives `kind`, `id` and `method` from the first bytes of a request or a notification, and borrows
+ * them. False if they are not all there, or are not those of one. */
+bool wire_message_peek(lod_text prefix, wire_message *message);
+
 /* The one map in a message's params, or an empty map if there is none. */
 lod_status wire_message_params(const wire_message *message, const wire_value **map,
                                lod_error *error);
 
-/* Turns {code, message} back into an error, and returns its status. */
+/* Turns {code, message, place?, cause?} back into an error, and returns its status. */
 lod_status wire_error_read(const wire_value *value, lod_error *error);
 
 /* Follow these two with the map of params. */

@@ -49,7 +49,9 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         wire_put_uint(out, "protocol", request->hello.protocol);
         return 1 + put_text_if_any(out, "token", request->hello.token);
     case WIRE_SCENE_REGISTER:
-        return wire_put_edit(out, &request->edit);
+        count =
+            put_uint_if(out, request->edit.first_root > 0, "first_root", request->edit.first_root);
+        return count + wire_put_edit(out, &request->edit);
     case WIRE_SCENE_MOVE:
         return wire_put_move(out, &request->move);
     case WIRE_SCENE_REPLACE:

@@ -2,12 +2,20 @@
 #include "wire/read.h"
 
 #include "base/table.h"
+#include "wire/utf8.h"
 
 #include <stdio.h>
 #include <string.h>
 
 lod_status wire_read_list(wire_arena *arena, const wire_value *value, wire_reader *read,
                           size_t element_size, void *pointer, size_t *count, lod_error *error)
+{
+    return wire_read_list_part(arena, value, 0, read, element_size, pointer, count, error);
+}
+
+lod_status wire_read_list_part(wire_arena *arena, const wire_value *value, size_t first,
+                               wire_reader *read, size_t element_size, void *pointer, size_t *count,
+                               lod_error *error)
 {
     if (value->type != MSGPACK_OBJECT_ARRAY) {
         return wire_fail_type(value, "a list", error);
@@ -21,7 +29,7 @@ lod_status wire_read_list(wire_arena *arena, const wire_value *value, wire_reade
         /* Zeroed one by one, so that a long bad list touches little memory. */
         void *element = memset(elements + i * element_size, 0, element_size);
         if (read(arena, &value->via.array.ptr[i], element, error) != LOD_OK) {
-            return lod_error_within(error, "[%zu]", i);
+            return lod_error_within(error, "[%zu]", first + i);
         }
     }
     memcpy(pointer, &elements, sizeof elements);
@@ -101,6 +109,11 @@ static lod_status fail_unknown(const wire_value *key, const wire_table *tables, 
     lod_text name = {0};
     if (read_map_key(key, &name, error) != LOD_OK) {
         return error->status;
+    }
+    wire_blank blank;
+    if (wire_find_blank(name, 0, &blank)) {
+        lod_fail(error, LOD_BAD_REQUEST, "unknown key: it has %s", blank.name);
+        return lod_error_within(error, "%s", lod_quote(name).text);
     }
     char known[LOD_CAUSE_SIZE] = "";
     for (const wire_table *table = tables; table < tables + count; table++) {

@@ -50,6 +50,11 @@ lod_status wire_read_choice(const wire_value *value, const char *const *names, s
 lod_status wire_read_list(wire_arena *arena, const wire_value *value, wire_reader *read,
                           size_t element_size, void *pointer, size_t *count, lod_error *error);
 
+/* The same for a part of a longer list, whose errors count from `first`. */
+lod_status wire_read_list_part(wire_arena *arena, const wire_value *value, size_t first,
+                               wire_reader *read, size_t element_size, void *pointer, size_t *count,
+                               lod_error *error);
+
 /* Likewise a map whose keys the user chooses, each at most once. An element must begin with a
  * lod_text, which gets the key before `read` is given the value and the whole element. */
 lod_status wire_read_named(wire_arena *arena, const wire_value *value, wire_reader *read,

@@ -75,6 +75,15 @@ static lod_status read_limit(wire_arena *arena, const wire_value *value, void *o
     return *(size_t *)out > 0 ? LOD_OK : lod_fail(error, LOD_BAD_REQUEST, "must be above 0");
 }
 
+static lod_status read_first_root(wire_arena *arena, const wire_value *value, void *out,
+                                  lod_error *error)
+{
+    uint32_t first = 0;
+    lod_status status = wire_read_uint32(arena, value, &first, error);
+    ((wire_request *)out)->edit.first_root = first;
+    return status;
+}
+
 static lod_status read_wanted(wire_arena *arena, const wire_value *value, void *out,
                               lod_error *error)
 {
@@ -114,7 +123,9 @@ static const struct method {
                      OPTIONAL("token", wire_read_text, hello.token)}},
     [WIRE_PING] = {"ping"},
     [WIRE_STATS] = {"stats"},
-    [WIRE_SCENE_REGISTER] = {"scene.register", EDIT, {SCENE, KEEP}},
+    [WIRE_SCENE_REGISTER] = {"scene.register",
+                             EDIT,
+                             {SCENE, KEEP, WIRE_WHOLE("first_root", read_first_root)}},
     [WIRE_SCENE_MOVE] = {"scene.move", MOVE, {SCENE}},
     [WIRE_SCENE_REPLACE] = {"scene.replace",
                             NO_GROUP,
@@ -142,6 +153,7 @@ static const struct method {
     [WIRE_VIEW_WATCH] = {"view.watch",
                          NO_GROUP,
                          {REQUIRED("name", wire_read_name, name),
+                          OPTIONAL("scene", wire_read_name, scene),
                           OPTIONAL("cameras", wire_read_bool, wants_cameras)}},
     [WIRE_VIEW_RESUME] = {"view.resume", NO_GROUP, {REQUIRED("resume", wire_read_text, resume)}},
     [WIRE_VIEW_CLOSE] = {"view.close", NO_GROUP, {VIEW}},
@@ -176,9 +188,15 @@ static lod_status read_params(wire_arena *arena, const wire_value *params, wire_
         return wire_read_camera(arena, params, tables, &request->camera, error);
     case MOVE:
         return wire_read_move(arena, params, tables, &request->move, error);
-    case EDIT:
+    case EDIT: {
         tables[1] = wire_edit_table(&request->edit);
+        /* Errors in `roots` need it, and it may come after them. Its own are found in turn. */
+        const wire_value *first = wire_find(params, "first_root");
+        if (first != NULL) {
+            (void)read_first_root(arena, first, request, error);
+        }
         break;
+    }
     case OPTIONS:
         tables[1] = wire_options_table(&request->options);
         break;

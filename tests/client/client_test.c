@@ -38,7 +38,7 @@ typedef struct viewer {
     lod_selection shown[CROWD];
     lod_update last; /* without its list */
     size_t updates, edits, removals;
-    lod_quoted closed;
+    lod_quoted closed, view_meta, followed_meta;
     lod_status reentry;
 } viewer;
 
@@ -47,6 +47,7 @@ static void on_changes(void *context, const lod_update *update)
     viewer *self = context;
     self->updates++;
     self->last = *update;
+    self->view_meta = lod_quote(update->meta);
     for (size_t i = 0; i < update->count; i++) {
         lod_key key = update->list[i].key;
         lod_quoted path = lod_quote((lod_text){key.path, key.path_size});
@@ -61,6 +62,7 @@ static void on_edited(void *context, const lod_edited *edited)
     viewer *self = context;
     self->edits += edited->root_count;
     self->removals += edited->removed_count;
+    self->followed_meta = lod_quote(edited->meta);
 }
 
 static void on_closed(void *context, uint32_t view, lod_text reason)
@@ -285,6 +287,23 @@ static void joins_the_parts_of_a_long_list(void **state)
     }
 }
 
+static void hears_of_new_meta(void **state)
+{
+    viewer *self = *state;
+    uint32_t view = open_view(self, NULL);
+    OK(lod_client_follow(self->client, "s", false, NULL, &error));
+    look(self, view, 0);
+    assert_string_equal(self->view_meta.text, "");
+
+    static const char meta[] = "\x81\xa1k\xa1v";
+    lod_edit scene = heap_of(CROWD); /* whose snapshot comes in parts */
+    scene.meta = &(lod_text){meta, sizeof meta - 1};
+    OK(lod_client_publish(self->client, "s", &(lod_publication){&scene}, NULL, &error));
+    OK(lod_client_ping(self->client, &error));
+    assert_string_equal(self->view_meta.text, meta);
+    assert_string_equal(self->followed_meta.text, meta);
+}
+
 /* More goes each way than the sockets hold. */
 static void streams_cameras_without_waiting(void **state)
 {
@@ -351,6 +370,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup_teardown(evaluates_several_eyes_with_a_bias, set_up, tear_down),
         cmocka_unit_test_setup_teardown(watches_and_resumes, set_up, tear_down),
         cmocka_unit_test_setup_teardown(joins_the_parts_of_a_long_list, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(hears_of_new_meta, set_up, tear_down),
         cmocka_unit_test_setup_teardown(streams_cameras_without_waiting, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_refusal_leaves_the_connection_standing, set_up,
                                         tear_down),

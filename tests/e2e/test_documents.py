@@ -53,7 +53,7 @@ def read_scene(client, name):
 
 
 def examples():
-    yield yaml.safe_load(CITY.read_text())
+    yield yaml.safe_load(CITY.read_text()) | {"$schema": "scene.schema.json"}
     for path in (CHECKOUT / "examples").glob("*/*.yaml"):
         yield yaml.safe_load(path.read_text())
     for path in (CHECKOUT / "tests" / "data" / "conformance").glob("stories*.jsonl"):
@@ -126,7 +126,7 @@ def test_publish_replaces_a_scene_in_one_edit(ctl, client, tmp_path):
             "{path: /z, items: 1, heuristics: [tre]}",
             ':2102:37: roots[2100].heuristics[0]: no heuristic named "tre"',
         ),
-        ("{path: /3, items: 1}", ':2102:4: roots[2100].path: "/3" is also the path of roots[3]'),
+        ("{path: /3, items: 1}", ':2102:4: roots[2100].path: "/3" is also the path of '),
         ("{path: /z, items: 1, id: 5}", ":2102:24: roots[2100].id: "),
         ("{path: /3/x/y, items: 1}", ":2102:4: roots[2100].path: "),
     ],
@@ -139,6 +139,25 @@ def test_an_error_in_a_late_batch_has_its_line(ctl, client, tmp_path, last, mess
     assert f"{path}{message}" in ctl.failure("publish", path)
     assert f"{path}{message}" in ctl.failure("eval", path, *ORIGIN)
     assert [(each["scene"], each["roots"]) for each in client.call("scene.list")] == [("s", 3)]
+
+
+@pytest.mark.parametrize(
+    ("bad", "place", "cause"),
+    [
+        (root("/e", typo=1), "typo", "unknown key"),
+        (root("/e", id=1), "id", "id"),
+        (root("/a/x/y"), "path", "lies in"),
+        (root("/a"), "path", '"/a" is also the path of an earlier root'),
+        (root("/d"), "path", '"/d" is also the path of roots[3]'),
+    ],
+)
+def test_the_daemon_numbers_a_parts_roots_from_first_root(client, bad, place, cause):
+    register(client, [root("/a", id=1), root("/b"), root("/c")])
+    client.notify("scene.register", scene="s", roots=[root("/d"), bad], first_root=3)
+    error = client.wait_for("error")
+    assert error["place"] == ["roots", 4, place] and cause in error["cause"]
+    assert error["message"] == f"roots[4].{place}: {error['cause']}"
+    assert client.call("scene.register", scene="s", roots=[root("/d")], first_root=3)["roots"] == 4
 
 
 def awkward_scene():

@@ -107,11 +107,11 @@ def test_a_bad_call_is_named_and_changes_nothing(client):
         refused = client.refusal(method, **params)
         assert refused.code == code and word in refused.message, (method, params)
         client.notify(method, **params)
-        assert client.wait_for("error") == {
-            "code": code,
-            "message": refused.message,
-            "method": method,
-        }
+        error = client.wait_for("error")
+        place, cause = error.pop("place", []), error.pop("cause", refused.message)
+        assert error == {"code": code, "message": refused.message, "method": method}
+        steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+        assert refused.message == (f"{steps[1:]}: {cause}" if place else cause)
     assert client.look(view, at(0)) == {}
     assert [(each["revision"], each["views"]) for each in client.call("scene.list")] == [
         (revision, 1)

@@ -4,10 +4,11 @@ import json
 import os
 import pty
 import re
+import signal
 
 import pytest
 from commands import Lodctl, offline, save
-from harness import CHECKOUT, TIMEOUT
+from harness import CHECKOUT, TIMEOUT, wait_until
 from operating import run
 from scenes import NEAR, heap, register, root, street
 
@@ -197,11 +198,69 @@ def test_a_flight_ends_with_its_scene(ctl, client):
         assert "the view was closed (dropped)" in flight.stderr.read()
 
 
+FLIGHT = ["fly", "s", "--from", "0,0,0", "--to", "1,0,0", "--steps", 9000, "--name", "pilot"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE])
+def test_an_interrupted_flight_closes_its_view(ctl, client, number):
+    street(client)
+    with ctl.spawn(*FLIGHT, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as flight:
+        flight.stdout.readline()
+        if number == signal.SIGPIPE:
+            flight.stdout.close()
+            client.call("scene.register", scene="s", remove=["/a"])
+        else:
+            flight.send_signal(number)
+        assert (flight.wait(TIMEOUT), flight.stderr.read()) == (-number, "")
+    assert client.call("scene.list")[0]["names"] == []
+
+
+def test_an_interrupted_flight_does_not_wait_for_a_silent_daemon(ctl, daemon, client):
+    street(client)
+    with ctl.spawn(*FLIGHT, "--timeout", 0) as flight:
+        flight.stdout.readline()
+        with daemon.paused():
+            flight.terminate()
+            assert flight.wait(TIMEOUT) == -signal.SIGTERM
+
+
+def test_an_interrupted_bench_closes_its_views(ctl, client):
+    street(client)
+    with ctl.spawn("bench", "s", "--connections", 2, "--rate", 50, "--seconds", 60) as bench:
+        wait_until(lambda: client.call("stats")["cameras"] > 2)
+        bench.terminate()
+        assert bench.wait(TIMEOUT) == -signal.SIGTERM
+    stats = client.call("stats")
+    assert (stats["views"], stats["lost_views"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval s.json --position 0,0,0",
+        "evaluate s --position 0,0,0",
+        "explain s /a --position 0,0,0",
+        "fly s --from 0,0,0 --to 1,0,0 --steps 1",
+        "bench s --connections 1 --seconds 0.01",
+        "bench s --connections 1 --seconds 0.01 --position 0,0,0",
+    ],
+)
+def test_a_domain_that_the_scene_lacks_is_noted(ctl, tmp_path, line):
+    scene = {"roots": [root("/a", heuristics=[NEAR | {"domain": "physics"}, NEAR])]}
+    ctl("publish", save(tmp_path / "s.json", scene))
+    notes = ctl.run(*line.split(), "--domains", "physcis,imaging,Physics", cwd=tmp_path)[1]
+    assert notes.splitlines() == [
+        f'lodctl: note: no heuristic of this scene has the domain "{domain}"; '
+        "its domains are imaging, physics"
+        for domain in ("physcis", "Physics")
+    ]
+
+
 def test_watch(ctl, client):
     street(client)
     view = client.open_view("s", name="hero")
     client.look(view, [0, 0, 0], seq=1)
-    with ctl.spawn("watch", "hero", "--json") as watcher:
+    with ctl.spawn("watch", "hero", "--scene", "s", "--json") as watcher:
         assert json.loads(watcher.stdout.readline())["lods"] == [0, 1, 2]
         client.look(view, [-8, 0, 0], seq=2)
         change = json.loads(watcher.stdout.readline())

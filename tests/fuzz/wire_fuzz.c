@@ -11,6 +11,24 @@ typedef struct world {
     lod_stepper *stepper;
 } world;
 
+/* Returns the message's size, or 0 if it has no end. */
+static size_t skip_bytewise(lod_text bytes)
+{
+    wire_skipper skipper = {0};
+    lod_error error;
+    size_t at = 0;
+    bool is_done = false;
+    for (size_t end = 0; end <= bytes.size && !is_done; end++) {
+        size_t used = 0;
+        if (wire_skip(&skipper, (lod_text){bytes.data + at, end - at}, &used, &is_done, &error) !=
+            LOD_OK) {
+            return 0;
+        }
+        at += used;
+    }
+    return is_done ? at : 0;
+}
+
 /* A message ends in the same place, or fails in the same way, however it is split. */
 static size_t scan_both_ways(lod_text bytes)
 {
@@ -26,6 +44,9 @@ static size_t scan_both_ways(lod_text bytes)
                                     &size_bytewise, &error);
     }
     REQUIRE(status == status_bytewise && size == size_bytewise);
+    size_t skipped = skip_bytewise(bytes);
+    REQUIRE(status != LOD_OK || skipped == size);
+    (void)wire_message_peek(bytes, &(wire_message){0});
     return size;
 }
 
@@ -105,6 +126,9 @@ static lod_status handle(world *self, lod_text bytes, lod_error *error)
     if (status != LOD_OK || message.kind == WIRE_RESPONSE) {
         return status;
     }
+    wire_message peeked;
+    REQUIRE(wire_message_peek(bytes, &peeked) && peeked.kind == message.kind &&
+            peeked.id == message.id && lod_text_equal(peeked.method, message.method));
     if (wire_method_find(message.method, &method, error) != LOD_OK ||
         wire_request_read(&self->arena, method, &message, &request, error) != LOD_OK) {
         return error->status;

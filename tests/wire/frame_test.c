@@ -1,4 +1,5 @@
 #include "wire/frame.h"
+#include "wire/message.h"
 #include "wire/support.h"
 
 static lod_error error;
@@ -39,6 +40,7 @@ static void finds_the_end_however_it_is_split(void **state)
         assert_int_equal(size, 0);
         assert_int_equal(wire_scan(&scanner, whole, 999, &size, &error), LOD_OK);
         assert_int_equal(size, whole.size);
+        assert_int_equal(scanner.found_values, 1 + 3 + 36 + 6);
     }
 }
 
@@ -129,6 +131,65 @@ static void a_record_is_exactly_one_value(void **state)
     }
 }
 
+static void skips_a_message_however_it_is_split(void **state)
+{
+    (void)state;
+    wire_skipper skipper = {0};
+    lod_text whole = BYTES(every_format);
+    for (size_t split = 0; split < whole.size; split++) {
+        size_t first = 0;
+        size_t second = 0;
+        bool is_done = true;
+        assert_int_equal(
+            wire_skip(&skipper, (lod_text){whole.data, split}, &first, &is_done, &error), LOD_OK);
+        assert_true(!is_done && first <= split && first + 4 >= split);
+        /* The string's NUL stands for the next message. */
+        lod_text rest = {whole.data + first, whole.size + 1 - first};
+        assert_int_equal(wire_skip(&skipper, rest, &second, &is_done, &error), LOD_OK);
+        assert_true(is_done && first + second == whole.size);
+    }
+}
+
+static void skips_any_size_and_depth(void **state)
+{
+    (void)state;
+    static char filler[1 << 16];
+    memset(filler, 0x91, sizeof filler);
+    lod_text block = {filler, sizeof filler};
+    wire_skipper skipper = {0};
+    size_t used = 0;
+    bool is_done = false;
+    assert_int_equal(wire_skip(&skipper, block, &used, &is_done, &error), LOD_OK);
+    assert_int_equal(wire_skip(&skipper, BYTES("\xdb\x80\0\0\0"), &used, &is_done, &error), LOD_OK);
+    size_t blocks = 0;
+    for (; !is_done; blocks++) {
+        assert_int_equal(wire_skip(&skipper, block, &used, &is_done, &error), LOD_OK);
+        assert_int_equal(used, block.size);
+    }
+    assert_int_equal(blocks, 1 << 15);
+    assert_int_equal(wire_skip(&skipper, BYTES("\x93\xc1"), &used, &is_done, &error),
+                     LOD_BAD_REQUEST);
+}
+
+static void peeks_at_the_start_of_a_message(void **state)
+{
+    (void)state;
+    wire_message message;
+    lod_text request = BYTES("\xdc\x00\x04\x00\xcd\x01\x02\xa4ping");
+    for (size_t size = 0; size < request.size; size++) {
+        assert_false(wire_message_peek((lod_text){request.data, size}, &message));
+    }
+    assert_true(wire_message_peek(request, &message));
+    assert_true(message.kind == WIRE_REQUEST && message.id == 0x102);
+    assert_text(message.method, "ping");
+
+    assert_true(wire_message_peek(BYTES("\x93\x02\xa1x\xdd\xff"), &message));
+    assert_int_equal(message.kind, WIRE_NOTIFICATION);
+    assert_text(message.method, "x");
+    assert_false(wire_message_peek(BYTES("\x94\x01\x01\xc0\xc0"), &message));
+    assert_false(wire_message_peek(BYTES("\x93\x02\x91\x01\x90"), &message));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +201,9 @@ int main(void)
         cmocka_unit_test(heeds_a_limit_lowered_within_a_message),
         cmocka_unit_test(takes_just_the_depth_that_unpacks),
         cmocka_unit_test(a_record_is_exactly_one_value),
+        cmocka_unit_test(skips_a_message_however_it_is_split),
+        cmocka_unit_test(skips_any_size_and_depth),
+        cmocka_unit_test(peeks_at_the_start_of_a_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

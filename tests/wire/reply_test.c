@@ -73,31 +73,56 @@ static void other_notifications_and_results(void **state)
         &out, "[1, 9, null, {roots: [/a], lods: [300], bias: 2.0, cost: 8, over_budget: false}]");
 }
 
-static void errors_come_back_as_they_were(void **state)
+/* It must also come back as it was. */
+static void assert_error_packs(const lod_error *sent, const char *yaml)
+{
+    wire_arena arena;
+    wire_buffer out = {0};
+    wire_message message;
+    lod_error read;
+    assert_true(wire_arena_init(&arena, WIRE_ARENA_SMALL));
+    wire_pack_failure(&out, 1, sent);
+    assert_int_equal(wire_message_read(&arena, wire_buffer_bytes(&out), &message, &read), LOD_OK);
+    assert_int_equal(wire_error_read(message.error, &read), sent->status);
+    assert_string_equal(read.place, sent->place);
+    assert_string_equal(read.cause, sent->cause);
+    assert_packed(&out, yaml);
+    wire_arena_close(&arena);
+}
+
+static void errors_carry_their_place_in_steps(void **state)
 {
     (void)state;
-    const char *const errors[][2] = {{"roots[3].transform", "is odd: very"},
-                                     {"heuristics.my tree.type", "missing"},
-                                     {"", "not MessagePack-RPC: at all"},
-                                     {"", "plain"}};
-    wire_arena arena;
-    assert_true(wire_arena_init(&arena, WIRE_ARENA_SMALL));
-    for (size_t i = 0; i < LOD_COUNT_OF(errors); i++) {
-        lod_error sent;
-        lod_error read;
-        wire_buffer out = {0};
-        wire_message message;
-        lod_fail(&sent, (lod_status)(LOD_NOT_FOUND + i), "%s", errors[i][1]);
-        lod_error_within(&sent, "%s", errors[i][0]);
-        wire_pack_failure(&out, 1, &sent);
-        assert_int_equal(wire_message_read(&arena, wire_buffer_bytes(&out), &message, &read),
-                         LOD_OK);
-        assert_int_equal(wire_error_read(message.error, &read), sent.status);
-        assert_string_equal(read.place, sent.place);
-        assert_string_equal(read.cause, sent.cause);
-        wire_buffer_free(&out);
+    lod_error error;
+    lod_fail(&error, LOD_NOT_FOUND, "plain: no place");
+    lod_error_within(&error, "%s", "");
+    assert_error_packs(&error, "[1, 1, {code: not_found, message: \"plain: no place\"}, null]");
+
+    lod_fail(&error, LOD_LIMIT, "odd");
+    lod_error_within(&error, "[%d]", 0);
+    lod_error_within(&error, "roots[%d].%.*s", 31, 2, "idx");
+    assert_error_packs(&error, "[1, 1, {code: limit, message: \"roots[31].id[0]: odd\", "
+                               "place: [roots, 31, id, 0], cause: odd}, null]");
+
+    lod_fail(&error, LOD_CONFLICT, "odd");
+    lod_error_within(&error, "type");
+    lod_error_within(&error, "heuristics.%s", "a.b[1]");
+    assert_error_packs(&error, "[1, 1, {code: conflict, message: \"heuristics.a.b[1].type: odd\", "
+                               "place: [heuristics, \"a.b[1]\", type], cause: odd}, null]");
+}
+
+static void a_place_that_is_cut_short_gives_no_false_index(void **state)
+{
+    (void)state;
+    for (int size = LOD_PLACE_SIZE - 12; size < LOD_PLACE_SIZE + 2; size++) {
+        lod_error error;
+        lod_fail(&error, LOD_LIMIT, "odd");
+        lod_error_within(&error, "%*s[1234]", size, "");
+        lod_place_step step;
+        for (size_t cursor = 0; lod_error_next_step(&error, &cursor, &step);) {
+            assert_true(!step.is_index || step.index == 1234);
+        }
     }
-    wire_arena_close(&arena);
 }
 
 static void explanations_pack_as_they_were_read(void **state)
@@ -135,7 +160,8 @@ int main(void)
         cmocka_unit_test(changes),
         cmocka_unit_test(a_long_list_goes_in_parts),
         cmocka_unit_test(other_notifications_and_results),
-        cmocka_unit_test(errors_come_back_as_they_were),
+        cmocka_unit_test(errors_carry_their_place_in_steps),
+        cmocka_unit_test(a_place_that_is_cut_short_gives_no_false_index),
         cmocka_unit_test(explanations_pack_as_they_were_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,8 +156,10 @@ static void equal_data_gives_equal_bytes(void **state)
 static void text_must_be_utf8(void **state)
 {
     (void)state;
-    const lod_text strings[] = {BYTES("\xa1\xff"), BYTES("\xa2\xc0\x80"), BYTES("\xa3\xed\xa0\x80"),
-                                BYTES("\xa1\xc3")};
+    const lod_text strings[] = {
+        BYTES("\xa1\xff"),         BYTES("\xa2\xc0\x80"),         BYTES("\xa3\xed\xa0\x80"),
+        BYTES("\xa1\xc3"),         BYTES("\xa4\xf4\x90\x80\x80"), BYTES("\xa5\xf8\x88\x80\x80\x80"),
+        BYTES("\xa4\xc3\xa9x\x80")};
     wire_reader *const readers[] = {wire_read_text, wire_read_key, wire_read_opaque};
     for (size_t i = 0; i < LOD_COUNT_OF(strings) * LOD_COUNT_OF(readers); i++) {
         wire_value value;
@@ -172,6 +174,8 @@ static void text_must_be_utf8(void **state)
 static const char *const sound[][2] = {
     {"hello", "{protocol: 1, token: secret}"},
     {"ping", "{}"},
+    {"scene.register", "{scene: s, first_root: 2000}"},
+    {"view.watch", "{scene: s, name: v, cameras: true}"},
     {"scene.register",
      "{scene: s, keep: memory, remove: [/x, 4], meta: {a: [1.5, null, !!binary \"AAE=\"]}, "
      "heuristics: {gone: null, d: {type: distance, domain: imaging, thresholds: [0.1, 2], "

@@ -32,6 +32,7 @@ def test_an_error_carries_the_code_and_message_and_the_connection_goes_on(client
         client.register("row", roots=[{"path": "/a", "items": 2, "heuristics": ["tre"]}])
     assert refused.value.code == "bad_request"
     assert refused.value.message == 'roots[0].heuristics[0]: no heuristic named "tre"'
+    assert refused.value.place == ("roots", 0, "heuristics", 0)
     with pytest.raises(TypeError, match="cannot send"):
         client.register("row", meta={"when": object()})
     assert names(client) == []
@@ -71,7 +72,10 @@ def test_a_viewer_sees_nothing_of_a_scene_until_all_is_published(client, other):
     ("fault", "message"),
     [
         ({"heuristics": ["nothing"]}, r"roots\[4321\]\.heuristics\[0\]"),
-        ({"path": "/Row/Thing5", "id": 5}, "repeats the path"),
+        (
+            {"path": "/Row/Thing5", "id": 5},
+            r"roots\[4321\]\.path: .* is also the path of an earlier root",
+        ),
     ],
 )
 def test_a_failed_publish_names_the_place_and_leaves_the_old_scene(client, fault, message):
@@ -129,3 +133,25 @@ def test_a_follower_hears_of_edits_merged(client, other):
         client.publish("row", row(1))
         assert next(follower.edits(timeout=10)).reset
     assert list(follower.edits()) == []
+
+
+def test_views_and_followers_keep_meta_current(client, other):
+    client.publish("row", row(1) | {"meta": {"v": 1}})
+    view = other.open_view("row", name="player")
+    view.camera(at(0))
+    feeds = [view, other.watch("player", scene="row"), other.follow("row")]
+
+    def metas():
+        other.ping()
+        return [feed.meta for feed in feeds]
+
+    assert metas() == [{"v": 1}] * 3
+    client.register("row", meta={"v": 2})
+    assert metas() == [{"v": 2}] * 3
+    client.register("row", remove=[0])
+    assert metas() == [{"v": 2}] * 3
+    client.publish("row", row(20_000) | {"meta": {"v": 3}})  # Its snapshot comes in parts.
+    assert metas() == [{"v": 3}] * 3
+    client.publish("row", row(1))
+    assert client.resume(view).meta == {}
+    assert metas()[1:] == [{}] * 2

@@ -4,7 +4,7 @@
     - [2, changes, [{view: 1, seq: 2, revision: 5, roots: [/c, /d], lods: [all, null], bias: 0.5, cost: 9, over_budget: false}]]
     - [2, closed, [{view: 2, reason: dropped}]]
 - [2, edited, [{scene: s, revision: 6, roots: [/a], removed: [7], reset: true}]]
-- stream: [[2, error, [{code: limit, message: "roots[1].id: too many", method: ping}]], [2, shutdown, [{}]]]
+- stream: [[2, error, [{code: limit, message: "roots[1].id: too many", place: [roots, 1, id], cause: too many, method: ping}]], [2, shutdown, [{}]]]
 - [1, 1, {code: conflict, message: "no: never"}, null]
 - [1, 1, null, {path: /a, parent: null, reason: override, selection: 1, reported: true, bias: 1, override: {path: /, mode: noLOD, index: 0, from: view}}]
 - [1, 1, null, {path: /a, reason: heuristic, selection: 1, reported: true, bias: 1, metric: 2, heuristic: {name: d, index: 0, definition: {type: distance}}}]

@@ -57,7 +57,7 @@ class BaseView(BaseFeed):
         super().__init__(session)
         self.number = -1
         self.meta: Mapping[str, Any] = {}
-        """The scene's `meta` when the view was opened."""
+        """The scene's `meta`, as of the newest changes."""
         self.secret: str | None = None
         """Resumes the view on another connection. None for a watcher."""
         self._selections: dict[Key, Selection] = {}
@@ -99,7 +99,7 @@ class BaseView(BaseFeed):
 
     def _adopt(self, result: Mapping[str, Any]) -> None:
         self.number = result["view"]
-        self.meta = result.get("meta") or self.meta
+        self.meta = result.get("meta", {})
         self.secret = result.get("resume", self.secret)
         self._session.views[self.number] = self
 
@@ -114,6 +114,7 @@ class BaseView(BaseFeed):
         if message.get("more"):
             self._parts.append(message)
             return
+        self.meta = (self._parts[0] if self._parts else message).get("meta", self.meta)
         if self._parts or message.get("reset"):
             self._apply_parts([*self._parts, message])
             self._parts.clear()
@@ -159,6 +160,12 @@ class BaseFollower(BaseFeed):
         super().__init__(session)
         self.scene = scene
         self._edits = Edits(0)
+        self._meta: Mapping[str, Any] | None = None
+
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        """The scene's newest `meta`."""
+        return self._meta or {}
 
     @property
     def revision(self) -> int:
@@ -171,7 +178,12 @@ class BaseFollower(BaseFeed):
             earlier._end("the scene was followed again")
         self._session.followers[self.scene] = self
 
+    def _adopt_page(self, page: Mapping[str, Any]) -> None:
+        if self._meta is None:  # Otherwise an edit has brought one, and later edits will too.
+            self._meta = page.get("meta")
+
     def _receive(self, message: dict[str, Any]) -> None:
+        self._meta = message.get("meta", self._meta)
         edits = self._edits
         edits.revision = message["revision"]
         edits.changed.difference_update(message["removed"])

@@ -1,6 +1,5 @@
 """Publishing a scene of any size: batched under a staging name, then swapped in by one edit."""
 
-import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -34,7 +33,9 @@ def publish(
     The document's `roots` may be any iterable. `progress` is given the count of each batch of them.
     """
     if unknown := sorted(document.keys() - Document.__annotations__.keys()):
-        raise RequestError("bad_request", f'unknown key "{unknown[0]}" in the document')
+        raise RequestError(
+            "bad_request", f'unknown key "{unknown[0]}" in the document', unknown[:1]
+        )
     staging = f"{scene}~{secrets.token_hex(8)}"
     try:
         yield from register(session, staging, keep="connection", meta=document.get("meta") or {})
@@ -86,23 +87,12 @@ def _send(session: Session, staging: str, batch: Batch) -> Reply:
     packer = session.packer
     header = packer.pack_array_header if batch.section == "roots" else packer.pack_map_header
     packed = b"".join((header(len(batch.entries)), *batch.entries))
-    return session.request("scene.register", {"scene": staging, batch.section: None}, packed=packed)
+    first_root = batch.first if batch.section == "roots" else 0
+    params = {"scene": staging, "keep": "connection", "first_root": first_root, batch.section: None}
+    return session.request("scene.register", params, packed=packed)
 
 
 def _confirm(batch: Batch, reply: Reply, progress: Callable[[int], object] | None) -> Steps[None]:
-    try:
-        result = yield from reply.wait()
-    except RequestError as error:
-        message = re.sub(
-            r"^roots\[(\d+)", lambda m: f"roots[{batch.first + int(m[1])}", error.message
-        )
-        raise RequestError(error.code, message) from None
-    if batch.section != "roots":
-        return
-    end = batch.first + len(batch.entries)
-    if result["roots"] != end:
-        # To the daemon, a path that an earlier batch had is only a replacement.
-        place = f"roots[{batch.first}] to roots[{end - 1}]"
-        raise RequestError("bad_request", f"{place}: a root repeats the path of an earlier one")
-    if progress is not None:
+    yield from reply.wait()
+    if batch.section == "roots" and progress is not None:
         progress(len(batch.entries))

@@ -152,9 +152,14 @@ def evaluate(
 
 
 def follow(follower: F, moves: bool) -> Steps[F]:
-    reply = follower._session.request("scene.follow", {"scene": follower.scene, "moves": moves})
+    session = follower._session
+    reply = session.request("scene.follow", {"scene": follower.scene, "moves": moves})
     reply.on_result = follower._adopt
+    page = session.request("scene.get", {"scene": follower.scene, "limit": 1})
+    page.on_result = follower._adopt_page
     yield from reply.wait()
+    # If the scene has been dropped or replaced meanwhile, the follower hears of that.
+    yield page.answered
     return follower
 
 

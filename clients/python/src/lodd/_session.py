@@ -95,7 +95,7 @@ class Session:
         self._unpacker = msgpack.Unpacker(strict_map_key=False, max_buffer_size=MAX_INCOMING)
         self._replies: dict[int, Reply] = {}
         self._last_id = 0
-        self._farewell: str | None = None
+        self._close_reason: str | None = None
 
     def check(self) -> None:
         if self.lost is not None:
@@ -149,7 +149,9 @@ class Session:
                     _, number, error, result = message
                     reply = self._replies[number]
                     if error is not None:
-                        reply.error = reply.error or RequestError(error["code"], error["message"])
+                        reply.error = reply.error or RequestError(
+                            error["code"], error["message"], error.get("place", ())
+                        )
                     elif reply.on_result is not None:
                         reply.on_result(result)
                     del self._replies[number]
@@ -175,15 +177,15 @@ class Session:
                 view._end(params["reason"])
         elif method == "error":
             # This client sends only requests, so the error is about the connection itself.
-            self._farewell = f"the daemon closed the connection: {params['message']}"
+            self._close_reason = f"the daemon closed the connection: {params['message']}"
         elif method == "shutdown":
-            self._farewell = "the daemon shut down"
+            self._close_reason = "the daemon shut down"
 
     def end(self, reason: str) -> None:
         """Fails all that waits. A reason that the daemon gave first counts for more."""
         if self.lost is not None:
             return
-        self.lost = self._farewell or reason
+        self.lost = self._close_reason or reason
         self.outgoing.clear()
         for reply in self._replies.values():
             reply.error = reply.error or ConnectionLost(self.lost)

@@ -39,8 +39,8 @@ def open_view(view: V, scene: str, name: str | None, options: ViewOptions) -> St
     return _attach(view, "view.open", {**given(scene=scene, name=name), **options})
 
 
-def watch(view: V, name: str) -> Steps[V]:
-    return _attach(view, "view.watch", {"name": name})
+def watch(view: V, name: str, scene: str | None = None) -> Steps[V]:
+    return _attach(view, "view.watch", given(name=name, scene=scene))
 
 
 def resume(view: V, lost: BaseView | str) -> Steps[V]:

@@ -92,8 +92,8 @@ class AsyncClient:
     ) -> "AsyncView":
         return await self._link.run(_views.open_view(AsyncView(self._link), scene, name, options))
 
-    async def watch(self, name: str) -> "AsyncView":
-        return await self._link.run(_views.watch(AsyncView(self._link), name))
+    async def watch(self, name: str, *, scene: str | None = None) -> "AsyncView":
+        return await self._link.run(_views.watch(AsyncView(self._link), name, scene))
 
     async def resume(self, lost: BaseView | str) -> "AsyncView":
         return await self._link.run(_views.resume(AsyncView(self._link), lost))

@@ -99,9 +99,9 @@ class Client:
         """Opens a view, which is empty until its first camera. A `name` lets others watch it."""
         return self._link.run(_views.open_view(View(self._link), scene, name, options))
 
-    def watch(self, name: str) -> "View":
+    def watch(self, name: str, *, scene: str | None = None) -> "View":
         """Receives what the named view receives, and cannot steer it."""
-        return self._link.run(_views.watch(View(self._link), name))
+        return self._link.run(_views.watch(View(self._link), name, scene))
 
     def resume(self, lost: BaseView | str) -> "View":
         """Takes over another connection's view, given it or its `secret`, hysteresis intact."""

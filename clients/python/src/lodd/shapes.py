@@ -124,6 +124,7 @@ class SceneSummary(TypedDict):
     revision: int
     keep: Keep | Literal["file"]
     names: list[str]  # of the views that can be watched
+    domains: list[str]  # of the heuristics that its roots use
 
 
 class Page(TypedDict, total=False):
