@@ -89,7 +89,10 @@ lod_status lod_error_within(lod_error *error, const char *format, ...)
 
     va_list arguments;
     va_start(arguments, format);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* it has the conversions of `format` */
     int wanted = vsnprintf(error->steps, sizeof error->steps, marked, arguments);
+#pragma GCC diagnostic pop
     va_end(arguments);
 
     if (wanted >= 0 && (size_t)wanted < sizeof error->steps) {
