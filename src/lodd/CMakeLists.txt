@@ -1,6 +1,5 @@
 add_library(lodd_config STATIC config.c quantity.c)
-target_link_libraries(lodd_config PUBLIC lod_access lod_document lod_log lod_server
-  PRIVATE ${UNISTRING_LIBRARY})
+target_link_libraries(lodd_config PUBLIC lod_access lod_document lod_log lod_server)
 
 add_executable(lodd
   daemon.c

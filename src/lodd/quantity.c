@@ -1,13 +1,11 @@
 #include "lodd/quantity.h"
 
 #include "wire/read.h"
+#include "wire/utf8.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-#include <unictype.h>
-#include <unistr.h>
 
 typedef struct suffix {
     const char *name;
@@ -62,12 +60,12 @@ static size_t count_digits(lod_text text, size_t from)
 static lod_text skip_spaces(lod_text text)
 {
     while (text.size > 0) {
-        ucs4_t character;
-        size_t size = (size_t)u8_mbtouc(&character, (const uint8_t *)text.data, text.size);
-        if (!uc_is_property_white_space(character)) {
+        wire_blank blank = {.size = 1};
+        if (!isspace((unsigned char)text.data[0]) &&
+            (!wire_find_blank(text, 0, &blank) || blank.offset > 0)) {
             break;
         }
-        text = (lod_text){text.data + size, text.size - size};
+        text = (lod_text){text.data + blank.size, text.size - blank.size};
     }
     return text;
 }

@@ -6,7 +6,6 @@ list(FILTER MSGPACK_INCLUDE_DIRS INCLUDE REGEX "^/")
 set_target_properties(PkgConfig::MSGPACK PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${MSGPACK_INCLUDE_DIRS}")
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3.0)
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_library(lod_wire STATIC
   camera.c

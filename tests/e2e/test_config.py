@@ -103,6 +103,22 @@ def test_the_lines_of_a_list_may_all_be_commented_out(tmp_path, key):
     assert lodd("--check", "--config", write(tmp_path / "c", f"{key}:\n#  - a\n")).stdout == "ok\n"
 
 
+@pytest.mark.parametrize("name", ["lodd.json", "lodd.yaml"])
+def test_a_file_may_name_its_schema(tmp_path, name):
+    config = {"$schema": "/usr/share/lodd/config.schema.json", "threads": 2}
+    jsonschema.validate(config, SCHEMA)
+    assert lodd("--check", "--config", write(tmp_path / name, config)).stdout == "ok\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["threads:_2\n", "threads_: 2\n", "in_memory:_true\nthreads: 2\n", "limits:\n_ views: 2\n"],
+)
+def test_a_no_break_space_is_named(tmp_path, text):
+    text = re.sub(r"_(?!memory)", "\N{NO-BREAK SPACE}", text)
+    assert "no-break space" in failure("--check", "--config", write(tmp_path / "lodd.yaml", text))
+
+
 def test_paths_start_from_the_file(start, tmp_path):
     write(tmp_path / "scenes" / "a.yaml", trees(a=0))
     write(tmp_path / "t", SECRET)

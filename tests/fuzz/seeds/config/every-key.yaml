@@ -31,12 +31,12 @@ limits:
   views_per_connection: 16384
   views_per_token: 65536
   memory: 12 GiB
-  view_memory_per_connection: 3 GiB
+  view_memory_per_connection: 2.5 GiB
   view_memory_per_token: 6 GiB
   message_size: 16 MiB
   unsent_size: 4 MiB
   hello_size: 4 KiB
-  hello_ms: 5 s
+  hello_ms: 0.5 s
   resume_ms: 30 s
 threads: 0
 plugins: [/usr/local/lib/lodd/weighted_distance.so]
