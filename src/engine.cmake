@@ -1,17 +1,21 @@
 # The engine: liblod for embedders, and lod_engine, the same code, for our own programs and tests.
 
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_package(Threads REQUIRED)
 
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
   base/map.c
   base/memory.c
+  base/meter.c
   base/pool.c
   base/slab.c
+  base/slots.c
   base/table.c
   base/text.c
   eval/budget.c
+  eval/estimate.c
   eval/fast.c
   eval/follow_up.c
   eval/gaze.c
@@ -44,6 +48,7 @@ add_library(lod_engine_objects OBJECT
   index/curve.c
   index/index.c
   index/leaf.c
+  index/pack.c
   index/roster.c
   index/share.c
   index/target.c
@@ -64,7 +69,8 @@ add_library(lod_engine_objects OBJECT
   scene/prepare.c
   scene/reader.c
   scene/rules.c
-  scene/scene.c)
+  scene/scene.c
+  scene/tidy.c)
 target_compile_definitions(lod_engine_objects PRIVATE LOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lod_engine_objects PRIVATE PkgConfig::XXHASH)
 
@@ -87,11 +93,11 @@ endif()
 add_library(lod_engine STATIC ${engine_objects})
 target_include_directories(lod_engine PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lod_engine PUBLIC PkgConfig::XXHASH m)
+target_link_libraries(lod_engine PUBLIC PkgConfig::XXHASH Threads::Threads m)
 
 add_library(lod SHARED ${engine_objects})
 target_include_directories(lod INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(lod PRIVATE PkgConfig::XXHASH m)
+target_link_libraries(lod PRIVATE PkgConfig::XXHASH Threads::Threads m)
 set_target_properties(lod PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

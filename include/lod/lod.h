@@ -6,6 +6,7 @@
 #include <lod/camera.h>
 #include <lod/custom.h>
 #include <lod/heuristic.h>
+#include <lod/pause.h>
 #include <lod/scene.h>
 #include <lod/view.h>
 

@@ -1,12 +1,13 @@
 /* Scenes: LOD roots, their heuristics and overrides, changed by atomic edits.
  *
  * A scene copies what it is given. What it hands out is borrowed, and valid until it is next
- * edited or moved. Any number of threads may read a scene and step its views at once; everything
- * that takes a non-const scene needs it to itself. */
+ * edited, moved or tidied. Any number of threads may read a scene, and open, step and close its
+ * views, at once; everything here that takes a non-const scene needs it to itself. */
 #ifndef LOD_SCENE_H
 #define LOD_SCENE_H
 
 #include <lod/custom.h>
+#include <lod/pause.h>
 
 LOD_BEGIN_API
 
@@ -136,6 +137,10 @@ void lod_scene_set_limits(lod_scene *scene, const lod_limits *limits);
  * the limit "memory". There is none at first. */
 void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes);
 
+/* For preparing, committing, discarding, moving, tidying and destroying. The scene is readable in
+ * the pauses of preparing and discarding, and in those of a move until its first root moves. */
+void lod_scene_set_pause(lod_scene *scene, lod_pause pause);
+
 /* Hears what an edit or a move does. Any member may be NULL. The calls come while the scene is
  * changing, so they must not use it, and their keys last only for the call unless retained. */
 typedef struct lod_listener {
@@ -173,8 +178,16 @@ size_t lod_scene_root_count(const lod_scene *scene);
 lod_text lod_scene_meta(const lod_scene *scene);
 
 /* The bytes in use, in constant time. Room that removed roots have left is not counted: the scene
- * keeps it for later ones. */
+ * keeps it for later ones, until it is tidied. */
 size_t lod_scene_memory(const lod_scene *scene);
+
+/* Frees the old versions of roots that no view needs any more, and the room that removed roots have
+ * left once it is more than half. No selection or cursor changes. Packing needs some memory for a
+ * while, and waits for a later call if there is none. No plan may be in hand. */
+void lod_scene_tidy(lod_scene *scene);
+
+/* True if tidying could free something worthwhile, now or once views have stepped or closed. */
+bool lod_scene_is_untidy(const lod_scene *scene);
 
 /* Reads roots back. It holds the lists that a lod_root points to, so each read ends the last. */
 typedef struct lod_reader lod_reader;

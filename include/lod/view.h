@@ -1,7 +1,7 @@
 /* Views: one viewer's options and hysteresis over a scene. Each step reports what changed.
  *
  * Different views of a scene may step at once on different threads, each with its own lod_stepper,
- * while the scene holds still. Opening and closing a view counts as changing the scene. */
+ * while the scene holds still. Opening and closing a view count as reading the scene. */
 #ifndef LOD_VIEW_H
 #define LOD_VIEW_H
 
@@ -81,6 +81,13 @@ typedef struct lod_stepper lod_stepper;
 lod_stepper *lod_stepper_create(void); /* NULL if memory ran out */
 void lod_stepper_destroy(lod_stepper *stepper);
 
+/* The bytes in its buffers, in constant time. They only grow, until it is trimmed. */
+size_t lod_stepper_memory(const lod_stepper *stepper);
+
+/* Frees each buffer, and allocates it again with its old size or `most` bytes, whichever is less.
+ * Any buffer that cannot be allocated stays empty. */
+void lod_stepper_trim(lod_stepper *stepper, size_t most);
+
 typedef struct lod_view lod_view;
 
 /* LOD_BAD_REQUEST or LOD_LIMIT for bad options; LOD_UNAVAILABLE for memory, or an evaluator that
@@ -90,8 +97,22 @@ lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_
 void lod_view_close(lod_view *view); /* NULL is allowed */
 
 /* Moves a view, with its options, overrides and last camera, to another scene. It starts afresh,
- * with a snapshot. This changes both scenes, and cannot fail. */
+ * with a snapshot. This reads both scenes, and cannot fail. */
 void lod_view_switch_scene(lod_view *view, lod_scene *scene);
+
+/* For each call on the view but opening, closing and switching. The scene is always readable. */
+void lod_view_set_pause(lod_view *view, lod_pause pause);
+
+/* Drops the view's overrides, its camera and all that it remembers. Closing frees the same, but
+ * does not pause. */
+void lod_view_clear(lod_view *view);
+
+/* Limits each step's work, of which one unit takes roughly a nanosecond. Work is counted and not
+ * timed, so the same steps always fail. What counts is searching the index, measuring roots, and
+ * all of a budget's trials. Deciding each root once for one eye, and listing it, are free, so a
+ * scene's size alone never reaches the limit. There is none at first. */
+void lod_view_set_step_limit(lod_view *view, uint64_t work);
+#define LOD_DEFAULT_STEP_WORK ((uint64_t)300000000)
 
 /* Each applies whole or not at all, and shows in the next step. New options restart hysteresis. */
 lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_error *error);
@@ -104,9 +125,14 @@ const lod_view_options *lod_view_get_options(const lod_view *view);
 /* Takes one step. A NULL camera repeats the last one, less any cut, to take in edits; it is
  * LOD_CONFLICT before the first. A bad camera changes nothing. After LOD_UNAVAILABLE the view
  * starts afresh, with a snapshot. So may one that has not stepped while its scene was rewritten
- * several times over. */
+ * several times over. After LOD_LIMIT with the limit "step_work", it has no camera either. */
 lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
                          lod_changes *changes, lod_error *error);
+
+/* Roughly how many nanoseconds a step would take beyond an ordinary one, if it is the first, or
+ * follows new settings or many edits, or the camera jumps, cuts or changes its bias, lens or eyes.
+ * Otherwise 0. The camera may be NULL, and need not have been checked. */
+uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera);
 
 /* Lists all that the view reported as of its last step, for a newcomer, and changes nothing.
  * LOD_CONFLICT if its next step will be a snapshot anyway. */

@@ -3,6 +3,7 @@
 #define LOD_BASE_ARRAY_H
 
 #include "base/memory.h"
+#include "base/meter.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -35,9 +36,18 @@
      lod_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
                     sizeof *(array)->at, shift))
 
-/* Gives memory back if one large job has left the array far larger than its contents. */
-#define lod_array_trim(array) \
-    lod_array_shrink(&(array)->at, &(array)->capacity, (array)->count, sizeof *(array)->at)
+/* Lowers the capacity to `wanted`, which is at least the count. The system takes long to take back
+ * many pages, so with a meter that pauses, they go a part at a time. */
+#define lod_array_shrink(array, wanted, meter) \
+    lod_array_shrink_to(&(array)->at, &(array)->capacity, wanted, sizeof *(array)->at, meter)
+
+/* Frees it in the same way. */
+#define lod_array_release(array, meter) ((array)->count = 0, lod_array_shrink(array, 0, meter))
+
+/* Empties it, and replaces its block with a new one of at most `most` bytes. */
+#define lod_array_renew(array, most) \
+    ((array)->count = 0,             \
+     lod_array_renew_at(&(array)->at, &(array)->capacity, most, sizeof *(array)->at))
 
 #define lod_array_memory(array) ((array)->capacity * sizeof *(array)->at)
 
@@ -53,6 +63,8 @@ static inline size_t lod_heap_size(size_t size)
 /* `pointer` is the address of an array's `at`. It grows by at least its capacity >> `shift`. */
 bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size,
                     unsigned shift);
-void lod_array_shrink(void *pointer, size_t *capacity, size_t count, size_t element_size);
+void lod_array_shrink_to(void *pointer, size_t *capacity, size_t wanted, size_t element_size,
+                         lod_meter *meter);
+void lod_array_renew_at(void *pointer, size_t *capacity, size_t most, size_t element_size);
 
 #endif

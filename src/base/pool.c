@@ -1,5 +1,9 @@
 #include "base/pool.h"
 
+enum {
+    FEW_GAPS = 64,
+};
+
 static size_t block_size(const lod_pool *pool, size_t size)
 {
     return lod_pool_note_room(pool) + size + 1;
@@ -22,6 +26,7 @@ uint32_t lod_pool_find(const lod_pool *pool, lod_text text)
 
 uint32_t lod_pool_intern(lod_pool *pool, lod_text text)
 {
+    lod_meter_spend(pool->meter, 60 + text.size / 4);
     uint32_t hash = lod_hash(text.data, text.size, 0);
     uint32_t handle = find(pool, text, hash);
     if (handle != LOD_NIL) {
@@ -30,7 +35,7 @@ uint32_t lod_pool_intern(lod_pool *pool, lod_text text)
     }
 
     char *block = lod_calloc(1, block_size(pool, text.size));
-    if (block == NULL || !lod_table_reserve(&pool->table, 1) ||
+    if (block == NULL || !lod_table_reserve_metered(&pool->table, 1, pool->meter) ||
         (handle = lod_slots_take(&pool->entries)) == LOD_NIL) {
         lod_free(block);
         return LOD_NIL;
@@ -73,12 +78,29 @@ size_t lod_pool_memory(const lod_pool *pool)
     return pool->bytes + lod_slots_memory(&pool->entries) + lod_table_memory_needed(&pool->table);
 }
 
+bool lod_pool_is_oversized(const lod_pool *pool)
+{
+    size_t count = pool->entries.count;
+    return lod_table_is_oversized(&pool->table) ||
+           (pool->entries.gaps.count > lod_pool_count(pool) + FEW_GAPS &&
+            !lod_pool_has(pool, (uint32_t)count - 1));
+}
+
+void lod_pool_trim(lod_pool *pool)
+{
+    if (lod_pool_is_oversized(pool)) {
+        lod_table_trim(&pool->table, pool->meter);
+        lod_slots_trim(&pool->entries, pool->meter);
+    }
+}
+
 void lod_pool_free(lod_pool *pool)
 {
-    LOD_POOL_EACH (handle, pool) {
-        lod_free(lod_pool_note(pool, handle));
+    for (uint32_t handle = 0; handle < pool->entries.count; handle++) {
+        lod_free(lod_pool_has(pool, handle) ? lod_pool_note(pool, handle) : NULL);
+        lod_meter_spend(pool->meter, 40);
     }
-    lod_array_free(&pool->entries);
-    lod_table_free(&pool->table);
-    *pool = (lod_pool){.note_size = pool->note_size};
+    lod_array_release(&pool->entries, pool->meter);
+    lod_table_release(&pool->table, pool->meter);
+    *pool = (lod_pool){.note_size = pool->note_size, .meter = pool->meter};
 }

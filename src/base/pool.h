@@ -1,6 +1,6 @@
 /* Byte strings stored once each, counted by reference and named by handle. Each string has a note:
  * `note_size` bytes, zero at first, that belong to the caller. Strings and notes never move, and
- * are aligned for any scalar. Zero all but `note_size` to begin. */
+ * are aligned for any scalar. Zero all but `note_size` and `meter` to begin. */
 #ifndef LOD_BASE_POOL_H
 #define LOD_BASE_POOL_H
 
@@ -16,6 +16,7 @@ typedef struct lod_pool_entry {
 
 typedef struct lod_pool {
     size_t note_size;
+    lod_meter *meter; /* or NULL; interning may pause before it changes anything */
     LOD_SLOTS(lod_pool_entry) entries;
     lod_table table;
     size_t bytes;
@@ -32,6 +33,10 @@ void lod_pool_release(lod_pool *pool, uint32_t handle);
 
 void lod_pool_free(lod_pool *pool);
 size_t lod_pool_memory(const lod_pool *pool);
+
+/* True if it has much room that lod_pool_trim() can give back. No handle changes by that. */
+bool lod_pool_is_oversized(const lod_pool *pool);
+void lod_pool_trim(lod_pool *pool);
 
 /* The first handle in use at or after `from`, or LOD_NIL. */
 uint32_t lod_pool_next(const lod_pool *pool, size_t from);

@@ -30,10 +30,19 @@ static inline size_t lod_shards_memory(const lod_shards *shards)
     return bytes;
 }
 
-static inline void lod_shards_free(lod_shards *shards)
+/* Replaces each handle with its entry in `map`, and gives back spare room. */
+static inline void lod_shards_pack(lod_shards *shards, const uint32_t *map, lod_meter *meter)
 {
     for (size_t at = 0; at < LOD_SHARDS; at++) {
-        lod_table_free(&shards->parts[at]);
+        lod_table_trim(&shards->parts[at], meter);
+        lod_table_renumber(&shards->parts[at], map, meter);
+    }
+}
+
+static inline void lod_shards_free(lod_shards *shards, lod_meter *meter)
+{
+    for (size_t at = 0; at < LOD_SHARDS; at++) {
+        lod_table_release(&shards->parts[at], meter);
     }
 }
 

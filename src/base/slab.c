@@ -22,6 +22,7 @@ static bool add_chunk(lod_slab *slab, size_t least)
         lod_free(chunk);
         return false;
     }
+    slab->capacity += size;
     slab->next = chunk;
     slab->end = chunk + size;
     return true;
@@ -51,10 +52,11 @@ void lod_slab_give(lod_slab *slab, void *block, size_t size)
     ASAN_POISON_MEMORY_REGION(block, size);
 }
 
-void lod_slab_free(lod_slab *slab)
+void lod_slab_free(lod_slab *slab, lod_meter *meter)
 {
     for (size_t at = 0; at < slab->chunks.count; at++) {
         lod_free(slab->chunks.at[at]);
+        lod_meter_spend(meter, slab->capacity / slab->chunks.count / 16);
     }
     lod_array_free(&slab->chunks);
 }

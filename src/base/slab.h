@@ -13,7 +13,8 @@ enum {
 typedef struct lod_slab {
     LOD_ARRAY(void *) chunks;
     char *next, *end;
-    size_t bytes; /* in blocks that are in use */
+    size_t bytes;    /* in blocks that are in use */
+    size_t capacity; /* in all chunks */
     void *free[LOD_SLAB_MOST_LINES + 1];
 } lod_slab;
 
@@ -22,6 +23,6 @@ void *lod_slab_take(lod_slab *slab, size_t size);
 void lod_slab_give(lod_slab *slab, void *block, size_t size);
 
 /* Frees every block too. */
-void lod_slab_free(lod_slab *slab);
+void lod_slab_free(lod_slab *slab, lod_meter *meter);
 
 #endif

@@ -36,6 +36,40 @@ typedef struct lod_gaps {
 /* Of the elements in use. */
 #define lod_slots_memory(slots) (lod_slots_used(slots) * sizeof *(slots)->at)
 
+/* For each handle, the one that it has once the gaps are closed, or LOD_NIL for a gap. The order of
+ * the elements is kept. */
+typedef LOD_ARRAY(uint32_t) lod_renumbering;
+
+/* Fills in an empty renumbering. False if memory ran out. */
+#define lod_slots_renumber(slots, map, meter) \
+    lod_gaps_renumber((slots)->gaps, (slots)->at, (slots)->count, sizeof *(slots)->at, map, meter)
+
+/* Closes the gaps as `map` says, and gives back all spare room. */
+#define lod_slots_pack(slots, map, meter) \
+    ((slots)->gaps = (lod_gaps){0}, lod_array_pack(slots, map, meter))
+
+/* The same for an array that lies beside the slots. */
+#define lod_array_pack(array, map, meter)                                              \
+    ((array)->count = lod_pack_elements((array)->at, sizeof *(array)->at, map, meter), \
+     lod_array_shrink(array, (array)->count, meter))
+
+/* Gives back the gaps at the end, and changes no handle. */
+#define lod_slots_trim(slots, meter)                                                             \
+    ((slots)->count =                                                                            \
+         lod_gaps_trim(&(slots)->gaps, (slots)->at, (slots)->count, sizeof *(slots)->at, meter), \
+     lod_array_shrink(slots, (slots)->count, meter))
+
+bool lod_gaps_renumber(lod_gaps gaps, const void *elements, size_t count, size_t size,
+                       lod_renumbering *map, lod_meter *meter);
+size_t lod_pack_elements(void *elements, size_t size, const lod_renumbering *map, lod_meter *meter);
+size_t lod_gaps_trim(lod_gaps *gaps, void *elements, size_t count, size_t size, lod_meter *meter);
+
+/* LOD_NIL stays so. */
+static inline uint32_t lod_renumbered(const lod_renumbering *map, uint32_t handle)
+{
+    return handle < map->count ? map->at[handle] : LOD_NIL;
+}
+
 static inline uint32_t lod_gaps_take(lod_gaps *gaps, const void *element)
 {
     uint32_t handle = gaps->first - 1;

@@ -1,6 +1,6 @@
 #include "base/table.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 
 #include <string.h>
 
@@ -9,6 +9,7 @@
 enum {
     SMALLEST = 8,
     WORTH_KEEPING = 1024, /* cells that are quicker to wipe than to allocate again */
+    CELLS_AT_ONCE = 1024, /* between looks at the meter */
 };
 
 uint32_t lod_hash(const void *bytes, size_t size, uint32_t salt)
@@ -19,45 +20,75 @@ uint32_t lod_hash(const void *bytes, size_t size, uint32_t salt)
     return (uint32_t)XXH3_64bits_withSeed(bytes, size, seed);
 }
 
-void lod_table_wipe(lod_table *table)
+static size_t part_end(const lod_table *table, size_t start)
 {
-    if (table->capacity > 0) {
-        memset(table->cells, 0xFF, lod_table_memory(table));
+    return table->capacity - start < CELLS_AT_ONCE ? table->capacity : start + CELLS_AT_ONCE;
+}
+
+void lod_table_wipe(lod_table *table, lod_meter *meter)
+{
+    for (size_t start = 0; start < table->capacity; start += CELLS_AT_ONCE) {
+        size_t count = part_end(table, start) - start;
+        memset(table->cells + start, 0xFF, count * sizeof(lod_cell));
+        lod_meter_spend(meter, 2 * count);
     }
     table->count = 0;
 }
 
-static bool fits(size_t count, size_t capacity)
+bool lod_table_resize(lod_table *table, size_t count, lod_meter *meter)
 {
-    return count <= capacity / 4 * 3;
+    if (!lod_table_fits(count, (size_t)1 << 31)) {
+        return false;
+    }
+    lod_table next = {.capacity = SMALLEST};
+    while (!lod_table_fits(count, next.capacity)) {
+        next.capacity *= 2;
+    }
+    next.cells = lod_malloc(lod_table_memory(&next));
+    if (next.cells == NULL) {
+        return false;
+    }
+    lod_table_wipe(&next, meter);
+    for (size_t start = 0; start < table->capacity; start += CELLS_AT_ONCE) {
+        size_t end = part_end(table, start);
+        for (size_t at = start; at < end; at++) {
+            if (table->cells[at].handle != LOD_NIL) {
+                lod_table_insert(&next, table->cells[at].hash, table->cells[at].handle);
+            }
+        }
+        lod_meter_spend(meter, 8 * (end - start));
+    }
+    lod_table old = *table;
+    *table = next;
+    lod_table_release(&old, meter);
+    return true;
 }
 
-bool lod_table_reserve(lod_table *table, size_t more)
+bool lod_table_is_oversized(const lod_table *table)
 {
-    size_t needed = table->count + more;
-    if (fits(needed, table->capacity)) {
-        return true;
+    return table->capacity / 8 > table->count + SMALLEST;
+}
+
+void lod_table_trim(lod_table *table, lod_meter *meter)
+{
+    if (!lod_table_is_oversized(table)) {
+        return;
     }
-    if (!fits(needed, (size_t)1 << 31)) {
-        return false;
+    if (table->count == 0) {
+        lod_table_release(table, meter);
+    } else {
+        (void)lod_table_resize(table, table->count, meter); /* failing loses nothing */
     }
-    lod_table grown = {.capacity = SMALLEST};
-    while (!fits(needed, grown.capacity)) {
-        grown.capacity *= 2;
+}
+
+void lod_table_renumber(lod_table *table, const uint32_t *map, lod_meter *meter)
+{
+    for (size_t at = 0; at < table->capacity; at++) {
+        lod_cell *cell = &table->cells[at];
+        bool used = cell->handle != LOD_NIL;
+        cell->handle = used ? map[cell->handle] : LOD_NIL;
+        lod_meter_spend(meter, used ? 20 : 2);
     }
-    grown.cells = lod_malloc(lod_table_memory(&grown));
-    if (grown.cells == NULL) {
-        return false;
-    }
-    lod_table_wipe(&grown);
-    for (uint32_t at = 0; at < table->capacity; at++) {
-        if (table->cells[at].handle != LOD_NIL) {
-            lod_table_insert(&grown, table->cells[at].hash, table->cells[at].handle);
-        }
-    }
-    lod_free(table->cells);
-    *table = grown;
-    return true;
 }
 
 void lod_table_insert(lod_table *table, uint32_t hash, uint32_t handle)
@@ -92,18 +123,41 @@ void lod_table_remove(lod_table *table, uint32_t hash, uint32_t handle)
 
 void lod_table_clear(lod_table *table)
 {
+    lod_table_clear_metered(table, NULL);
+}
+
+void lod_table_clear_metered(lod_table *table, lod_meter *meter)
+{
     if (table->count == 0) {
         return;
     }
     if (table->capacity > WORTH_KEEPING && table->count < table->capacity / 64) {
-        lod_table_free(table);
+        lod_table_release(table, meter);
     } else {
-        lod_table_wipe(table);
+        lod_table_wipe(table, meter);
     }
+}
+
+void lod_table_release(lod_table *table, lod_meter *meter)
+{
+    LOD_ARRAY(lod_cell) cells = {table->cells, 0, table->capacity};
+    *table = (lod_table){0};
+    lod_array_release(&cells, meter);
 }
 
 void lod_table_free(lod_table *table)
 {
-    lod_free(table->cells);
-    *table = (lod_table){0};
+    lod_table_release(table, NULL);
+}
+
+void lod_table_renew(lod_table *table, size_t most)
+{
+    size_t capacity = table->capacity;
+    while (capacity * sizeof(lod_cell) > most) {
+        capacity /= 2;
+    }
+    lod_table_free(table);
+    if (capacity >= SMALLEST) {
+        (void)lod_table_resize(table, capacity / 4 * 3, NULL); /* it may stay empty */
+    }
 }

@@ -10,6 +10,7 @@
 #ifndef LOD_BASE_TABLE_H
 #define LOD_BASE_TABLE_H
 
+#include "base/meter.h"
 #include "base/prefetch.h"
 
 #include <stdbool.h>
@@ -47,8 +48,33 @@ static inline uint32_t lod_hash_handle(uint32_t handle)
     return mixed ^ (mixed >> 15);
 }
 
-/* Makes room for `more` insertions. False, with nothing changed, if memory ran out. */
-bool lod_table_reserve(lod_table *table, size_t more);
+static inline bool lod_table_fits(size_t count, size_t capacity)
+{
+    return count <= capacity / 4 * 3;
+}
+
+/* Moves the entries to the smallest block that holds `count` of them. The table can be searched
+ * during the meter's pauses. False, with nothing changed, if memory ran out. */
+bool lod_table_resize(lod_table *table, size_t count, lod_meter *meter);
+
+/* Each makes room for `more` insertions, and fails as above. */
+static inline bool lod_table_reserve_metered(lod_table *table, size_t more, lod_meter *meter)
+{
+    return lod_table_fits(table->count + more, table->capacity) ||
+           lod_table_resize(table, table->count + more, meter);
+}
+
+static inline bool lod_table_reserve(lod_table *table, size_t more)
+{
+    return lod_table_reserve_metered(table, more, NULL);
+}
+
+/* True if it has much more room than it needs, which lod_table_trim() gives back. */
+bool lod_table_is_oversized(const lod_table *table);
+void lod_table_trim(lod_table *table, lod_meter *meter);
+
+/* Replaces each handle with its entry in `map`. */
+void lod_table_renumber(lod_table *table, const uint32_t *map, lod_meter *meter);
 
 /* Needs reserved room. */
 void lod_table_insert(lod_table *table, uint32_t hash, uint32_t handle);
@@ -57,11 +83,16 @@ void lod_table_insert(lod_table *table, uint32_t hash, uint32_t handle);
 void lod_table_remove(lod_table *table, uint32_t hash, uint32_t handle);
 
 /* Empties the table, and keeps its room. */
-void lod_table_wipe(lod_table *table);
+void lod_table_wipe(lod_table *table, lod_meter *meter);
 
 /* Empties the table in time that follows its count, by giving up a capacity far above that. */
 void lod_table_clear(lod_table *table);
+void lod_table_clear_metered(lod_table *table, lod_meter *meter);
 void lod_table_free(lod_table *table);
+
+/* As lod_array_release() and lod_array_renew(). */
+void lod_table_release(lod_table *table, lod_meter *meter);
+void lod_table_renew(lod_table *table, size_t most);
 
 static inline size_t lod_table_memory(const lod_table *table)
 {

@@ -31,10 +31,10 @@ static uint64_t try_rung(lod_budget *budget, lod_evaluator evaluator, lod_step *
     return trial.cost;
 }
 
-static void drop_trials(lod_budget *budget, lod_evaluator evaluator, size_t from)
+static void drop_trials(lod_budget *budget, lod_evaluator evaluator, size_t from, lod_meter *meter)
 {
     for (size_t rung = from; rung < LOD_BUDGET_RUNGS && budget->trials[rung] != NULL; rung++) {
-        lod_ops_of(evaluator)->destroy(budget->trials[rung]);
+        lod_ops_of(evaluator)->destroy(budget->trials[rung], meter);
         budget->trials[rung] = NULL;
     }
 }
@@ -58,15 +58,23 @@ bool lod_budget_choose(lod_budget *budget, lod_evaluator evaluator, lod_step *st
         }
     }
     budget->rung = chosen < LOD_BUDGET_RUNGS ? chosen : LOD_BUDGET_RUNGS - 1;
-    drop_trials(budget, evaluator, budget->rung + 1);
+    drop_trials(budget, evaluator, budget->rung + 1, &step->stepper->meter);
     step->bias = rung_bias(step->bias, budget->rung);
     return chosen < LOD_BUDGET_RUNGS;
 }
 
-void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator)
+void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator, lod_meter *meter)
 {
-    drop_trials(budget, evaluator, 0);
+    drop_trials(budget, evaluator, 0, meter);
     budget->rung = 0;
+}
+
+void lod_budget_renumber(lod_budget *budget, lod_evaluator evaluator, const lod_renumbering *slots,
+                         lod_meter *meter)
+{
+    for (size_t rung = 0; rung < LOD_BUDGET_RUNGS && budget->trials[rung] != NULL; rung++) {
+        lod_ops_of(evaluator)->renumber(budget->trials[rung], slots, meter);
+    }
 }
 
 size_t lod_budget_memory(const lod_budget *budget, lod_evaluator evaluator)

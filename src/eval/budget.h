@@ -21,7 +21,9 @@ typedef struct lod_budget {
 /* Steps the trials, and sets the step's bias. False if not even the last rung fits. */
 bool lod_budget_choose(lod_budget *budget, lod_evaluator evaluator, lod_step *step);
 
-void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator);
+void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator, lod_meter *meter);
+void lod_budget_renumber(lod_budget *budget, lod_evaluator evaluator, const lod_renumbering *slots,
+                         lod_meter *meter);
 size_t lod_budget_memory(const lod_budget *budget, lod_evaluator evaluator);
 
 #endif

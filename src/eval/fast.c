@@ -9,15 +9,15 @@ static void *fast_create(lod_evaluator evaluator)
     return fast;
 }
 
-static void fast_destroy(void *state)
+static void fast_destroy(void *state, lod_meter *meter)
 {
     lod_fast *fast = state;
     for (size_t at = 0; at < fast->lists.count; at++) {
-        lod_watchlist_free(&fast->lists.at[at]);
+        lod_watchlist_free(&fast->lists.at[at], meter);
     }
     lod_array_free(&fast->lists);
     lod_table_free(&fast->list_of);
-    lod_blocks_free(&fast->blocks);
+    lod_blocks_free(&fast->blocks, meter);
     lod_free(fast);
 }
 
@@ -38,6 +38,7 @@ static void begin_pass(lod_pass *pass, lod_fast *fast, lod_step *step)
     pass->step = step;
     pass->scene = step->scene;
     pass->scratch = step->stepper->fast;
+    pass->meter = &step->stepper->meter;
     pass->sweeping = true;
 }
 
@@ -45,7 +46,7 @@ static void fast_step(void *state, lod_step *step)
 {
     lod_pass pass;
     begin_pass(&pass, state, step);
-    if (!lod_fast_scratch_reset(pass.scratch, step->scene->roots.count)) {
+    if (!lod_fast_scratch_reset(pass.scratch, step->scene->roots.count, pass.meter)) {
         step->failed = true;
         return;
     }
@@ -68,8 +69,18 @@ static void fast_step(void *state, lod_step *step)
         lod_pass_judge(&pass);
         lod_pass_follow_up(&pass);
         lod_pass_accept_claims(&pass);
+        lod_pass_shed(&pass);
     }
     step->cost = pass.fast->cost;
+    step->least_reach = pass.fast->least_reach;
+}
+
+static void fast_renumber(void *state, const lod_renumbering *slots, lod_meter *meter)
+{
+    lod_fast *fast = state;
+    for (size_t at = 0; at < fast->lists.count; at++) {
+        lod_watchlist_renumber(&fast->lists.at[at], slots, meter);
+    }
 }
 
 /* With all that is held copied into visits, as in a sweep, recalling never looks at the state. */
@@ -78,7 +89,7 @@ static void fast_begin_recall(const void *state, lod_step *step)
     const lod_fast *fast = state;
     lod_pass pass;
     begin_pass(&pass, NULL, step);
-    step->failed |= !lod_fast_scratch_reset(pass.scratch, 0);
+    step->failed |= !lod_fast_scratch_reset(pass.scratch, 0, pass.meter);
     for (size_t at = 0; at < fast->lists.count; at++) {
         const lod_watchlist *list = &fast->lists.at[at];
         for (size_t position = 0; position < list->watches.count; position++) {
@@ -96,5 +107,6 @@ static lod_memory fast_recall(const void *state, lod_step *step, uint32_t slot)
 }
 
 const lod_evaluator_ops lod_fast_ops = {
-    fast_create, fast_destroy, fast_memory, fast_step, fast_begin_recall, fast_recall,
+    fast_create,   fast_destroy,      fast_memory, fast_step,
+    fast_renumber, fast_begin_recall, fast_recall,
 };

@@ -26,7 +26,8 @@ typedef struct lod_fast {
     double bias;
     uint64_t cost;
     lod_habit habit;
-    bool has_sized; /* lists */
+    double least_reach; /* of the lists, to the octave */
+    bool has_sized;     /* lists */
     lod_blocks blocks;
     lod_table list_of; /* by tree */
 } lod_fast;
@@ -37,6 +38,7 @@ typedef struct lod_pass {
     lod_step *step;
     const lod_scene *scene;
     lod_fast_scratch *scratch;
+    lod_meter *meter;
 
     /* What decides may have changed for any root, as on a first step. All that was held has been
      * lifted, and the watchlists are new. */
@@ -48,13 +50,16 @@ typedef struct lod_pass {
     lod_horizon horizons[LOD_SHAPE_SIGNAL + 1];
 } lod_pass;
 
-/* Each of these sets the step's `failed` if memory runs out. */
+/* Each of these sets the step's `failed` if memory or work runs out. */
 
 void lod_pass_gaze(lod_pass *pass);
 
 /* Keeps a watchlist for just those trees that the view can use. */
 void lod_pass_muster(lod_pass *pass);
 void lod_pass_survey(lod_pass *pass, lod_watchlist *list);
+
+/* Once most of the blocks are free, gives them back, along with the watches that held them. */
+void lod_pass_shed(lod_pass *pass);
 
 /* Runs the clock of the list at this position on, and notes the watches that are due. */
 void lod_pass_find_due(lod_pass *pass, uint32_t at);

@@ -5,6 +5,12 @@
 #define STAGES ((size_t)3)
 #define LOOK_AHEAD ((size_t)6) /* suspects between one stage and the next */
 
+enum {
+    SUSPECT_WORK = 10,
+    VERSION_WORK = 8,
+    NODE_WORK = 30,
+};
+
 /* A root's lane is four cache misses from its slot. Each stage of fetching runs ahead of the next.
  */
 static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
@@ -33,6 +39,7 @@ static void revisit_suspects(lod_pass *pass)
     const uint32_t *slots = pass->scratch->suspects.at;
     size_t count = pass->scratch->suspects.count;
     for (size_t at = 0; count > 0 && at < count + STAGES * LOOK_AHEAD; at++) {
+        lod_meter_spend(pass->meter, SUSPECT_WORK);
         for (size_t stage = 0; stage < STAGES; stage++) {
             if (at - stage * LOOK_AHEAD < count) {
                 prefetch_stage(pass->scene, slots[at - stage * LOOK_AHEAD], stage);
@@ -66,6 +73,7 @@ static void revisit_edited(lod_pass *pass)
     for (size_t at = lod_history_first_after(history, pass->step->seen);
          at < history->versions.count; at++) {
         const lod_past *version = &history->versions.at[at];
+        lod_step_spend(pass->step, VERSION_WORK);
         uint32_t was = version->facts.kind;
         uint32_t now = version->next_kind;
         if (!heed_all && !version->facts.is_parent && (was == quiet || is_quiet(pass, was)) &&
@@ -83,7 +91,10 @@ static void revisit_overridden(lod_pass *pass)
     const lod_paths *paths = &pass->scene->paths;
     for (size_t at = 0; at < overrides->waiting.count; at++) {
         uint32_t top = lod_overrides_changed_node(overrides, at, paths);
-        for (uint32_t node = top; node != LOD_NIL; node = lod_paths_walk(paths, top, node, true)) {
+        lod_step_spend(pass->step, 100);
+        for (uint32_t node = top; node != LOD_NIL && !pass->step->failed;
+             node = lod_paths_walk(paths, top, node, true)) {
+            lod_step_spend(pass->step, NODE_WORK);
             if (paths->nodes.at[node].root != LOD_NIL) {
                 lod_pass_revisit(pass, paths->nodes.at[node].root);
             }
@@ -99,6 +110,7 @@ static void ripple_item(lod_pass *pass, const lod_visit *parent, uint32_t top)
     bool affected = false;
     for (uint32_t node = top; node != LOD_NIL;) {
         uint32_t slot = paths->nodes.at[node].root;
+        lod_step_spend(pass->step, NODE_WORK);
         if (slot != LOD_NIL && !affected) {
             uint16_t item = pass->scene->roots.at[slot].facts.item;
             bool was = lod_shows(parent->memory.selection, item);
@@ -118,7 +130,7 @@ static void ripple(lod_pass *pass)
 {
     lod_fast_scratch *scratch = pass->scratch;
     const lod_node *nodes = pass->scene->paths.nodes.at;
-    while (scratch->ripples.count > 0) {
+    while (scratch->ripples.count > 0 && !pass->step->failed) {
         for (size_t at = 0; at < scratch->ripples.count; at++) {
             const lod_visit *parent = &scratch->visits.at[scratch->ripples.at[at]];
             const lod_record *root = &pass->scene->roots.at[parent->slot];
@@ -138,6 +150,7 @@ void lod_pass_follow_up(lod_pass *pass)
     const lod_step *step = pass->step;
     for (size_t at = 0, lifted = pass->scratch->visits.count; at < lifted; at++) {
         lod_pass_revisit(pass, pass->scratch->visits.at[at].slot);
+        lod_meter_spend(pass->meter, SUSPECT_WORK);
     }
     revisit_suspects(pass);
     if (pass->sweeping) {

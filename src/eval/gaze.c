@@ -99,18 +99,10 @@ static void set_sights(lod_pass *pass)
     }
 }
 
-static bool same_lens(const lod_lens *a, const lod_lens *b)
-{
-    return a->type == b->type &&
-           (a->type == LOD_LENS_NONE ||
-            (a->left == b->left && a->bottom == b->bottom && a->right == b->right &&
-             a->top == b->top && a->near == b->near && a->far == b->far));
-}
-
 /* The most that any direction fixed to the eye has moved, on a unit sphere. */
 static double turn_since(const lod_eye *before, const lod_frustum *after)
 {
-    if (!same_lens(&before->lens, &after->eye.lens)) {
+    if (!lod_lens_equal(&before->lens, &after->eye.lens)) {
         return INFINITY;
     }
     if (!lod_frustum_has_lens(after)) {
@@ -207,6 +199,7 @@ void lod_pass_gaze(lod_pass *pass)
         pass->horizons[shape] = lod_shape_is_sized(shape) ? (lod_horizon){0} : by_distance;
     }
     pass->horizons[LOD_SHAPE_SIGNAL].scale = 1;
+    lod_meter_spend(pass->meter, 50 * count);
     set_sights(pass);
     set_times(pass);
 }

@@ -12,6 +12,7 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     lod_view_begin_step(view, view->shot, stepper, &step);
     ops->begin_recall(view->state, &step);
     for (uint32_t slot = 0; !step.failed && slot < view->scene->roots.count; slot++) {
+        lod_step_spend(&step, 25);
         lod_step_report(&step, slot, LOD_INACTIVE, ops->recall(view->state, &step, slot).reported);
     }
     if (step.failed) {
@@ -63,7 +64,7 @@ static void explain_override(lod_step *step, uint32_t slot, lod_explanation *exp
                                            false};
 }
 
-static void explain_heuristic(const lod_step *step, uint32_t slot, int choice,
+static void explain_heuristic(lod_step *step, uint32_t slot, int choice,
                               lod_explanation *explanation)
 {
     const lod_scene *scene = step->scene;

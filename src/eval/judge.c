@@ -4,6 +4,9 @@
 enum {
     FEW_EYES = 2,   /* are measured without first asking which are near */
     LOOK_AHEAD = 8, /* leaves that are fetched while an earlier one is judged */
+    LIST_WORK = 20,
+    LEAF_WORK = 30,
+    CLAIM_WORK = 15,
 };
 
 static double time_passed(const lod_pass *pass, lod_watchlist *list)
@@ -22,6 +25,7 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
     lod_fast_scratch *scratch = pass->scratch;
     lod_watchlist *list = &pass->fast->lists.at[at];
     float now = lod_watchlist_advance(list, time_passed(pass, list));
+    lod_step_spend(pass->step, LIST_WORK + list->wakes.count / 16);
     if (now < list->next_wake) {
         return;
     }
@@ -36,6 +40,7 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
         uint32_t position = scratch->positions.at[found];
         lod_prefetch_bytes(&list->watches.at[position], sizeof(lod_watch));
         scratch->due.at[scratch->due.count++] = (lod_appointment){at, position};
+        lod_meter_spend(pass->meter, 5);
     }
 }
 
@@ -49,6 +54,7 @@ const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
     if (scratch->audience_of != leaf) {
         pass->fast->kernels->gather(&pass->gaze, leaf, &list->horizon, &scratch->audience);
         scratch->audience_of = leaf;
+        lod_step_charge(pass->step, 10 + pass->gaze.eye_count / 2);
     }
     return &scratch->audience;
 }
@@ -76,6 +82,7 @@ static void accept(lod_pass *pass, const lod_claim *claim)
     bool hides_rest = step->after->options->sparse && watch->leaf->rests_hidden >> claim->lane & 1;
     lod_selection hidden = hides_rest ? claim->resting : LOD_INACTIVE;
     lod_selection was = claim->was == hidden || step->before == NULL ? LOD_INACTIVE : claim->was;
+    lod_step_spend(step, CLAIM_WORK);
     lod_step_report(step, claim->slot, was, claim->now == hidden ? LOD_INACTIVE : claim->now);
     if (claim->now == claim->resting) {
         lod_watch_release(watch, &pass->fast->blocks, (lod_lanes)(1U << claim->lane));
@@ -135,7 +142,7 @@ static void take_answer(lod_pass *pass, lod_appointment due, const lod_answer *a
 
 static void judge(lod_pass *pass, lod_appointment due)
 {
-    const lod_step *step = pass->step;
+    lod_step *step = pass->step;
     lod_watchlist *list = &pass->fast->lists.at[due.list];
     lod_watch *watch = &list->watches.at[due.position];
     const lod_leaf *leaf = watch->leaf;
@@ -158,6 +165,9 @@ static void judge(lod_pass *pass, lod_appointment due)
     } else {
         pass->fast->kernels->judge(&pass->gaze, &question, &answer);
     }
+    size_t eyes = question.audience == NULL ? pass->gaze.eye_count : question.audience->count;
+    lod_step_charge(step, LEAF_WORK + 4 * (size_t)list->class.rungs +
+                              eyes * lod_kernel_work(list->class.shape));
     lod_watchlist_rest(list, due.position, answer.slack);
     /* A leaf that keeps waking may be doing so for roots that are inactive. Asking once mutes them.
      */
@@ -174,7 +184,7 @@ void lod_pass_judge(lod_pass *pass)
 {
     const lod_appointment *due = pass->scratch->due.at;
     size_t count = pass->scratch->due.count;
-    for (size_t at = 0; at < count + LOOK_AHEAD; at++) {
+    for (size_t at = 0; at < count + LOOK_AHEAD && !pass->step->failed; at++) {
         if (at < count) {
             prefetch_leaf(pass->fast, due[at]);
         }
@@ -186,7 +196,8 @@ void lod_pass_judge(lod_pass *pass)
 
 void lod_pass_accept_claims(lod_pass *pass)
 {
-    for (size_t at = 0; at < pass->scratch->claims.count; at++) {
+    for (size_t at = 0; at < pass->scratch->claims.count && !pass->step->failed; at++) {
+        lod_meter_spend(pass->meter, 5);
         const lod_claim *claim = &pass->scratch->claims.at[at];
         if (!lod_fast_scratch_is_done(pass->scratch, claim->slot)) {
             watch_at(pass->fast, claim->at)->muted &= (lod_lanes) ~(1U << claim->lane);

@@ -87,6 +87,16 @@ typedef struct lod_kernels {
     size_t (*find_due)(const float *times, size_t count, float now, uint32_t *due, float *next);
 } lod_kernels;
 
+/* The work of judging a leaf for one eye. */
+static inline size_t lod_kernel_work(lod_shape shape)
+{
+    static const uint8_t work[] = {
+        [LOD_SHAPE_POINT] = 8,   [LOD_SHAPE_BOX] = 14,      [LOD_SHAPE_SKEWED] = 18,
+        [LOD_SHAPE_SPHERE] = 25, [LOD_SHAPE_OUTLINE] = 120, [LOD_SHAPE_SIGNAL] = 0,
+    };
+    return work[shape];
+}
+
 /* NULL if this processor cannot run them. */
 const lod_kernels *lod_kernels_for(lod_evaluator evaluator);
 

@@ -2,15 +2,20 @@
 
 #include "scene/check.h"
 
-void lod_overrides_init(lod_overrides *overrides)
+enum {
+    ENTRY_WORK = 100,
+    FEW_WAITING = 256, /* room that is kept from one step to the next */
+};
+
+void lod_overrides_init(lod_overrides *overrides, lod_meter *meter)
 {
-    *overrides = (lod_overrides){.pool.note_size = sizeof(lod_view_override_note)};
+    *overrides = (lod_overrides){.pool = {sizeof(lod_view_override_note), meter}};
 }
 
 void lod_overrides_free(lod_overrides *overrides)
 {
     lod_pool_free(&overrides->pool);
-    lod_array_free(&overrides->waiting);
+    lod_array_release(&overrides->waiting, overrides->pool.meter);
 }
 
 size_t lod_overrides_memory(const lod_overrides *overrides)
@@ -44,6 +49,7 @@ static void forget_idle(lod_overrides *overrides)
     for (size_t at = 0; at < overrides->waiting.count; at++) {
         uint32_t handle = overrides->waiting.at[at];
         lod_view_override_note *note = note_of(overrides, handle);
+        lod_meter_spend(overrides->pool.meter, ENTRY_WORK);
         note->waiting = !lod_setting_equal(note->setting[LOD_BEFORE], note->setting[LOD_AFTER]);
         if (note->waiting) {
             overrides->waiting.at[kept++] = handle;
@@ -58,6 +64,7 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
                               const lod_limits *limits, lod_error *error)
 {
     for (size_t at = 0; at < count; at++) {
+        lod_meter_spend(overrides->pool.meter, 20 + list[at].path.size);
         if (lod_check_override(&list[at], limits, error)) {
             return error->status;
         }
@@ -91,6 +98,7 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
             set(overrides, handles.at[at], &list[at]);
         }
         lod_pool_release(&overrides->pool, handles.at[at]);
+        lod_meter_spend(overrides->pool.meter, ENTRY_WORK);
     }
     lod_array_free(&handles);
     return status;
@@ -107,8 +115,11 @@ void lod_overrides_settle(lod_overrides *overrides)
         note->waiting = false;
         lod_pool_release(&overrides->pool, was_present ? handle : LOD_NIL);
         lod_pool_release(&overrides->pool, is_present ? LOD_NIL : handle);
+        lod_meter_spend(overrides->pool.meter, ENTRY_WORK);
     }
     overrides->waiting.count = 0;
+    lod_array_shrink(&overrides->waiting, FEW_WAITING, overrides->pool.meter);
+    lod_pool_trim(&overrides->pool);
     overrides->sizes = overrides->count == 0 ? 0 : overrides->sizes;
 }
 

@@ -22,7 +22,8 @@ typedef struct lod_overrides {
     uint64_t sizes;              /* a bit for each path's size, modulo 64, to spare most hashing */
 } lod_overrides;
 
-void lod_overrides_init(lod_overrides *overrides);
+/* Each call but those that only read spends on the meter. */
+void lod_overrides_init(lod_overrides *overrides, lod_meter *meter);
 void lod_overrides_free(lod_overrides *overrides);
 size_t lod_overrides_memory(const lod_overrides *overrides);
 

@@ -2,6 +2,10 @@
  * unless it is the resting one. */
 #include "eval/fast.h"
 
+enum {
+    REVISIT_WORK = 100,
+};
+
 /* Where a binding's lane is watched. `watch` is NULL if it is not. */
 typedef struct post {
     lod_watchlist *list; /* NULL if the binding is not in the index */
@@ -63,8 +67,8 @@ static lod_memory recall(lod_pass *pass, uint32_t slot, post *held_at)
 {
     lod_fast_scratch *scratch = pass->scratch;
     bool is_parent = pass->scene->roots.at[slot].facts.is_parent;
-    uint32_t visit =
-        is_parent ? lod_fast_scratch_visit(scratch, slot) : lod_table_get(&scratch->visit_of, slot);
+    uint32_t visit = is_parent ? lod_fast_scratch_visit(scratch, slot, pass->meter)
+                               : lod_table_get(&scratch->visit_of, slot);
     if (visit == LOD_NIL) {
         pass->step->failed |= is_parent;
         return recollect(pass, slot, LOD_INACTIVE, held_at);
@@ -86,7 +90,7 @@ lod_memory lod_pass_recall(lod_pass *pass, uint32_t slot)
 static lod_selection decide(lod_pass *pass, uint32_t slot, lod_verdict verdict, lod_memory memory,
                             const post *at)
 {
-    const lod_step *step = pass->step;
+    lod_step *step = pass->step;
     uint32_t binding = lod_scene_binding(pass->scene, slot, verdict.choice);
     const lod_rule *rule = lod_scene_rule(pass->scene, binding);
     const lod_audience *near =
@@ -121,7 +125,7 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict ver
     bool passed = !muted && memory.choice == verdict.choice && memory.selection == stored;
     lod_selection selection = passed ? stored : decide(pass, slot, verdict, memory, &at);
     if (at.watch == NULL) {
-        at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf);
+        at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf, pass->meter);
         if (at.position == LOD_NIL) {
             pass->step->failed = true;
             return selection;
@@ -183,9 +187,10 @@ static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_
 
 void lod_pass_revisit(lod_pass *pass, uint32_t slot)
 {
-    if (lod_fast_scratch_is_done(pass->scratch, slot)) {
+    if (pass->step->failed || lod_fast_scratch_is_done(pass->scratch, slot)) {
         return;
     }
+    lod_step_spend(pass->step, REVISIT_WORK);
     lod_fast_scratch_mark_done(pass->scratch, slot);
     const lod_record *root = &pass->scene->roots.at[slot];
     bool shown = is_shown(pass, root->facts);

@@ -19,10 +19,10 @@ static void *scan_create(lod_evaluator evaluator)
     return lod_calloc(1, sizeof(scan));
 }
 
-static void scan_destroy(void *state)
+static void scan_destroy(void *state, lod_meter *meter)
 {
     scan *self = state;
-    lod_array_free(&self->roots);
+    lod_array_release(&self->roots, meter);
     lod_free(self);
 }
 
@@ -32,8 +32,7 @@ static size_t scan_memory(const void *state)
     return sizeof *self + lod_array_memory(&self->roots);
 }
 
-static lod_selection by_heuristic(const lod_step *step, uint32_t slot, lod_verdict verdict,
-                                  scanned *root)
+static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_verdict verdict, scanned *root)
 {
     uint32_t binding = lod_scene_binding(step->scene, slot, verdict.choice);
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
@@ -81,12 +80,21 @@ static void scan_step(void *state, lod_step *step)
     }
     while (self->roots.count < count) {
         self->roots.at[self->roots.count++] = (scanned){0, LOD_NO_MEMORY, self->pass};
+        lod_step_spend(step, 10);
     }
     self->pass++;
     step->cost = 0;
-    for (uint32_t slot = 0; slot < count; slot++) {
+    for (uint32_t slot = 0; slot < count && !step->failed; slot++) {
+        lod_step_spend(step, 10);
         decide(self, step, slot);
     }
+}
+
+static void scan_renumber(void *state, const lod_renumbering *slots, lod_meter *meter)
+{
+    scan *self = state;
+    lod_renumbering known = {slots->at, self->roots.count};
+    lod_array_pack(&self->roots, &known, meter);
 }
 
 static void scan_begin_recall(const void *state, lod_step *step)
@@ -103,5 +111,6 @@ static lod_memory scan_recall(const void *state, lod_step *step, uint32_t slot)
 }
 
 const lod_evaluator_ops lod_scan_ops = {
-    scan_create, scan_destroy, scan_memory, scan_step, scan_begin_recall, scan_recall,
+    scan_create,   scan_destroy,      scan_memory, scan_step,
+    scan_renumber, scan_begin_recall, scan_recall,
 };

@@ -1,11 +1,12 @@
 #include "eval/scratch.h"
 
-bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count)
+bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_meter *meter)
 {
     for (size_t at = 0; at < scratch->done_words.count; at++) {
         scratch->done.at[scratch->done_words.at[at]] = 0;
+        lod_meter_spend(meter, 2);
     }
-    lod_table_clear(&scratch->visit_of);
+    lod_table_clear_metered(&scratch->visit_of, meter);
     scratch->audience_of = NULL;
     scratch->done_words.count = scratch->visits.count = 0;
     scratch->due.count = scratch->claims.count = scratch->suspects.count = scratch->ripples.count =
@@ -18,32 +19,43 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count)
             !lod_array_reserve(&scratch->done_words, words)) {
             return false;
         }
-        memset(scratch->done.at + scratch->done.count, 0, more * sizeof(uint64_t));
-        scratch->done.count = words;
+        while (scratch->done.count < words) {
+            scratch->done.at[scratch->done.count++] = 0;
+            lod_meter_spend(meter, 2);
+        }
     }
     return true;
 }
 
-void lod_fast_scratch_free(lod_fast_scratch *scratch)
+size_t lod_fast_scratch_memory(const lod_fast_scratch *scratch)
 {
-    lod_array_free(&scratch->done_words);
-    lod_array_free(&scratch->done);
-    lod_table_free(&scratch->visit_of);
-    lod_array_free(&scratch->visits);
-    lod_array_free(&scratch->ripples);
-    lod_array_free(&scratch->suspects);
-    lod_array_free(&scratch->claims);
-    lod_array_free(&scratch->due);
-
-    lod_array_free(&scratch->positions);
-    lod_array_free(&scratch->groups);
-    lod_array_free(&scratch->sights);
+    return lod_array_memory(&scratch->sights) + lod_array_memory(&scratch->groups) +
+           lod_array_memory(&scratch->positions) + lod_array_memory(&scratch->due) +
+           lod_array_memory(&scratch->claims) + lod_array_memory(&scratch->suspects) +
+           lod_array_memory(&scratch->ripples) + lod_array_memory(&scratch->visits) +
+           lod_array_memory(&scratch->done) + lod_array_memory(&scratch->done_words) +
+           lod_table_memory(&scratch->visit_of);
 }
 
-uint32_t lod_fast_scratch_visit(lod_fast_scratch *scratch, uint32_t slot)
+void lod_fast_scratch_renew(lod_fast_scratch *scratch, size_t most)
+{
+    lod_array_renew(&scratch->sights, most);
+    lod_array_renew(&scratch->groups, most);
+    lod_array_renew(&scratch->positions, most);
+    lod_array_renew(&scratch->due, most);
+    lod_array_renew(&scratch->claims, most);
+    lod_array_renew(&scratch->suspects, most);
+    lod_array_renew(&scratch->ripples, most);
+    lod_array_renew(&scratch->visits, most);
+    lod_array_renew(&scratch->done, most);
+    lod_array_renew(&scratch->done_words, most);
+    lod_table_renew(&scratch->visit_of, most);
+}
+
+uint32_t lod_fast_scratch_visit(lod_fast_scratch *scratch, uint32_t slot, lod_meter *meter)
 {
     uint32_t position = lod_table_get(&scratch->visit_of, slot);
-    if (position == LOD_NIL && lod_table_reserve(&scratch->visit_of, 1) &&
+    if (position == LOD_NIL && lod_table_reserve_metered(&scratch->visit_of, 1, meter) &&
         lod_scratch_push(&scratch->visits, (lod_visit){slot, LOD_INACTIVE, LOD_INACTIVE})) {
         position = (uint32_t)scratch->visits.count - 1;
         lod_table_insert(&scratch->visit_of, lod_hash_handle(slot), position);

@@ -47,11 +47,14 @@ struct lod_fast_scratch {
 };
 
 /* Empties it, and makes room to mark `slot_count` slots. False if memory ran out. */
-bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count);
-void lod_fast_scratch_free(lod_fast_scratch *scratch);
+bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_meter *meter);
+
+/* As lod_stepper_memory() and lod_stepper_trim(). */
+size_t lod_fast_scratch_memory(const lod_fast_scratch *scratch);
+void lod_fast_scratch_renew(lod_fast_scratch *scratch, size_t most);
 
 /* The position of a root's visit, added if it had none. LOD_NIL if memory ran out. */
-uint32_t lod_fast_scratch_visit(lod_fast_scratch *scratch, uint32_t slot);
+uint32_t lod_fast_scratch_visit(lod_fast_scratch *scratch, uint32_t slot, lod_meter *meter);
 
 static inline bool lod_fast_scratch_is_done(const lod_fast_scratch *scratch, uint32_t slot)
 {

@@ -2,11 +2,19 @@
 
 #include "base/text.h"
 
+enum {
+    ALWAYS_KEPT = 4096, /* bytes of room */
+};
+
 bool lod_shot_take(lod_shot *shot, const lod_camera *camera)
 {
     size_t names_size = 0;
     for (size_t at = 0; at < camera->signal_count; at++) {
         names_size += camera->signals[at].name.size;
+    }
+    if (lod_shot_memory(shot) >
+        4 * (camera->eye_count * sizeof(lod_eye) + names_size) + ALWAYS_KEPT) {
+        lod_shot_free(shot);
     }
     shot->eyes.count = shot->signals.count = 0;
     if (!lod_array_reserve(&shot->eyes, camera->eye_count) ||

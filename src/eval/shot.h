@@ -15,7 +15,7 @@ typedef struct lod_shot {
     lod_bytes names;
 } lod_shot;
 
-/* False if memory ran out. Allocates only for a camera larger than the last. */
+/* False if memory ran out. Allocates only for a camera larger than the last, or far smaller. */
 bool lod_shot_take(lod_shot *shot, const lod_camera *camera);
 void lod_shot_free(lod_shot *shot);
 size_t lod_shot_memory(const lod_shot *shot);

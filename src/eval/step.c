@@ -7,6 +7,10 @@
 
 enum {
     LOOK_AHEAD = 16, /* changes whose keys are fetched early */
+    EYE_WORK = 100,  /* for checking an eye and setting it up */
+    KEYS_AT_ONCE = 2048,
+    KEY_WORK = 10,
+    MERGE_WORK = 60,
 };
 
 lod_stepper *lod_stepper_create(void)
@@ -22,13 +26,24 @@ lod_stepper *lod_stepper_create(void)
 void lod_stepper_destroy(lod_stepper *stepper)
 {
     if (stepper != NULL) {
-        lod_fast_scratch_free(stepper->fast);
+        lod_stepper_trim(stepper, 0);
         lod_free(stepper->fast);
-        lod_table_free(&stepper->merging);
-        lod_array_free(&stepper->frusta);
-        lod_array_free(&stepper->changes);
         lod_free(stepper);
     }
+}
+
+size_t lod_stepper_memory(const lod_stepper *stepper)
+{
+    return lod_array_memory(&stepper->changes) + lod_array_memory(&stepper->frusta) +
+           lod_table_memory(&stepper->merging) + lod_fast_scratch_memory(stepper->fast);
+}
+
+void lod_stepper_trim(lod_stepper *stepper, size_t most)
+{
+    lod_array_renew(&stepper->changes, most);
+    lod_array_renew(&stepper->frusta, most);
+    lod_table_renew(&stepper->merging, most);
+    lod_fast_scratch_renew(stepper->fast, most);
 }
 
 void lod_step_begin(lod_step *step)
@@ -42,6 +57,7 @@ void lod_step_begin(lod_step *step)
     }
     for (size_t at = 0; at < shot->eyes.count; at++) {
         lod_frustum_init(&stepper->frusta.at[stepper->frusta.count++], &shot->eyes.at[at]);
+        lod_meter_spend(&stepper->meter, EYE_WORK);
     }
 }
 
@@ -51,12 +67,23 @@ static double eye_distance(const lod_rule *rule, const lod_transform *transform,
                                 : rule->custom->measure(rule->state, transform, eye);
 }
 
-double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t slot,
+/* The work of measuring a root for one eye. The first eye's is free of the step limit. */
+static void spend_on_eye(lod_step *step, size_t position, size_t work)
+{
+    if (position == 0) {
+        lod_step_spend(step, work);
+    } else {
+        lod_step_charge(step, work);
+    }
+}
+
+double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
                            const uint16_t *eyes, size_t count)
 {
     const lod_transform *transform = &step->scene->transforms.at[slot];
     const lod_frustum *frusta = step->stepper->frusta.at;
 
+    lod_step_spend(step, 2 * rule->heuristic.threshold_count);
     if (rule->need == LOD_NEEDS_SIGNAL) {
         return *lod_shot_signal(step->after->shot, rule->heuristic.signal);
     }
@@ -64,6 +91,7 @@ double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t 
         double size = 0;
         for (size_t at = 0; at < count; at++) {
             const lod_frustum *frustum = &frusta[eyes == NULL ? at : eyes[at]];
+            spend_on_eye(step, at, rule->heuristic.projection == LOD_PROJECTED_EXTENT ? 60 : 25);
             if (lod_frustum_has_lens(frustum)) {
                 bool cull = step->after->options->cull;
                 size = lod_max(lod_size_in(&rule->heuristic, transform, frustum, cull), size);
@@ -73,6 +101,7 @@ double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t 
     }
     double distance = INFINITY;
     for (size_t at = 0; at < count; at++) {
+        spend_on_eye(step, at, rule->custom == NULL ? 15 : 100);
         distance = lod_min(eye_distance(rule, transform, &frusta[eyes == NULL ? at : eyes[at]].eye),
                            distance);
     }
@@ -113,13 +142,14 @@ static void combine(lod_change *kept, const lod_change *other)
 static bool merge_equal_keys(lod_stepper *stepper)
 {
     lod_change *changes = stepper->changes.at;
-    if (!lod_table_reserve(&stepper->merging, stepper->changes.count)) {
+    if (!lod_table_reserve_metered(&stepper->merging, stepper->changes.count, &stepper->meter)) {
         return false;
     }
     uint32_t count = 0;
     for (size_t at = 0; at < stepper->changes.count; at++) {
         uint32_t hash = (uint32_t)lod_key_hash(changes[at].key);
         lod_search search = lod_table_search(&stepper->merging, hash);
+        lod_meter_spend(&stepper->meter, MERGE_WORK + (size_t)changes[at].key.path_size / 8);
         uint32_t twin;
         do {
             twin = lod_search_next(&search);
@@ -131,10 +161,11 @@ static bool merge_equal_keys(lod_stepper *stepper)
             combine(&changes[twin], &changes[at]);
         }
     }
-    lod_table_clear(&stepper->merging);
+    lod_table_clear_metered(&stepper->merging, &stepper->meter);
 
     stepper->changes.count = 0;
     for (uint32_t at = 0; at < count; at++) {
+        lod_meter_spend(&stepper->meter, 3);
         if (changes[at].was != changes[at].now) {
             changes[stepper->changes.count++] = changes[at];
         }
@@ -142,16 +173,9 @@ static bool merge_equal_keys(lod_stepper *stepper)
     return true;
 }
 
-void lod_step_find_keys(lod_step *step)
+static void find_keys(const lod_scene *scene, lod_change *changes, size_t count)
 {
-    const lod_scene *scene = step->scene;
     const lod_record *roots = scene->roots.at;
-    lod_stepper *stepper = step->stepper;
-    size_t count = stepper->changes.count - stepper->finished;
-    if (count == 0) {
-        return;
-    }
-    lod_change *changes = stepper->changes.at + stepper->finished;
     /* A key is two cache misses from its slot, so each stage runs ahead of the next. */
     for (size_t at = 0; at < count + LOOK_AHEAD + LOOK_AHEAD; at++) {
         size_t second = at - LOOK_AHEAD;
@@ -167,7 +191,18 @@ void lod_step_find_keys(lod_step *step)
             lod_prefetch(changes[third].key.path);
         }
     }
-    stepper->finished = stepper->changes.count;
+}
+
+void lod_step_find_keys(lod_step *step)
+{
+    lod_stepper *stepper = step->stepper;
+    while (stepper->finished < stepper->changes.count) {
+        size_t count = stepper->changes.count - stepper->finished;
+        count = count < KEYS_AT_ONCE ? count : KEYS_AT_ONCE;
+        find_keys(step->scene, stepper->changes.at + stepper->finished, count);
+        stepper->finished += count;
+        lod_meter_spend(&stepper->meter, count * KEY_WORK);
+    }
 }
 
 void lod_step_finish(lod_step *step)

@@ -14,6 +14,8 @@ struct lod_stepper {
     lod_table merging;
     lod_fast_scratch *fast;
     lod_outlook outlooks[2];
+    lod_meter meter;
+    int64_t work_left; /* before the step limit; below 0 once it is passed */
 };
 
 typedef struct lod_step {
@@ -30,8 +32,9 @@ typedef struct lod_step {
 
     /* Set by the evaluator. */
     uint64_t cost;
-    bool failed;      /* memory ran out, and its state is fit only to destroy */
-    bool reuses_keys; /* a removed root may share its key with another in the list */
+    double least_reach; /* roughly, of the roots that the view measures */
+    bool failed;        /* memory or work ran out, and its state is fit only to destroy */
+    bool reuses_keys;   /* a removed root may share its key with another in the list */
 } lod_step;
 
 /* What the last step made of a root. */
@@ -46,9 +49,10 @@ typedef struct lod_memory {
 /* An evaluator keeps whatever it likes for a view in `state`. */
 typedef struct lod_evaluator_ops {
     void *(*create)(lod_evaluator evaluator); /* NULL if memory ran out */
-    void (*destroy)(void *state);
+    void (*destroy)(void *state, lod_meter *meter);
     size_t (*memory)(const void *state);
     void (*step)(void *state, lod_step *step);
+    void (*renumber)(void *state, const lod_renumbering *slots, lod_meter *meter);
 
     /* Looks back without changing anything: begin once, then recall any slots. */
     void (*begin_recall)(const void *state, lod_step *step);
@@ -62,6 +66,23 @@ static inline const lod_evaluator_ops *lod_ops_of(lod_evaluator evaluator)
     return evaluator == LOD_EVALUATOR_REFERENCE ? &lod_scan_ops : &lod_fast_ops;
 }
 
+/* For work that counts against the view's step limit. May pause, and may set `failed`. */
+static inline void lod_step_charge(lod_step *step, size_t work)
+{
+    step->failed |= (step->stepper->work_left -= (int64_t)work) < 0;
+    lod_meter_spend(&step->stepper->meter, work);
+}
+
+/* For work that an evaluation does at most once for each root. Only a trial is charged for it. */
+static inline void lod_step_spend(lod_step *step, size_t work)
+{
+    if (step->silent) {
+        lod_step_charge(step, work);
+    } else {
+        lod_meter_spend(&step->stepper->meter, work);
+    }
+}
+
 /* Works out the frusta of the step's camera, and empties the list of changes. */
 void lod_step_begin(lod_step *step);
 
@@ -73,10 +94,10 @@ void lod_step_find_keys(lod_step *step);
 void lod_step_finish(lod_step *step);
 
 /* A root's metric, after bias and before hysteresis: over the `count` eyes listed, or over all. */
-double lod_step_measure_by(const lod_step *step, const lod_rule *rule, uint32_t slot,
+double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
                            const uint16_t *eyes, size_t count);
 
-static inline double lod_step_measure(const lod_step *step, const lod_rule *rule, uint32_t slot)
+static inline double lod_step_measure(lod_step *step, const lod_rule *rule, uint32_t slot)
 {
     return lod_step_measure_by(step, rule, slot, NULL, step->stepper->frusta.count);
 }

@@ -5,10 +5,22 @@
 #define HORIZON_HEADROOM 1.08F
 #define HORIZON_EXCESS 1.5F
 
+enum {
+    LIFT_WORK = 50,
+    TREE_WORK = 60,
+    REFRESH_WORK = 20,
+    BRANCH_WORK = 30,
+    LEAF_WORK = 15, /* for finding one that is near */
+
+    FEW_BLOCKS = 256, /* room for these is always kept */
+};
+
 void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes)
 {
     LOD_EACH_LANE (lane, watch->held & lanes) {
-        uint32_t visit = lod_fast_scratch_visit(pass->scratch, watch->block->slots[lane]);
+        uint32_t visit =
+            lod_fast_scratch_visit(pass->scratch, watch->block->slots[lane], pass->meter);
+        lod_step_spend(pass->step, LIFT_WORK);
         if (visit == LOD_NIL) {
             pass->step->failed = true;
             return;
@@ -19,6 +31,7 @@ void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes)
 
 static void evict(lod_pass *pass, lod_watch *watch, lod_lanes lanes)
 {
+    lod_step_spend(pass->step, 5);
     lod_pass_lift(pass, watch, lanes);
     lod_watch_release(watch, &pass->fast->blocks, lanes);
     watch->muted &= (lod_lanes)~lanes;
@@ -27,10 +40,8 @@ static void evict(lod_pass *pass, lod_watch *watch, lod_lanes lanes)
 
 static bool is_usable(const lod_pass *pass, const lod_tree *tree)
 {
-    lod_need need = lod_shape_is_sized(tree->class.shape)   ? LOD_NEEDS_LENS
-                    : tree->class.shape == LOD_SHAPE_SIGNAL ? LOD_NEEDS_SIGNAL
-                                                            : LOD_NEEDS_NOTHING;
-    return lod_outlook_admits(pass->step->after, tree->domain, need, tree->signal);
+    lod_step_spend(pass->step, TREE_WORK);
+    return lod_outlook_admits_tree(pass->step->after, tree);
 }
 
 static void dismiss_lists(lod_pass *pass)
@@ -50,7 +61,7 @@ static void dismiss_lists(lod_pass *pass)
         for (size_t position = 0; position < list->watches.count; position++) {
             evict(pass, &list->watches.at[position], UINT16_MAX);
         }
-        lod_watchlist_free(list);
+        lod_watchlist_free(list, pass->meter);
     }
     fast->lists.count = kept;
 }
@@ -60,20 +71,23 @@ void lod_pass_muster(lod_pass *pass)
     lod_fast *fast = pass->fast;
     const lod_index *index = &pass->scene->index;
     dismiss_lists(pass);
-    if (!lod_table_reserve(&fast->list_of, lod_pool_count(&index->trees))) {
+    if (!lod_table_reserve_metered(&fast->list_of, lod_pool_count(&index->trees), pass->meter)) {
         pass->step->failed = true;
         return;
     }
     for (uint32_t at = 0; at < fast->lists.count; at++) {
         lod_table_insert(&fast->list_of, lod_hash_handle(fast->lists.at[at].tree), at);
+        lod_step_spend(pass->step, 20);
     }
     fast->has_sized = false;
+    int least_octave = INT8_MAX;
     LOD_POOL_EACH (handle, &index->trees) {
         const lod_tree *tree = lod_index_tree(index, handle);
         if (!is_usable(pass, tree)) {
             continue;
         }
         fast->has_sized |= lod_shape_is_sized(tree->class.shape);
+        least_octave = tree->class.octave < least_octave ? tree->class.octave : least_octave;
         if (lod_table_get(&fast->list_of, handle) != LOD_NIL) {
             continue;
         }
@@ -84,6 +98,10 @@ void lod_pass_muster(lod_pass *pass)
         lod_table_insert(&fast->list_of, lod_hash_handle(handle), (uint32_t)fast->lists.count);
         lod_watchlist_init(&fast->lists.at[fast->lists.count++], index, handle);
     }
+    fast->least_reach = ldexp(1, least_octave);
+    if (fast->lists.capacity > 4 * fast->lists.count + LOD_LANES) {
+        lod_array_shrink(&fast->lists, fast->lists.count, pass->meter);
+    }
 }
 
 /* Takes in what edits have done to a watched leaf. It may remove the watch. */
@@ -91,6 +109,7 @@ static void refresh(lod_pass *pass, lod_watchlist *list, uint32_t position)
 {
     lod_watch *watch = &list->watches.at[position];
     const lod_leaf_slot *slot = &pass->scene->index.leaves.at[watch->handle];
+    lod_step_spend(pass->step, REFRESH_WORK);
     if (slot->stamp <= pass->step->seen) {
         return;
     }
@@ -151,14 +170,17 @@ static void search_branch(search *job, uint32_t handle)
             lod_prefetch(&index->leaves.at[branch->child[at]]);
         }
     }
-    LOD_EACH_LANE (at, near) {
+    lod_step *step = job->pass->step;
+    lod_step_charge(step, BRANCH_WORK + LEAF_WORK * (size_t)__builtin_popcount(near));
+    LOD_EACH_LANE (at, step->failed ? 0U : near) {
         if (branch->height > 1) {
             search_branch(job, branch->child[at]);
             continue;
         }
-        uint32_t position = lod_watchlist_add(job->list, index, branch->child[at]);
+        uint32_t position =
+            lod_watchlist_add(job->list, index, branch->child[at], job->pass->meter);
         if (position == LOD_NIL) {
-            job->pass->step->failed = true;
+            step->failed = true;
         } else {
             job->list->watches.at[position].is_wanted |= job->since == 0;
         }
@@ -179,7 +201,23 @@ static float search_tree(search job)
 static void survey_all(lod_pass *pass, lod_watchlist *list)
 {
     list->travel_left = search_tree((search){pass, list});
-    lod_watchlist_sift(list);
+    lod_watchlist_sift(list, pass->meter);
+}
+
+void lod_pass_shed(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    if (fast->blocks.capacity <= 4 * fast->blocks.used + FEW_BLOCKS) {
+        return;
+    }
+    lod_blocks old = fast->blocks;
+    fast->blocks = (lod_blocks){0};
+    for (size_t at = 0; at < fast->lists.count && !pass->step->failed; at++) {
+        survey_all(pass, &fast->lists.at[at]);
+        pass->step->failed |=
+            !lod_watchlist_move_blocks(&fast->lists.at[at], &fast->blocks, pass->meter);
+    }
+    lod_blocks_free(&old, pass->meter);
 }
 
 static bool adjust(float *used, float needed)

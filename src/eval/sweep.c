@@ -31,9 +31,11 @@ static size_t count_overridden(const lod_step *step, size_t enough)
     const lod_paths *paths = &step->scene->paths;
     size_t count = 0;
     for (size_t at = 0; at < overrides->waiting.count; at++) {
+        lod_meter_spend(&step->stepper->meter, 100);
         uint32_t top = lod_overrides_changed_node(overrides, at, paths);
         for (uint32_t node = top; node != LOD_NIL && count < enough; count++) {
             node = lod_paths_walk(paths, top, node, true);
+            lod_meter_spend(&step->stepper->meter, 20);
         }
     }
     return count;
@@ -120,7 +122,8 @@ void lod_pass_sweep(lod_pass *pass)
     const lod_scene *scene = pass->scene;
     size_t count = is_silent(step) ? 0 : scene->roots.count;
     run like = {.above = LOD_NIL};
-    for (uint32_t slot = 0; slot < count; slot++) {
+    for (uint32_t slot = 0; slot < count && !step->failed; slot++) {
+        lod_step_spend(step, 8);
         const lod_record *root = &scene->roots.at[slot];
         bool edited = step->before != NULL && lod_scene_edited_since(scene, slot, step->seen);
         if ((!edited && (root->facts.kind == LOD_NIL || root->facts.parent != LOD_NIL)) ||

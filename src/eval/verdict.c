@@ -3,14 +3,15 @@
 #define UNRANKED SIZE_MAX
 
 void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_view_options *options,
-                      const lod_shot *shot, const lod_overrides *overrides, lod_tense tense)
+                      const lod_shot *shot, const lod_overrides *overrides, lod_tense tense,
+                      lod_meter *meter)
 {
     /* Field by field, since the tables are too large to clear on every step. */
     outlook->scene = scene;
     outlook->options = options;
     outlook->shot = shot;
     outlook->overrides = lod_pool_count(&overrides->pool) > 0 ? overrides : NULL;
-
+    outlook->meter = outlook->heritage.meter = meter;
     outlook->known = 0;
     lod_overrides_inherit(overrides, tense, &scene->paths, &outlook->heritage);
 }
@@ -35,9 +36,13 @@ static bool is_usable(const lod_shot *shot, lod_need need, lod_text signal)
            (need == LOD_NEEDS_SIGNAL && lod_shot_signal(shot, signal) != NULL);
 }
 
-bool lod_outlook_admits(const lod_outlook *outlook, lod_text domain, lod_need need, lod_text signal)
+bool lod_outlook_admits_tree(const lod_outlook *outlook, const lod_tree *tree)
 {
-    return rank_of(outlook->options, domain) != UNRANKED && is_usable(outlook->shot, need, signal);
+    lod_need need = lod_shape_is_sized(tree->class.shape)   ? LOD_NEEDS_LENS
+                    : tree->class.shape == LOD_SHAPE_SIGNAL ? LOD_NEEDS_SIGNAL
+                                                            : LOD_NEEDS_NOTHING;
+    return rank_of(outlook->options, tree->domain) != UNRANKED &&
+           is_usable(outlook->shot, need, tree->signal);
 }
 
 static lod_verdict without_override(const lod_outlook *outlook, const lod_kind *kind)
@@ -100,6 +105,8 @@ void lod_outlook_learn(lod_outlook *outlook, uint32_t kind)
 {
     size_t at = kind % LOD_VERDICTS_KEPT;
     const lod_kind *facts = lod_kind_get(&outlook->scene->kinds, kind);
+    size_t names = outlook->options->domain_count + outlook->shot->signals.count;
+    lod_meter_spend(outlook->meter, 40 + facts->choice_count * names * 8);
     outlook->known |= (uint64_t)1 << at;
     outlook->kinds[at] = kind;
     outlook->unoverridden[at] = without_override(outlook, facts);

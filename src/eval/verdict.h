@@ -28,6 +28,7 @@ typedef struct lod_outlook {
     const lod_view_options *options;
     const lod_shot *shot;
     const lod_overrides *overrides; /* NULL if the view has none, in either tense */
+    lod_meter *meter;
 
     uint64_t known; /* a bit for each of the below */
     uint32_t kinds[LOD_VERDICTS_KEPT];
@@ -38,11 +39,11 @@ typedef struct lod_outlook {
 } lod_outlook;
 
 void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_view_options *options,
-                      const lod_shot *shot, const lod_overrides *overrides, lod_tense tense);
+                      const lod_shot *shot, const lod_overrides *overrides, lod_tense tense,
+                      lod_meter *meter);
 
-/* Whether a heuristic with this domain and need could decide for the view. */
-bool lod_outlook_admits(const lod_outlook *outlook, lod_text domain, lod_need need,
-                        lod_text signal);
+/* Whether the heuristics in a tree could decide for the view. */
+bool lod_outlook_admits_tree(const lod_outlook *outlook, const lod_tree *tree);
 
 /* The view's own override at a node, if it comes before the scene's. Else `path_size` is 0. */
 lod_inherited lod_outlook_override(lod_outlook *outlook, uint32_t kind, uint32_t node);

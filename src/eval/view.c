@@ -2,6 +2,15 @@
 
 #include "eval/options.h"
 
+#include <inttypes.h>
+
+static void renumber(lod_witness *witness, const lod_renumbering *slots, lod_meter *meter)
+{
+    lod_view *view = LOD_OWNER(witness, lod_view, witness);
+    lod_ops_of(view->evaluator)->renumber(view->state, slots, meter);
+    lod_budget_renumber(&view->budget, view->evaluator, slots, meter);
+}
+
 lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_evaluator evaluator,
                          lod_view **view, lod_error *error)
 {
@@ -20,18 +29,20 @@ lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_
     made->scene = scene;
     made->evaluator = evaluator;
     made->stepped_options = made->options;
-    lod_overrides_init(&made->overrides);
+    made->step_limit = INT64_MAX;
+    made->witness.renumber = renumber;
+    lod_overrides_init(&made->overrides, &made->meter);
     lod_history_attach(scene, &made->witness);
     *view = made;
     return LOD_OK;
 }
 
-static void forget(lod_view *view)
+static void forget(lod_view *view, lod_meter *meter)
 {
     if (view->state != NULL) {
-        lod_ops_of(view->evaluator)->destroy(view->state);
+        lod_ops_of(view->evaluator)->destroy(view->state, meter);
     }
-    lod_budget_clear(&view->budget, view->evaluator);
+    lod_budget_clear(&view->budget, view->evaluator, meter);
     view->state = NULL;
     view->witness.seen = 0;
 }
@@ -44,16 +55,35 @@ static void settle_options(lod_view *view)
     }
 }
 
+void lod_view_set_pause(lod_view *view, lod_pause pause)
+{
+    view->meter.pause = pause;
+}
+
+void lod_view_set_step_limit(lod_view *view, uint64_t work)
+{
+    view->step_limit = work < INT64_MAX ? (int64_t)work : INT64_MAX;
+}
+
+void lod_view_clear(lod_view *view)
+{
+    lod_meter_start(&view->meter, true);
+    forget(view, &view->meter);
+    lod_overrides_free(&view->overrides);
+    lod_overrides_init(&view->overrides, &view->meter);
+    lod_shot_free(&view->shots[0]);
+    lod_shot_free(&view->shots[1]);
+    view->shot = NULL;
+}
+
 void lod_view_close(lod_view *view)
 {
     if (view == NULL) {
         return;
     }
-    forget(view);
+    lod_view_set_pause(view, (lod_pause){0});
+    lod_view_clear(view);
     lod_history_detach(view->scene, &view->witness);
-    lod_overrides_free(&view->overrides);
-    lod_shot_free(&view->shots[0]);
-    lod_shot_free(&view->shots[1]);
     settle_options(view);
     lod_free(view->options);
     lod_free(view);
@@ -61,7 +91,7 @@ void lod_view_close(lod_view *view)
 
 void lod_view_switch_scene(lod_view *view, lod_scene *scene)
 {
-    forget(view);
+    forget(view, NULL);
     lod_history_detach(view->scene, &view->witness);
     lod_history_attach(scene, &view->witness);
     view->scene = scene;
@@ -88,6 +118,7 @@ const lod_view_options *lod_view_get_options(const lod_view *view)
 lod_status lod_view_override(lod_view *view, const lod_override *overrides, size_t count,
                              lod_error *error)
 {
+    lod_meter_start(&view->meter, true);
     return lod_overrides_edit(&view->overrides, overrides, count, &view->scene->limits, error);
 }
 
@@ -115,9 +146,13 @@ void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper
 {
     lod_outlook *before = &stepper->outlooks[LOD_BEFORE];
     lod_outlook *after = &stepper->outlooks[LOD_AFTER];
+    stepper->meter.pause = view->meter.pause;
+    lod_meter_start(&stepper->meter, true);
+    stepper->work_left = INT64_MAX;
     lod_outlook_init(before, view->scene, view->stepped_options, view->shot, &view->overrides,
-                     LOD_BEFORE);
-    lod_outlook_init(after, view->scene, view->options, shot, &view->overrides, LOD_AFTER);
+                     LOD_BEFORE, &stepper->meter);
+    lod_outlook_init(after, view->scene, view->options, shot, &view->overrides, LOD_AFTER,
+                     &stepper->meter);
     *step = (lod_step){
         .scene = view->scene,
         .stepper = stepper,
@@ -164,7 +199,7 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
         step_within_budget(view, step, changes);
     } else {
         if (step->afresh) {
-            lod_budget_clear(&view->budget, view->evaluator);
+            lod_budget_clear(&view->budget, view->evaluator, &step->stepper->meter);
         }
         ops->step(view->state, step);
     }
@@ -174,17 +209,30 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
     }
 }
 
+/* The camera goes too, or taking in the next edit would repeat the same step. */
+static lod_status refuse_work(lod_view *view, lod_error *error)
+{
+    view->shot = NULL;
+    lod_fail(error, LOD_LIMIT,
+             "the step is past the limit of %" PRId64
+             " units of work: use fewer cameras, a lower bias or no budget",
+             view->step_limit);
+    error->limit = "step_work";
+    return LOD_LIMIT;
+}
+
 lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
                          lod_changes *changes, lod_error *error)
 {
     lod_shot *shot = view->shot;
+    lod_meter_start(&view->meter, true);
     if (camera != NULL) {
         if (lod_camera_check(camera, error)) {
             return error->status;
         }
         shot = &view->shots[shot == &view->shots[0]];
         if (!lod_shot_take(shot, camera)) {
-            forget(view);
+            forget(view, &view->meter);
             return lod_fail_memory(error);
         }
     } else if (shot == NULL) {
@@ -192,19 +240,25 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
     }
 
     if (!lod_view_remembers(view)) {
-        forget(view);
+        forget(view, &view->meter);
     }
     lod_step step;
     lod_view_begin_step(view, shot, stepper, &step);
+    stepper->work_left = view->step_limit;
     step.afresh |= camera != NULL && camera->cut;
     evaluate(view, &step, &view->last);
     view->shot = shot;
     view->witness.seen = lod_index_see(&view->scene->index);
+    view->least_reach = step.least_reach;
+    view->edited_roots = view->scene->edited_roots;
+    view->moved_roots = view->scene->moved_roots;
     settle_options(view);
-    lod_overrides_settle(&view->overrides);
+    if (view->overrides.waiting.count > 0) {
+        lod_overrides_settle(&view->overrides);
+    }
     if (step.failed) {
-        forget(view);
-        return lod_fail_memory(error);
+        forget(view, &view->meter);
+        return stepper->work_left < 0 ? refuse_work(view, error) : lod_fail_memory(error);
     }
     *changes = view->last;
     changes->list = stepper->changes.at;

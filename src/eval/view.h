@@ -16,6 +16,12 @@ struct lod_view {
     lod_shot shots[2];
     lod_overrides overrides;
     lod_budget budget;
+    lod_meter meter; /* holds the pause, and serves the overrides; steps use their stepper's */
+    int64_t step_limit;
+
+    /* As of the last step, for estimates. */
+    double least_reach;
+    uint64_t edited_roots, moved_roots;
 };
 
 static inline bool lod_view_remembers(const lod_view *view)

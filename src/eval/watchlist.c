@@ -8,6 +8,9 @@ enum {
 
     /* A clock this many times a step's length is set back, before floats lose sight of steps. */
     REWIND_AT = 4096,
+
+    FEW_WATCHES = 256, /* room for these is always kept */
+    WATCH_WORK = 15,
 };
 
 static void give_block(lod_blocks *blocks, lod_block *block)
@@ -19,6 +22,7 @@ static void give_block(lod_blocks *blocks, lod_block *block)
 static lod_block *take_block(lod_blocks *blocks)
 {
     lod_block *block = blocks->free;
+    blocks->used++;
     if (block != NULL) {
         blocks->free = block->next_free;
         return block;
@@ -38,10 +42,11 @@ static lod_block *take_block(lod_blocks *blocks)
     return chunk;
 }
 
-void lod_blocks_free(lod_blocks *blocks)
+void lod_blocks_free(lod_blocks *blocks, lod_meter *meter)
 {
     for (size_t at = 0; at < blocks->chunks.count; at++) {
         lod_free(blocks->chunks.at[at]);
+        lod_meter_spend(meter, 500);
     }
     lod_array_free(&blocks->chunks);
 }
@@ -69,6 +74,7 @@ void lod_watch_release(lod_watch *watch, lod_blocks *blocks, lod_lanes lanes)
     watch->held &= (lod_lanes)~lanes;
     if (watch->held == 0 && watch->block != NULL) {
         give_block(blocks, watch->block);
+        blocks->used--;
         watch->block = NULL;
     }
 }
@@ -86,11 +92,12 @@ void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tr
     };
 }
 
-void lod_watchlist_free(lod_watchlist *list)
+void lod_watchlist_free(lod_watchlist *list, lod_meter *meter)
 {
-    lod_array_free(&list->wakes);
-    lod_array_free(&list->watches);
-    lod_table_free(&list->positions);
+    lod_array_release(&list->wakes, meter);
+    lod_array_release(&list->watches, meter);
+    lod_table_release(&list->positions, meter);
+    lod_meter_spend(meter, 60);
 }
 
 size_t lod_watchlist_memory(const lod_watchlist *list)
@@ -99,14 +106,15 @@ size_t lod_watchlist_memory(const lod_watchlist *list)
            lod_table_memory(&list->positions);
 }
 
-uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t leaf)
+uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t leaf,
+                           lod_meter *meter)
 {
     uint32_t position = lod_table_get(&list->positions, leaf);
     if (position != LOD_NIL) {
         return position;
     }
     if (!lod_array_reserve(&list->wakes, 1 + LOD_LANES) || !lod_array_reserve(&list->watches, 1) ||
-        !lod_table_reserve(&list->positions, 1)) {
+        !lod_table_reserve_metered(&list->positions, 1, meter)) {
         return LOD_NIL;
     }
     const lod_leaf_slot *slot = &index->leaves.at[leaf];
@@ -133,12 +141,13 @@ void lod_watchlist_remove(lod_watchlist *list, uint32_t position)
     }
 }
 
-void lod_watchlist_sift(lod_watchlist *list)
+void lod_watchlist_sift(lod_watchlist *list, lod_meter *meter)
 {
     uint32_t kept = 0;
-    lod_table_wipe(&list->positions);
+    lod_table_wipe(&list->positions, meter);
     for (size_t at = 0; at < list->watches.count; at++) {
         lod_watch watch = list->watches.at[at];
+        lod_meter_spend(meter, WATCH_WORK);
         if (watch.is_wanted || watch.held != 0) {
             watch.is_wanted = false;
             lod_table_insert(&list->positions, lod_hash_handle(watch.handle), kept);
@@ -147,6 +156,40 @@ void lod_watchlist_sift(lod_watchlist *list)
         }
     }
     list->watches.count = list->wakes.count = kept;
+    size_t wanted = 2 * (size_t)kept + FEW_WATCHES;
+    if (list->watches.capacity > 2 * wanted) {
+        lod_array_shrink(&list->watches, wanted, meter);
+        lod_array_shrink(&list->wakes, wanted + LOD_LANES, meter);
+        lod_table_trim(&list->positions, meter);
+    }
+}
+
+bool lod_watchlist_move_blocks(lod_watchlist *list, lod_blocks *to, lod_meter *meter)
+{
+    for (size_t at = 0; at < list->watches.count; at++) {
+        lod_watch *watch = &list->watches.at[at];
+        if (watch->block != NULL) {
+            lod_block *block = take_block(to);
+            if (block == NULL) {
+                return false;
+            }
+            *block = *watch->block;
+            watch->block = block;
+        }
+        lod_meter_spend(meter, 60);
+    }
+    return true;
+}
+
+void lod_watchlist_renumber(lod_watchlist *list, const lod_renumbering *slots, lod_meter *meter)
+{
+    for (size_t at = 0; at < list->watches.count; at++) {
+        const lod_watch *watch = &list->watches.at[at];
+        LOD_EACH_LANE (lane, watch->held) {
+            watch->block->slots[lane] = lod_renumbered(slots, watch->block->slots[lane]);
+        }
+        lod_meter_spend(meter, 150);
+    }
 }
 
 float lod_watchlist_advance(lod_watchlist *list, double time)

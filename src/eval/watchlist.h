@@ -20,10 +20,10 @@ typedef union lod_block {
 typedef struct lod_blocks {
     LOD_ARRAY(lod_block *) chunks;
     lod_block *free;
-    size_t capacity;
+    size_t used, capacity;
 } lod_blocks;
 
-void lod_blocks_free(lod_blocks *blocks);
+void lod_blocks_free(lod_blocks *blocks, lod_meter *meter);
 size_t lod_blocks_memory(const lod_blocks *blocks);
 
 typedef struct lod_watch {
@@ -56,17 +56,24 @@ typedef struct lod_watchlist {
 void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tree);
 
 /* Release all that it holds first, or free the blocks too. */
-void lod_watchlist_free(lod_watchlist *list);
+void lod_watchlist_free(lod_watchlist *list, lod_meter *meter);
 size_t lod_watchlist_memory(const lod_watchlist *list);
 
 /* The position of a leaf's watch, added and due if it had none. LOD_NIL if memory ran out. */
-uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t leaf);
+uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t leaf,
+                           lod_meter *meter);
 
 /* It must hold nothing. The last watch takes its position. */
 void lod_watchlist_remove(lod_watchlist *list, uint32_t position);
 
-/* Removes the watches that hold nothing and are not marked as wanted, and clears the marks. */
-void lod_watchlist_sift(lod_watchlist *list);
+/* Removes the watches that hold nothing and are not marked as wanted, and clears the marks. If few
+ * are left, it gives back the room. */
+void lod_watchlist_sift(lod_watchlist *list, lod_meter *meter);
+
+/* Moves the list's blocks to another store. False, with only some moved, if memory ran out. */
+bool lod_watchlist_move_blocks(lod_watchlist *list, lod_blocks *to, lod_meter *meter);
+
+void lod_watchlist_renumber(lod_watchlist *list, const lod_renumbering *slots, lod_meter *meter);
 
 static inline void lod_watchlist_wake(lod_watchlist *list, uint32_t position)
 {

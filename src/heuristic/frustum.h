@@ -32,4 +32,12 @@ static inline bool lod_frustum_has_lens(const lod_frustum *frustum)
     return frustum->eye.lens.type != LOD_LENS_NONE;
 }
 
+static inline bool lod_lens_equal(const lod_lens *a, const lod_lens *b)
+{
+    return a->type == b->type &&
+           (a->type == LOD_LENS_NONE ||
+            (a->left == b->left && a->bottom == b->bottom && a->right == b->right &&
+             a->top == b->top && a->near == b->near && a->far == b->far));
+}
+
 #endif

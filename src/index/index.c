@@ -10,13 +10,14 @@ void lod_index_init(lod_index *index)
     *index = (lod_index){.now = 1, .trees.note_size = sizeof(lod_tree)};
 }
 
-void lod_index_free(lod_index *index)
+void lod_index_free(lod_index *index, lod_meter *meter)
 {
-    lod_slab_free(&index->slab);
+    lod_slab_free(&index->slab, meter);
+    index->trees.meter = meter;
     lod_pool_free(&index->trees);
-    lod_array_free(&index->leaves);
-    lod_array_free(&index->branches);
-    lod_array_free(&index->places);
+    lod_array_release(&index->leaves, meter);
+    lod_array_release(&index->branches, meter);
+    lod_array_release(&index->places, meter);
 }
 
 size_t lod_index_memory(const lod_index *index)
@@ -81,21 +82,11 @@ static uint32_t find_room(lod_index *index, const route *found)
                : lod_tree_make_room(index, lod_index_tree(index, found->tree), found->key);
 }
 
-static bool make_place(lod_index *index, uint32_t entry)
-{
-    while (index->places.count <= entry) {
-        if (!lod_array_push(&index->places, LOD_NIL)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count)
 {
     route routes[LOD_MOST_ARRIVALS];
     size_t begun = 0;
-    while (begun < count && make_place(index, arrivals[begun].entry) &&
+    while (begun < count && lod_index_make_place(index, arrivals[begun].entry, NULL) &&
            (routes[begun] = begin_route(index, &arrivals[begun].target)).tree != LOD_NIL) {
         begun++;
     }

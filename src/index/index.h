@@ -119,7 +119,8 @@ typedef struct lod_index {
     uint64_t now;
     atomic_bool was_seen;
     uint64_t roster_stamp; /* of the last tree to come or go */
-    lod_pool trees;        /* keyed by class, domain and signal; a reference for each target */
+    uint64_t packed_at;
+    lod_pool trees; /* keyed by class, domain and signal; a reference for each target */
     LOD_SLOTS(lod_leaf_slot) leaves;
     LOD_SLOTS(lod_branch *) branches;
     LOD_ARRAY(uint32_t) places;    /* of each entry: its leaf times 16, plus its lane */
@@ -134,7 +135,7 @@ typedef struct lod_arrival {
 } lod_arrival;
 
 void lod_index_init(lod_index *index);
-void lod_index_free(lod_index *index);
+void lod_index_free(lod_index *index, lod_meter *meter);
 size_t lod_index_memory(const lod_index *index); /* in use, less the places */
 
 /* Call before each batch of changes, so that views can tell them from what they have seen. */
@@ -174,6 +175,12 @@ void lod_index_publish(lod_index *index, uint32_t entry, lod_role role);
 void lod_index_remove(lod_index *index, uint32_t entry);
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
 
+/* Copies all trees into as little memory as they need, with new numbers for their entries and
+ * roots. To a view, every tree is then a new one. False, with nothing changed, if memory ran out.
+ */
+bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_renumbering *roots,
+                    lod_meter *meter);
+
 /* LOD_NIL if the entry is not in the index. */
 static inline uint32_t lod_index_place(const lod_index *index, uint32_t entry)
 {
@@ -193,6 +200,12 @@ static inline lod_branch *lod_index_branch(const lod_index *index, uint32_t bran
 static inline lod_tree *lod_index_tree(const lod_index *index, uint32_t tree)
 {
     return lod_pool_note(&index->trees, tree);
+}
+
+/* Its targets, live or not. */
+static inline size_t lod_index_tree_size(const lod_index *index, uint32_t tree)
+{
+    return index->trees.entries.at[tree].references;
 }
 
 /* The lanes placed after `seen`. Stamps wrap there, so it may name more, but never fewer. */

@@ -11,6 +11,14 @@ _Static_assert(sizeof(lod_leaf) / LOD_LINE + LOD_MAX_GEOMETRY + 2 * (size_t)LOD_
                    LOD_SLAB_MOST_LINES,
                "the widest leaf must fit a block");
 
+void lod_leaf_stamp_as_new(lod_leaf *leaf, uint64_t now)
+{
+    leaf->shuffled = now;
+    for (size_t lane = 0; lane < LOD_LANES; lane++) {
+        leaf->placed[lane] = (uint32_t)now;
+    }
+}
+
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
 {
     lod_leaf *leaf =
@@ -23,11 +31,7 @@ uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
     leaf->tree = tree;
     leaf->parent = LOD_NIL;
     leaf->last = LOD_CURVE_END;
-    /* A view may still remember an earlier leaf by this handle. */
-    leaf->shuffled = index->now;
-    for (size_t lane = 0; lane < LOD_LANES; lane++) {
-        leaf->placed[lane] = (uint32_t)index->now;
-    }
+    lod_leaf_stamp_as_new(leaf, index->now);
     uint32_t handle = lod_slots_take(&index->leaves);
     index->leaves.at[handle] = (lod_leaf_slot){.leaf = leaf, .jolted = index->now, .tree = tree};
     return handle;

@@ -38,9 +38,24 @@ static inline void lod_leaf_set_role(lod_leaf *leaf, unsigned lane, lod_role rol
     lod_lanes_set(&leaf->rests_hidden, lane, role.rests_hidden);
 }
 
+/* Makes room to note where an entry is. False if memory ran out. */
+static inline bool lod_index_make_place(lod_index *index, uint32_t entry, lod_meter *meter)
+{
+    while (index->places.count <= entry) {
+        if (!lod_array_push(&index->places, LOD_NIL)) {
+            return false;
+        }
+        lod_meter_spend(meter, 2);
+    }
+    return true;
+}
+
 /* An empty leaf with no parent, covering the whole curve. LOD_NIL if memory ran out. */
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree);
 void lod_leaf_destroy(lod_index *index, uint32_t handle);
+
+/* Marks every lane as placed now, since a view may remember an earlier leaf by the same handle. */
+void lod_leaf_stamp_as_new(lod_leaf *leaf, uint64_t now);
 
 /* Stamps a lane, its leaf and the branches above, so that views forget what they knew of it. */
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane);

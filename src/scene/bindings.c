@@ -1,8 +1,18 @@
 #include "scene/bindings.h"
 
+/* The work for one binding. */
+enum {
+    CREATE_WORK = 40,
+    INSERT_WORK = 500,
+    PUBLISH_WORK = 60,
+    MOVE_WORK = 500,
+    DESTROY_WORK = 400,
+};
+
 bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t count, uint32_t *list)
 {
     *list = LOD_NIL;
+    lod_meter_spend(&scene->meter, count * CREATE_WORK);
     if (!lod_array_reserve(&scene->bindings, count)) {
         return false;
     }
@@ -29,6 +39,7 @@ void lod_bindings_destroy(lod_scene *scene, uint32_t list)
         binding->name = LOD_NIL;
         lod_slots_give(&scene->bindings, list);
         list = next;
+        lod_meter_spend(&scene->meter, DESTROY_WORK);
     }
 }
 
@@ -36,6 +47,7 @@ bool lod_arrivals_flush(lod_scene *scene, lod_arrivals *waiting)
 {
     size_t count = waiting->count;
     waiting->count = 0;
+    lod_meter_spend(&scene->meter, count * INSERT_WORK);
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
@@ -67,6 +79,7 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
         lod_index_publish(
             &scene->index, handle,
             (lod_role){true, !root->facts.is_parent, simple, rests_last && !kind->nested});
+        lod_meter_spend(&scene->meter, PUBLISH_WORK);
     }
 }
 
@@ -81,5 +94,6 @@ void lod_bindings_move(lod_scene *scene, uint32_t slot)
             target.class.mobile = true;
             lod_index_move(&scene->index, handle, &target);
         }
+        lod_meter_spend(&scene->meter, MOVE_WORK);
     }
 }

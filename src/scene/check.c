@@ -52,7 +52,7 @@ lod_status lod_check_path(lod_text path, const lod_limits *limits, lod_error *er
 }
 
 /* The first name that an earlier one equals, `count` if none, or SIZE_MAX if memory ran out. */
-static size_t first_repeat(const lod_text *names, size_t count)
+static size_t first_repeat(const lod_text *names, size_t count, lod_meter *meter)
 {
     size_t at = 0;
     if (count <= FEW_ITEMS) {
@@ -65,7 +65,7 @@ static size_t first_repeat(const lod_text *names, size_t count)
         }
         return count;
     }
-    lod_pool seen = {0};
+    lod_pool seen = {.meter = meter};
     uint32_t handle = 0;
     while (at < count && (handle = lod_pool_intern(&seen, names[at])) == at) {
         at++;
@@ -74,10 +74,12 @@ static size_t first_repeat(const lod_text *names, size_t count)
     return handle == LOD_NIL ? SIZE_MAX : at;
 }
 
-static lod_status check_item_names(const lod_root *root, const lod_limits *limits, lod_error *error)
+static lod_status check_item_names(const lod_root *root, const lod_limits *limits, lod_meter *meter,
+                                   lod_error *error)
 {
     for (size_t at = 0; at < root->item_count; at++) {
         lod_text name = root->item_names[at];
+        lod_meter_spend(meter, 20 + name.size / 8);
         if (name.size == 0 || memchr(name.data, '/', name.size) != NULL) {
             refuse(error, "", "an item's name is one path component: not empty, and without /");
             return lod_error_within(error, "items[%zu]", at);
@@ -86,7 +88,7 @@ static lod_status check_item_names(const lod_root *root, const lod_limits *limit
             return lod_error_within(error, "items[%zu]", at);
         }
     }
-    size_t repeat = first_repeat(root->item_names, root->item_count);
+    size_t repeat = first_repeat(root->item_names, root->item_count, meter);
     if (repeat == SIZE_MAX) {
         return lod_fail_memory(error);
     }
@@ -111,7 +113,8 @@ static lod_status check_costs(const lod_root *root, lod_error *error)
     return LOD_OK;
 }
 
-lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_error *error)
+lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_meter *meter,
+                          lod_error *error)
 {
     if (lod_check_path(root->path, limits, error)) {
         return lod_error_within(error, "path");
@@ -124,7 +127,7 @@ lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_er
                         "heuristics", "heuristics", error) ||
         lod_check_limit(root->data.size, LOD_LIMIT_OF(*limits, data_size), "bytes", "data",
                         error) ||
-        (root->item_names != NULL && check_item_names(root, limits, error)) ||
+        (root->item_names != NULL && check_item_names(root, limits, meter, error)) ||
         (root->costs != NULL && check_costs(root, error))) {
         return error->status;
     }

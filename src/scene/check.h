@@ -2,6 +2,8 @@
 #ifndef LOD_SCENE_CHECK_H
 #define LOD_SCENE_CHECK_H
 
+#include "base/meter.h"
+
 #include <lod/scene.h>
 
 typedef struct lod_limit {
@@ -19,7 +21,8 @@ lod_status lod_check_limit(size_t count, lod_limit limit, const char *unit, cons
 lod_status lod_check_path(lod_text path, const lod_limits *limits, lod_error *error);
 
 /* Leaves the root's heuristics to lod_rules_intern(). */
-lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_error *error);
+lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_meter *meter,
+                          lod_error *error);
 
 /* Its place begins with `overrides` and the path. */
 lod_status lod_check_override(const lod_override *override, const lod_limits *limits,

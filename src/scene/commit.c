@@ -8,21 +8,7 @@ enum {
 
 bool lod_plan_is_empty(const lod_plan *plan)
 {
-    const lod_scene *scene = plan->scene;
-    bool empty = !plan->has_meta;
-    for (size_t at = 0; empty && at < plan->drafts.count; at++) {
-        empty = plan->drafts.at[at].action == LOD_LEAVE;
-    }
-    for (size_t at = 0; empty && at < plan->names.count; at++) {
-        const lod_name *name = lod_pool_note(&scene->names, plan->names.at[at]);
-        empty = name->rule == name->next_rule;
-    }
-    for (size_t at = 0; empty && at < plan->overrides.count; at++) {
-        const lod_scene_override *override =
-            lod_pool_note(&scene->overrides, plan->overrides.at[at]);
-        empty = lod_setting_equal(override->now, override->next);
-    }
-    return empty;
+    return plan->is_empty;
 }
 
 /* A definition holds a reference to its name, so the plan's passes to it or goes. */
@@ -160,12 +146,14 @@ static void mark_parent(lod_scene *scene, const lod_draft *draft)
     }
 }
 
-static void begin_settling(const lod_plan *plan)
+static void begin_settling(const lod_plan *plan, bool commit)
 {
+    lod_meter_start(&plan->scene->meter, !commit);
+    lod_index_continue(&plan->scene->index);
     for (size_t at = 0; at < plan->drafts.count; at++) {
         plan->scene->paths.nodes.at[plan->drafts.at[at].next.node].draft = LOD_NIL;
+        lod_plan_spend(plan, 15);
     }
-    lod_index_continue(&plan->scene->index);
 }
 
 static void end_settling(lod_plan *plan, bool commit)
@@ -173,41 +161,49 @@ static void end_settling(lod_plan *plan, bool commit)
     lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->names.count; at++) {
         settle_name(scene, plan->names.at[at], commit);
+        lod_plan_spend(plan, 200);
     }
     for (size_t at = 0; at < plan->overrides.count; at++) {
         settle_override(scene, plan->overrides.at[at], commit);
+        lod_plan_spend(plan, 200);
     }
-    lod_history_prune(scene);
-    scene->has_plan = false;
-
-    lod_array_free(&plan->scratch);
-    lod_array_free(&plan->meta);
-    lod_array_free(&plan->overrides);
-    lod_array_free(&plan->names);
-    lod_array_free(&plan->placements);
-    lod_array_free(&plan->drafts);
+    if (commit) {
+        lod_history_prune(scene);
+    }
+    lod_meter *meter = &scene->meter;
+    lod_array_release(&plan->scratch, meter);
+    lod_array_release(&plan->meta, meter);
+    lod_array_release(&plan->overrides, meter);
+    lod_array_release(&plan->names, meter);
+    lod_array_release(&plan->placements, meter);
+    lod_array_release(&plan->drafts, meter);
     lod_free(plan);
+    scene->is_busy = false;
 }
 
 void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
 {
     static const lod_listener deaf;
     lod_scene *scene = plan->scene;
-    begin_settling(plan);
-    if (!lod_plan_is_empty(plan)) {
+    begin_settling(plan, true);
+    if (!plan->is_empty) {
         scene->edited_at = scene->index.now;
     }
     for (size_t at = 0; at < plan->placements.count; at++) {
         scene->transforms.at[plan->placements.at[at].slot] = plan->placements.at[at].transform;
+        lod_plan_spend(plan, 50);
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
         if (at + LOOK_AHEAD < plan->drafts.count) {
             lod_index_prefetch(&scene->index, plan->drafts.at[at + LOOK_AHEAD].next.bindings);
         }
         commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &deaf : listener);
+        lod_plan_spend(plan, 150);
+        scene->edited_roots += plan->drafts.at[at].action != LOD_LEAVE;
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
         mark_parent(scene, &plan->drafts.at[at]);
+        lod_plan_spend(plan, 10);
     }
     if (plan->has_meta) {
         lod_bytes old = scene->meta;
@@ -222,9 +218,10 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
 
 void lod_plan_discard(lod_plan *plan)
 {
-    begin_settling(plan);
+    begin_settling(plan, false);
     for (size_t at = 0; at < plan->drafts.count; at++) {
         discard_draft(plan->scene, &plan->drafts.at[at]);
+        lod_plan_spend(plan, 100);
     }
     end_settling(plan, false);
 }

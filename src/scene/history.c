@@ -8,9 +8,25 @@ enum {
     /* One view needs at most two versions for each root: of one that went, and one that came. */
     MOST_PER_ROOT = 4,
     ALWAYS_KEPT = 1 << 16,
+
+    SPARE_VERSIONS = 1 << 15, /* room that is kept from one edit to the next */
+    VIEW_WORK = 30,
+    VERSION_WORK = 50,
 };
 
 typedef LOD_ARRAY(uint64_t) stamps;
+
+void lod_history_init(lod_history *history)
+{
+    *history = (lod_history){.lock = PTHREAD_MUTEX_INITIALIZER};
+    lod_list_init(&history->witnesses);
+}
+
+void lod_history_free(lod_history *history, lod_meter *meter)
+{
+    lod_array_release(&history->versions, meter);
+    pthread_mutex_destroy(&history->lock);
+}
 
 size_t lod_history_first_after(const lod_history *history, uint64_t seen)
 {
@@ -40,7 +56,7 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
 {
     lod_history *history = &scene->history;
     lod_record *root = &scene->roots.at[slot];
-    if (history->witnesses == NULL) {
+    if (history->witness_count == 0 && root->history == LOD_NIL) {
         lod_pool_release(&scene->kinds, old.kind);
         free_slot_if_forgotten(scene, slot);
         return;
@@ -50,8 +66,9 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
     root->history = (uint32_t)history->versions.count++;
 }
 
-static int compare_stamps(const void *a, const void *b)
+static int compare_stamps(const void *a, const void *b, void *meter)
 {
+    lod_meter_spend(meter, 10);
     uint64_t left = *(const uint64_t *)a;
     uint64_t right = *(const uint64_t *)b;
     return (left > right) - (left < right);
@@ -84,6 +101,7 @@ static void sift(lod_scene *scene, const stamps *seen)
     size_t passed = 0;
     for (size_t at = 0; at < history->versions.count; at++) {
         lod_past version = versions[at];
+        lod_meter_spend(&scene->meter, VERSION_WORK);
         if (version.slot == LOD_NIL) {
             continue;
         }
@@ -110,8 +128,9 @@ static void give_up_on_laggards(lod_scene *scene, stamps seen)
     lod_history *history = &scene->history;
     while (history->kept > MOST_PER_ROOT * history->most_roots + ALWAYS_KEPT) {
         uint64_t oldest_kept = seen.at[seen.count / 2] + (seen.at[seen.count / 2] == seen.at[0]);
-        for (lod_witness *at = history->witnesses; at != NULL; at = at->next) {
+        LOD_EACH (at, &history->witnesses, lod_witness, link) {
             at->seen = at->seen < oldest_kept ? 0 : at->seen;
+            lod_meter_spend(&scene->meter, VIEW_WORK);
         }
         for (; seen.count > 0 && seen.at[0] < oldest_kept; seen.count--) {
             seen.at++;
@@ -120,13 +139,39 @@ static void give_up_on_laggards(lod_scene *scene, stamps seen)
     }
 }
 
-static bool all_have_seen(const lod_history *history, uint64_t stamp)
+/* Counts, up to `enough`, the views that may need versions which the last pruning kept. */
+static size_t count_lagging(lod_scene *scene, size_t enough)
 {
-    const lod_witness *witness = history->witnesses;
-    while (witness != NULL && (witness->seen == 0 || witness->seen >= stamp)) {
-        witness = witness->next;
+    const lod_history *history = &scene->history;
+    size_t count = 0;
+    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+        if (count == enough) {
+            break;
+        }
+        count += at->seen != 0 && at->seen < history->pruned_at;
+        lod_meter_spend(&scene->meter, VIEW_WORK);
     }
-    return witness == NULL;
+    return count;
+}
+
+/* Without memory it does nothing, and is tried again after the next edit. */
+static void drop_unneeded(lod_scene *scene)
+{
+    lod_history *history = &scene->history;
+    stamps seen = {0};
+    if (!lod_array_reserve(&seen, history->witness_count + 1)) {
+        return;
+    }
+    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+        seen.at[seen.count] = at->seen;
+        seen.count += at->seen != 0;
+        lod_meter_spend(&scene->meter, VIEW_WORK);
+    }
+    qsort_r(seen.at, seen.count, sizeof *seen.at, compare_stamps, &scene->meter);
+    sift(scene, &seen);
+    give_up_on_laggards(scene, seen);
+    lod_array_free(&seen);
+    history->lagging = count_lagging(scene, SIZE_MAX);
 }
 
 void lod_history_prune(lod_scene *scene)
@@ -134,44 +179,64 @@ void lod_history_prune(lod_scene *scene)
     lod_history *history = &scene->history;
     history->most_roots =
         scene->root_count > history->most_roots ? scene->root_count : history->most_roots;
-    bool grown =
-        history->versions.count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING;
-    bool outlived = history->kept >= WORTH_PRUNING && all_have_seen(history, history->pruned_at);
-    stamps seen = {grown || outlived ? lod_calloc(history->witness_count + 1, sizeof(uint64_t))
-                                     : NULL};
-    if (seen.at != NULL) {
-        for (const lod_witness *at = history->witnesses; at != NULL; at = at->next) {
-            if (at->seen != 0) {
-                seen.at[seen.count++] = at->seen;
-            }
-        }
-        qsort(seen.at, seen.count, sizeof *seen.at, compare_stamps);
-        sift(scene, &seen);
-        give_up_on_laggards(scene, seen);
-        lod_array_free(&seen);
+    size_t count = history->versions.count;
+    if (count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING ||
+        (history->kept >= WORTH_PRUNING && count_lagging(scene, 1) == 0)) {
+        drop_unneeded(scene);
     }
-    lod_array_trim(&history->versions);
+    size_t wanted = 2 * history->versions.count + SPARE_VERSIONS;
+    if (history->versions.capacity > 2 * wanted) {
+        lod_array_shrink(&history->versions, wanted, &scene->meter);
+    }
+}
+
+void lod_history_tidy(lod_scene *scene)
+{
+    lod_history *history = &scene->history;
+    if (history->versions.count > history->kept + history->kept / 8 ||
+        (history->kept > 0 && count_lagging(scene, history->lagging) < history->lagging)) {
+        drop_unneeded(scene);
+    }
+    if (history->versions.capacity > 2 * history->versions.count) {
+        lod_array_shrink(&history->versions, history->versions.count, &scene->meter);
+    }
+}
+
+bool lod_history_is_long(const lod_history *history)
+{
+    return history->versions.capacity >= WORTH_PRUNING;
+}
+
+void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lod_meter *meter)
+{
+    for (size_t at = 0; at < history->versions.count; at++) {
+        lod_past *version = &history->versions.at[at];
+        version->slot = lod_renumbered(slots, version->slot);
+        version->facts.parent = lod_renumbered(slots, version->facts.parent);
+        lod_meter_spend(meter, VERSION_WORK);
+    }
+    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+        if (at->seen != 0) {
+            at->renumber(at, slots, meter);
+        }
+        lod_meter_spend(meter, VIEW_WORK);
+    }
 }
 
 void lod_history_attach(lod_scene *scene, lod_witness *witness)
 {
     lod_history *history = &scene->history;
-    *witness = (lod_witness){.next = history->witnesses};
-    if (witness->next != NULL) {
-        witness->next->previous = witness;
-    }
-    history->witnesses = witness;
+    pthread_mutex_lock(&history->lock);
+    lod_list_append(&history->witnesses, &witness->link);
     history->witness_count++;
+    pthread_mutex_unlock(&history->lock);
 }
 
 void lod_history_detach(lod_scene *scene, lod_witness *witness)
 {
     lod_history *history = &scene->history;
-    if (witness->next != NULL) {
-        witness->next->previous = witness->previous;
-    }
-    *(witness->previous == NULL ? &history->witnesses : &witness->previous->next) = witness->next;
-    if (--history->witness_count == 0) {
-        sift(scene, &(stamps){0});
-    }
+    pthread_mutex_lock(&history->lock);
+    lod_unlink(&witness->link);
+    history->witness_count--;
+    pthread_mutex_unlock(&history->lock);
 }

@@ -8,9 +8,12 @@
 #ifndef LOD_SCENE_HISTORY_H
 #define LOD_SCENE_HISTORY_H
 
-#include "base/array.h"
+#include "base/list.h"
+#include "base/slots.h"
 
 #include <lod/scene.h>
+
+#include <pthread.h>
 
 /* What a root's selection depends on, short of measuring it. */
 typedef struct lod_facts {
@@ -31,19 +34,28 @@ typedef struct lod_past {
 
 /* A view, as its scene knows it. */
 typedef struct lod_witness {
-    struct lod_witness *previous, *next;
+    lod_link link;
     uint64_t seen; /* the stamp at its last step; 0 if it must start afresh */
+
+    /* Tells the view that the scene's slots have new numbers. */
+    void (*renumber)(struct lod_witness *witness, const lod_renumbering *slots, lod_meter *meter);
 } lod_witness;
 
 typedef struct lod_history {
     LOD_ARRAY(lod_past) versions; /* oldest first */
-    lod_witness *witnesses;
+    pthread_mutex_t lock; /* for attaching and detaching, which count as reading the scene */
+    lod_list witnesses;
     size_t witness_count;
     size_t kept; /* by the last pruning */
     uint64_t pruned_at;
+    size_t lagging;    /* views that had not seen `pruned_at` then */
     size_t most_roots; /* that the scene has had */
 } lod_history;
 
+void lod_history_init(lod_history *history);
+void lod_history_free(lod_history *history, lod_meter *meter);
+
+/* The caller sets `renumber`, and `seen` to 0. */
 void lod_history_attach(lod_scene *scene, lod_witness *witness);
 void lod_history_detach(lod_scene *scene, lod_witness *witness);
 
@@ -54,6 +66,15 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old);
 /* Drops the versions that no view needs, if enough may have gathered to repay the work. It gives up
  * reserved room. */
 void lod_history_prune(lod_scene *scene);
+
+/* The same with less patience, for when the scene is idle. */
+void lod_history_tidy(lod_scene *scene);
+
+/* True if there are enough versions to be worth freeing. */
+bool lod_history_is_long(const lod_history *history);
+
+/* Gives the slots new numbers, in the versions and in the views. */
+void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lod_meter *meter);
 
 /* The position of the first version that ended after `seen`. */
 size_t lod_history_first_after(const lod_history *history, uint64_t seen);

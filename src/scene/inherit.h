@@ -21,6 +21,7 @@ typedef struct lod_heritage {
     const lod_paths *paths;
     const lod_setting *(*setting_at)(const void *context, const lod_node *node); /* or NULL */
     const void *context;
+    lod_meter *meter;
     uint64_t known; /* a bit for each of the below */
     uint32_t nodes[LOD_HEIRS_KEPT];
     lod_inherited found[LOD_HEIRS_KEPT];

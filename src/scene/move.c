@@ -12,9 +12,10 @@ typedef struct mover {
     LOD_ARRAY(lod_placement) carried;
 } mover;
 
-static lod_status check_move(const lod_move *move, lod_error *error)
+static lod_status check_move(const lod_move *move, lod_meter *meter, lod_error *error)
 {
     for (size_t at = 0; at < move->count; at++) {
+        lod_meter_spend(meter, 20);
         if (move->transforms != NULL ? lod_check_transform(&move->transforms[at], error)
                                      : lod_check_point(move->positions[at], "", error)) {
             lod_error within = *error;
@@ -62,6 +63,7 @@ static lod_status carry_nested(mover *job, size_t at, lod_error *error)
     uint32_t top = scene->roots.at[job->slots.at[at]].node;
     for (uint32_t handle = scene->paths.nodes.at[top].child; handle != LOD_NIL;) {
         const lod_node *node = &scene->paths.nodes.at[handle];
+        lod_meter_spend(&job->scene->meter, 120);
         if (node->root != LOD_NIL && node->draft == LOD_NIL) {
             lod_placement placement = {node->root, follow(scene->transforms.at[node->root], from,
                                                           turns ? inverse : NULL, &to)};
@@ -99,6 +101,8 @@ static void place(lod_scene *scene, uint32_t slot, const lod_transform *transfor
     scene->transforms.at[slot] = *transform;
     lod_bindings_move(scene, slot);
     scene->edited_at = scene->index.now;
+    scene->moved_roots++;
+    lod_meter_spend(&scene->meter, 60);
     if (listener != NULL && listener->changed != NULL) {
         listener->changed(listener->context, lod_scene_key(scene, slot));
     }
@@ -107,8 +111,10 @@ static void place(lod_scene *scene, uint32_t slot, const lod_transform *transfor
 static void apply(const mover *job, const lod_listener *listener)
 {
     lod_scene *scene = job->scene;
+    scene->meter.scene_is_readable = false;
     lod_index_begin(&scene->index);
     for (size_t at = 0; at < job->slots.count; at++) {
+        lod_meter_spend(&scene->meter, 20);
         if (is_last_word(job, at)) {
             lod_transform transform = destination(job, at);
             place(scene, job->slots.at[at], &transform, listener);
@@ -125,41 +131,55 @@ static void set_marks(const mover *job, bool on)
 {
     for (size_t at = 0; at < job->slots.count; at++) {
         uint32_t *mark = mark_of(job, at);
+        lod_meter_spend(&job->scene->meter, LOD_NODE_WORK);
         if (mark != NULL) {
             *mark = on ? (uint32_t)at : LOD_NIL;
         }
     }
 }
 
-lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_listener *listener,
-                          lod_error *error)
+static lod_status run(mover *job, const lod_listener *listener, lod_error *error)
 {
-    if (scene->has_plan) {
-        return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
-    }
-    if (check_move(move, error)) {
-        return error->status;
-    }
-    mover job = {scene, move};
-    if (!lod_array_reserve(&job.slots, move->count)) {
+    lod_scene *scene = job->scene;
+    const lod_move *move = job->move;
+    if (!lod_array_reserve(&job->slots, move->count)) {
         return lod_fail_memory(error);
     }
-    for (; job.slots.count < move->count; job.slots.count++) {
-        job.slots.at[job.slots.count] = lod_scene_find_slot(scene, move->roots[job.slots.count]);
+    for (size_t at = 0; at < move->count; at++) {
+        job->slots.at[job->slots.count++] = lod_scene_find_slot(scene, move->roots[at]);
+        lod_meter_spend(&scene->meter, 100 + (size_t)move->roots[at].path_size / 4);
     }
 
-    set_marks(&job, true);
+    set_marks(job, true);
     lod_status status = LOD_OK;
     for (size_t at = 0; status == LOD_OK && at < move->count; at++) {
-        if (is_last_word(&job, at) && scene->roots.at[job.slots.at[at]].facts.is_parent) {
-            status = carry_nested(&job, at, error);
+        lod_meter_spend(&scene->meter, 20);
+        if (is_last_word(job, at) && scene->roots.at[job->slots.at[at]].facts.is_parent) {
+            status = carry_nested(job, at, error);
         }
     }
     if (status == LOD_OK) {
-        apply(&job, listener);
+        apply(job, listener);
     }
-    set_marks(&job, false);
-    lod_array_free(&job.carried);
-    lod_array_free(&job.slots);
+    set_marks(job, false);
+    return status;
+}
+
+lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_listener *listener,
+                          lod_error *error)
+{
+    if (scene->is_busy) {
+        return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
+    }
+    scene->is_busy = true;
+    lod_meter_start(&scene->meter, true);
+    mover job = {scene, move};
+    lod_status status = check_move(move, &scene->meter, error);
+    if (status == LOD_OK) {
+        status = run(&job, listener, error);
+    }
+    lod_array_release(&job.carried, &scene->meter);
+    lod_array_release(&job.slots, &scene->meter);
+    scene->is_busy = false;
     return status;
 }

@@ -7,6 +7,12 @@ static uint32_t hash_path(lod_text path)
     return lod_hash(path.data, path.size, 0);
 }
 
+/* For finding, adding or removing one node. */
+static void spend(lod_paths *paths, size_t path_size)
+{
+    lod_meter_spend(paths->meter, 80 + path_size / 8);
+}
+
 uint32_t lod_paths_find(const lod_paths *paths, lod_text path)
 {
     uint32_t hash = hash_path(path);
@@ -29,7 +35,9 @@ static uint32_t add_node(lod_paths *paths, uint32_t parent, const char *string, 
 {
     uint32_t hash = hash_path((lod_text){string, size});
     lod_table *table = &paths->tables.parts[lod_shard_of(hash)];
-    uint32_t handle = lod_table_reserve(table, 1) ? lod_slots_take(&paths->nodes) : LOD_NIL;
+    spend(paths, size);
+    uint32_t handle =
+        lod_table_reserve_metered(table, 1, paths->meter) ? lod_slots_take(&paths->nodes) : LOD_NIL;
     if (handle == LOD_NIL) {
         return LOD_NIL;
     }
@@ -101,6 +109,7 @@ uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
 
     uint32_t handle;
     while ((handle = lod_paths_find(paths, known)) == LOD_NIL) {
+        spend(paths, known.size);
         const char *slash = memrchr(known.data, '/', known.size);
         known.size = slash == known.data ? 1 : (size_t)(slash - known.data);
     }
@@ -134,12 +143,13 @@ void lod_paths_unpin(lod_paths *paths, uint32_t handle)
         nodes[handle].string = NULL;
         lod_slots_give(&paths->nodes, handle);
         handle = node.parent;
+        spend(paths, node.size);
     }
 }
 
-bool lod_paths_init(lod_paths *paths)
+bool lod_paths_init(lod_paths *paths, lod_meter *meter)
 {
-    *paths = (lod_paths){0};
+    *paths = (lod_paths){.meter = meter};
     const char *string = lod_string_create(lod_text_of("/"));
     if (string == NULL) {
         return false;
@@ -152,15 +162,31 @@ bool lod_paths_init(lod_paths *paths)
     return top != LOD_NIL;
 }
 
+void lod_paths_pack(lod_paths *paths, const lod_renumbering *nodes, const lod_renumbering *roots)
+{
+    lod_slots_pack(&paths->nodes, nodes, paths->meter);
+    lod_shards_pack(&paths->tables, nodes->at, paths->meter);
+    for (size_t at = 0; at < paths->nodes.count; at++) {
+        lod_node *node = &paths->nodes.at[at];
+        node->parent = lod_renumbered(nodes, node->parent);
+        node->child = lod_renumbered(nodes, node->child);
+        node->next = lod_renumbered(nodes, node->next);
+        node->previous = lod_renumbered(nodes, node->previous);
+        node->root = lod_renumbered(roots, node->root);
+        lod_meter_spend(paths->meter, 30);
+    }
+}
+
 void lod_paths_free(lod_paths *paths)
 {
     for (size_t at = 0; at < paths->nodes.count; at++) {
         if (paths->nodes.at[at].string != NULL) {
             lod_string_release(paths->nodes.at[at].string);
         }
+        lod_meter_spend(paths->meter, 30);
     }
-    lod_array_free(&paths->nodes);
-    lod_shards_free(&paths->tables);
+    lod_array_release(&paths->nodes, paths->meter);
+    lod_shards_free(&paths->tables, paths->meter);
 }
 
 size_t lod_paths_memory(const lod_paths *paths)

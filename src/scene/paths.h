@@ -26,12 +26,16 @@ typedef struct lod_paths {
     LOD_SLOTS(lod_node) nodes;
     size_t bytes;
     lod_shards tables;
+    lod_meter *meter; /* pinning and unpinning may pause, with the tree whole */
 } lod_paths;
 
 /* False if memory ran out; free it all the same. */
-bool lod_paths_init(lod_paths *paths);
+bool lod_paths_init(lod_paths *paths, lod_meter *meter);
 void lod_paths_free(lod_paths *paths);
 size_t lod_paths_memory(const lod_paths *paths);
+
+/* Gives the nodes, and the roots at them, new numbers, and gives back spare room. */
+void lod_paths_pack(lod_paths *paths, const lod_renumbering *nodes, const lod_renumbering *roots);
 
 /* LOD_NIL if there is no such node. */
 uint32_t lod_paths_find(const lod_paths *paths, lod_text path);

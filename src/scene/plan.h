@@ -28,6 +28,10 @@ typedef struct lod_placement {
     lod_transform transform;
 } lod_placement;
 
+enum {
+    LOD_NODE_WORK = 40, /* for passing one node of the tree of paths */
+};
+
 struct lod_plan {
     lod_scene *scene;
     const lod_edit *edit;                 /* only while preparing */
@@ -36,6 +40,7 @@ struct lod_plan {
     LOD_ARRAY(uint32_t) names, overrides; /* planned ones, with a reference each */
     lod_bytes meta;
     bool has_meta;
+    bool is_empty;
     size_t root_count, name_count, override_count; /* as they will be */
     size_t memory_limit; /* the scene's, or what it already used if that is more */
     lod_bytes scratch;
@@ -48,6 +53,13 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error);
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error);
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+
+/* May pause, and views may then look at the scene. They ignore drafts, and the roots, nodes and
+ * index entries that are not yet live; but each of the scene's structures must be whole. */
+static inline void lod_plan_spend(const lod_plan *plan, size_t work)
+{
+    lod_meter_spend(&plan->scene->meter, work);
+}
 
 /* Call before each piece of work that allocates, with its number; it looks only now and then. */
 lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *error);

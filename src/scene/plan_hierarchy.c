@@ -37,6 +37,7 @@ static bool mark_for_adjusting(lod_plan *plan, uint32_t node)
 {
     lod_draft *draft = lod_plan_draft_at(plan, node);
     uint32_t slot = plan->scene->paths.nodes.at[node].root;
+    lod_plan_spend(plan, LOD_NODE_WORK);
     if (draft != NULL && draft->action == LOD_LEAVE) {
         draft->action = LOD_ADJUST;
     }
@@ -59,6 +60,7 @@ static bool mark_overridden(lod_plan *plan, uint32_t top)
 {
     const lod_paths *paths = &plan->scene->paths;
     for (uint32_t node = top; node != LOD_NIL;) {
+        lod_plan_spend(plan, paths->nodes.at[node].has_override ? 150 : 0);
         bool reached = node == top || !shelters(plan->scene, &paths->nodes.at[node]);
         if (reached && !mark_for_adjusting(plan, node)) {
             return false;
@@ -73,6 +75,7 @@ static bool mark_affected(lod_plan *plan)
     const lod_scene *scene = plan->scene;
     for (size_t at = 0, count = plan->drafts.count; at < count; at++) {
         lod_draft draft = plan->drafts.at[at];
+        lod_plan_spend(plan, 20);
         bool renamed = draft.next.extras != scene->roots.at[draft.slot].extras;
         if ((draft.action == LOD_ADD || renamed) && !mark_children(plan, draft.next.node)) {
             return false;
@@ -81,6 +84,7 @@ static bool mark_affected(lod_plan *plan)
     for (size_t at = 0; at < plan->overrides.count; at++) {
         const lod_scene_override *override =
             lod_pool_note(&scene->overrides, plan->overrides.at[at]);
+        lod_plan_spend(plan, 20);
         if (lod_setting_matters(override->now, override->next) &&
             !mark_overridden(plan, override->node)) {
             return false;
@@ -115,6 +119,7 @@ static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundin
     uint32_t item_node = draft->next.node;
     uint32_t above = nodes[item_node].parent;
     while (above != LOD_NIL && lod_plan_root_at(plan, above) == LOD_NIL) {
+        lod_plan_spend(plan, 10);
         item_node = above;
         above = nodes[above].parent;
     }
@@ -129,6 +134,7 @@ static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundin
     lod_text names = lod_extras_get(&scene->extras, extras).names;
     lod_text name =
         lod_path_component_after(lod_node_path(&nodes[draft->next.node]), nodes[above].size);
+    lod_plan_spend(plan, 2 * names.size);
     uint32_t item = lod_names_find(names, name);
     if (item == LOD_NIL) {
         return refuse_stray(plan, draft, above, name, names.size > 0, error);
@@ -172,9 +178,11 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
-    surroundings known = {{&plan->scene->paths, next_setting_at, plan->scene}, LOD_NIL};
+    surroundings known = {{&plan->scene->paths, next_setting_at, plan->scene, &plan->scene->meter},
+                          LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
         lod_draft *draft = &plan->drafts.at[at];
+        lod_plan_spend(plan, 10);
         if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
             continue;
         }

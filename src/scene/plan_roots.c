@@ -13,6 +13,7 @@ lod_status lod_plan_removals(lod_plan *plan, lod_error *error)
     const lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->edit->remove_count; at++) {
         lod_key key = plan->edit->remove[at];
+        lod_plan_spend(plan, 150 + (size_t)key.path_size);
         uint32_t slot = lod_scene_find_slot(scene, key);
         if (slot == LOD_NIL && key.path != NULL &&
             lod_check_path((lod_text){key.path, key.path_size}, &scene->limits, error)) {
@@ -20,6 +21,7 @@ lod_status lod_plan_removals(lod_plan *plan, lod_error *error)
         }
         uint32_t top = slot == LOD_NIL ? LOD_NIL : scene->roots.at[slot].node;
         for (uint32_t node = top; node != LOD_NIL;) {
+            lod_plan_spend(plan, LOD_NODE_WORK);
             bool taken = lod_plan_draft_at(plan, node) != NULL;
             uint32_t root = scene->paths.nodes.at[node].root;
             if (!taken && root != LOD_NIL && lod_plan_draft(plan, root, LOD_REMOVE) == NULL) {
@@ -48,6 +50,7 @@ static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lo
     if (use->in_place != NULL) {
         return lod_rules_intern(&scene->rules, use->in_place, &scene->limits, &model->rule, error);
     }
+    lod_meter_spend(&scene->meter, 30 + use->name.size / 8);
     model->name = lod_pool_find(&scene->names, use->name);
     const lod_name *name =
         model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
@@ -153,7 +156,7 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     lod_table *ids = &scene->ids.parts[lod_shard_of(hash)];
     if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
         !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
-        !lod_table_reserve(ids, root->has_id)) {
+        !lod_table_reserve_metered(ids, root->has_id, &scene->meter)) {
         return lod_fail_memory(error);
     }
     uint32_t slot = lod_slots_take(&scene->roots);
@@ -237,7 +240,8 @@ static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
     entry.source = (uint32_t)source;
     entry.extras = LOD_NIL;
     entry.model_count = 0;
-    if (lod_check_root(entry.root, &scene->limits, error)) {
+    lod_plan_spend(plan, 200 + entry.root->path.size + entry.root->item_count);
+    if (lod_check_root(entry.root, &scene->limits, &scene->meter, error)) {
         return error->status;
     }
     uint32_t node = lod_paths_pin(&scene->paths, entry.root->path);

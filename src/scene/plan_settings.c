@@ -42,6 +42,7 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error)
     for (size_t at = 0; at < plan->edit->heuristic_count; at++) {
         const lod_named_heuristic *named = &plan->edit->heuristics[at];
         uint32_t rule = LOD_NIL;
+        lod_plan_spend(plan, 150);
         if (lod_check_limit(named->name.size, LOD_LIMIT_OF(scene->limits, path_size), "bytes", "",
                             error) ||
             (named->heuristic != NULL &&
@@ -62,6 +63,7 @@ static bool changes_a_name_in_use(const lod_plan *plan)
     const lod_pool *names = &plan->scene->names;
     for (size_t at = 0; at < plan->names.count; at++) {
         const lod_name *name = lod_pool_note(names, plan->names.at[at]);
+        lod_plan_spend(plan, 20);
         /* Its definition holds one reference, and the plan another. */
         if (name->rule != LOD_NIL && name->rule != name->next_rule &&
             names->entries.at[plan->names.at[at]].references > 2) {
@@ -111,6 +113,7 @@ lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
     size_t count = changes_a_name_in_use(plan) ? scene->bindings.count : 0;
     for (size_t at = 0; at < count; at++) {
         lod_binding binding = scene->bindings.at[at];
+        lod_plan_spend(plan, 10);
         if (binding.name == LOD_NIL ||
             ((const lod_name *)lod_pool_note(&scene->names, binding.name))->next_rule ==
                 binding.rule) {
@@ -157,6 +160,7 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error)
     const lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->edit->override_count; at++) {
         const lod_override *given = &plan->edit->overrides[at];
+        lod_plan_spend(plan, 150 + given->path.size);
         if (lod_plan_check_memory(plan, at, error) ||
             lod_check_override(given, &scene->limits, error)) {
             return error->status;

@@ -8,6 +8,7 @@ enum {
 
 lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
 {
+    lod_plan_spend(plan, 60);
     lod_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
     if (!lod_scratch_push(&plan->drafts, draft)) {
         return NULL;
@@ -51,6 +52,7 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
     waiting.count = 0;
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
         const lod_draft *draft = &plan->drafts.at[at];
+        lod_plan_spend(plan, 20);
         if (lod_plan_check_memory(plan, at, error)) {
             return error->status;
         }
@@ -66,10 +68,32 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
     return whole && lod_arrivals_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
 }
 
+static bool changes_nothing(const lod_plan *plan)
+{
+    const lod_scene *scene = plan->scene;
+    bool empty = !plan->has_meta;
+    for (size_t at = 0; empty && at < plan->drafts.count; at++) {
+        empty = plan->drafts.at[at].action == LOD_LEAVE;
+        lod_plan_spend(plan, 5);
+    }
+    for (size_t at = 0; empty && at < plan->names.count; at++) {
+        const lod_name *name = lod_pool_note(&scene->names, plan->names.at[at]);
+        empty = name->rule == name->next_rule;
+        lod_plan_spend(plan, 20);
+    }
+    for (size_t at = 0; empty && at < plan->overrides.count; at++) {
+        const lod_scene_override *override =
+            lod_pool_note(&scene->overrides, plan->overrides.at[at]);
+        empty = lod_setting_equal(override->now, override->next);
+        lod_plan_spend(plan, 20);
+    }
+    return empty;
+}
+
 lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **plan,
                              lod_error *error)
 {
-    if (scene->has_plan) {
+    if (scene->is_busy) {
         return lod_fail(error, LOD_CONFLICT, "another edit of the scene is under way");
     }
     lod_plan *made = lod_malloc(sizeof *made);
@@ -85,8 +109,9 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
     };
     size_t used = lod_scene_memory(scene);
     made->memory_limit = used > scene->memory_limit ? used : scene->memory_limit;
-    scene->has_plan = true;
+    scene->is_busy = true;
     lod_index_begin(&scene->index);
+    lod_meter_start(&scene->meter, true);
 
     if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||
         lod_plan_overrides(made, error) || lod_plan_roots(made, error) ||
@@ -95,6 +120,7 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
         lod_plan_discard(made);
         return error->status;
     }
+    made->is_empty = changes_nothing(made);
     made->edit = NULL;
     *plan = made;
     return LOD_OK;

@@ -65,13 +65,41 @@ lod_status lod_scene_find_root(const lod_scene *scene, lod_key key, lod_reader *
     return slot == LOD_NIL ? LOD_NOT_FOUND : read_root(scene, slot, reader, root);
 }
 
+size_t lod_scene_cursor_of(const lod_scene *scene, size_t slot)
+{
+    size_t packed = scene->cursors.count;
+    if (slot < packed) {
+        return scene->cursors.at[slot];
+    }
+    return packed == 0 ? slot : scene->cursors.at[packed - 1] + 1 + (slot - packed);
+}
+
+/* The first slot whose cursor is at least this one. */
+static size_t slot_at(const lod_scene *scene, size_t cursor)
+{
+    size_t low = 0;
+    size_t high = scene->cursors.count;
+    if (cursor >= lod_scene_cursor_of(scene, high)) {
+        return high + (cursor - lod_scene_cursor_of(scene, high));
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (scene->cursors.at[middle] < cursor) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reader *reader,
                                lod_root *root)
 {
-    for (; *cursor < scene->roots.count; ++*cursor) {
-        if (scene->roots.at[*cursor].facts.kind != LOD_NIL) {
-            lod_status status = read_root(scene, (uint32_t)*cursor, reader, root);
-            *cursor += status == LOD_OK;
+    for (size_t slot = slot_at(scene, *cursor); slot < scene->roots.count; slot++) {
+        if (scene->roots.at[slot].facts.kind != LOD_NIL) {
+            lod_status status = read_root(scene, (uint32_t)slot, reader, root);
+            *cursor = lod_scene_cursor_of(scene, slot) + (status == LOD_OK);
             return status;
         }
     }

@@ -29,9 +29,17 @@ static lod_status check_sizes(const lod_heuristic *heuristic, const lod_limits *
     return LOD_OK;
 }
 
+void lod_rules_init(lod_rules *rules, lod_meter *meter)
+{
+    *rules = (lod_rules){.domains = {sizeof(lod_domain), meter}, .meter = meter};
+}
+
 lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
                             const lod_limits *limits, uint32_t *handle, lod_error *error)
 {
+    lod_meter_spend(rules->meter,
+                    200 + heuristic->source.size + 100 * heuristic->field_count +
+                        15 * (heuristic->threshold_count + heuristic->blend_threshold_count));
     uint32_t hash = lod_heuristic_hash(heuristic);
     lod_search search = lod_table_search(&rules->table, hash);
     while ((*handle = lod_search_next(&search)) != LOD_NIL) {
@@ -48,7 +56,7 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
         return error->status;
     }
     uint32_t domain = lod_pool_intern(&rules->domains, heuristic->domain);
-    if (domain == LOD_NIL || !lod_table_reserve(&rules->table, 1) ||
+    if (domain == LOD_NIL || !lod_table_reserve_metered(&rules->table, 1, rules->meter) ||
         (*handle = lod_slots_take(&rules->slots)) == LOD_NIL) {
         lod_pool_release(&rules->domains, domain);
         lod_free(rule);
@@ -74,14 +82,29 @@ void lod_rules_release(lod_rules *rules, uint32_t handle)
     lod_slots_give(&rules->slots, handle);
 }
 
+bool lod_rules_are_oversized(const lod_rules *rules)
+{
+    return lod_table_is_oversized(&rules->table) || lod_pool_is_oversized(&rules->domains);
+}
+
+void lod_rules_trim(lod_rules *rules)
+{
+    if (lod_table_is_oversized(&rules->table)) {
+        lod_table_trim(&rules->table, rules->meter);
+        lod_slots_trim(&rules->slots, rules->meter);
+    }
+    lod_pool_trim(&rules->domains);
+}
+
 void lod_rules_free(lod_rules *rules)
 {
     for (size_t at = 0; at < rules->slots.count; at++) {
         lod_free(rules->slots.at[at].rule);
+        lod_meter_spend(rules->meter, 60);
     }
-    lod_array_free(&rules->slots);
+    lod_array_release(&rules->slots, rules->meter);
     lod_array_free(&rules->custom_types);
-    lod_table_free(&rules->table);
+    lod_table_release(&rules->table, rules->meter);
     lod_pool_free(&rules->domains);
 }
 

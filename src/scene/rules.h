@@ -24,8 +24,11 @@ typedef struct lod_rules {
     lod_table table;
     lod_pool domains;
     size_t bytes;
+    lod_meter *meter;
     LOD_ARRAY(const lod_custom_type *) custom_types;
 } lod_rules;
+
+void lod_rules_init(lod_rules *rules, lod_meter *meter);
 
 /* Checks a heuristic, and takes a reference to its rule. */
 lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
@@ -36,6 +39,10 @@ void lod_rules_release(lod_rules *rules, uint32_t handle);
 
 void lod_rules_free(lod_rules *rules);
 size_t lod_rules_memory(const lod_rules *rules);
+
+/* As for a pool. */
+bool lod_rules_are_oversized(const lod_rules *rules);
+void lod_rules_trim(lod_rules *rules);
 
 static inline void lod_rules_retain(lod_rules *rules, uint32_t handle)
 {

@@ -1,21 +1,38 @@
 #include "scene/scene.h"
 
+/* A view that steps during a pause takes the stamp, so what follows needs a new one. */
+static void pause_scene(void *context, bool scene_is_readable)
+{
+    lod_scene *scene = context;
+    scene->pause.call(scene->pause.context, scene_is_readable);
+    lod_index_continue(&scene->index);
+}
+
+void lod_scene_set_pause(lod_scene *scene, lod_pause pause)
+{
+    scene->pause = pause;
+    scene->meter.pause = (lod_pause){pause.call == NULL ? NULL : pause_scene, scene};
+}
+
 lod_scene *lod_scene_create(const lod_scene_config *config)
 {
     lod_scene *scene = lod_calloc(1, sizeof *scene);
     if (scene == NULL) {
         return NULL;
     }
-    scene->kinds.note_size = sizeof(lod_census);
-    scene->rules.domains.note_size = sizeof(lod_domain);
-    scene->names.note_size = sizeof(lod_name);
-    scene->overrides.note_size = sizeof(lod_scene_override);
+    lod_meter *meter = &scene->meter;
+    scene->kinds = (lod_pool){sizeof(lod_census), meter};
+    scene->extras = (lod_pool){0, meter};
+    scene->names = (lod_pool){sizeof(lod_name), meter};
+    scene->overrides = (lod_pool){sizeof(lod_scene_override), meter};
+    lod_rules_init(&scene->rules, meter);
+    lod_history_init(&scene->history);
     scene->memory_limit = SIZE_MAX;
     lod_index_init(&scene->index);
     lod_limits limits = config == NULL ? lod_limits_default() : config->limits;
     lod_scene_set_limits(scene, &limits);
 
-    bool whole = lod_paths_init(&scene->paths);
+    bool whole = lod_paths_init(&scene->paths, meter);
     for (size_t at = 0; whole && config != NULL && at < config->custom_type_count; at++) {
         whole = lod_array_push(&scene->rules.custom_types, config->custom_types[at]);
     }
@@ -31,19 +48,22 @@ void lod_scene_destroy(lod_scene *scene)
     if (scene == NULL) {
         return;
     }
+    lod_meter *meter = &scene->meter;
+    lod_meter_start(meter, false);
     lod_array_free(&scene->meta);
     lod_pool_free(&scene->overrides);
     lod_pool_free(&scene->names);
     lod_pool_free(&scene->extras);
-    lod_shards_free(&scene->ids);
-    lod_array_free(&scene->history.versions);
-    lod_index_free(&scene->index);
+    lod_shards_free(&scene->ids, meter);
+    lod_history_free(&scene->history, meter);
+    lod_index_free(&scene->index, meter);
     lod_paths_free(&scene->paths);
     lod_pool_free(&scene->kinds);
     lod_rules_free(&scene->rules);
-    lod_array_free(&scene->bindings);
-    lod_array_free(&scene->transforms);
-    lod_array_free(&scene->roots);
+    lod_array_release(&scene->cursors, meter);
+    lod_array_release(&scene->bindings, meter);
+    lod_array_release(&scene->transforms, meter);
+    lod_array_release(&scene->roots, meter);
     lod_free(scene);
 }
 
@@ -57,7 +77,7 @@ size_t lod_scene_memory(const lod_scene *scene)
            lod_index_memory(&scene->index) + scene->history.versions.count * sizeof(lod_past) +
            lod_shards_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
            lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
-           lod_array_memory(&scene->meta);
+           lod_array_memory(&scene->meta) + lod_array_memory(&scene->cursors);
 }
 
 void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes)

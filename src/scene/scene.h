@@ -59,8 +59,20 @@ struct lod_scene {
     size_t root_count, name_count, override_count;
     lod_limits limits;
     size_t memory_limit;
-    bool has_plan;
+    bool is_busy; /* a plan is in hand, or a move is under way */
+
+    /* Edits and moves so far, counted in roots, for estimates. */
+    uint64_t edited_roots, moved_roots;
+
+    /* The cursor of each slot that has been through a packing. Later slots count on from there. */
+    LOD_ARRAY(uint32_t) cursors;
+
+    lod_meter meter; /* of the edit, move or tidying that is under way */
+    lod_pause pause;
 };
+
+/* The cursor that lod_scene_next_root() has at a slot. It rises with the slot. */
+size_t lod_scene_cursor_of(const lod_scene *scene, size_t slot);
 
 /* The slot of a live root, or LOD_NIL. */
 uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);

@@ -1,4 +1,5 @@
 /* The fast evaluator equals the reference scan at every step, with every instruction set. */
+#include "scene/scene.h"
 #include "seeds.h"
 #include "viewer.h"
 
@@ -12,6 +13,8 @@ typedef struct weather {
     size_t seeds, steps;
     double walk, upset, edit, move, setting;
     size_t edit_size;
+    double purge;  /* an edit removes most of the scene */
+    double pauses; /* views step while an edit or a move pauses */
 } weather;
 
 static const weather changeable = {4, 150, 0.9, 0.08, 0.15, 0.15, 0.03, 6};
@@ -80,26 +83,84 @@ static void check_explanations(viewer *self, world *maker, const lod_scene *scen
     }
 }
 
-static void change_scene(world *maker, lod_scene *scene, weather events, viewer *onlooker)
+/* What goes on in the pauses of one edit or move. */
+typedef struct interlude {
+    world *maker;
+    lod_scene *scene;
+    viewer *viewers;
+    change_list before; /* what the last viewer saw afresh, before the edit began */
+    size_t pauses;
+} interlude;
+
+static size_t looks_in_pauses, packings;
+
+static void look_during_pause(void *context, bool scene_is_readable)
+{
+    interlude *now = context;
+    dice *roll = &now->maker->roll;
+    if (!scene_is_readable || !chance(roll, 1.5 / (double)(4 + now->pauses++))) {
+        return;
+    }
+    change_list seen = {0};
+    viewer_look_afresh(&now->viewers[VIEWERS - 1], now->scene, LOD_EVALUATOR_FAST, &seen);
+    assert_same_changes(&seen, &now->before);
+    change_list_free(&seen);
+
+    viewer *onlooker = &now->viewers[below(roll, VIEWERS - 1)];
+    viewer_check_snapshots(onlooker);
+    viewer_walk(onlooker, now->maker);
+    viewer_step(onlooker, true);
+    assert_false(lod_view_has_edits(onlooker->views[1]));
+    looks_in_pauses++;
+}
+
+static void begin_interlude(interlude *now, weather events)
+{
+    if (chance(&now->maker->roll, events.pauses)) {
+        viewer_look_afresh(&now->viewers[VIEWERS - 1], now->scene, LOD_EVALUATOR_REFERENCE,
+                           &now->before);
+        now->pauses = 0;
+        now->scene->meter.halvings = (uint8_t)(3 + below(&now->maker->roll, 12));
+        lod_scene_set_pause(now->scene, (lod_pause){look_during_pause, now});
+    }
+}
+
+static void end_interlude(interlude *now)
+{
+    lod_scene_set_pause(now->scene, (lod_pause){0});
+    change_list_free(&now->before);
+}
+
+static void change_scene(world *maker, lod_scene *scene, weather events, viewer *viewers)
 {
     dice *roll = &maker->roll;
-    if (chance(roll, events.edit)) {
-        lod_edit edit = world_edit(maker, events.edit_size);
+    interlude now = {maker, scene, viewers};
+    bool purges = chance(roll, events.purge);
+    if (purges || chance(roll, events.edit)) {
+        lod_edit edit = purges ? world_purge(maker, scene) : world_edit(maker, events.edit_size);
         lod_plan *plan = NULL;
+        begin_interlude(&now, events);
         assert_ok(lod_scene_prepare(scene, &edit, &plan, &error));
         if (chance(roll, 0.2)) {
-            viewer_step(onlooker, true);
+            viewer_step(&viewers[0], true);
         }
         if (chance(roll, 0.1)) {
             lod_plan_discard(plan);
         } else {
             lod_plan_commit(plan, NULL);
         }
+        end_interlude(&now);
     }
     if (chance(roll, events.move)) {
         lod_move move = world_move(maker, scene, 3 * events.edit_size);
+        begin_interlude(&now, events);
         lod_status status = lod_scene_move(scene, &move, NULL, &error);
         assert_true(status == LOD_OK || strstr(error.cause, "largest coordinate") != NULL);
+        end_interlude(&now);
+    }
+    if (chance(roll, 0.3)) {
+        lod_scene_tidy(scene);
+        packings += scene->index.packed_at == scene->index.now;
     }
 }
 
@@ -128,7 +189,8 @@ static void take_turn(viewer *self, world *maker, const lod_scene *scene, weathe
 
 static size_t play_seed(uint64_t seed, world_style style, weather events)
 {
-    static const double attention[VIEWERS] = {1, 0.5, 0.03}; /* the last one lags far behind */
+    /* The last one lags far behind. */
+    const double attention[VIEWERS] = {1, 0.5, events.purge > 0 ? 0.2 : 0.03};
     world maker = {style, dice_of(seed)};
     lod_scene *scene = world_scene(&maker);
     viewer viewers[VIEWERS];
@@ -137,7 +199,7 @@ static size_t play_seed(uint64_t seed, world_style style, weather events)
         viewer_step(&viewers[at], true);
     }
     for (size_t step = 0; step < events.steps; step++) {
-        change_scene(&maker, scene, events, &viewers[0]);
+        change_scene(&maker, scene, events, viewers);
         for (size_t at = 0; at < VIEWERS; at++) {
             if (chance(&maker.roll, attention[at])) {
                 take_turn(&viewers[at], &maker, scene, events);
@@ -218,6 +280,25 @@ static void tall_trees_under_heavy_edits(void **state)
     play(plain, (weather){3, 80, 0.9, 0.05, 0.5, 0.5, 0.02, 250});
 }
 
+static void views_step_while_edits_pause(void **state)
+{
+    (void)state;
+    looks_in_pauses = 0;
+    play(town, (weather){5, 30, 0.9, 0.05, 0.8, 0.3, 0.03, 12, .pauses = 1});
+    play(plain, (weather){1, 12, 0.9, 0.05, 0.8, 0.3, 0.03, 250, .pauses = 1});
+    assert_true(looks_in_pauses > 300);
+}
+
+static void scenes_are_emptied_packed_and_filled_again(void **state)
+{
+    (void)state;
+    world_style style = town;
+    style.top_roots = 300;
+    packings = 0;
+    play(style, (weather){8, 60, 0.9, 0.05, 0.3, 0.2, 0.05, 300, .purge = 0.1});
+    assert_true(packings > 10);
+}
+
 static void very_long_walks(void **state)
 {
     (void)state;
@@ -292,6 +373,8 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(far_from_the_origin, name_failed_seed),
         cmocka_unit_test_teardown(numbers_at_the_limits, name_failed_seed),
         cmocka_unit_test_teardown(tall_trees_under_heavy_edits, name_failed_seed),
+        cmocka_unit_test_teardown(views_step_while_edits_pause, name_failed_seed),
+        cmocka_unit_test_teardown(scenes_are_emptied_packed_and_filled_again, name_failed_seed),
         cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
         cmocka_unit_test(a_crowd_of_which_hundreds_move),
     };

@@ -3,7 +3,7 @@
 lod_scene *scene;
 lod_view *view;
 lod_changes changes;
-static lod_stepper *stepper;
+lod_stepper *stepper;
 
 lod_heuristic near_heuristic(void)
 {
@@ -55,6 +55,37 @@ lod_status put_root(lod_root root)
     return lod_scene_edit(scene, &(lod_edit){.roots = &root, .root_count = 1}, &error);
 }
 
+void put_many(const char *prefix, uint32_t first, uint32_t count, double spacing)
+{
+    lod_root *roots = calloc(count, sizeof *roots);
+    char(*paths)[32] = calloc(count, sizeof *paths);
+    if (roots == NULL || paths == NULL) {
+        give_up("out of memory");
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        (void)snprintf(paths[at], sizeof *paths, "%s%u", prefix, first + at);
+        roots[at] = root_at(paths[at], (first + at) * spacing);
+        roots[at].has_id = true;
+        roots[at].id = first + at;
+    }
+    lod_status status =
+        lod_scene_edit(scene, &(lod_edit){.roots = roots, .root_count = count}, &error);
+    free(paths);
+    free(roots);
+    assert_ok(status);
+}
+
+void remove_many(uint32_t count, uint32_t spared)
+{
+    LOD_ARRAY(lod_key) keys = {0};
+    for (uint32_t id = 0; id < count; id++) {
+        assert_true((spared > 0 && id % spared == 0) || lod_array_push(&keys, lod_key_of_id(id)));
+    }
+    assert_ok(
+        lod_scene_edit(scene, &(lod_edit){.remove = keys.at, .remove_count = keys.count}, &error));
+    lod_array_free(&keys);
+}
+
 lod_status put_heuristic(const char *name, const lod_heuristic *heuristic)
 {
     lod_named_heuristic named = {lod_text_of(name), heuristic};
@@ -83,6 +114,9 @@ const char *look_with(const lod_camera *camera)
 {
     static char text[1024];
     assert_ok(lod_view_step(view, camera, stepper, &changes, &error));
+    if (changes.count > sizeof text) {
+        return "(many)";
+    }
     change_list list = {0};
     change_list_set(&list, &changes);
     text[0] = '\0';

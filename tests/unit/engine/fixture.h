@@ -7,6 +7,7 @@
 /* The scene begins with the heuristic "h": imaging, by distance, with thresholds 10, 20 and 30. */
 extern lod_scene *scene;
 extern lod_view *view;
+extern lod_stepper *stepper;
 extern lod_changes changes;
 
 int set_up(void **state);
@@ -22,6 +23,14 @@ lod_heuristic near_heuristic(void);
 lod_root root_at(const char *path, double x);
 
 lod_status put_root(lod_root root);
+
+/* Roots with the ids from `first` on, each as far along the x axis as its id times `spacing`. Their
+ * paths are `prefix` and the id. */
+void put_many(const char *prefix, uint32_t first, uint32_t count, double spacing);
+
+/* Removes the ids below `count`, but for the multiples of `spared`, if that is above 0. */
+void remove_many(uint32_t count, uint32_t spared);
+
 lod_status put_heuristic(const char *name, const lod_heuristic *heuristic);
 lod_status put_override(const char *path, lod_override_mode mode, float index);
 lod_status remove_root(const char *path);

@@ -160,3 +160,13 @@ void viewer_check_snapshots(viewer *self)
     }
     change_list_free(&got);
 }
+
+void viewer_look_afresh(viewer *self, lod_scene *scene, lod_evaluator evaluator, change_list *told)
+{
+    lod_view *view = NULL;
+    lod_changes changes;
+    assert_ok(lod_view_open(scene, lod_view_get_options(self->views[0]), evaluator, &view, &error));
+    assert_ok(lod_view_step(view, &self->camera, self->stepper, &changes, &error));
+    change_list_set(told, &changes);
+    lod_view_close(view);
+}

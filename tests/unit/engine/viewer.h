@@ -34,6 +34,9 @@ void viewer_override(viewer *self, const lod_override *overrides, size_t count);
 /* With its camera, or with none. */
 void viewer_step(viewer *self, bool with_camera);
 
+/* What a new view of the scene, with the viewer's options and camera, is first told. */
+void viewer_look_afresh(viewer *self, lod_scene *scene, lod_evaluator evaluator, change_list *told);
+
 /* Snapshots must be what was reported. */
 void viewer_check_snapshots(viewer *self);
 

@@ -316,6 +316,21 @@ lod_edit world_edit(world *maker, size_t most_roots)
     return edit;
 }
 
+lod_edit world_purge(world *maker, const lod_scene *scene)
+{
+    lod_key *keys = borrow(maker, lod_scene_root_count(scene), sizeof *keys);
+    lod_edit edit = {.remove = keys};
+    lod_reader *reader = lod_reader_create();
+    lod_root root;
+    for (size_t cursor = 0; lod_scene_next_root(scene, &cursor, reader, &root) == LOD_OK;) {
+        if (chance(&maker->roll, 0.8)) {
+            keys[edit.remove_count++] = lod_key_of_path(root.path);
+        }
+    }
+    lod_reader_destroy(reader);
+    return edit;
+}
+
 lod_move world_move(world *maker, const lod_scene *scene, size_t most_roots)
 {
     dice *roll = &maker->roll;

@@ -27,6 +27,7 @@ void world_forget(world *maker);
 
 lod_scene *world_scene(world *maker);
 lod_edit world_edit(world *maker, size_t most_roots);
+lod_edit world_purge(world *maker, const lod_scene *scene); /* removes most roots */
 lod_move world_move(world *maker, const lod_scene *scene, size_t most_roots);
 const lod_override *world_overrides(world *maker, size_t count);
 lod_view_options world_options(world *maker);

@@ -1,0 +1,146 @@
+/* Pauses, the step limit and estimates. Work is counted in pauses, so nothing here is timed. */
+#include "fixture.h"
+
+#include <math.h>
+
+enum {
+    MANY = 30000,
+};
+
+static size_t pauses, readable_pauses;
+
+static void count_pause(void *context, bool scene_is_readable)
+{
+    (void)context;
+    pauses++;
+    readable_pauses += scene_is_readable;
+}
+
+static const lod_pause counter = {count_pause};
+
+/* How many there have been since the last call. */
+static size_t take_pauses(void)
+{
+    size_t count = pauses;
+    pauses = readable_pauses = 0;
+    return count;
+}
+
+static void make_sparse(void)
+{
+    lod_view_options options = lod_view_options_default();
+    options.sparse = true;
+    assert_ok(lod_view_set(view, &options, &error));
+}
+
+static lod_camera crowd_of_eyes(void)
+{
+    static lod_eye eyes[LOD_MAX_EYES];
+    for (size_t at = 0; at < LOD_MAX_EYES; at++) {
+        eyes[at] = lod_eye_at((lod_vec3){(double)at, 0, 0});
+    }
+    return (lod_camera){.eyes = eyes, .eye_count = LOD_MAX_EYES, .bias = 1000};
+}
+
+TEST(long_edits_pause_and_short_ones_do_not)
+{
+    lod_scene_set_pause(scene, counter);
+    put_many("/", 0, MANY, 1);
+    assert_true(readable_pauses > 100 && pauses > readable_pauses + 20);
+    take_pauses();
+    for (int x = 0; x < 1000; x++) {
+        assert_ok(put_root(root_at("/One", x)));
+        assert_ok(move_root("/One", -x));
+        lod_scene_tidy(scene);
+    }
+    assert_in_range(take_pauses(), 0, 10);
+}
+
+TEST(long_steps_pause_and_short_ones_do_not)
+{
+    lod_view_set_pause(view, counter);
+    put_many("/", 0, MANY, 1);
+    take_pauses();
+    look_from(0);
+    assert_true(readable_pauses == pauses && take_pauses() > 5);
+    for (int x = 0; x < 1000; x++) {
+        look_from(x);
+    }
+    assert_int_equal(take_pauses(), 0);
+    lod_camera camera = crowd_of_eyes();
+    look_with(&camera);
+    assert_true(take_pauses() > 200);
+}
+
+TEST(a_step_past_the_limit_stops_and_leaves_nothing)
+{
+    lod_view_set_pause(view, counter);
+    lod_view_set_step_limit(view, 100000);
+    put_many("/", 0, MANY, 1);
+    look_from(0);
+    assert_int_equal(changes.count, MANY); /* listing is free */
+    take_pauses();
+
+    lod_camera camera = crowd_of_eyes();
+    assert_refused(lod_view_step(view, &camera, stepper, &changes, &error), LOD_LIMIT, "",
+                   "100000 units");
+    assert_string_equal(error.limit, "step_work");
+    assert_in_range(take_pauses(), 1, 15);
+    assert_false(lod_view_has_edits(view));
+    assert_refused(lod_view_step(view, NULL, stepper, &changes, &error), LOD_CONFLICT, "",
+                   "no camera");
+    look_from(0);
+    assert_true(changes.reset && changes.count == MANY);
+}
+
+TEST(a_budgets_trials_count_against_the_limit)
+{
+    lod_root costly = root_at("/Costly", 0);
+    costly.costs = (uint64_t[]){9, 9, 9, 9};
+    assert_ok(put_root(costly));
+    put_many("/", 0, MANY, 1e-5);
+    lod_view_set_step_limit(view, 1000000);
+    look_from(0);
+    lod_view_options options = lod_view_options_default();
+    options.has_budget = true;
+    assert_ok(lod_view_set(view, &options, &error));
+    assert_refused(lod_view_step(view, NULL, stepper, &changes, &error), LOD_LIMIT, "", "of work");
+}
+
+TEST(only_unusual_steps_have_an_estimate)
+{
+    lod_eye eye = lod_eye_at((lod_vec3){100, 0, 0});
+    lod_camera camera = lod_camera_of(&eye);
+    put_many("/", 0, MANY, 0.01);
+    uint64_t full = lod_view_estimate(view, &camera);
+    make_sparse();
+    assert_in_range(lod_view_estimate(view, &camera), 1, full / 2);
+    look_with(&camera);
+    assert_int_equal(lod_view_estimate(view, NULL), 0);
+    eye.position.x += 0.1;
+    assert_int_equal(lod_view_estimate(view, &camera), 0);
+
+    eye.position.x += 100;
+    uint64_t jump = lod_view_estimate(view, &camera);
+    lod_camera crowd = crowd_of_eyes();
+    assert_true(jump > 0 && lod_view_estimate(view, &crowd) > 50 * jump);
+    eye.position.x = NAN;
+    camera.bias = -INFINITY;
+    (void)lod_view_estimate(view, &camera); /* the sanitizers judge this */
+    assert_int_equal(lod_view_estimate(view, &(lod_camera){0}), 0);
+
+    assert_ok(put_override("/", LOD_OVERRIDE_INDEXED_LOD, 0));
+    assert_true(lod_view_estimate(view, NULL) > MANY);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXED(long_edits_pause_and_short_ones_do_not),
+        FIXED(long_steps_pause_and_short_ones_do_not),
+        FIXED(a_step_past_the_limit_stops_and_leaves_nothing),
+        FIXED(a_budgets_trials_count_against_the_limit),
+        FIXED(only_unusual_steps_have_an_estimate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
