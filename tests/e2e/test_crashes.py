@@ -115,6 +115,15 @@ def work_until_killed(daemon, expected, rng, meddle=lambda: None):
     return compactions
 
 
+def rounds(least, is_enough):
+    """A busy machine gets less done before each kill, and so needs more rounds."""
+    for count in range(20 * least):
+        if count >= least and is_enough():
+            return
+        yield count
+    raise AssertionError("too little happened between the kills")
+
+
 def kill_while_starting(state, rng):
     command = [program("lodd"), "--listen", "127.0.0.1:0", "--state-dir", state]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -126,14 +135,12 @@ def test_a_hundred_kills_lose_nothing_that_was_answered(start, tmp_path):
     rng = random.Random(int(os.environ.get("LOD_SEED", 1)))
     expected = Expectation()
     state = tmp_path / "state"
-    compactions = 0
-    for kills in range(100):
+    compactions = []
+    for kills in rounds(100, lambda: expected.answered > 100 and any(compactions)):
         if kills % 5 == 0:
             kill_while_starting(state, rng)
-        compactions += work_until_killed(start(state_dir=state), expected, rng)
+        compactions.append(work_until_killed(start(state_dir=state), expected, rng))
     expected.recover(start(state_dir=state).connect())
-    assert expected.answered > 100
-    assert compactions > 0
 
 
 def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):
@@ -143,13 +150,12 @@ def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):
     state, survivors = tmp_path / "state", tmp_path / "survivors"
     env = Faults.create(tmp_path).env | {"LOD_FAULTS_SURVIVORS": str(survivors)}
     start(state_dir=state).stop()
-    for _ in range(25):
+    for _ in rounds(25, lambda: expected.answered > 25):
         shutil.copytree(state, survivors)
         work_until_killed(start(state_dir=state, env=env), expected, rng)
         shutil.rmtree(state)
         survivors.rename(state)
     expected.recover(start(state_dir=state).connect())
-    assert expected.answered > 25
 
 
 @pytest.mark.parametrize(("kind", "spacing"), [("write", 600), ("allocation", 10000)])
@@ -162,8 +168,7 @@ def test_faults_amid_compactions_and_kills_lose_nothing(start, tmp_path, kind, s
         if getattr(faults, kind) == 0:
             faults.arm(kind, rng.randrange(20, spacing))
 
-    for _ in range(20):
+    for _ in rounds(20, lambda: expected.answered > 20 and expected.refused > 0):
         work_until_killed(start(state_dir=tmp_path / "s", env=faults.env), expected, rng, meddle)
         faults.disarm()
     expected.recover(start(state_dir=tmp_path / "s").connect())
-    assert expected.answered > 20 and expected.refused > 0
