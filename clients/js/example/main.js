@@ -3,9 +3,13 @@ import { connect } from "lodd";
 import { LodScene } from "lodd/three";
 import * as THREE from "three";
 import { MapControls } from "three/addons/controls/MapControls.js";
+import { diagnose } from "./diagnose.js";
 
 const DAEMON = "ws://127.0.0.1:7462/ws";
-const HELP = "lodd chooses each level. Drag to move, right-drag to turn, scroll to zoom.";
+const RETRY_MS = 1000;
+const HELP = matchMedia("(pointer: coarse)").matches
+  ? "lodd chooses each level. Drag to move; pinch to zoom and turn."
+  : "lodd chooses each level. Drag to move, right-drag to turn, scroll to zoom.";
 const LEVELS = [
   { distance: 0, color: 0xffd84d, geometry: new THREE.IcosahedronGeometry(1.5, 5) },
   { distance: 22, color: 0xff7a59, geometry: new THREE.IcosahedronGeometry(1.5, 1) },
@@ -58,18 +62,46 @@ function say(text) {
 
 /** @param {string} url */
 async function openLods(url) {
-  const lods = await LodScene.open(await connect(url), { blend: true, blend_steps: 32, fade });
+  const client = await connect(url);
+  const options = { blend: true, blend_steps: 32, fade };
+  const lods = await LodScene.open(client, options).catch((/** @type {Error} */ error) => {
+    client.close();
+    throw error;
+  });
   lods.add(field, { blend: 0.2 });
   lods.view.on("step", redraw);
-  lods.view.on("lost", (error) => say(`Reconnecting: ${error.message}`));
+  lods.view.on("lost", (error) => say(`Reconnecting: ${error.message}.`));
   lods.view.on("attached", () => say(HELP));
   say(HELP);
   return lods;
 }
 
-const renderer = new THREE.WebGLRenderer({ antialias: true });
-document.body.append(renderer.domElement);
-const controls = new MapControls(camera, renderer.domElement);
+/**
+ * Until this resolves, three.js chooses the levels. After it, the client reconnects by itself.
+ * @param {string} url
+ */
+async function waitForDaemon(url) {
+  for (;;) {
+    try {
+      return await openLods(url);
+    } catch (error) {
+      say(await diagnose(url, /** @type {Error} */ (error)));
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+/** @param {HTMLCanvasElement} canvas */
+function rendererFor(canvas) {
+  const context = canvas.getContext("webgl2", { antialias: true });
+  if (context) return new THREE.WebGLRenderer({ canvas, context });
+  document.getElementById("no-webgl")?.removeAttribute("hidden");
+  return undefined;
+}
+
+const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
+const renderer = rendererFor(canvas);
+const controls = new MapControls(camera, canvas);
 controls.target.set(0, 0, 32);
 controls.update();
 
@@ -82,23 +114,23 @@ function redraw() {
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(() => {
     lods?.update(camera);
-    renderer.render(scene, camera);
+    renderer?.render(scene, camera);
   });
 }
 
+/** The style sheet sizes the canvas, and its pixels follow. */
 function resize() {
-  camera.aspect = innerWidth / innerHeight;
+  const { clientWidth: width, clientHeight: height } = canvas;
+  camera.aspect = width / height;
   camera.updateProjectionMatrix();
-  renderer.setPixelRatio(devicePixelRatio);
-  renderer.setSize(innerWidth, innerHeight);
+  renderer?.setPixelRatio(devicePixelRatio);
+  renderer?.setSize(width, height, false);
   redraw();
 }
 
-try {
-  lods = await openLods(new URLSearchParams(location.search).get("lodd") ?? DAEMON);
-} catch (error) {
-  say(`${String(error)}. Start the daemon with: lodd --config example/lodd.yaml`);
-}
 controls.addEventListener("change", redraw);
-addEventListener("resize", resize);
-resize();
+new ResizeObserver(resize).observe(canvas);
+void waitForDaemon(new URLSearchParams(location.search).get("lodd") ?? DAEMON).then((opened) => {
+  lods = opened;
+  redraw();
+});

@@ -1,62 +1,78 @@
+import { FARTHEST } from "./settings.js";
+import { roundTo } from "./space.js";
+
 /** @import { Camera } from "../src/protocol.js" */
-/** @import { Point, Space } from "./space.js" */
+/** @import { CameraFields } from "./settings.js" */
+/** @import { Place, Point, Space } from "./space.js" */
 
 const ASPECT = 16 / 9;
 export const DEGREE = Math.PI / 180;
 
 /** The camera that the visitor steers. It is always level, so its frustum is a wedge from above. */
 export class MapCamera {
-  /** Degrees clockwise from north. */
-  heading = 0;
-  /** Degrees from bottom to top. */
-  fov = 60;
-  bias = 1;
+  #space;
+  #near;
+  /**
+   * `heading` is in degrees clockwise from north, and `fov` in degrees from bottom to top.
+   * @type {Readonly<CameraFields>}
+   */
+  fields = { x: 0, y: 0, z: 0, heading: 0, fov: 60, bias: 1 };
 
   /**
-   * @param {Point} point
-   * @param {number} reach the size of the scene, which sets the near and far planes
+   * @param {Space} space
+   * @param {number} size the scene's, which sets the near plane
    */
-  constructor(point, reach) {
-    this.point = point;
-    this.near = Math.min(reach / 1000, 0.1);
-    this.far = Math.max(reach * 100, 1e4);
+  constructor(space, size) {
+    this.#space = space;
+    this.#near = Math.min(size / 1000, 0.1);
   }
 
-  /** Half the angle from side to side, in radians. */
-  get halfAngle() {
-    return Math.atan(this.#halfHeight * ASPECT);
+  get point() {
+    const { x, y, z } = this.fields;
+    return this.#space.toMap([x, y, z]);
   }
 
-  /** At depth 1. */
-  get windowArea() {
-    return 4 * this.#halfHeight ** 2 * ASPECT;
+  /** @param {Partial<CameraFields>} fields */
+  set(fields) {
+    this.fields = { ...this.fields, ...fields };
   }
 
-  get #halfHeight() {
-    return Math.tan((this.fov * DEGREE) / 2);
+  /**
+   * @param {Place & Partial<Point>} place its height stays, unless this has one
+   * @param {number} grain how exact the place is, so that the fields get no more digits than that
+   */
+  moveTo({ east, north, height = this.point.height }, grain) {
+    [east, north] = [east, north].map((value) =>
+      Math.min(Math.max(roundTo(value, grain), -FARTHEST), FARTHEST),
+    );
+    const [x, y, z] = this.#space.toWorld({ east, north, height });
+    this.set({ x, y, z });
   }
 
   /** @param {number} distance */
   advance(distance) {
-    this.point.east += Math.sin(this.heading * DEGREE) * distance;
-    this.point.north += Math.cos(this.heading * DEGREE) * distance;
+    const { east, north } = this.point;
+    const angle = this.fields.heading * DEGREE;
+    this.moveTo(
+      { east: east + Math.sin(angle) * distance, north: north + Math.cos(angle) * distance },
+      Math.abs(distance) / 20,
+    );
   }
 
   /** @param {number} heading in degrees */
   turnTo(heading) {
-    this.heading = ((heading % 360) + 360) % 360;
+    this.set({ heading: roundTo(((heading % 360) + 360) % 360, 0.1) });
   }
 
-  /**
-   * @param {Space} space
-   * @returns {Camera}
-   */
-  toWire(space) {
+  /** @returns {Camera} */
+  toWire() {
+    const { x, y, z, heading, fov, bias } = this.fields;
+    const top = Math.tan((fov * DEGREE) / 2);
     return {
-      position: space.toWorld(this.point),
-      rotation: space.rotation(this.heading * DEGREE),
-      lens: { fov_y: this.fov, aspect: ASPECT, near: this.near, far: Math.min(this.far, 1e15) },
-      bias: this.bias,
+      position: [x, y, z],
+      rotation: this.#space.rotation(heading * DEGREE),
+      lens: { window: [-top * ASPECT, -top, top * ASPECT, top], near: this.#near, far: FARTHEST },
+      bias,
     };
   }
 }

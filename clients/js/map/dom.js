@@ -31,6 +31,15 @@ export function field(form, name) {
   return /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
 }
 
+/**
+ * Leaves equal text alone, or a screen reader would announce it with every frame.
+ * @param {HTMLElement} holder
+ * @param {string} text
+ */
+export function setText(holder, text) {
+  if (holder.textContent !== text) holder.textContent = text;
+}
+
 const counts = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const measures = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
@@ -41,5 +50,5 @@ export function formatCount(count) {
 
 /** @param {number} measure */
 export function formatMeasure(measure) {
-  return measure > 1e15 ? "∞" : measures.format(measure);
+  return measure > 1e15 ? "∞" : measures.format(measure + 0); // -0 + 0 is 0
 }

@@ -3,6 +3,8 @@ import { GROUPS, groupOf, pixelOf } from "./palette.js";
 /** @import { Key, Selection } from "../src/protocol.js" */
 /** @import { Place } from "./space.js" */
 
+/** @typedef {{ centre: Place, width: number, height: number }} Box */
+
 /** The roots as the map draws them, by column, so that a frame is a few tight loops. */
 export class Dots {
   /** @type {Map<Key, number>} */
@@ -69,7 +71,7 @@ export class Dots {
     }
   }
 
-  /** The smallest box that holds them all, or a small one if they lie at one point. */
+  /** @returns {Box} the smallest that holds them all, or a small one if they lie at one point */
   bounds() {
     const [west, east] = rangeOf(this.east);
     const [south, north] = rangeOf(this.north);

@@ -15,8 +15,6 @@ import { gripsOf } from "./overlays.js";
 
 const REACH = 14;
 const CLICK_SLACK = 4;
-const KEY_STRIDE = 8;
-const KEY_TURN = 5;
 
 /** @type {(a: Pixel, b: Pixel) => number} */
 const between = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
@@ -24,50 +22,72 @@ const between = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 const pixelAt = (event) => ({ x: event.offsetX, y: event.offsetY });
 
 /**
- * Lets pointer, wheel and keys steer the camera and the viewport.
+ * Lets mouse, wheel and fingers steer the camera and the viewport.
  * @param {HTMLCanvasElement} canvas
  * @param {Viewport} viewport
  * @param {Target} target
  */
 export function listenForGestures(canvas, viewport, target) {
+  /**
+   * Where each finger is, or the mouse while its button is down.
+   * @type {Map<number, Pixel>}
+   */
+  const pointers = new Map();
   /** @type {{ start: Pixel, moved: boolean, follow: (pixel: Pixel) => void } | undefined} */
   let drag;
 
   canvas.addEventListener("pointerdown", (event) => {
-    if (!event.isPrimary || event.button !== 0) return;
+    if (event.button !== 0) return;
     const start = pixelAt(event);
-    drag = {
-      start,
-      moved: false,
-      follow: grip(start, viewport, target) ?? pan(start, viewport, target),
-    };
+    pointers.set(event.pointerId, start);
     canvas.setPointerCapture(event.pointerId);
+    const follow = grip(start, viewport, target) ?? pan(start, viewport, target);
+    drag = pointers.size === 1 ? { start, moved: false, follow } : undefined;
   });
   canvas.addEventListener("pointermove", (event) => {
-    if (!event.isPrimary) return;
     const pixel = pixelAt(event);
-    if (!drag) canvas.style.cursor = grip(pixel, viewport, target) ? "grab" : "";
-    else if ((drag.moved ||= between(pixel, drag.start) > CLICK_SLACK)) drag.follow(pixel);
+    const last = pointers.get(event.pointerId);
+    if (!last) return void (canvas.style.cursor = grip(pixel, viewport, target) ? "grab" : "");
+    const other = [...pointers.values()].find((each) => each !== last);
+    pointers.set(event.pointerId, pixel);
+    if (drag) {
+      if ((drag.moved ||= between(pixel, drag.start) > CLICK_SLACK)) drag.follow(pixel);
+    } else {
+      pinch(other, last, pixel, viewport);
+      target.panned();
+    }
   });
   canvas.addEventListener("pointerup", () => {
     if (drag && !drag.moved) target.clicked(viewport.toPlace(drag.start), REACH / viewport.scale);
   });
-  canvas.addEventListener("lostpointercapture", () => (drag = undefined));
+  for (const end of /** @type {const} */ (["pointerup", "pointercancel", "lostpointercapture"])) {
+    canvas.addEventListener(end, ({ pointerId }) => {
+      if (pointers.delete(pointerId)) drag = undefined;
+    });
+  }
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
-    viewport.zoom(Math.exp(-event.deltaY / 400), pixelAt(event));
+    // A pinch on a touchpad comes as small turns of the wheel, with Ctrl.
+    const turn = event.ctrlKey ? Math.min(Math.max(4 * event.deltaY, -120), 120) : event.deltaY;
+    viewport.zoom(Math.exp(-turn / 400), pixelAt(event));
     target.panned();
   });
-  canvas.addEventListener("keydown", (event) => {
-    const camera = target.camera();
-    if (!camera || !event.key.startsWith("Arrow") || event.altKey) return;
-    event.preventDefault();
-    if (event.key === "ArrowUp") camera.advance(KEY_STRIDE / viewport.scale);
-    if (event.key === "ArrowDown") camera.advance(-KEY_STRIDE / viewport.scale);
-    if (event.key === "ArrowLeft") camera.turnTo(camera.heading - KEY_TURN);
-    if (event.key === "ArrowRight") camera.turnTo(camera.heading + KEY_TURN);
-    target.steered();
-  });
+}
+
+/**
+ * Keeps the map under a finger that has moved, and under the other if that is still down.
+ * @param {Pixel | undefined} other
+ * @param {Pixel} from
+ * @param {Pixel} to
+ * @param {Viewport} viewport
+ */
+function pinch(other, from, to, viewport) {
+  /** @type {(pixel: Pixel) => Pixel} */
+  const middle = (pixel) =>
+    other ? { x: (pixel.x + other.x) / 2, y: (pixel.y + other.y) / 2 } : pixel;
+  const held = viewport.toPlace(middle(from));
+  if (other) viewport.zoom(Math.max(between(to, other), 1) / Math.max(between(from, other), 1));
+  viewport.pin(held, middle(to));
 }
 
 /**
@@ -83,7 +103,7 @@ function grip(start, viewport, target) {
   const { eye, handle } = gripsOf(camera, viewport);
   if (between(start, eye) <= REACH) {
     return (pixel) => {
-      Object.assign(camera.point, viewport.toPlace(pixel));
+      camera.moveTo(viewport.toPlace(pixel), 1 / viewport.scale);
       target.steered();
     };
   }

@@ -4,6 +4,7 @@ import { formatMeasure } from "./dom.js";
 import { cssOf, pixelOf } from "./palette.js";
 
 /** @import { MapCamera } from "./camera.js" */
+/** @import { MapEye } from "./eyes.js" */
 /** @import { Ring } from "./rings.js" */
 /** @import { Pixel, Viewport } from "./viewport.js" */
 
@@ -131,48 +132,69 @@ function toward({ x, y }, angle, distance) {
  */
 export function gripsOf(camera, viewport) {
   const eye = viewport.toPixel(camera.point);
-  return { eye, handle: toward(eye, camera.heading * DEGREE, HANDLE_DISTANCE) };
+  return { eye, handle: toward(eye, camera.fields.heading * DEGREE, HANDLE_DISTANCE) };
 }
 
 /**
- * @param {MapCamera} camera
+ * @param {MapEye} eye
  * @param {Viewport} viewport
  */
-function frustumOf(camera, viewport) {
-  const eye = viewport.toPixel(camera.point);
-  const pastTheEdge = Math.hypot(eye.x, eye.y) + viewport.width + viewport.height;
-  const side = Math.min(camera.far * viewport.scale, pastTheEdge) / Math.cos(camera.halfAngle);
-  const [left, right] = [-1, 1].map((sign) =>
-    toward(eye, camera.heading * DEGREE + sign * camera.halfAngle, side),
-  );
-  return [eye, left, right, eye];
+function frustumOf(eye, viewport) {
+  const { x, y } = viewport.toPixel(eye.point);
+  // With room to spare for an eye that looks steeply down.
+  const pastTheEdge = 4 * (Math.hypot(x, y) + viewport.width + viewport.height);
+  const outline = eye.footprint(pastTheEdge / viewport.scale);
+  return [...outline, ...outline.slice(0, 1)].map((place) => viewport.toPixel(place));
 }
 
 /**
  * It goes under the dots, so that their colours stay those of the legend.
  * @param {Pen} pen
- * @param {MapCamera} camera
+ * @param {MapEye} eye
  * @param {Viewport} viewport
  */
-export function shadeFrustum(pen, camera, viewport) {
-  trace(pen, frustumOf(camera, viewport));
+export function shadeFrustum(pen, eye, viewport) {
+  trace(pen, frustumOf(eye, viewport));
   pen.fillStyle = "#8fb8ff1c";
   pen.fill();
 }
 
 /**
  * @param {Pen} pen
- * @param {MapCamera} camera
+ * @param {MapEye} eye
+ * @param {Viewport} viewport
+ * @param {boolean} isSteered whether it has a handle to turn it by
+ */
+export function drawEye(pen, eye, viewport, isSteered) {
+  const centre = viewport.toPixel(eye.point);
+  drawLine(pen, frustumOf(eye, viewport), "#ffffff99", 1);
+  if (!viewport.shows(centre, 0)) return drawPointer(pen, centre, viewport);
+  const { heading } = eye;
+  if (heading !== undefined) {
+    const tip = toward(centre, heading, isSteered ? HANDLE_DISTANCE : HANDLE_DISTANCE / 2);
+    drawLine(pen, [centre, tip], GROUND, 5);
+    drawLine(pen, [centre, tip], "#fff", 2);
+    if (isSteered) drawCircle(pen, tip, 5.5, { stroke: "#fff", fill: GROUND });
+  }
+  drawCircle(pen, centre, 11, { stroke: GROUND, fill: "#fff", width: 3 });
+  drawCircle(pen, centre, 3, { stroke: GROUND, fill: GROUND });
+}
+
+/**
+ * An arrowhead at the edge, toward an eye that lies beyond.
+ * @param {Pen} pen
+ * @param {Pixel} beyond
  * @param {Viewport} viewport
  */
-export function drawCamera(pen, camera, viewport) {
-  const { eye, handle } = gripsOf(camera, viewport);
-  drawLine(pen, frustumOf(camera, viewport), "#ffffff99", 1);
-  drawLine(pen, [eye, handle], GROUND, 5);
-  drawLine(pen, [eye, handle], "#fff", 2);
-  drawCircle(pen, handle, 5.5, { stroke: "#fff", fill: GROUND });
-  drawCircle(pen, eye, 11, { stroke: GROUND, fill: "#fff", width: 3 });
-  drawCircle(pen, eye, 3, { stroke: GROUND, fill: GROUND });
+function drawPointer(pen, beyond, viewport) {
+  const spot = viewport.clamp(beyond, 16);
+  const angle = Math.atan2(beyond.x - spot.x, spot.y - beyond.y);
+  trace(
+    pen,
+    [0, 2.4, -2.4].map((turn) => toward(spot, angle + turn, 12)),
+  );
+  pen.fillStyle = "#fff";
+  pen.fill();
 }
 
 /**

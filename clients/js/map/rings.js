@@ -1,5 +1,5 @@
 /** @import { Explanation, Extent, Root, Vec3 } from "../src/protocol.js" */
-/** @import { MapCamera } from "./camera.js" */
+/** @import { MapEye } from "./eyes.js" */
 /** @import { Place, Point, Space } from "./space.js" */
 
 /**
@@ -21,14 +21,14 @@ const UNIT_EXTENT = [
 
 /**
  * The rings of the heuristic that decided, at the camera's height. They only illustrate: the
- * daemon makes every selection. A screen size has none without a lens to measure it by.
+ * daemon makes every selection. A screen size has none without a perspective lens to measure it by.
  * @param {Root} root
  * @param {Explanation} explanation
  * @param {Space} space
- * @param {MapCamera} [camera]
+ * @param {MapEye} [eye]
  * @returns {Ring[]}
  */
-export function ringsOf(root, { heuristic, bias }, space, camera) {
+export function ringsOf(root, { heuristic, bias }, space, eye) {
   if (!heuristic) return [];
   const {
     type,
@@ -41,7 +41,7 @@ export function ringsOf(root, { heuristic, bias }, space, camera) {
   /** @type {(target: Point[], reach: (threshold: number) => number, exact: boolean) => Ring[]} */
   const around = (target, reach, exact) =>
     thresholds.flatMap((threshold, at) => {
-      const outline = outlineAround(target, reach(threshold) * bias, camera?.point.height);
+      const outline = outlineAround(target, reach(threshold) * bias, eye?.point.height);
       return outline ? [{ item: at + 1, threshold, exact, outline }] : [];
     });
 
@@ -49,7 +49,8 @@ export function ringsOf(root, { heuristic, bias }, space, camera) {
     const target = extent && !isEmpty(extent) ? cornersOf(extent) : [center];
     return around(target.map(locate), (threshold) => threshold, true);
   }
-  if (type !== "screen_size" || !camera || isEmpty(extent ?? UNIT_EXTENT)) return [];
+  const windowArea = eye?.windowArea;
+  if (type !== "screen_size" || !windowArea || isEmpty(extent ?? UNIT_EXTENT)) return [];
   const [min, max] = (extent ?? UNIT_EXTENT).map(locate);
   const radius =
     Math.hypot(max.east - min.east, max.north - min.north, max.height - min.height) / 2;
@@ -60,15 +61,11 @@ export function ringsOf(root, { heuristic, bias }, space, camera) {
   };
   // An outline's size depends on the side that it is seen from, so its sphere's stands in.
   const exact = projection !== "projectedExtent";
-  return around(
-    [middle],
-    (size) => radius * Math.sqrt(Math.PI / (size * camera.windowArea)),
-    exact,
-  );
+  return around([middle], (size) => radius * Math.sqrt(Math.PI / (size * windowArea)), exact);
 }
 
 /** @param {Extent} extent */
-function isEmpty([min, max]) {
+export function isEmpty([min, max]) {
   return min.some((least, axis) => least > max[axis]);
 }
 

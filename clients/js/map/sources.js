@@ -1,4 +1,5 @@
-// The menu of scenes and named views. The choice lives in the address, so that it can be shared.
+// The menu of scenes and named views.
+import { paramsOf, sourceIn } from "./address.js";
 import { byId, element } from "./dom.js";
 
 /** @import { SceneSummary } from "../src/protocol.js" */
@@ -7,53 +8,76 @@ import { byId, element } from "./dom.js";
 const menu = byId("source", HTMLSelectElement);
 let listed = "";
 
-menu.onchange = () => (location.hash = menu.value);
-
-/** @param {Source} source */
-function hashOf({ kind, name }) {
-  return new URLSearchParams({ [kind]: name }).toString();
-}
-
-/** @returns {Source | undefined} */
-export function chosenSource() {
-  const [[kind, name] = []] = new URLSearchParams(location.hash.slice(1));
-  return name && (kind === "scene" || kind === "watch") ? { kind, name } : undefined;
+/** @param {(source: Source | undefined) => void} chosen */
+export function onSource(chosen) {
+  menu.onchange = () => chosen(sourceIn(new URLSearchParams(menu.value)));
 }
 
 /**
- * Fills the menu, and chooses the first scene if nothing is chosen yet.
- * @param {SceneSummary[]} scenes
+ * A publisher's staging scene, or a page's own. Either may go at any moment.
+ * @param {SceneSummary} summary
  */
-export function listSources(scenes) {
-  const names = {
-    scene: scenes.map(({ scene }) => scene).sort(),
-    watch: scenes.flatMap((summary) => summary.names).sort(),
+function isTemporary({ scene, keep }) {
+  return keep === "connection" && scene.includes("~");
+}
+
+/**
+ * What to show when the visitor has chosen nothing.
+ * @param {SceneSummary[]} scenes
+ * @returns {Source | undefined}
+ */
+export function defaultSource(scenes) {
+  const first = scenes.find((summary) => !isTemporary(summary));
+  return first && { kind: "scene", name: first.scene };
+}
+
+/**
+ * @param {SceneSummary[]} scenes
+ * @param {Source | undefined} chosen
+ */
+export function showSources(scenes, chosen) {
+  /** @type {(temporary: boolean) => Source[]} */
+  const scenesThatAre = (temporary) =>
+    scenes
+      .filter((summary) => isTemporary(summary) === temporary)
+      .map(({ scene }) => ({ kind: "scene", name: scene }));
+  /** @type {Record<string, Source[]>} */
+  const groups = {
+    Scenes: scenesThatAre(false),
+    "Watch a named view": scenes.flatMap(viewsOf),
+    "Temporary scenes": scenesThatAre(true),
   };
-  const chosen = chosenSource();
-  if (!chosen && scenes.length > 0) {
-    // A name with a tilde is some publisher's staging scene, or a page's private one.
-    const name = names.scene.find((each) => !each.includes("~")) ?? names.scene[0];
-    location.replace(`#${hashOf({ kind: "scene", name })}`);
-  }
-  if (chosen && !names[chosen.kind].includes(chosen.name)) names[chosen.kind].push(chosen.name);
+  const entry = Object.values(groups)
+    .flat()
+    .find(
+      ({ kind, name, scene }) =>
+        kind === chosen?.kind && name === chosen.name && scene === (chosen.scene ?? scene),
+    );
+  if (chosen && !entry) groups["Not listed"] = [chosen];
+  const value = String(paramsOf(entry ?? chosen));
 
   // Filling it again would close it under the pointer.
-  if (listed !== (listed = JSON.stringify(names))) {
-    menu.replaceChildren(
-      ...group("Scenes", "scene", names.scene),
-      ...group("Watch a named view", "watch", names.watch),
-    );
-  }
-  if (chosen && menu.value !== hashOf(chosen)) menu.value = hashOf(chosen);
+  if (listed === (listed = JSON.stringify([groups, value]))) return;
+  menu.replaceChildren(...Object.entries(groups).flatMap(group));
+  menu.value = value;
 }
 
 /**
- * @param {string} label
- * @param {Source["kind"]} kind
- * @param {string[]} names
+ * A page's own scene has a new name each time that the page is loaded, so its views go by theirs.
+ * @param {SceneSummary} summary
+ * @returns {Source[]}
  */
-function group(label, kind, names) {
+function viewsOf(summary) {
+  const scene = isTemporary(summary) ? undefined : summary.scene;
+  return [...summary.names].sort().map((name) => ({ kind: "watch", name, scene }));
+}
+
+/** @param {[label: string, sources: Source[]]} entry */
+function group([label, sources]) {
   const made = Object.assign(element("optgroup"), { label });
-  for (const name of names) made.append(new Option(name, hashOf({ kind, name })));
-  return names.length > 0 ? [made] : [];
+  for (const source of sources) {
+    const text = source.scene ? `${source.name}, in ${source.scene}` : source.name;
+    made.append(new Option(text, String(paramsOf(source))));
+  }
+  return sources.length > 0 ? [made] : [];
 }

@@ -3,6 +3,16 @@
 /** @typedef {{ east: number, north: number }} Place on the map */
 /** @typedef {Place & { height: number }} Point */
 
+/**
+ * Rounds to the largest power of ten that is no more than `grain`.
+ * @param {number} value
+ * @param {number} grain
+ */
+export function roundTo(value, grain) {
+  const exponent = Math.floor(Math.log10(grain));
+  return Number(`${BigInt(Math.round(value / 10 ** exponent))}e${exponent}`);
+}
+
 /** How a scene's world lies on the map. */
 export class Space {
   /** @param {unknown} upAxis the scene's `meta.up_axis` */

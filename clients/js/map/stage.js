@@ -1,42 +1,55 @@
 import { DotPainter } from "./dot-painter.js";
-import {
-  drawCamera,
-  drawCircle,
-  drawGrid,
-  drawRings,
-  drawScale,
-  shadeFrustum,
-} from "./overlays.js";
+import { drawCircle, drawEye, drawGrid, drawRings, drawScale, shadeFrustum } from "./overlays.js";
 import { cssOf } from "./palette.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Key } from "../src/protocol.js" */
 /** @import { Dots } from "./dots.js" */
 /** @import { Ring } from "./rings.js" */
+/** @import { Place } from "./space.js" */
 /** @import { Subject } from "./subject.js" */
 
 const PULSE_MS = 450;
 const MOST_PULSES = 200;
+const MARGIN = 20;
 
 /** The canvas, and what is drawn on it. */
 export class Stage {
   viewport = new Viewport();
   #pen;
+  #panel;
   #painter = new DotPainter();
   /** @type {{ key: Key, start: number }[]} */
   #pulses = [];
 
   /**
    * @param {HTMLCanvasElement} canvas
+   * @param {HTMLElement} panel which may lie over it
    * @param {() => void} resized
    */
-  constructor(canvas, resized) {
+  constructor(canvas, panel, resized) {
+    this.#panel = panel;
     this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
     new ResizeObserver(() => {
-      this.viewport.width = Math.max(canvas.clientWidth, 1);
-      this.viewport.height = Math.max(canvas.clientHeight, 1);
+      this.#measure();
       resized();
     }).observe(canvas);
+    // A tab that opens in the background is told of no size until it is shown.
+    this.#measure();
+  }
+
+  /**
+   * Pans as little as it takes to show a place, clear of the panel.
+   * @param {Place} place
+   * @param {number} [margin] in pixels
+   */
+  keepInSight(place, margin = MARGIN) {
+    const { viewport } = this;
+    const [map, panel] = [this.#pen.canvas, this.#panel].map((it) => it.getBoundingClientRect());
+    const { x, y } = viewport.clamp(viewport.toPixel(place), margin);
+    const left = panel.left - map.left - margin;
+    const isCovered = left > 0 && x > left && y < panel.bottom - map.top + margin;
+    viewport.pin(place, { x: isCovered ? left : x, y });
   }
 
   /** Whether it needs another frame even if nothing changes. */
@@ -68,7 +81,8 @@ export class Stage {
     drawGrid(pen, viewport);
     if (!subject) return;
 
-    if (subject.camera) shadeFrustum(pen, subject.camera, viewport);
+    const { eyes } = subject;
+    for (const eye of eyes) shadeFrustum(pen, eye, viewport);
     this.#painter.paint(pen, subject.dots, viewport);
     for (const { key, start } of this.#pulses) {
       const age = (now - start) / PULSE_MS;
@@ -78,8 +92,13 @@ export class Stage {
     pen.globalAlpha = 1;
     drawRings(pen, rings, viewport);
     if (chosen !== undefined) this.#encircle(subject.dots, chosen, 4, "#fff");
-    if (subject.camera) drawCamera(pen, subject.camera, viewport);
+    for (const eye of eyes) drawEye(pen, eye, viewport, Boolean(subject.camera));
     drawScale(pen, viewport);
+  }
+
+  #measure() {
+    this.viewport.width = Math.max(this.#pen.canvas.clientWidth, 1);
+    this.viewport.height = Math.max(this.#pen.canvas.clientHeight, 1);
   }
 
   /** Resizing a canvas clears it, so that waits for a frame. */

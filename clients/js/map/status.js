@@ -1,7 +1,10 @@
 // How things stand with the daemon: the light, the notice and the meters.
-import { byId, field, formatCount } from "./dom.js";
+import { byId, formatCount, setText } from "./dom.js";
+import { savedToken, showSignIn } from "./sign-in.js";
 
 /** @import { Connection } from "../src/core/connection.js" */
+/** @import { SceneSummary } from "../src/protocol.js" */
+/** @import { Subject } from "./subject.js" */
 
 /** @typedef {{ title: string, text?: string, isTrouble?: boolean }} Notice */
 
@@ -13,23 +16,6 @@ const STATE_NAMES = {
   closed: "Disconnected",
 };
 
-const signIn = byId("sign-in", HTMLFormElement);
-
-/** Kept for this tab alone, and never put in an address. */
-export function savedToken() {
-  return sessionStorage.getItem("lodd token") ?? undefined;
-}
-
-/** @param {() => void} given */
-export function onToken(given) {
-  signIn.onsubmit = (event) => {
-    event.preventDefault();
-    sessionStorage.setItem("lodd token", field(signIn, "token").value.trim());
-    signIn.reset();
-    given();
-  };
-}
-
 /**
  * @param {Connection} connection
  * @param {Notice | undefined} notice shown unless the connection has something to say
@@ -37,12 +23,13 @@ export function onToken(given) {
 export function showStatus(connection, notice) {
   const { state } = connection;
   const shown = state === "connected" ? notice : connectionNotice(connection);
-  setText("state", STATE_NAMES[state]);
+  setText(byId("state"), STATE_NAMES[state]);
   byId("state").dataset.state = state;
   byId("notice").hidden = !shown;
-  setText("notice-title", shown?.title ?? "");
-  setText("notice-text", shown?.text ?? "");
-  signIn.hidden = state !== "unauthorized";
+  setText(byId("notice-title"), shown?.title ?? "");
+  setText(byId("notice-text"), shown?.text ?? "");
+  // Whatever the trouble, the token may be its cause.
+  showSignIn(state === "unauthorized" || Boolean(shown?.isTrouble && savedToken()));
   byId("map").parentElement?.classList.toggle("stale", shown?.isTrouble ?? false);
 }
 
@@ -61,12 +48,35 @@ function connectionNotice({ state, problem }) {
 }
 
 /**
- * Leaves equal text alone, or a screen reader would announce it with every frame.
- * @param {string} id
- * @param {string} text
+ * @param {SceneSummary[]} temporary those that there are
+ * @returns {Notice}
  */
-function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+export function noScenes(temporary) {
+  if (temporary.length > 0) {
+    const text = "One is being published, or is a client's own. The menu has it, as temporary.";
+    return { title: "No scenes yet", text };
+  }
+  if (!savedToken()) {
+    return { title: "No scenes yet", text: "Publish one: lodctl publish --help says how." };
+  }
+  const text =
+    "It covers none of the daemon's scenes, or there are none yet. Give another, or wait.";
+  return { title: "No scenes for this token", text, isTrouble: true };
+}
+
+/**
+ * @param {Subject} subject
+ * @returns {Notice | undefined}
+ */
+export function troubleWith({ problem, isAbandoned }) {
+  if (problem) {
+    const { code, message } = problem;
+    const text = code === "closed" ? `The daemon has ended it, saying “${message}”.` : message;
+    return { title: "Waiting for the view", text, isTrouble: true };
+  }
+  if (!isAbandoned) return undefined;
+  const text = "This is the last that it showed. The daemon keeps it for a while, to be resumed.";
+  return { title: "The view's owner has disconnected", text, isTrouble: true };
 }
 
 /** Changes a second, and the time of a round trip. */
@@ -83,7 +93,7 @@ export class Meters {
   /** @param {Connection} connection */
   async tick(connection) {
     const now = performance.now();
-    setText("change-rate", formatCount((this.#changes * 1000) / (now - this.#since)));
+    setText(byId("change-rate"), formatCount((this.#changes * 1000) / (now - this.#since)));
     [this.#changes, this.#since] = [0, now];
     if (this.#isPinging) return;
     this.#isPinging = true;
@@ -91,7 +101,7 @@ export class Meters {
       () => `${(performance.now() - now).toFixed(1)} ms`,
       () => "–",
     );
-    setText("round-trip", roundTrip);
+    setText(byId("round-trip"), roundTrip);
     this.#isPinging = false;
   }
 }

@@ -4,18 +4,33 @@ import { View } from "../src/core/view.js";
 import { Watch } from "../src/core/watch.js";
 import { MapCamera } from "./camera.js";
 import { Dots } from "./dots.js";
+import { MapEye } from "./eyes.js";
 import { Space } from "./space.js";
 
 /** @import { Connection } from "../src/core/connection.js" */
 /** @import { LoddError } from "../src/core/error.js" */
+/** @import { Change } from "../src/core/scene-copy.js" */
 /** @import { Step } from "../src/core/selections.js" */
 /** @import { Root, ViewOptions } from "../src/protocol.js" */
+/** @import { Box } from "./dots.js" */
+/** @import { CameraFields } from "./settings.js" */
 
-/** @typedef {{ kind: "scene" | "watch", name: string }} Source */
+/** @typedef {{ kind: "scene" | "watch", name: string, scene?: string }} Source */
+
+/**
+ * @typedef {object} SubjectEvents
+ * @property {Step} step
+ * @property {Change} roots the scene was edited
+ * @property {undefined} layout it now lies elsewhere, or another way
+ * @property {undefined} change anything at all has changed
+ */
+
+/** A scene that is published again with its edges moved by less than this share lies as it did. */
+const LAYOUT_SLACK = 0.1;
 
 /**
  * What the map shows: a scene's roots, and a view of them, ours or another client's.
- * @extends {Emitter<{ step: Step, change: undefined }>}
+ * @extends {Emitter<SubjectEvents>}
  */
 export class Subject extends Emitter {
   dots = new Dots();
@@ -31,15 +46,20 @@ export class Subject extends Emitter {
   problem;
   /** False until the view's first selections arrive. */
   hasStepped;
+  /**
+   * Where the roots lay when they were last laid out.
+   * @type {Box}
+   */
+  #bounds;
 
   /**
    * @param {Connection} connection
    * @param {Source} source
    * @param {ViewOptions} options
    */
-  static async open(connection, { kind, name }, options) {
+  static async open(connection, { kind, name, scene }, options) {
     const view = await (kind === "watch"
-      ? Watch.open(connection, name)
+      ? Watch.open(connection, name, { scene, cameras: true })
       : View.open(connection, name, options));
     try {
       return new Subject(view, await SceneCopy.open(connection, view.scene));
@@ -50,6 +70,7 @@ export class Subject extends Emitter {
   }
 
   /**
+   * A view of our own shows nothing until it is steered.
    * @param {View | Watch} view
    * @param {SceneCopy} copy
    */
@@ -60,20 +81,18 @@ export class Subject extends Emitter {
     this.space = new Space(copy.meta.up_axis);
     this.hasStepped = view.selections.size > 0;
     this.#put(copy.roots.values());
-    copy.on("change", ({ changed, removed }) => {
-      for (const key of removed) this.dots.remove(key);
-      this.#put(changed);
-      this.emit("change", undefined);
-    });
+    this.#bounds = this.dots.bounds();
+    if (this.steered) this.camera = this.#centralCamera();
+    copy.on("change", (change) => this.#edit(change));
     view.on("step", (step) => {
       this.hasStepped = true;
       for (const [key, selection] of step.changed) this.dots.select(key, selection);
       this.emit("step", step);
       this.emit("change", undefined);
     });
+    view.on("camera", () => this.emit("change", undefined));
     view.on("lost", (error) => this.#setProblem(error));
     view.on("attached", () => this.#setProblem(undefined));
-    if (view instanceof View) this.#placeCamera();
   }
 
   /** The view, if it is ours to steer. */
@@ -81,21 +100,99 @@ export class Subject extends Emitter {
     return this.view instanceof View ? this.view : undefined;
   }
 
-  /** Whether the view is now of another scene, or the scene now lies another way. */
-  get isOutdated() {
-    const [was, now] = [this.space, new Space(this.copy.meta.up_axis)];
-    return this.view.scene !== this.copy.scene || was.zUp !== now.zUp;
+  get eyes() {
+    return MapEye.allOf(this.camera?.toWire() ?? this.view.camera, this.space);
   }
 
-  /** Call it after changing `camera`. */
-  sendCamera() {
-    if (this.camera) this.steered?.setCamera(this.camera.toWire(this.space));
+  /** Whether a watched view's owner has lost its connection. */
+  get isAbandoned() {
+    return this.view instanceof Watch && !this.view.ownerConnected;
+  }
+
+  /** Whether the watched name is now that of a view of another scene. */
+  get isOutdated() {
+    return this.view.scene !== this.copy.scene;
+  }
+
+  /** @param {string} path */
+  rootAt(path) {
+    for (const root of this.copy.roots.values()) if (root.path === path) return root;
+    return undefined;
+  }
+
+  /**
+   * The next root in the order of paths, or the one before. It goes round at the ends.
+   * @param {Root | undefined} from
+   * @param {1 | -1} way
+   */
+  rootAfter(from, way) {
+    const { compare } = new Intl.Collator("en", { numeric: true });
+    /** @type {(a: Root, b: Root | undefined) => boolean} */
+    const precedes = (a, b) =>
+      !b || way * (compare(a.path, b.path) || (a.path < b.path ? -1 : 1)) < 0;
+    let first, next;
+    for (const root of this.copy.roots.values()) {
+      if (precedes(root, first)) first = root;
+      if (from && root !== from && precedes(from, root) && precedes(root, next)) next = root;
+    }
+    return next ?? first;
+  }
+
+  /**
+   * Sends `camera`, with any of these changes.
+   * @param {Partial<CameraFields>} [fields]
+   */
+  steer(fields = {}) {
+    if (!this.camera) return;
+    this.camera.set(fields);
+    this.steered?.setCamera(this.camera.toWire());
+    this.emit("change", undefined);
+  }
+
+  /** @param {ViewOptions} options */
+  async set(options) {
+    await this.steered?.set(options);
     this.emit("change", undefined);
   }
 
   close() {
     this.view.close();
     this.copy.close();
+  }
+
+  /** @param {Change} change */
+  #edit(change) {
+    const wasEmpty = this.dots.keys.length === 0;
+    for (const key of change.removed) this.dots.remove(key);
+    const isEmpty = this.copy.roots.size === 0;
+    const space = new Space(this.copy.meta.up_axis);
+    const hasTurned = !isEmpty && space.zUp !== this.space.zUp;
+    if (hasTurned) this.space = space;
+    this.#put(hasTurned ? this.copy.roots.values() : change.changed);
+
+    if (!isEmpty && (hasTurned || wasEmpty || change.reset)) {
+      const bounds = this.dots.bounds();
+      if (hasTurned || differ(bounds, this.#bounds)) this.#layOut(bounds, hasTurned);
+    }
+    this.emit("roots", change);
+    this.emit("change", undefined);
+  }
+
+  /**
+   * @param {Box} bounds
+   * @param {boolean} hasTurned
+   */
+  #layOut(bounds, hasTurned) {
+    this.#bounds = bounds;
+    if (this.camera) {
+      const { fields, point } = this.camera;
+      const { fov, bias } = fields;
+      const away = Math.hypot(point.east - bounds.centre.east, point.north - bounds.centre.north);
+      const stays = !hasTurned && away <= Math.hypot(bounds.width, bounds.height) / 2;
+      this.camera = this.#centralCamera();
+      this.steer(stays ? fields : { fov, bias });
+    }
+    this.emit("layout", undefined);
   }
 
   /** @param {Iterable<Root>} roots */
@@ -107,15 +204,16 @@ export class Subject extends Emitter {
   }
 
   /** In the middle of the scene, level with a typical root. */
-  #placeCamera() {
-    const { centre, width, height } = this.dots.bounds();
+  #centralCamera() {
+    const { centre, width, height } = this.#bounds;
     const heights = Float64Array.from(
       this.copy.roots.values(),
       (it) => this.space.locate(it).height,
     );
-    const median = heights.sort()[heights.length >> 1] ?? 0;
-    this.camera = new MapCamera({ ...centre, height: median }, Math.max(width, height));
-    this.sendCamera();
+    const size = Math.max(width, height);
+    const camera = new MapCamera(this.space, size);
+    camera.moveTo({ ...centre, height: heights.sort()[heights.length >> 1] ?? 0 }, size / 1000);
+    return camera;
   }
 
   /** @param {LoddError | undefined} problem */
@@ -123,4 +221,11 @@ export class Subject extends Emitter {
     this.problem = problem;
     this.emit("change", undefined);
   }
+}
+
+/** @type {(a: Box, b: Box) => boolean} */
+function differ(a, b) {
+  const shift = Math.hypot(a.centre.east - b.centre.east, a.centre.north - b.centre.north);
+  const growth = Math.hypot(a.width - b.width, a.height - b.height) / 2;
+  return shift + growth > LAYOUT_SLACK * Math.max(a.width, a.height);
 }

@@ -1,6 +1,10 @@
+import { roundTo } from "./space.js";
+
+/** @import { Box } from "./dots.js" */
 /** @import { Place } from "./space.js" */
 
 /** @typedef {{ x: number, y: number }} Pixel in CSS pixels, from the canvas's top left */
+/** @typedef {Place & { span: number }} Frame a centre, and the length of the shorter side */
 
 const FILLED_SHARE = 0.86;
 const [LEAST_SCALE, MOST_SCALE] = [1e-13, 1e6];
@@ -13,6 +17,22 @@ export class Viewport {
   centre = { east: 0, north: 0 };
   /** Pixels to a unit of the scene. */
   scale = 1;
+
+  /**
+   * What it shows, to within a pixel, whatever the size of the canvas.
+   * @returns {Frame}
+   */
+  get frame() {
+    const round = (/** @type {number} */ value) => roundTo(value, 1 / this.scale);
+    const span = Math.min(this.width, this.height) / this.scale;
+    return { east: round(this.centre.east), north: round(this.centre.north), span: round(span) };
+  }
+
+  /** @param {Partial<Frame>} frame */
+  show({ east = this.centre.east, north = this.centre.north, span }) {
+    this.centre = { east, north };
+    if (span) this.#setScale(Math.min(this.width, this.height) / span);
+  }
 
   /**
    * @param {Place} place
@@ -44,7 +64,27 @@ export class Viewport {
     return Math.min(x, y, this.width - x, this.height - y) >= margin;
   }
 
-  /** @param {{ centre: Place, width: number, height: number }} box */
+  /**
+   * The nearest pixel that it shows.
+   * @param {Pixel} pixel
+   * @param {number} margin
+   */
+  clamp({ x, y }, margin) {
+    return {
+      x: Math.max(Math.min(x, this.width - margin), margin),
+      y: Math.max(Math.min(y, this.height - margin), margin),
+    };
+  }
+
+  /**
+   * @param {number} right in pixels
+   * @param {number} down
+   */
+  pan(right, down) {
+    this.centre = this.toPlace({ x: this.width / 2 + right, y: this.height / 2 + down });
+  }
+
+  /** @param {Box} box */
   fit({ centre, width, height }) {
     this.centre = centre;
     this.#setScale(FILLED_SHARE * Math.min(this.width / width, this.height / height));

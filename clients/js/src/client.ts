@@ -44,9 +44,9 @@ export class Client extends Connection {
     return View.open(this, scene, options);
   }
 
-  /** Receives the selections of the view that has this name. */
-  watch(name: string): Promise<Watch> {
-    return Watch.open(this, name);
+  /** Receives the selections of the view that has this name, and its camera if asked. */
+  watch(name: string, options?: wire.WatchOptions): Promise<Watch> {
+    return Watch.open(this, name, options);
   }
 
   /** Keeps a live copy of a scene's roots. */
@@ -80,17 +80,11 @@ export class Client extends Connection {
   ): Promise<wire.Registered> {
     const stage = `${scene}~${uniqueName()}`;
     try {
-      await this.register(stage, { ...rest, keep: "connection" });
+      const head = { ...rest, $schema: undefined, keep: "connection" } as const;
+      await this.register(stage, head);
       for (let first = 0; first < roots.length; first += ROOTS_PER_EDIT) {
-        await this.register(stage, { roots: roots.slice(first, first + ROOTS_PER_EDIT) }).catch(
-          (error: Error) => {
-            error.message = error.message.replace(
-              /^roots\[(\d+)\]/,
-              (_, at) => `roots[${first + Number(at)}]`,
-            );
-            throw error;
-          },
-        );
+        const batch = roots.slice(first, first + ROOTS_PER_EDIT);
+        await this.register(stage, { roots: batch, first_root: first, keep: "connection" });
       }
       return await this.call("scene.replace", { scene, from: stage, keep });
     } catch (error) {

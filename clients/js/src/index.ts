@@ -6,7 +6,7 @@ export type { Evaluation, Placement } from "./client.js";
 export type { ConnectionOptions, State } from "./core/connection.js";
 export { LoddError } from "./core/error.js";
 export { keyOf } from "./core/scene-copy.js";
-export type { SceneCopy } from "./core/scene-copy.js";
+export type { Change, SceneCopy } from "./core/scene-copy.js";
 export type { Spending, Step } from "./core/selections.js";
 export type { Opening, View } from "./core/view.js";
 export type { Watch } from "./core/watch.js";

@@ -13,6 +13,13 @@ export type Selection = number | "none" | "all";
 export type ErrorCode =
   "bad_request" | "not_found" | "conflict" | "limit" | "unauthorized" | "forbidden" | "unavailable";
 
+export interface Refusal {
+  code: ErrorCode;
+  message: string;
+  place?: readonly (string | number)[];
+  cause?: string;
+}
+
 interface Thresholds {
   /** Without one, the heuristic serves every view. */
   domain?: string;
@@ -62,15 +69,18 @@ export interface Root {
   data?: unknown;
 }
 
-export type Override =
-  { mode: "inherited" | "noOverride" | "noLOD" | "allLOD" } | { mode: "indexedLOD"; index: number };
+export interface Override {
+  mode: "inherited" | "noOverride" | "indexedLOD" | "noLOD" | "allLOD";
+  /** For `indexedLOD`; 0 by default. */
+  index?: number;
+}
 
 /** By path. `null` removes one. */
 export type Overrides = Record<string, Override | null>;
 
 export type Meta = Record<string, unknown>;
 
-export interface SceneDocument {
+interface Contents {
   meta?: Meta;
   /** In an edit, `null` removes one. */
   heuristics?: Record<string, Heuristic | null>;
@@ -78,11 +88,18 @@ export interface SceneDocument {
   overrides?: Overrides;
 }
 
+export interface SceneDocument extends Contents {
+  /** For editors, in a file. It is not published. */
+  $schema?: string;
+}
+
 export type Keep = "disk" | "memory" | "connection";
 
-export interface Edit extends SceneDocument {
+export interface Edit extends Contents {
   remove?: readonly Key[];
   keep?: Keep;
+  /** For roots that come in several edits: how many came before. */
+  first_root?: number;
 }
 
 export type Lens =
@@ -126,6 +143,12 @@ export interface ViewOptions {
   budget?: number | null;
 }
 
+export interface WatchOptions {
+  /** Views of different scenes may have the same name. */
+  scene?: string;
+  cameras?: boolean;
+}
+
 export interface Explanation {
   path: string;
   parent: string | null;
@@ -153,9 +176,11 @@ export interface SceneSummary {
   keep: Keep | "file";
   /** Of its named views. */
   names: string[];
+  /** Of the heuristics that its roots use. */
+  domains: string[];
 }
 
-export interface Page extends SceneDocument {
+export interface Page extends Contents {
   revision: number;
   cursor: number | null;
   roots: Root[];
@@ -189,8 +214,15 @@ export interface Changes extends BudgetReport {
   revision: number;
   roots: Key[];
   lods: (Selection | null)[];
+  meta?: Meta;
   reset?: boolean;
   more?: boolean;
+}
+
+export interface WatchedCamera {
+  view: number;
+  camera: Camera | null;
+  connected: boolean;
 }
 
 export interface Edited {
@@ -198,6 +230,7 @@ export interface Edited {
   revision: number;
   roots: Key[];
   removed: Key[];
+  meta?: Meta;
   reset?: boolean;
 }
 
@@ -232,15 +265,16 @@ export interface Methods {
   "view.set": Method<InView<ViewOptions>>;
   "view.override": Method<InView<{ overrides: Overrides }>>;
   "view.explain": Method<InView<{ root: Key }>, Explanation>;
-  "view.watch": Method<{ name: string }, InScene<Opened>>;
+  "view.watch": Method<{ name: string } & WatchOptions, InScene<Opened>>;
   "view.resume": Method<{ resume: string }, InScene<Opened>>;
   "view.close": Method<InView>;
 }
 
 export interface Notifications {
   changes: Changes;
+  camera: WatchedCamera;
   edited: Edited;
   closed: { view: number; reason: string };
-  error: { code: ErrorCode; message: string; method: string | null };
+  error: Refusal & { method: string | null };
   shutdown: undefined;
 }

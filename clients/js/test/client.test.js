@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { connect, LoddError } from "lodd";
-import { at, eventually, listed, next, row, Site, withToken } from "./support.js";
+import { at, eventually, listed, next, row, Site, withTokens } from "./support.js";
 
 async function viewOfRow(t, options, scene = row()) {
   const site = await Site.start(t);
@@ -28,7 +28,7 @@ test("a refusal carries the daemon's code and message, and the view goes on", as
   await assert.rejects(client.openView("nowhere"), { name: "LoddError", code: "not_found" });
   await assert.rejects(view.step(at(NaN)), { code: "bad_request", message: /position/ });
   await assert.rejects(view.set({ blnd: true }), { code: "bad_request", message: /blnd/ });
-  await assert.rejects(view.step(at(1n)), { code: "bad_request", message: /BigInt/ });
+  await assert.rejects(view.step(at(2n ** 64n)), { code: "bad_request", message: /64 bits/ });
   const refused = next(view, "refused");
   view.setCamera(at(0, { bias: -1 }));
   assert.match((await refused).message, /bias/);
@@ -38,10 +38,11 @@ test("a refusal carries the daemon's code and message, and the view goes on", as
 });
 
 test("connecting fails at once, and says why", async (t) => {
-  const [config, { token }] = withToken(t);
+  const [config, { token }] = withTokens(t, { token: {} });
   const site = await Site.start(t, config, { token });
   await assert.rejects(connect(site.url), { code: "unauthorized" });
   await assert.rejects(connect(site.url, { token: `${token}!` }), { code: "unauthorized" });
+  await assert.rejects(connect(site.url, { token: "x".repeat(5000) }), { message: /4096 bytes/ });
   assert.equal((await site.connect({ token })).hello.protocol, 1);
   site.cut();
   await assert.rejects(connect(site.url), (error) => {
@@ -54,7 +55,7 @@ test("connecting fails at once, and says why", async (t) => {
 });
 
 test("a scene of many edits arrives whole, and its snapshot as one step", async (t) => {
-  const { site, view } = await viewOfRow(t, {}, row(70_000));
+  const { site, view } = await viewOfRow(t, {}, { $schema: "scene.schema.json", ...row(70_000) });
   const sizes = [];
   view.on("step", ({ changed }) => sizes.push(changed.size));
   await view.step(at(0));
@@ -62,6 +63,12 @@ test("a scene of many edits arrives whole, and its snapshot as one step", async 
 
   const faulty = row(5000);
   faulty.roots[4321].heuristics = ["missing"];
+  await assert.rejects(site.publisher.publish("row", faulty), {
+    message: /^roots\[4321\]/,
+    place: ["roots", 4321, "heuristics", 0],
+    cause: 'no heuristic named "missing"',
+  });
+  faulty.roots[4321] = faulty.roots[0];
   await assert.rejects(site.publisher.publish("row", faulty), { message: /^roots\[4321\]/ });
   const scenes = await site.publisher.call("scene.list", {});
   assert.deepEqual(
@@ -135,10 +142,12 @@ test("a step reports its budget", async (t) => {
 
 test("cameras do not pile up behind a slow link, and a cut is not lost", async (t) => {
   const { site, view } = await viewOfRow(t, { hysteresis: { distance: 1000 } });
+  t.mock.method(performance, "now", () => 0);
   site.stall();
   for (let i = 0; i <= 700; i++) view.setCamera(at(i / 10, { cut: i === 350 }));
   site.flow();
-  await eventually(() => assert.deepEqual(listed(view), [2, 2, 2, 2, 1, 1, 0, 0]));
+  while (view.camera?.position[0] !== 70) await next(view, "camera");
+  assert.deepEqual(listed(view), [2, 2, 2, 2, 1, 1, 0, 0]);
   assert.equal((await site.publisher.call("stats", {})).cameras, 3);
 });
 
@@ -150,8 +159,9 @@ test("after a cut the view resumes with its hysteresis", async (t) => {
   assert.deepEqual(listed(view), sticky);
   assert.notDeepEqual(listed(await client.evaluate("row", at(7))), sticky);
 
+  const lost = next(view, "lost");
   site.cut();
-  assert.equal((await next(view, "lost")).code, "disconnected");
+  assert.equal((await lost).code, "disconnected");
   await assert.rejects(client.call("ping", {}), { code: "disconnected" });
   const overridden = view.override({ "/row/7": { mode: "allLOD" } });
   site.reachable = true;
@@ -181,7 +191,8 @@ test("a view and its watcher wait for a scene that is dropped and published agai
   await view.step(at(0));
   const watch = await (await site.connect()).watch("player");
   assert.equal(watch.scene, "row");
-  await eventually(() => assert.deepEqual(listed(watch), [0, 0, 1, 1, 2, 2, 2, 2]));
+  await watch.explain(0);
+  assert.deepEqual(listed(watch), [0, 0, 1, 1, 2, 2, 2, 2]);
 
   const lost = next(view, "lost");
   await site.publisher.call("scene.drop", { scene: "row" });
@@ -193,20 +204,64 @@ test("a view and its watcher wait for a scene that is dropped and published agai
 
 test("a link that falls silent is replaced, and a quiet one is not", async (t) => {
   const { site } = await viewOfRow(t);
+  // The test beats in place of the timer.
+  const timers = t.mock.method(globalThis, "setInterval", () => undefined);
   const client = await site.connect({ heartbeat: 400 });
+  const [beat, period] = timers.mock.calls[0].arguments;
+  assert.equal(period, 400);
   const view = await client.openView("row");
   const problems = [];
   view.on("lost", (error) => problems.push(error.message));
-  const messages = async () => (await site.publisher.call("stats", {})).messages;
-  const before = await messages();
-  await new Promise((resolve) => setTimeout(resolve, 2000));
-  assert.ok((await messages()) > before + 1, "it pings");
+
+  const requests = t.mock.method(client, "request");
+  for (let round = 0; round < 5; round++) {
+    for (let i = 0; i < 3; i++) beat();
+    await client.call("scene.list", {});
+  }
+  assert.equal(requests.mock.calls.filter((call) => call.arguments[0] === "ping").length, 5);
   assert.deepEqual(problems, []);
 
   site.stall();
-  await view.step(at(70));
+  const step = view.step(at(70));
+  for (let i = 0; i < 3; i++) beat();
+  assert.deepEqual(problems, []);
+  beat();
   assert.deepEqual(problems, ["the daemon stopped answering"]);
+  await step;
   assert.deepEqual(listed(view), [2, 2, 2, 2, 1, 1, 0, 0]);
+});
+
+test("views, watches and copies follow the scene's meta", async (t) => {
+  const { site, client, view } = await viewOfRow(t, { name: "player" });
+  await view.step(at(0));
+  const [watch, copy] = [await client.watch("player"), await client.follow("row")];
+  const edits = [
+    [{ a: 1 }, (meta) => site.publisher.register("row", { meta })],
+    [{ b: 2 }, (meta) => site.publisher.register("row", { meta, roots: row(9).roots })],
+    [{ c: 3 }, (meta) => site.publisher.publish("row", { ...row(), meta })],
+    [{}, () => site.publisher.publish("row", row())],
+    [{ d: 4 }, (meta) => (site.cut(), site.publisher.register("row", { meta }))],
+  ];
+  for (const [meta, edit] of edits) {
+    const told = Promise.all([next(view, "step"), next(watch, "step"), next(copy, "change")]);
+    const { revision } = await edit(meta);
+    site.reachable = true;
+    await told;
+    await eventually(() => assert.equal(copy.revision, revision));
+    assert.deepEqual([view.meta, watch.meta, copy.meta], [meta, meta, meta]);
+  }
+});
+
+test("a watch can follow the camera, and knows when its owner is away", async (t) => {
+  const { site, view } = await viewOfRow(t, { name: "player" });
+  const watch = await site.publisher.watch("player", { scene: "row", cameras: true });
+  await view.step(at(12, { bias: 2 }));
+  await site.publisher.call("ping", {});
+  assert.deepEqual([watch.camera.position, watch.camera.bias], [[12, 0, 0], 2]);
+  site.cut();
+  while (watch.ownerConnected) await next(watch, "camera");
+  site.reachable = true;
+  while (!watch.ownerConnected) await next(watch, "camera");
 });
 
 test("closing frees the daemon's views, and fails what waits", async (t) => {

@@ -1,75 +1,26 @@
+// The live map: what it draws, and how it follows the daemon.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { launch, photograph, visit } from "./chromium.js";
-import { at, eventually, row, Site, withToken } from "./support.js";
+import { drag, expectText, inBothBrowsers, inChromium, photograph, visit } from "./browsers.js";
+import {
+  enter,
+  expectAddress,
+  expectColours,
+  expectLegend,
+  expectOptions,
+  expectRoots,
+  expectValue,
+  fill,
+  locator,
+  openMap,
+  ORANGE,
+  pick,
+  PURPLE,
+  WHITE,
+  YELLOW,
+} from "./map-page.js";
+import { at, row, Site, withTokens } from "./support.js";
 
-const browser = await launch();
-after(() => browser.close());
-
-const [YELLOW, ORANGE, PURPLE, WHITE] = ["255,216,77", "255,122,89", "190,104,232", "255,255,255"];
-
-async function openMap(t, scene, options) {
-  const site = await Site.start(t);
-  await site.publisher.publish("world", scene, options);
-  const page = await visit(t, browser, site.home);
-  await expectText(page, "#root-count", scene.roots.length.toLocaleString("en"));
-  return { site, page };
-}
-
-function expectText(page, selector, text) {
-  const compare = text instanceof RegExp ? assert.match : assert.equal;
-  return eventually(async () => compare(await page.innerText(selector), text));
-}
-
-/** `counts` are the legend's rows that are not 0. */
-function expectLegend(page, counts) {
-  return eventually(async () => {
-    const rows = await page.$$eval("#legend li:not([hidden])", (all) =>
-      all.map(({ children: [label, count] }) => [label.textContent, count.textContent]),
-    );
-    const shown = rows.map(([label, count]) => [label, Number(count.replaceAll(",", ""))]);
-    assert.deepEqual(Object.fromEntries(shown.filter(([, count]) => count > 0)), counts);
-  });
-}
-
-/** Where places lie on the page, when the map has just fitted a scene of this size. */
-async function locator(page, width, height = 0) {
-  const box = await page.locator("#map").boundingBox();
-  const scale = 0.86 * Math.min(box.width / width, box.height / height);
-  return (east, north = 0) => [
-    box.x + box.width / 2 + (east - width / 2) * scale,
-    box.y + box.height / 2 - (north - height / 2) * scale,
-  ];
-}
-
-function expectColours(page, spots, colours) {
-  const read = (canvas, all) =>
-    all.map(([x, y]) => {
-      const box = canvas.getBoundingClientRect();
-      return canvas
-        .getContext("2d")
-        .getImageData(x - box.x, y - box.y, 1, 1)
-        .data.slice(0, 3)
-        .join();
-    });
-  return eventually(async () => assert.deepEqual(await page.$eval("#map", read, spots), colours));
-}
-
-async function drag(page, from, to, steps = 5) {
-  await page.mouse.move(...from);
-  await page.mouse.down();
-  await page.mouse.move(...to, { steps });
-  await page.mouse.up();
-}
-
-async function enter(page, name, value) {
-  await page.waitForSelector(`form:not([inert]) [name=${name}]`);
-  await page.fill(`[name=${name}]`, String(value));
-  await page.press(`[name=${name}]`, "Enter");
-  await page.locator(`[name=${name}]`).blur();
-}
-
-test("dragging the camera recolours the roots, which move and go", async (t) => {
+inBothBrowsers("dragging the camera recolours the roots, which move and go", async (t) => {
   const { site, page } = await openMap(t, row());
   const spot = await locator(page, 70);
   await drag(page, spot(35), spot(3));
@@ -84,7 +35,7 @@ test("dragging the camera recolours the roots, which move and go", async (t) => 
 });
 
 for (const up of ["Y", "Z"]) {
-  test(`turning the camera shows detail where it looks, with ${up} up`, async (t) => {
+  inChromium(`turning the camera shows detail where it looks, with ${up} up`, async (t) => {
     const places = [
       [10, 20],
       [20, 10],
@@ -111,16 +62,18 @@ for (const up of ["Y", "Z"]) {
   });
 }
 
-test("a scene that is replaced by one with another up axis is laid out anew", async (t) => {
+inChromium("a scene that is replaced by one with another up axis is laid out anew", async (t) => {
   const { site, page } = await openMap(t, row());
   const scene = { ...row(), meta: { up_axis: "Z" } };
   for (const root of scene.roots) root.position = [0, root.position[0], 0];
   await site.publisher.publish("world", scene);
   const spot = await locator(page, 0, 70);
   await expectColours(page, [spot(0, 30), spot(0, 20)], [YELLOW, ORANGE]);
+  await site.publisher.register("world", { meta: { up_axis: "Y" } });
+  await expectValue(page, "[name=y]", "40");
 });
 
-test("domains, hysteresis and blending can be set", async (t) => {
+inChromium("domains, hysteresis and blending can be set", async (t) => {
   const scene = row();
   Object.assign(scene.heuristics.near, { domain: "physics", blend_thresholds: [19, 39] });
   const { page } = await openMap(t, scene);
@@ -130,7 +83,7 @@ test("domains, hysteresis and blending can be set", async (t) => {
   await expectLegend(page, { "Item 0": 2, "Item 1": 2, "Item 2": 4 });
 
   await enter(page, "key", "/row/2");
-  await page.check("[name=blend]");
+  await page.click("[name=blend]");
   await expectText(page, "#explanation", /item 0\.75\n/);
   await enter(page, "distance", 1);
   await enter(page, "x", -5);
@@ -139,46 +92,57 @@ test("domains, hysteresis and blending can be set", async (t) => {
   await expectText(page, "#explanation", /item 0\.5\n/);
 });
 
-test("a root explains itself, takes an override, and has its name shown as text", async (t) => {
-  const name = `<script>alert(1)<img src=x onerror="alert(2)">`;
-  const scene = row();
-  scene.heuristics[name] = scene.heuristics.near;
-  Object.assign(scene.roots[1], { path: `/${name}`, items: ["a", name, "c"], heuristics: [name] });
-  const { site, page } = await openMap(t, scene);
-  await site.publisher.publish(name, row(1));
-  await site.publisher.openView(name, { name });
-  await eventually(async () => {
-    assert.deepEqual(await page.locator("#source option").allTextContents(), [name, "world", name]);
-  });
+inBothBrowsers(
+  "a root explains itself, takes an override, and has its name shown as text",
+  async (t) => {
+    const name = `<script>alert(1)<img src=x onerror="alert(2)">`;
+    const scene = row();
+    scene.heuristics[name] = scene.heuristics.near;
+    Object.assign(scene.roots[1], {
+      path: `/${name}`,
+      items: ["a", name, "c"],
+      heuristics: [name],
+    });
+    const { site, page } = await openMap(t, scene);
+    await site.publisher.publish(name, row(1));
+    await site.publisher.openView(name, { name });
+    await expectOptions(page, "#source", [name, "world", `${name}, in ${name}`]);
 
-  const spot = await locator(page, 70);
-  await page.mouse.click(...spot(10));
-  await expectText(page, "#root-path", `/${name}`);
-  await expectText(page, "#explanation", /Distance\s+25\s+Thresholds\s+15 · 35/);
-  assert.ok((await page.innerText("#explanation")).includes(`item 1 (${name})`));
-  assert.equal(await page.locator("body script, main img").count(), 0);
-  await expectColours(page, [spot(10, -15).map(Math.floor)], [ORANGE]);
-  await photograph(page, "map-explain");
+    const spot = await locator(page, 70);
+    await page.mouse.click(...spot(10));
+    await expectText(page, "#root-path", `/${name}`);
+    await expectText(page, "#explanation", /Distance\s+25\s+Thresholds\s+15 · 35/);
+    assert.ok(
+      (await page.$eval("#explanation", (it) => it.innerText)).includes(`item 1 (${name})`),
+    );
+    assert.equal(await page.$("body script, main img, aside img"), null);
+    await expectColours(page, [spot(10, -15).map(Math.floor)], [ORANGE]);
+    await photograph(t, page, "map-explain");
 
-  await page.selectOption("#override", "allLOD");
-  await expectText(page, "#explanation", /all items\s+Because\s+the view has the override allLOD/);
-  await expectColours(page, [spot(10)], [WHITE]);
-  await page.selectOption("#override", "");
-  await expectColours(page, [spot(10)], [ORANGE]);
-});
+    await pick(page, "#override", "allLOD");
+    await expectText(
+      page,
+      "#explanation",
+      /all items\s+Because\s+the view has the override allLOD/,
+    );
+    await expectColours(page, [spot(10)], [WHITE]);
+    await pick(page, "#override", "");
+    await expectColours(page, [spot(10)], [ORANGE]);
+  },
+);
 
-test("it says when it is disconnected, and survives a cut and a restart", async (t) => {
+inBothBrowsers("it says when it is disconnected, and survives a cut and a restart", async (t) => {
   const { site, page } = await openMap(t, row());
   await enter(page, "x", 0);
   await expectLegend(page, { "Item 0": 2, "Item 1": 2, "Item 2": 4 });
 
   site.cut();
   await expectText(page, "#notice-title", "Disconnected");
-  await photograph(page, "map-disconnected");
+  await photograph(t, page, "map-disconnected");
   await enter(page, "x", 31);
   site.reachable = true;
   await expectLegend(page, { "Item 0": 3, "Item 1": 4, "Item 2": 1 });
-  await page.locator("#notice").waitFor({ state: "hidden" });
+  await expectText(page, "#notice", "");
 
   await site.stop();
   await expectText(page, "#state", "Disconnected");
@@ -188,38 +152,139 @@ test("it says when it is disconnected, and survives a cut and a restart", async 
   await expectText(page, "#state", "Connected");
 });
 
-test("it watches another client's named view", async (t) => {
-  const { site, page } = await openMap(t, row());
-  const view = await site.publisher.openView("world", { name: "player", sparse: true });
-  await view.step(at(0));
-  await page.selectOption("#source", "watch=player");
-  await expectLegend(page, { "Item 0": 2, "Item 1": 2, "Inactive or left out": 4 });
-  await view.step(at(31));
-  await expectLegend(page, { "Item 0": 3, "Item 1": 4, "Inactive or left out": 1 });
-  assert.equal(await page.isVisible("#camera"), false);
-  await enter(page, "key", 7);
-  await expectText(page, "#explanation", /Distance\s+39/);
-  view.close();
-  await expectText(page, "#notice-title", "Waiting for the view");
-});
+inBothBrowsers(
+  "it watches another client's view, its camera, and whether it is there",
+  async (t) => {
+    const { site, page } = await openMap(t, row());
+    const owner = await site.connect();
+    const view = await owner.openView("world", { name: "player", sparse: true });
+    await pick(page, "#source", "watch=player&scene=world");
+    await expectText(page, "#watching", /no camera yet/);
+    await view.step(at(0));
+    await expectLegend(page, { "Item 0": 2, "Item 1": 2, "Inactive or left out": 4 });
+    await expectText(page, "#camera", "");
 
-test("it asks for a token, and says when there is nothing to show", async (t) => {
-  const [config, { token }] = withToken(t);
-  const site = await Site.start(t, config, { token });
-  const page = await visit(t, browser, site.home);
-  await expectText(page, "#notice-title", "This daemon needs a token");
-  await photograph(page, "map-token");
-  await enter(page, "token", `${token}?`);
-  await expectText(page, "#notice-text", "It refused the one given.");
-  await page.fill("[name=token]", token);
-  await page.click("#sign-in button");
-  await expectText(page, "#notice-title", "No scenes yet");
+    const spot = await locator(page, 70);
+    const rim = (east, north) => spot(east, north).map((value, axis) => value + [0, 7][axis]);
+    const lens = { fov_y: 40, aspect: 1.5, near: 1, far: 30 };
+    await view.step({ position: [31, 0, -2], rotation: [0, -1, 0, 2], lens });
+    await expectLegend(page, { "Item 0": 3, "Item 1": 4, "Inactive or left out": 1 });
+    await expectColours(page, [rim(31, 2)], [WHITE]);
+    await page.mouse.click(...spot(60));
+    await expectText(page, "#explanation", /Distance\s+29.07/);
+    await photograph(t, page, "map-watch");
+
+    // This changes no selection.
+    await view.step({ cameras: [at(32), { position: [32, 0, 9] }] });
+    await expectText(page, "#explanation", /Distance\s+28\n/);
+    await expectText(page, "#watching", /first of its 2 eyes is at 32 · 0 · 0/);
+    await expectColours(page, [rim(32, 0), rim(32, -9)], [WHITE, WHITE]);
+    view.close();
+    await expectText(page, "#notice-title", "Waiting for the view");
+  },
+);
+
+inChromium("it says when a watched view's owner has gone", async (t) => {
+  const site = await Site.start(t);
   await site.publisher.publish("world", row());
-  await expectText(page, "#root-count", "8");
-  assert.ok(!page.url().includes("secret"));
+  const view = await (await site.connect()).openView("world", { name: "player" });
+  await view.step(at(0));
+  const page = await visit(t, `${site.directHome}#watch=player`);
+  await expectRoots(page, 8);
+  site.cut();
+  await expectText(page, "#notice-title", "The view's owner has disconnected");
+  site.reachable = true;
+  await expectText(page, "#notice", "");
 });
 
-test("it shows 100,000 roots as the daemon selects them", async (t) => {
+inBothBrowsers("no token strands it: it gives the cause, and takes another", async (t) => {
+  const [config, secrets] = withTokens(t, { admin: {}, other: { scenes: ["elsewhere"] } });
+  const site = await Site.start(
+    t,
+    { ...config, limits: { hello_size: 256 } },
+    { token: secrets.admin },
+  );
+  await site.publisher.publish("world", row());
+  const page = await visit(t, site.home);
+  await expectText(page, "#notice-title", "This daemon needs a token");
+  await photograph(t, page, "map-token");
+  await enter(page, "token", `${secrets.admin}?`);
+  await expectText(page, "#notice-text", "It refused the one given.");
+
+  const paste = async (text) => {
+    await page.$eval("[name=token]", (input, value) => (input.value = value), text);
+    await page.click("#sign-in button");
+  };
+  await paste("x".repeat(5000));
+  await expectText(page, "#sign-in-error", /at most 1,024 characters, and that had 5,000/);
+  await paste("x".repeat(300));
+  await expectText(page, "#notice-text", /only 256 bytes may come before a hello/);
+  await enter(page, "token", secrets.other);
+  await expectText(page, "#notice-title", "No scenes for this token");
+  await photograph(t, page, "map-no-scenes");
+  await enter(page, "token", secrets.admin);
+  await expectRoots(page, 8);
+  await expectAddress(page, ({ scene }, hash) => assert.ok(scene && !hash.includes("secret")));
+
+  await page.click("#sign-out");
+  await expectText(page, "#notice-text", "A viewer's token is enough.");
+  await expectText(page, "#root-count", "–");
+  await enter(page, "token", secrets.other);
+  await expectText(page, "#notice-title", "Cannot show world");
+  await enter(page, "token", secrets.admin);
+  await expectRoots(page, 8);
+});
+
+inChromium("it waits for a first scene, and never picks one that is being staged", async (t) => {
+  const site = await Site.start(t);
+  const page = await visit(t, site.home);
+  await expectText(page, "#notice", /No scenes yet\s+Publish one/);
+  await site.publisher.register("town~1", { ...row(), keep: "connection" });
+  await expectOptions(page, "#source", ["town~1"]);
+  await expectText(page, "#notice-text", /being published/);
+  await expectValue(page, "#source", "");
+  await site.publisher.call("scene.replace", { scene: "town", from: "town~1" });
+  await expectRoots(page, 8);
+  await expectValue(page, "#source", "scene=town");
+});
+
+inChromium(
+  "the frame, the panel and its menu follow a scene that is replaced or dropped",
+  async (t) => {
+    const { site, page } = await openMap(t, row());
+    await enter(page, "key", "/row/2");
+    await expectText(page, "#explanation", /Distance\s+15\n[^]*Id\s+2/);
+
+    const wider = row();
+    for (const root of wider.roots) {
+      Object.assign(root, { id: 7 - root.id, items: ["fine", "rough"] });
+      root.position = [5000 + 2 * root.position[0], 0, 0];
+    }
+    await site.publisher.publish("world", wider);
+    const spot = await locator(page, 140);
+    await expectColours(page, [spot(0), spot(60), spot(140)], [ORANGE, YELLOW, ORANGE]);
+    await expectText(page, "#explanation", /item 1 \(rough\)[^]*Distance\s+30\n[^]*Id\s+5/);
+    await expectText(page, "#override", /item 0 \(fine\)\s*Show item 1 \(rough\)\s*Show all/);
+
+    // This changes no selection and no root.
+    await site.publisher.register("world", {
+      heuristics: { near: { type: "distance", thresholds: [16] } },
+    });
+    await expectText(page, "#explanation", /Thresholds\s+16\n/);
+
+    await fill(page, "key", "row/7");
+    await expectText(page, "#suggestions", "/row/7");
+    await site.publisher.call("scene.drop", { scene: "world" });
+    await expectText(page, "#inspector", "");
+    await expectText(page, "#suggestions", "");
+    await expectRoots(page, 0);
+    await expectText(page, "#notice-title", "Waiting for the view");
+    await site.publisher.publish("world", row());
+    await expectColours(page, [spot(0), spot(60), spot(120)], [PURPLE, YELLOW, ORANGE]);
+  },
+);
+
+inChromium("it shows 100,000 roots as the daemon selects them", async (t) => {
   const roots = Array.from({ length: 100_000 }, (_, id) => ({
     path: `/r/${id}`,
     id,
@@ -228,10 +293,15 @@ test("it shows 100,000 roots as the daemon selects them", async (t) => {
     position: [10 * (id % 400), 0, -10 * Math.floor(id / 400)],
   }));
   const heuristics = { far: { type: "distance", thresholds: [150, 400, 900] } };
-  const { site, page } = await openMap(t, { heuristics, roots }, { keep: "memory" });
+  const { site, page } = await openMap(t, { heuristics, roots });
   const spot = await locator(page, 3990, 2490);
+  // The meter shows each second's changes for only a second.
+  await page.$eval("#change-rate", (meter) => {
+    const note = () => /^[1-9]/.test(meter.textContent) && (meter.dataset.hasCounted = "");
+    new MutationObserver(note).observe(meter, { childList: true });
+  });
   await drag(page, spot(1995, 1245), spot(1200, 900), 30);
-  await expectText(page, "#change-rate", /^[1-9]/);
+  await page.waitForSelector("#change-rate[data-has-counted]");
   await enter(page, "x", 1201);
   await enter(page, "z", -902);
 
@@ -241,5 +311,5 @@ test("it shows 100,000 roots as the daemon selects them", async (t) => {
     counts[`Item ${item}`] = (counts[`Item ${item}`] ?? 0) + 1;
   await expectLegend(page, counts);
   await expectColours(page, [spot(1200, 800), spot(1200, 600)], [YELLOW, ORANGE]);
-  await photograph(page, "map-100k");
+  await photograph(t, page, "map-100k");
 });

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import { keyOf } from "lodd";
 import { MathUtils } from "three";
+import { encode } from "../src/core/codec.js";
 import { eventually, next, row, Site } from "./support.js";
 
 async function copyOfRow(t, count) {
@@ -102,4 +103,23 @@ test("a root's odd data does not end the link", async (t) => {
   await site.publisher.register("row", { roots: [{ path: "/odd", items: 1, data }] });
   const odd = await eventually(() => copy.roots.get("/odd").data);
   assert.deepEqual(odd, { '"__proto__"': { admin: true }, "nine long": 1 });
+});
+
+test("integers of 64 bits are exact, both ways", async (t) => {
+  const { site, copy } = await copyOfRow(t, 1);
+  const safe = Number.MAX_SAFE_INTEGER;
+  const data = {
+    bigints: [2n ** 64n - 1n, 2n ** 53n + 1n, 2n ** 53n, -(2n ** 53n), -(2n ** 63n)],
+    numbers: { safe, least: -safe, wide: 2 ** 32, float: 2 ** 60, fraction: 0.5 },
+  };
+  const before = structuredClone(data);
+  const changed = next(copy, "change");
+  await site.publisher.register("row", { meta: data, roots: [{ path: "/ids", items: 1, data }] });
+  await changed;
+  assert.deepEqual([copy.roots.get("/ids").data, copy.meta, data], [before, before, before]);
+  // Other languages tell an integer from a float.
+  assert.equal(Buffer.from(encode([2 ** 32])).toString("hex"), "91cf0000000100000000");
+
+  const roots = [{ path: "/ids", items: 1, data: [-(2n ** 63n) - 1n] }];
+  await assert.rejects(site.publisher.register("row", { roots }), { message: /64 bits/ });
 });

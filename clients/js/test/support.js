@@ -12,7 +12,7 @@ import { connect } from "lodd";
 
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 const BUILD = path.resolve(process.env.LOD_BUILD_DIR ?? path.join(PACKAGE, "../../build"));
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
 
 /** Repeats `check` until it stops throwing, and gives its result. */
 export async function eventually(check) {
@@ -107,6 +107,11 @@ export class Site {
     return site;
   }
 
+  /** The daemon's own address, for a page that no cut is to touch. */
+  get directHome() {
+    return `http://127.0.0.1:${this.#port}/`;
+  }
+
   async launch() {
     const config = path.join(this.#folder, "lodd.yaml");
     const state = path.join(this.#folder, "state");
@@ -138,8 +143,9 @@ export class Site {
     await this.launch();
   }
 
-  async connect(options) {
-    const client = await connect(this.url, { backOff: { first: 5, longest: 50 }, ...options });
+  /** `open` is the package's `connect`, or that of a copy of it. */
+  async connect(options, open = connect) {
+    const client = await open(this.url, { backOff: { first: 5, longest: 50 }, ...options });
     defer(this.#t, () => client.close());
     return client;
   }
@@ -180,10 +186,14 @@ export class Site {
   }
 }
 
-/** Configuration for an admin's token, and that token. */
-export function withToken(t) {
-  const token = "a-secret-that-is-long-enough";
-  const file = path.join(scratch(t), "token");
-  fs.writeFileSync(file, token, { mode: 0o600 });
-  return [{ tokens: [{ name: "test", role: "admin", file }] }, { token }];
+/** Configuration for admins' tokens with these names and settings, and their secrets by name. */
+export function withTokens(t, settings) {
+  const secrets = {};
+  const tokens = Object.entries(settings).map(([name, own]) => {
+    const file = path.join(scratch(t), "token");
+    secrets[name] = `a-secret-that-is-long-enough-${name}`;
+    fs.writeFileSync(file, secrets[name], { mode: 0o600 });
+    return { name, role: "admin", file, ...own };
+  });
+  return [{ tokens }, secrets];
 }

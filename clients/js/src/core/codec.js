@@ -1,6 +1,6 @@
 import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
 
-const encoder = new Encoder({ ignoreUndefined: true });
+const encoder = new Encoder({ ignoreUndefined: true, useBigInt64: true });
 const text = new TextDecoder();
 const PROTO = "__proto__";
 
@@ -10,7 +10,9 @@ const PROTO = "__proto__";
  * @type {import("@msgpack/msgpack").DecoderOptions}
  */
 const TOLERANT = {
-  mapKeyConverter: (key) => (typeof key === "string" ? key : JSON.stringify(key)),
+  useBigInt64: true,
+  mapKeyConverter: (key) =>
+    typeof key === "string" || typeof key === "bigint" ? String(key) : JSON.stringify(key),
   extensionCodec: { tryToEncode: () => null, decode: (data, type) => new ExtData(type, data) },
   keyDecoder: {
     canBeCached: (size) => size === PROTO.length,
@@ -23,10 +25,54 @@ const TOLERANT = {
 
 /** @param {unknown} message */
 export function encode(message) {
-  return encoder.encode(message);
+  return encoder.encode(mapScalars(message, widen));
 }
 
-/** @param {AsyncIterable<ArrayBuffer>} stream */
-export function decodeStream(stream) {
-  return new Decoder(TOLERANT).decodeStream(stream);
+/**
+ * An integer comes as a number where that is exact, and as a BigInt beyond.
+ * @param {AsyncIterable<ArrayBuffer>} stream
+ */
+export async function* decodeStream(stream) {
+  for await (const message of new Decoder(TOLERANT).decodeStream(stream)) {
+    yield mapScalars(message, narrow);
+  }
+}
+
+/**
+ * With `useBigInt64`, the encoder would write an integer of over 32 bits as a float, and wrap a
+ * BigInt of over 64.
+ * @param {unknown} value
+ */
+function widen(value) {
+  if (typeof value === "bigint" && (value < -(2n ** 63n) || value >= 2n ** 64n)) {
+    throw new RangeError(`${value} does not fit in 64 bits`);
+  }
+  const isWide = typeof value === "number" && (value < -(2 ** 31) || value >= 2 ** 32);
+  return isWide && Number.isSafeInteger(value) ? BigInt(value) : value;
+}
+
+/** @param {unknown} value */
+function narrow(value) {
+  return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
+
+/**
+ * Converts the scalars in lists and maps, and copies only the lists and maps that this changes.
+ * @param {unknown} value
+ * @param {(scalar: unknown) => unknown} convert
+ * @returns {unknown}
+ */
+function mapScalars(value, convert) {
+  if (typeof value !== "object" || value === null) return convert(value);
+  if (ArrayBuffer.isView(value)) return value;
+  const given = /** @type {Record<string | number, unknown>} */ (value);
+  let mapped = given;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const child = mapScalars(given[key], convert);
+    if (Object.is(child, given[key])) continue;
+    if (mapped === given)
+      mapped = /** @type {never} */ (Array.isArray(value) ? value.slice() : { ...value });
+    mapped[key] = child;
+  }
+  return mapped;
 }

@@ -3,7 +3,7 @@ import { LoddError } from "./error.js";
 import { Link } from "./link.js";
 import { Retry } from "./retry.js";
 
-/** @import { Changes, Hello, Methods, Notifications } from "../protocol.js" */
+/** @import { Hello, Methods, Notifications } from "../protocol.js" */
 /** @import { Reply, Socket } from "./link.js" */
 /** @import { BackOff } from "./retry.js" */
 
@@ -54,9 +54,9 @@ export class Connection extends Emitter {
   hello;
 
   /**
-   * Where the changes of each attached view go, by its number. It is for the views' own use.
+   * Where the notifications of each attached view go, by its number. It is for the views' own use.
    * @readonly
-   * @type {Map<number, (changes: Changes) => void>}
+   * @type {Map<number, { [Name in "changes" | "camera"]: (params: Notifications[Name]) => void }>}
    */
   receivers = new Map();
 
@@ -69,7 +69,8 @@ export class Connection extends Emitter {
     this.#url = url;
     this.#options = options;
     this.#retry = this.createRetry();
-    this.on("changes", (changes) => this.receivers.get(changes.view)?.(changes));
+    this.on("changes", (changes) => this.receivers.get(changes.view)?.changes(changes));
+    this.on("camera", (camera) => this.receivers.get(camera.view)?.camera(camera));
     this.#dial();
   }
 

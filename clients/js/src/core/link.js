@@ -1,7 +1,7 @@
 import { decodeStream, encode } from "./codec.js";
 import { LoddError } from "./error.js";
 
-/** @import { ErrorCode, Methods, Notifications } from "../protocol.js" */
+/** @import { Methods, Notifications, Refusal } from "../protocol.js" */
 
 /**
  * The part of the standard WebSocket that the client uses.
@@ -20,7 +20,7 @@ import { LoddError } from "./error.js";
  * @property {(error: LoddError) => void} ended called once, before unanswered requests fail
  */
 
-/** @typedef {[1, number, { code: ErrorCode, message: string } | null, unknown]} Response */
+/** @typedef {[1, number, Refusal | null, unknown]} Response */
 /** @typedef {[2, keyof Notifications, [Notifications[keyof Notifications]]]} Notification */
 
 const REQUEST = 0;
@@ -93,7 +93,8 @@ export class Link {
     this.#wake();
     this.#socket.close();
     this.#listener.ended(error);
-    for (const reply of this.#replies.values()) reply.reject(error);
+    const cutOff = error.code === "closed" ? error : new LoddError("disconnected", error.message);
+    for (const reply of this.#replies.values()) reply.reject(cutOff);
     this.#replies.clear();
   }
 
@@ -123,16 +124,27 @@ export class Link {
     }
   }
 
+  /**
+   * An error with no method is the daemon's reason for closing the connection.
+   * @param {Notifications["error"]} error
+   */
+  #endIfFatal({ code, message, method }) {
+    if (method !== null) return;
+    this.end(new LoddError(code === "unauthorized" ? code : "disconnected", message));
+  }
+
   /** @param {Response | Notification} message */
   #dispatch(message) {
     if (message[0] !== RESPONSE) {
       const [, name, [params]] = message;
-      return this.#listener.notified(name, params);
+      this.#listener.notified(name, params);
+      if (name === "error") this.#endIfFatal(/** @type {Notifications["error"]} */ (params));
+      return;
     }
     const [, id, error, result] = message;
     const reply = this.#replies.get(id);
     this.#replies.delete(id);
-    if (error) reply?.reject(new LoddError(error.code, error.message));
+    if (error) reply?.reject(new LoddError(error.code, error.message, error));
     else reply?.resolve(result);
   }
 }

@@ -6,8 +6,16 @@ import { LoddError } from "./error.js";
 /** @import { Connection } from "./connection.js" */
 
 /**
+ * Both lists are empty after an edit of `meta`, heuristics or overrides alone.
+ * @typedef {object} Change
+ * @property {Root[]} changed
+ * @property {Key[]} removed
+ * @property {boolean} reset the scene was read whole, as after it is published again
+ */
+
+/**
  * @typedef {object} CopyEvents
- * @property {{ changed: Root[], removed: Key[] }} change
+ * @property {Change} change
  * @property {LoddError} lost the copy cannot be kept up to date, and why; the client keeps trying
  */
 
@@ -41,18 +49,23 @@ export class SceneCopy extends Emitter {
   /** @type {Map<Key, Root>} */
   #roots = new Map();
   /**
-   * Of the last edit heard of. The copy is at this revision, but for the two fields below.
+   * Of the last edit heard of. The copy is at this revision, but for the three fields below.
    * @type {number | undefined}
    */
   #revision;
   /** @type {Set<Key>} */
   #staleKeys = new Set();
   #allStale = true;
+  /**
+   * Set by any edit that no `change` has told of yet.
+   * @type {{ meta?: Meta } | undefined}
+   */
+  #untold;
   #following = false;
   #busy = false;
 
   /**
-   * The scene's, as of when it was last read whole.
+   * The scene's.
    * @type {Meta}
    */
   meta = {};
@@ -128,13 +141,14 @@ export class SceneCopy extends Emitter {
   }
 
   #behind() {
-    return !this.#following || this.#allStale || this.#staleKeys.size > 0;
+    return !this.#following || this.#allStale || this.#staleKeys.size > 0 || Boolean(this.#untold);
   }
 
   /** @param {Edited} edited */
-  #hear({ revision, roots, removed, reset }) {
+  #hear({ revision, roots, removed, meta, reset }) {
     if (!this.#following) return;
     this.#revision = revision;
+    this.#untold = { meta: meta ?? this.#untold?.meta };
     if (reset) {
       this.#allStale = true;
       this.#following = false; // a follow ends with its scene, which may have been dropped
@@ -167,7 +181,8 @@ export class SceneCopy extends Emitter {
     this.#following = false;
     if (error.code === "not_found") {
       this.#allStale = true;
-      this.#apply([], this.#roots.keys());
+      if (this.#revision !== undefined) this.#apply({ roots: [], meta: {} });
+      this.#revision = undefined;
     }
     if (this.#connection.state === "connected") this.#retry.schedule(() => void this.#catchUp());
     this.emit("lost", error);
@@ -192,8 +207,9 @@ export class SceneCopy extends Emitter {
   async #reload() {
     this.#allStale = false;
     this.#staleKeys.clear();
+    this.#untold = undefined;
     try {
-      this.#apply(await this.#readAll(), this.#roots.keys());
+      this.#apply(await this.#readAll());
     } catch (error) {
       this.#allStale = true;
       const replacedMeanwhile = error instanceof LoddError && error.code === "conflict";
@@ -207,22 +223,28 @@ export class SceneCopy extends Emitter {
     let cursor;
     do {
       const page = await this.#connection.call("scene.get", { scene: this.scene, cursor });
-      if (pages.push(page.roots) === 1) this.meta = page.meta ?? {};
+      pages.push(page);
       cursor = page.cursor ?? undefined;
     } while (cursor !== undefined);
-    return pages.flat();
+    return { roots: pages.flatMap((page) => page.roots), meta: pages[0].meta ?? {} };
   }
 
   async #refresh() {
+    const meta = this.#untold?.meta;
+    this.#untold = undefined;
     /** @type {Key[]} */
     const keys = [];
     for (const key of this.#staleKeys) {
       this.#staleKeys.delete(key);
       if (keys.push(key) === KEYS_PER_FETCH) break;
     }
+    if (keys.length === 0) return this.#apply({ roots: [], meta }, keys);
     try {
-      const page = await this.#connection.call("scene.get", { scene: this.scene, roots: keys });
-      this.#apply(page.roots, keys);
+      const { roots } = await this.#connection.call("scene.get", {
+        scene: this.scene,
+        roots: keys,
+      });
+      this.#apply({ roots, meta }, keys);
     } catch (error) {
       // A cut may also have taken the rest of a long `edited`, so these keys are not all.
       this.#allStale = true;
@@ -232,14 +254,17 @@ export class SceneCopy extends Emitter {
   }
 
   /**
-   * @param {Root[]} changed
-   * @param {Iterable<Key>} sought any of these that is not among `changed` is gone
+   * @param {{ roots: Root[], meta?: Meta }} read
+   * @param {Key[]} [sought] any of these that was not read is gone; all keys by default
    */
-  #apply(changed, sought) {
+  #apply({ roots: changed, meta }, sought) {
     if (!copies.has(this)) return;
     const found = new Set(changed.map(keyOf));
-    const removed = [...sought].filter((key) => !found.has(key) && this.#roots.delete(key));
+    const removed = (sought ?? [...this.#roots.keys()]).filter(
+      (key) => !found.has(key) && this.#roots.delete(key),
+    );
     for (const root of changed) this.#roots.set(keyOf(root), root);
-    if (changed.length + removed.length > 0) this.emit("change", { changed, removed });
+    this.meta = meta ?? this.meta;
+    this.emit("change", { changed, removed, reset: !sought });
   }
 }

@@ -1,4 +1,4 @@
-/** @import { BudgetReport, Changes, Key, Selection } from "../protocol.js" */
+/** @import { BudgetReport, Changes, Key, Meta, Selection } from "../protocol.js" */
 
 /**
  * One whole step of a view.
@@ -7,6 +7,7 @@
  *   is no longer reported
  * @property {number | null} seq of the newest camera taken into account
  * @property {number} revision of the scene
+ * @property {Meta} [meta] the scene's, if that has changed
  * @property {Spending} [budget] only for a view with a budget
  */
 
@@ -41,7 +42,8 @@ export class Selections {
     if (parts[0].reset) for (const key of this.held.keys()) changed.set(key, null);
     for (const { roots, lods } of parts) roots.forEach((key, at) => changed.set(key, lods[at]));
     this.#apply(changed);
-    return { changed, seq: part.seq, revision: part.revision, budget: spendingOf(part) };
+    const { seq, revision } = part;
+    return { changed, seq, revision, meta: parts[0].meta, budget: spendingOf(part) };
   }
 
   /** Forgets a step whose last part will never come. */

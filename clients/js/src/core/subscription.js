@@ -3,7 +3,7 @@ import { Emitter } from "./emitter.js";
 import { isDisconnection, LoddError } from "./error.js";
 import { Selections } from "./selections.js";
 
-/** @import { Changes, Explanation, Key, Methods, Opened, Selection } from "../protocol.js" */
+/** @import { Camera, Changes, Explanation, Key, Methods, Opened, Selection, WatchedCamera } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 /** @import { Reply } from "./link.js" */
 /** @import { Step } from "./selections.js" */
@@ -11,6 +11,7 @@ import { Selections } from "./selections.js";
 /**
  * @typedef {object} ViewEvents
  * @property {Step} step
+ * @property {undefined} camera `camera` has changed, or a watch's `ownerConnected`
  * @property {undefined} attached the daemon serves the view again
  * @property {LoddError} lost it does not, and why; the client keeps trying
  * @property {LoddError} refused a camera given to `setCamera` was refused
@@ -45,10 +46,15 @@ export class Subscription extends Emitter {
   /** The name of the scene. */
   scene = "";
   /**
-   * The scene's `meta`, as of when the view was opened.
+   * The scene's `meta`, as of the last step.
    * @type {Opened["meta"]}
    */
   meta = {};
+  /**
+   * The last that the daemon took. A watch has it only if it was opened with `cameras`.
+   * @type {Camera | undefined}
+   */
+  camera;
 
   /** @param {Connection} connection */
   constructor(connection) {
@@ -94,10 +100,19 @@ export class Subscription extends Emitter {
    * Asks the daemon for the view.
    * @abstract
    * @protected
-   * @param {Reply<number>} reply given the view's number before any of its changes arrive
+   * @param {Reply<Opened>} reply answered before any of the view's changes arrive
    */
   attach(reply) {
     reply.reject(closedError());
+  }
+
+  /**
+   * @protected
+   * @param {Pick<WatchedCamera, "camera">} taken
+   */
+  takeCamera({ camera }) {
+    this.camera = camera ?? undefined;
+    this.emit("camera", undefined);
   }
 
   /**
@@ -108,9 +123,9 @@ export class Subscription extends Emitter {
   start() {
     return new Promise((resolve, reject) =>
       this.attach({
-        resolve: (number) => {
+        resolve: (opened) => {
           this.#listen();
-          this.#attachedAs(number);
+          this.#attachedAs(opened);
           resolve(this);
         },
         reject,
@@ -158,14 +173,20 @@ export class Subscription extends Emitter {
   /** @param {Changes} changes */
   #take(changes) {
     const step = this.#selections.take(changes);
-    if (step) this.emit("step", step);
+    if (!step) return;
+    this.meta = step.meta ?? this.meta;
+    this.emit("step", step);
   }
 
-  /** @param {number} number */
-  #attachedAs(number) {
+  /** @param {Opened} opened */
+  #attachedAs({ view: number, meta }) {
     if (this.#closed || this.attached) return this.#release(number);
     this.#number = number;
-    this.connection.receivers.set(number, (changes) => this.#take(changes));
+    this.meta = meta;
+    this.connection.receivers.set(number, {
+      changes: (changes) => this.#take(changes),
+      camera: (camera) => this.takeCamera(camera),
+    });
     this.#retry.reset();
     for (const send of [...this.#requests.keys()]) send(number);
     this.emit("attached", undefined);
@@ -173,7 +194,7 @@ export class Subscription extends Emitter {
 
   #reattach() {
     this.attach({
-      resolve: (number) => this.#attachedAs(number),
+      resolve: (opened) => this.#attachedAs(opened),
       reject: (error) => isDisconnection(error) || this.#lose(error),
     });
   }

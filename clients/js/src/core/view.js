@@ -1,8 +1,9 @@
 import { IGNORE } from "./connection.js";
 import { isDisconnection } from "./error.js";
+import { SendWindow } from "./send-window.js";
 import { Subscription } from "./subscription.js";
 
-/** @import { Camera, Override, Overrides, ViewOptions } from "../protocol.js" */
+/** @import { Camera, Opened, Override, Overrides, ViewOptions } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 /** @import { LoddError } from "./error.js" */
 /** @import { Reply } from "./link.js" */
@@ -14,9 +15,6 @@ import { Subscription } from "./subscription.js";
  *   publish a scene that does not outlive its connection
  */
 
-/** Two hide the wait for an answer. More would only queue stale cameras on a slow link. */
-const CAMERAS_IN_FLIGHT = 2;
-
 /** A view that this client steers. It remembers all that it takes to open the view again. */
 export class View extends Subscription {
   /** @type {ViewOptions} */
@@ -25,14 +23,9 @@ export class View extends Subscription {
   #opening = {};
   /** @type {Map<string, Override>} */
   #overrides = new Map();
-  /**
-   * The last that the daemon took.
-   * @type {Camera | undefined}
-   */
-  #camera;
   /** @type {Camera | undefined} */
   #waiting;
-  #inFlight = 0;
+  #window = new SendWindow();
   /** @type {string | undefined} */
   #secret;
   /** Whether the daemon's view has been given the overrides and the camera. */
@@ -54,6 +47,11 @@ export class View extends Subscription {
   /** @returns {Readonly<ViewOptions>} those that the daemon has accepted */
   get options() {
     return this.#options;
+  }
+
+  /** @returns {ReadonlyMap<string, Override>} those that the daemon has accepted, by path */
+  get overrides() {
+    return this.#overrides;
   }
 
   /**
@@ -105,7 +103,7 @@ export class View extends Subscription {
   /**
    * @override
    * @protected
-   * @param {Reply<number>} reply
+   * @param {Reply<Opened>} reply
    */
   attach(reply) {
     if (this.#secret === undefined) return this.#openAfresh(reply);
@@ -113,7 +111,7 @@ export class View extends Subscription {
       "view.resume",
       { resume: this.#secret },
       {
-        resolve: ({ view }) => this.#restore(view, reply),
+        resolve: (opened) => this.#restore(opened, reply),
         reject: (error) => {
           if (isDisconnection(error)) return reply.reject(error);
           this.#secret = undefined;
@@ -123,7 +121,7 @@ export class View extends Subscription {
     );
   }
 
-  /** @param {Reply<number>} reply */
+  /** @param {Reply<Opened>} reply */
   #openAfresh(reply) {
     const { name, prepare } = this.#opening;
     const open = () =>
@@ -131,11 +129,10 @@ export class View extends Subscription {
         "view.open",
         { ...this.#options, scene: this.scene, name },
         {
-          resolve: ({ view, resume, meta }) => {
-            this.#secret = resume;
+          resolve: (opened) => {
+            this.#secret = opened.resume;
             this.#restored = false;
-            this.meta = meta;
-            this.#restore(view, reply);
+            this.#restore(opened, reply);
           },
           reject: (error) => reply.reject(error),
         },
@@ -145,19 +142,20 @@ export class View extends Subscription {
   }
 
   /**
-   * @param {number} view
-   * @param {Reply<number>} reply
+   * @param {Opened} opened
+   * @param {Reply<Opened>} reply
    */
-  #restore(view, reply) {
+  #restore(opened, reply) {
     if (!this.#restored) {
-      const { connection } = this;
+      const { connection, camera } = this;
+      const { view } = opened;
       const overrides = Object.fromEntries(this.#overrides);
       if (this.#overrides.size > 0)
         connection.request("view.override", { view, overrides }, IGNORE);
-      if (this.#camera) connection.request("view.camera", { ...this.#camera, view }, IGNORE);
+      if (camera) connection.request("view.camera", { ...camera, view }, IGNORE);
       connection.request("ping", {}, { ...IGNORE, resolve: () => (this.#restored = true) });
     }
-    reply.resolve(view);
+    reply.resolve(opened);
   }
 
   /**
@@ -172,7 +170,7 @@ export class View extends Subscription {
 
   #sendWaiting() {
     const camera = this.#waiting;
-    if (!camera || this.#inFlight >= CAMERAS_IN_FLIGHT) return;
+    if (!camera || !this.#window.hasRoom) return;
     this.#waiting = undefined;
     this.#send(camera, {
       resolve() {},
@@ -187,15 +185,15 @@ export class View extends Subscription {
    * @param {Reply<void>} reply
    */
   #send(camera, reply) {
+    const leave = this.#window.enter();
     const landed = () => {
-      this.#inFlight--;
+      leave();
       this.#sendWaiting();
     };
-    this.#inFlight++;
     this.request("view.camera", camera, {
       resolve: () => {
-        this.#camera = camera;
         landed();
+        this.takeCamera({ camera });
         reply.resolve();
       },
       reject: (error) => {

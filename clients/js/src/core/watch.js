@@ -1,5 +1,6 @@
 import { Subscription } from "./subscription.js";
 
+/** @import { Opened, WatchedCamera, WatchOptions } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 /** @import { Reply } from "./link.js" */
 
@@ -7,34 +8,49 @@ import { Subscription } from "./subscription.js";
 export class Watch extends Subscription {
   /** The name of the view. */
   name = "";
+  /** False while the view waits for its owner to return. It is known only with `cameras`. */
+  ownerConnected = true;
+  /** @type {WatchOptions} */
+  #options = {};
 
   /**
    * @param {Connection} connection
    * @param {string} name
+   * @param {WatchOptions} [options] `cameras` keeps `camera` and `ownerConnected` current
    */
-  static open(connection, name) {
+  static open(connection, name, options) {
     const watch = new Watch(connection);
     watch.name = name;
+    watch.#options = { ...options };
     return watch.start();
   }
 
   /**
    * @override
    * @protected
-   * @param {Reply<number>} reply
+   * @param {Reply<Opened>} reply
    */
   attach(reply) {
     this.connection.request(
       "view.watch",
-      { name: this.name },
+      { ...this.#options, name: this.name },
       {
-        resolve: ({ view, scene, meta }) => {
-          this.scene = scene;
-          this.meta = meta;
-          reply.resolve(view);
+        resolve: (opened) => {
+          this.scene = opened.scene;
+          reply.resolve(opened);
         },
         reject: (error) => reply.reject(error),
       },
     );
+  }
+
+  /**
+   * @override
+   * @protected
+   * @param {WatchedCamera} watched
+   */
+  takeCamera(watched) {
+    this.ownerConnected = watched.connected;
+    super.takeCamera(watched);
   }
 }
