@@ -1,8 +1,42 @@
+// The adapter against real daemons, with the oldest and the newest three.js that the package claims,
+// and those between that treat matrices differently.
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
-import { cameraOf, LodDriver, LodScene } from "lodd/three";
-import * as THREE from "three";
-import { eventually, row, Site } from "./support.js";
+import { pathToFileURL } from "node:url";
+import { eventually, PACKAGE, row, scratch, Site } from "./support.js";
+
+const RELEASES = ["three-r150", "three-r170", "three-r185", "three"];
+
+let THREE, connect, cameraOf, LodDriver, LodScene;
+
+/** Loads a copy of the package in which `three` is that release. */
+async function use(t, release) {
+  const folder = scratch(t);
+  const modules = path.join(PACKAGE, "node_modules");
+  fs.cpSync(path.join(PACKAGE, "dist"), folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
+  fs.mkdirSync(path.join(folder, "node_modules"));
+  for (const [name, target] of Object.entries({
+    three: release,
+    ws: "ws",
+    "@msgpack": "@msgpack",
+  })) {
+    fs.symlinkSync(path.join(modules, target), path.join(folder, "node_modules", name));
+  }
+  const load = (file) => import(pathToFileURL(path.join(folder, file)));
+  THREE = await import(release);
+  ({ connect } = await load("node.js"));
+  ({ cameraOf, LodDriver, LodScene } = await load("three/index.js"));
+}
+
+const checks = new Map();
+
+/** Adds a test that runs with each release. */
+function check(name, run) {
+  checks.set(name, run);
+}
 
 function makeLod(x, z = 0, distances = [0, 15, 35]) {
   const lod = new THREE.LOD();
@@ -16,13 +50,13 @@ function shown(lod) {
 }
 
 /** What three.js would show by itself. */
-function expected(lod, camera) {
-  lod.updateWorldMatrix(true, false);
-  const twin = makeLod(
-    0,
-    0,
-    lod.levels.map((level) => level.distance),
-  );
+function expected(lod, camera, updated = new Set()) {
+  let top = lod;
+  while (top.parent) top = top.parent;
+  if (!updated.has(top)) top.updateMatrixWorld(true);
+  updated.add(top);
+  const twin = new THREE.LOD();
+  twin.levels.push(...lod.levels.map((level) => ({ ...level, object: new THREE.Group() })));
   twin.matrixWorld.copy(lod.matrixWorld);
   twin.update(camera);
   return shown(twin);
@@ -30,52 +64,297 @@ function expected(lod, camera) {
 
 async function open(t, options) {
   const site = await Site.start(t);
-  const lods = await LodScene.open(await site.connect(), { refused: assert.ifError, ...options });
+  const client = await site.connect({}, connect);
+  const warnings = [];
+  const warn = (message) => warnings.push(message);
+  const lods = await LodScene.open(client, { refused: assert.ifError, warn, ...options });
   const settle = (camera, check) =>
     eventually(() => {
       lods.update(camera);
       check();
     });
   const agree = (camera, objects) =>
-    settle(camera, () =>
+    settle(camera, () => {
+      const updated = new Set();
       assert.deepEqual(
         objects.map(shown),
-        objects.map((lod) => expected(lod, camera)),
-      ),
-    );
-  return { site, lods, settle, agree };
+        objects.map((lod) => expected(lod, camera, updated)),
+      );
+    });
+  /** Draws a frame, and waits for all that it sent. */
+  const frame = async (camera) => {
+    lods.update(camera);
+    await client.call("ping", {});
+  };
+  return { site, lods, settle, agree, frame, warnings };
 }
 
-test("a lens has the frustum of its camera, with zoom and offsets", () => {
-  const cameras = [
-    Object.assign(new THREE.PerspectiveCamera(50, 1.5, 0.5, 90), { filmOffset: 4 }),
-    new THREE.OrthographicCamera(-3, 9, 7, -1, 0.5, 90),
-  ];
-  for (const camera of cameras) {
+/** Cameras of every kind, each in a rig of its own. */
+function cameras() {
+  const perspective = () => new THREE.PerspectiveCamera(50, 1.5, 0.5, 90);
+  const bare = (projection) => {
+    const camera = new THREE.Camera();
+    camera.projectionMatrix.copy(projection);
+    return camera;
+  };
+  const offset = (camera) => {
     camera.zoom = 2.5;
     camera.setViewOffset(300, 200, 120, 30, 100, 90);
-    camera.position.set(1, 2, 3);
+    return camera;
+  };
+  const { projectionMatrix } = perspective();
+  const mirrored = perspective();
+  mirrored.projectionMatrix.scale(new THREE.Vector3(-1, 1, 1));
+  // As maps give their custom layers.
+  const pose = new THREE.Matrix4()
+    .makeRotationFromEuler(new THREE.Euler(1, 2, 3))
+    .setPosition(4, 5, 6);
+  const all = {
+    offset: offset(Object.assign(perspective(), { filmOffset: 4 })),
+    orthographic: offset(new THREE.OrthographicCamera(-3, 9, 7, -1, 0.5, 90)),
+    "upside down": new THREE.OrthographicCamera(0, 800, 0, 600),
+    "near behind": new THREE.OrthographicCamera(5, -5, 5, -5, -100, 100),
+    mirrored,
+    "cube face": new THREE.CubeCamera(0.5, 90, { texture: {} }).children[2],
+    identity: new THREE.Camera(),
+    bare: bare(projectionMatrix),
+    "left-handed": bare(projectionMatrix.clone().scale(new THREE.Vector3(1, 1, -1))),
+    "pose in the projection": bare(projectionMatrix.clone().multiply(pose)),
+  };
+  const depths = {
+    webgpu: { coordinateSystem: THREE.WebGPUCoordinateSystem },
+    reversed: { _reversedDepth: true },
+  };
+  for (const [name, settings] of Object.entries(depths)) {
+    all[name] = Object.assign(perspective(), settings);
+    all[name].updateProjectionMatrix();
+  }
+  for (const camera of Object.values(all)) {
     new THREE.Group().add(camera).rotateY(1).translateX(5);
+    camera.position.set(1, 2, 3);
     camera.lookAt(9, -4, 2);
+  }
+  return all;
+}
 
-    const { position, rotation, lens } = cameraOf(camera);
-    assert.equal(lens.orthographic, camera === cameras[1]);
-    const [left, bottom, right, top] = lens.window;
-    for (const [x, y, edge] of [
-      [left, bottom, -1],
-      [right, top, 1],
-    ]) {
-      const corner = new THREE.Vector3(x, y, -1)
-        .applyQuaternion(new THREE.Quaternion(...rotation))
-        .add(new THREE.Vector3(...position))
-        .project(camera);
-      assert.ok(Math.hypot(corner.x - edge, corner.y - edge) < 1e-9, corner.toArray().join());
+check("a lens has the corners of its camera's frustum, in a rig of any scale", async (t) => {
+  const { lods } = await open(t);
+  for (const scale of [
+    [1, 1, 1],
+    [100, 100, 100],
+    [-0.1, 0.1, 0.1],
+  ]) {
+    for (const [name, camera] of Object.entries(cameras())) {
+      camera.parent.scale.set(...scale);
+      const { position, rotation, lens } = cameraOf(camera);
+      await lods.view.step({ position, rotation, lens });
+
+      const isFromZero = camera.reversedDepth || camera.coordinateSystem === 2001;
+      const [left, bottom, right, top] = lens.window;
+      const corners = [
+        [left, bottom, lens.near],
+        [right, top, lens.far],
+      ].map(([x, y, depth]) =>
+        new THREE.Vector3(x, y, -depth)
+          .multiply(lens.orthographic ? { x: 1, y: 1, z: 1 } : { x: depth, y: depth, z: 1 })
+          .applyQuaternion(new THREE.Quaternion(...rotation))
+          .add(new THREE.Vector3(...position))
+          .project(camera),
+      );
+      const box = new THREE.Box3().setFromPoints(corners);
+      const wanted = [-1, -1, isFromZero ? 0 : -1, 1, 1, 1];
+      const errors = [...box.min, ...box.max].map((value, at) => value - wanted[at]);
+      assert.ok(Math.hypot(...errors) < 1e-6, `${name} at ${scale}: ${errors}`);
     }
   }
-  assert.equal(cameraOf(new THREE.ArrayCamera(cameras)).cameras.length, 2);
+  const eyes = Object.values(cameras());
+  assert.equal(cameraOf(new THREE.ArrayCamera(eyes)).cameras.length, eyes.length);
 });
 
-test("levels are those of three.js, and every object always shows one", async (t) => {
+check("no camera is refused, with no far plane or on a canvas of no size", async (t) => {
+  const { lods, frame } = await open(t);
+  const refusals = [];
+  lods.view.on("refused", (error) => refusals.push(error.message));
+  const endless = new THREE.PerspectiveCamera();
+  Object.assign(endless.projectionMatrix.elements, { 10: -1, 14: -0.2 });
+  const flat = [NaN, 0, Infinity].map((aspect) => new THREE.PerspectiveCamera(50, aspect));
+  for (const camera of [...Object.values(cameras()), ...flat, endless]) await frame(camera);
+  assert.deepEqual(refusals, []);
+  assert.equal(lods.view.camera.lens.far, 1e15);
+});
+
+check("in a scaled rig, an object has a size exactly if three.js draws it", async (t) => {
+  const { lods, frame } = await open(t);
+  const lod = makeLod(0, -5000, [0, 1]);
+  lods.add(lod, { heuristics: [{ type: "screen_size", thresholds: [0.001] }] });
+  const camera = new THREE.PerspectiveCamera(90, 1, 0.1, 100);
+  const rig = new THREE.Group().add(camera);
+  rig.scale.setScalar(100);
+  await frame(camera);
+  rig.updateMatrixWorld();
+  const isDrawn = lod.position.clone().project(camera).z < 1;
+  assert.equal(isDrawn, Number(THREE.REVISION) <= 170);
+  const size = isDrawn ? (Math.PI * 3) / 5000 ** 2 / 4 : 0;
+  assert.ok(Math.abs((await lods.view.explain(lod.id)).metric - size) < 1e-15);
+});
+
+check("objects and cameras with fixed matrices follow their parents", async (t) => {
+  const { lods, frame } = await open(t);
+  const objects = [makeLod(0), makeLod(20)];
+  const [camera, bystander] = [new THREE.PerspectiveCamera(), new THREE.Group()];
+  const [group, rig] = [
+    new THREE.Group().add(...objects, bystander),
+    new THREE.Group().add(camera),
+  ];
+  const scene = new THREE.Scene().add(group, rig);
+  scene.traverse((object) => {
+    object.updateMatrix();
+    object.matrixAutoUpdate = false;
+  });
+  scene.updateMatrixWorld();
+  lods.add(scene);
+  await frame(camera);
+  assert.deepEqual(objects.map(shown), [[0], [1]]);
+
+  group.translateX(20).updateMatrix();
+  lods.moved(group);
+  await frame(camera);
+  assert.deepEqual(objects.map(shown), [[1], [2]]);
+  rig.translateX(40).updateMatrix();
+  await frame(camera);
+  assert.deepEqual(objects.map(shown), [[1], [0]]);
+  scene.updateMatrixWorld();
+  assert.equal(bystander.matrixWorld.elements[12], 20, "the renderer still sees the move");
+});
+
+check("levels out of reach or out of order are walked as by three.js", async (t) => {
+  const { lods, agree } = await open(t);
+  const distances = [
+    [0, 15, Infinity],
+    [0, Number.MAX_VALUE],
+    [0, 15, NaN],
+    [0, 15, 35],
+  ];
+  const objects = distances.map((each) => makeLod(0, 0, each));
+  objects[3].levels[1].distance = 50;
+  for (const lod of objects) lods.add(lod, { blend: 0.2 });
+  const camera = new THREE.PerspectiveCamera();
+  for (const x of [1, 40, 1e9]) await agree(camera.translateX(x), objects);
+});
+
+check("an object that is refused goes back to three.js, and holds up no other", async (t) => {
+  const refusals = new Map();
+  const refused = (error, lod) => refusals.set(lod, error.message);
+  const { site, lods, agree } = await open(t, { refused });
+  const objects = Array.from({ length: 300 }, (_, i) => makeLod(i % 50));
+  const [badPlace, badCosts, badMove] = objects.splice(100, 3);
+  const nested = makeLod(0);
+  badCosts.levels[1].object.add(nested);
+  objects.push(nested);
+  const group = new THREE.Group().add(badPlace, ...objects.slice(0, -1), badCosts, badMove);
+  badPlace.position.x = NaN;
+  lods.add(group, (lod) => ({ costs: lod === badCosts ? [1] : undefined }));
+  const camera = new THREE.PerspectiveCamera();
+  await agree(camera, objects);
+
+  badMove.position.x = Infinity;
+  group.position.x = -20.5;
+  lods.moved(group);
+  await agree(camera, objects);
+  await eventually(() => assert.equal(refusals.size, 3));
+  assert.match(refusals.get(badCosts), /costs/);
+  for (const lod of [badPlace, badMove]) assert.match(refusals.get(lod), /transform/);
+  camera.translateX(-10).updateMatrixWorld();
+  badCosts.update(camera);
+  assert.deepEqual(shown(badCosts), expected(badCosts, camera));
+
+  site.cut();
+  await site.restart("SIGKILL");
+  lods.add(badPlace);
+  site.reachable = true;
+  await agree(camera, objects);
+});
+
+check("getCurrentLevel(), clone() and toJSON() are as without lodd", async (t) => {
+  const { lods, frame } = await open(t);
+  const [lod, camera] = [makeLod(20), new THREE.PerspectiveCamera()];
+  lod.updateMatrixWorld();
+  lod.update(camera);
+  const [json, keys] = [lod.toJSON(), Object.keys(lod)];
+  lods.add(lod);
+  assert.equal(lod.getCurrentLevel(), 2);
+  await frame(camera);
+  assert.deepEqual([lod.getCurrentLevel(), lod.toJSON(), Object.keys(lod)], [1, json, keys]);
+
+  // As the renderer does.
+  camera.translateX(20).updateMatrixWorld();
+  const all = [lod, lod.clone(), new THREE.ObjectLoader().parse(lod.toJSON())];
+  for (const each of all) {
+    each.updateMatrixWorld();
+    if (each.autoUpdate) each.update(camera);
+  }
+  assert.deepEqual(all.map(shown), [[1], [0], [0]]);
+});
+
+function withHysteresis(...widths) {
+  const lod = makeLod(0);
+  widths.forEach((width, at) => (lod.levels[at + 1].hysteresis = width));
+  return lod;
+}
+
+check("the levels' own hysteresis switches where three.js switches", async (t) => {
+  const { lods, frame, warnings } = await open(t);
+  const [lod, twin] = [withHysteresis(0.2, 0.2), withHysteresis(0.2, 0.2)];
+  lods.add(lod);
+  const camera = new THREE.PerspectiveCamera();
+  for (const x of [0, 14.9, 15.1, 12.1, 11.9, 14.9, 34.9, 35.1, 28.1, 27.9, 34.9, 99, 20, 11.9]) {
+    camera.position.x = x;
+    await frame(camera);
+    twin.update(camera);
+    assert.deepEqual(shown(lod), shown(twin), `at ${x}`);
+  }
+  assert.deepEqual(warnings, []);
+});
+
+check("hysteresis that a view cannot honour is said once", async (t) => {
+  const camera = new THREE.PerspectiveCamera();
+  for (const [options, relative, warning] of [
+    [{}, 0.1 / 1.9, /differ in hysteresis.*the least, 0.1$/],
+    [{ hysteresis: { relative: 0.3 } }, 0.3, /the view was given one/],
+  ]) {
+    const { lods, frame, warnings } = await open(t, options);
+    for (let i = 0; i < 2; i++) {
+      lods.add(withHysteresis(0.2, 0.1));
+      await frame(camera);
+    }
+    assert.equal(lods.view.options.hysteresis.relative, relative);
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0], warning);
+  }
+});
+
+check("an object's own transition fades as in three.js", async (t) => {
+  if (!("transition" in new THREE.LOD())) return t.skip("this release has no transitions");
+  const { lods, frame, warnings } = await open(t, { blend: true });
+  const [lod, twin] = [withHysteresis(0.25, 0.5), withHysteresis(0.25, 0.5)];
+  lod.transition = twin.transition = true;
+  lods.add(lod);
+  const camera = new THREE.PerspectiveCamera();
+  const state = (it) => [shown(it), it.getCurrentLevel(), it.getTransitionProgress().toFixed(4)];
+  for (const x of [0, 12, 14.5, 16, 30, 40, 12]) {
+    camera.position.x = x;
+    await frame(camera);
+    twin.update(camera);
+    assert.deepEqual(state(lod), state(twin), `at ${x}`);
+  }
+  assert.deepEqual(warnings, []);
+
+  const plain = await open(t);
+  plain.lods.add(twin);
+  assert.match(plain.warnings[0], /transition.*blend/);
+});
+
+check("levels are those of three.js, and every object always shows one", async (t) => {
   const { site, lods, agree } = await open(t);
   const objects = Array.from({ length: 2500 }, (_, i) =>
     makeLod(3 * (i % 50), 3 * Math.floor(i / 50)),
@@ -110,14 +389,14 @@ test("levels are those of three.js, and every object always shows one", async (t
 
   lods.remove(objects[0]);
   lods.update(camera);
-  assert.equal(objects[0].autoUpdate, true);
+  assert.equal(objects[0].update, THREE.LOD.prototype.update);
   const sizes = async () => (await site.publisher.call("scene.list", {})).map(({ roots }) => roots);
   await eventually(async () => assert.deepEqual(await sizes(), [2499]));
   lods.close();
   await eventually(async () => assert.deepEqual(await sizes(), []));
 });
 
-test("a nested object is decided only while its level shows, under any parent", async (t) => {
+check("a nested object is decided only while its level shows, under any parent", async (t) => {
   const { lods, settle } = await open(t, { sparse: false });
   const [outer, inner] = [makeLod(0), makeLod(1, 0, [0, 5])];
   outer.levels[0].object.add(inner);
@@ -132,7 +411,7 @@ test("a nested object is decided only while its level shows, under any parent", 
   await settle(camera, () => assert.deepEqual(selections(), [1, 1]));
 });
 
-test("a blend shows both levels with their weights", async (t) => {
+check("a blend shows both levels with their weights", async (t) => {
   const fade = (level, weight) => (level.userData.weight = weight);
   const { lods, settle } = await open(t, { blend: true, fade });
   const lod = makeLod(0, 0, [0, 20]);
@@ -146,7 +425,7 @@ test("a blend shows both levels with their weights", async (t) => {
   );
 });
 
-test("a screen size counts the zoom once", async (t) => {
+check("a screen size counts the zoom once", async (t) => {
   const { lods, settle } = await open(t);
   const lod = makeLod(0, -100, [0, 1]);
   lods.add(lod, { heuristics: [{ type: "screen_size", thresholds: [0.001] }] });
@@ -158,10 +437,10 @@ test("a screen size counts the zoom once", async (t) => {
   assert.ok(Math.abs((await lods.view.explain(lod.id)).metric / size - 1) < 1e-9);
 });
 
-test("objects can be bound to a scene that someone else published", async (t) => {
+check("objects can be bound to a scene that someone else published", async (t) => {
   const site = await Site.start(t);
   await site.publisher.publish("row", row(3));
-  const driver = new LodDriver(await (await site.connect()).openView("row"));
+  const driver = new LodDriver(await (await site.connect({}, connect)).openView("row"));
   const objects = [0, 1, 2].map(() => makeLod(0));
   objects.forEach((lod, id) => driver.bind(id, lod));
   const camera = new THREE.PerspectiveCamera();
@@ -171,4 +450,16 @@ test("objects can be bound to a scene that someone else published", async (t) =>
   }
   assert.deepEqual(objects.map(shown), [[0], [0], [1]]);
   assert.equal((await site.publisher.call("stats", {})).cameras, 1, "a still camera is sent once");
+});
+
+for (const release of RELEASES) {
+  test(release, async (t) => {
+    await use(t, release);
+    for (const [name, run] of checks) await t.test(name, run);
+  });
+}
+
+test("the oldest release that is tested is the oldest that the package claims", async () => {
+  const { peerDependencies } = JSON.parse(fs.readFileSync(path.join(PACKAGE, "package.json")));
+  assert.equal(peerDependencies.three, `>=0.${(await import(RELEASES[0])).REVISION}.0`);
 });

@@ -1,5 +1,5 @@
 export { cameraOf } from "./camera.js";
-export type { ThreeCamera } from "./camera.js";
+export type { Camera as ThreeCamera } from "three";
 export { LodDriver } from "./driver.js";
 export { rootOf } from "./root.js";
 export type { RootOptions } from "./root.js";
