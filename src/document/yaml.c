@@ -81,7 +81,7 @@ static lod_status read_tagged(const yaml_event_t *event, wire_value *value, lod_
 }
 
 /* Between two words a blank is text. Anywhere else it was meant as a space, and would become part
- * of a key or a value that looks right and is not. Moves `mark` to the culprit. */
+ * of a key or a value that looks right and is not. Moves `mark` to it. */
 static lod_status check_blanks(lod_text plain, document_mark *mark, lod_error *error)
 {
     wire_blank blank;
@@ -184,8 +184,8 @@ static lod_status fail_syntax(const yaml_parser_t *parser, lod_text text, docume
 
 /* A blank in the text that would not parse, from `parsed` to the line of the failure, is the likely
  * cause. */
-static void blame_blank(lod_text text, document_mark parsed, document_mark *failure,
-                        lod_error *error)
+static void explain_by_blank(lod_text text, document_mark parsed, document_mark *failure,
+                             lod_error *error)
 {
     document_mark mark = {1, 1};
     size_t offset = 0;
@@ -221,7 +221,7 @@ lod_status document_parse_yaml(lod_text text, document_listener listener, docume
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
             status = fail_syntax(&parser, text, failure, error);
-            blame_blank(text, parsed, failure, error);
+            explain_by_blank(text, parsed, failure, error);
             break;
         }
         status = emit_event(&event, listener, failure, error);

@@ -50,7 +50,7 @@ lod_status ctl_publish(ctl_context *context, lod_error *error)
     lod_publication publication = {&document, options->keep, show_progress, &document};
     lod_receipt receipt;
     if (lod_client_publish(context->client, scene, &publication, &receipt, error) != LOD_OK) {
-        context->blames_document = is_in_document(error);
+        context->error_is_in_file = is_in_document(error);
         return error->status;
     }
     ctl_progress_clear();

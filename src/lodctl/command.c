@@ -95,7 +95,7 @@ lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod
 {
     ctl_progress("Reading the file", 0, 0);
     lod_status status = document_load_scene(&context->document, path, scene, error);
-    context->blames_document = status != LOD_OK;
+    context->error_is_in_file = status != LOD_OK;
     const lod_heuristic *unknown = status == LOD_OK ? find_unknown(scene, &context->plugins) : NULL;
     if (unknown != NULL) {
         /* It is allowed, but may be a typing error. */

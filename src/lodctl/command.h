@@ -20,7 +20,7 @@ typedef struct ctl_context {
 
     lod_plugins plugins;
     document_file document;
-    bool blames_document; /* the error is shown with its file and line */
+    bool error_is_in_file; /* the error is shown with its file and line */
 
     LOD_ARRAY(lod_eye) eyes;
 } ctl_context;

@@ -105,7 +105,7 @@ static lod_status load_scene(engine *self, ctl_context *context, lod_error *erro
     ctl_turn_eyes(context, NULL, up);
     ctl_progress("Evaluating", 0, 0);
     if (lod_scene_edit(self->scene, &edit, error) != LOD_OK) {
-        context->blames_document = true;
+        context->error_is_in_file = true;
         return error->status;
     }
     document_close(&context->document);

@@ -141,7 +141,7 @@ static lod_status dispatch(ctl_context *context, const command *chosen, lod_erro
 static void report(const ctl_context *context, const command *chosen, const lod_error *error)
 {
     (void)fputs("lodctl: ", stderr);
-    if (context->blames_document) {
+    if (context->error_is_in_file) {
         ctl_print_text(stderr, lod_text_of(document_message(&context->document, error).text));
     } else {
         ctl_print_text(stderr, lod_text_of(lod_error_message(error).text));

@@ -63,7 +63,7 @@ typedef struct output {
     document_writer *writer;
     bool shows_progress;
     bool has_failed;
-    char culprit[LOD_PLACE_SIZE]; /* what the writer first failed on */
+    char failed_place[LOD_PLACE_SIZE]; /* what the writer first failed on */
 } output;
 
 static void write_section(output *out, const char *key, ctl_section *section, bool is_map)
@@ -87,7 +87,7 @@ static void write_section(output *out, const char *key, ctl_section *section, bo
         if (!document_write_packed(out->writer,
                                    (lod_text){name.data + name.size, entries[i].value_size})) {
             out->has_failed = true;
-            (void)snprintf(out->culprit, sizeof out->culprit, "%s[\"%s\"]", key,
+            (void)snprintf(out->failed_place, sizeof out->failed_place, "%s[\"%s\"]", key,
                            lod_quote(name).text);
         }
         if (out->shows_progress && i % PROGRESS_INTERVAL == PROGRESS_INTERVAL - 1) {
@@ -114,7 +114,7 @@ lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, document_forma
     write_section(&out, "overrides", &snapshot->overrides, true);
     document_write_end(out.writer);
     lod_status status = document_writer_finish(out.writer, error);
-    return out.has_failed ? lod_error_within(error, "%s", out.culprit) : status;
+    return out.has_failed ? lod_error_within(error, "%s", out.failed_place) : status;
 }
 
 static void free_section(ctl_section *section)

@@ -171,7 +171,7 @@ static void text_must_be_utf8(void **state)
 }
 
 /* Written as they pack, so each must come back unchanged. */
-static const char *const sound[][2] = {
+static const char *const valid[][2] = {
     {"hello", "{protocol: 1, token: secret}"},
     {"ping", "{}"},
     {"scene.register", "{scene: s, first_root: 2000}"},
@@ -209,11 +209,11 @@ static const char *const sound[][2] = {
 static void requests_pack_as_they_were_read(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LOD_COUNT_OF(sound); i++) {
-        accept_params(sound[i][0], sound[i][1]);
+    for (size_t i = 0; i < LOD_COUNT_OF(valid); i++) {
+        accept_params(valid[i][0], valid[i][1]);
         wire_buffer packed = {.for_text = true};
         wire_pack_params(&packed, &request);
-        assert_packed(&packed, sound[i][1]);
+        assert_packed(&packed, valid[i][1]);
     }
 }
 
@@ -224,7 +224,7 @@ static void requests_pack_as_they_were_read(void **state)
 #define MOVE(fields) "scene.move", "{scene: s, " fields "}"
 
 /* A method, its params, and how the message begins. */
-static const char *const unsound[][3] = {
+static const char *const invalid[][3] = {
     {"pong", "", "no method named \"pong\""},
     {"ping", "{x: 1}", "x: unknown key"},
     {"ping", "{1: 1}", "expected a string as a key, not a number"},
@@ -291,10 +291,10 @@ static const char *const unsound[][3] = {
 static void errors_name_their_place_and_cause(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LOD_COUNT_OF(unsound); i++) {
-        const char *expected = unsound[i][2];
-        if (read_params(unsound[i][0], unsound[i][1]) == LOD_OK) {
-            fail_msg("accepted %s", unsound[i][1]);
+    for (size_t i = 0; i < LOD_COUNT_OF(invalid); i++) {
+        const char *expected = invalid[i][2];
+        if (read_params(invalid[i][0], invalid[i][1]) == LOD_OK) {
+            fail_msg("accepted %s", invalid[i][1]);
         }
         lod_message message = lod_error_message(&error);
         if (strncmp(message.text, expected, strlen(expected)) != 0) {

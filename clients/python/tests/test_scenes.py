@@ -87,7 +87,8 @@ def test_a_failed_publish_names_the_place_and_leaves_the_old_scene(client, fault
     assert [(entry["scene"], entry["roots"]) for entry in client.scenes()] == [("row", 2)]
 
 
-def test_publish_refuses_a_misspelt_section(client):
+def test_publish_passes_over_a_files_schema_and_refuses_a_misspelt_section(client):
+    assert client.publish("row", row(1) | {"$schema": "scene.schema.json"})["roots"] == 1
     with pytest.raises(lodd.RequestError, match='unknown key "root"'):
         client.publish("row", {"root": []})
 

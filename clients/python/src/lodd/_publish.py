@@ -32,7 +32,7 @@ def publish(
 
     The document's `roots` may be any iterable. `progress` is given the count of each batch of them.
     """
-    if unknown := sorted(document.keys() - Document.__annotations__.keys()):
+    if unknown := sorted(document.keys() - {"$schema", *Document.__annotations__}):
         raise RequestError(
             "bad_request", f'unknown key "{unknown[0]}" in the document', unknown[:1]
         )
