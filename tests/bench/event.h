@@ -22,10 +22,10 @@ typedef struct event {
     bool is_from_file; /* which is SCENE_FILE */
     bool starts_empty; /* the scene is not registered for it */
     bool may_be_refused;
-    double memory; /* the limit for its memory row at 1M roots; 0 for one just above what is used */
+    double memory; /* the least limit for its memory row at 1M roots; 0 for the usual */
 } event;
 
-/* Each list ends with a NULL name. The first has rows of both time and memory. */
+/* Each list ends with a NULL name. The second has only rows of memory. */
 extern const event stall_events[], memory_events[];
 
 /* One run of an event. */
@@ -77,9 +77,12 @@ void open_watched_view(trial *self);      /* and asks each client to watch it */
 void start_watchers_in_turn(trial *self); /* and asks each for a ping */
 void teleport(trial *self);
 
-/* Trees keyed by path, with one named heuristic: alone; with one nested root; with a tenth nested
- * in TOWN, which half of the world sees into; and as outlines with costs. */
-extern const workload forest, forest_with_nest, forest_with_town, forest_of_outlines;
+/* Trees keyed by path, which all name one heuristic. Half of the world sees into the town. */
+extern const workload forest;
+extern const workload forest_with_nest;   /* one is nested in TOWN */
+extern const workload forest_with_town;   /* a tenth are */
+extern const workload town_alone;         /* all are */
+extern const workload forest_of_outlines; /* with costs */
 
 #define TOWN "/World/Town0"
 #define FOREST_REACH 500.0 /* the last threshold */

@@ -244,6 +244,9 @@ const event stall_events[] = {
     {"large-edit", "An edit of 14 MiB", &forest, 1, ask_large_edit, make_change},
     {"move-parent", "The parent of a tenth of the roots moves", &forest_with_town, 1, ask_town_move,
      make_change},
+    /* Beside the other nine tenths, no move could take memory far past a limit. */
+    {"move-town", "The same, with no other roots", &town_alone, 1, ask_town_move, make_change,
+     .is_small = true, .memory = 32 * 0x1p20},
     {"remove-parent", "It is removed, under 500 views", &forest_with_town, 500, ask_town_removal,
      make_change},
     {"override", "`indexedLOD 0` on `/`, under 100 slow sparse viewers", &forest, 100, ask_override,

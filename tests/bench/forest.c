@@ -60,6 +60,13 @@ static void town_root(const stage *on, size_t number, dice *roll, lod_root *root
     nest(on, on->root_count / 10, number, root, made);
 }
 
+static void town_only_root(const stage *on, size_t number, dice *roll, lod_root *root,
+                           made_root *made)
+{
+    (void)roll;
+    nest(on, on->root_count, number, root, made);
+}
+
 static void costly_root(const stage *on, size_t number, dice *roll, lod_root *root, made_root *made)
 {
     static const uint64_t costs[] = {1000, 100, 10, 1};
@@ -77,6 +84,7 @@ static void no_hysteresis(size_t view, lod_view_options *options)
 const workload forest = {"forest", 1, tree_heuristic, tree_root, no_hysteresis};
 const workload forest_with_nest = {"forest", 1, tree_heuristic, nest_root, no_hysteresis};
 const workload forest_with_town = {"forest", 1, tree_heuristic, town_root, no_hysteresis};
+const workload town_alone = {"forest", 1, tree_heuristic, town_only_root, no_hysteresis};
 const workload forest_of_outlines = {
     "forest", 1, outline_heuristic, costly_root, no_hysteresis, .has_lens = true,
 };

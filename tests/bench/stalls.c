@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    EVENT_PATIENCE = 90, /* seconds, after which it is given up */
-    SETUP_PATIENCE = 600,
+    STALL_PATIENCE = 90, /* seconds, after which a timed event is given up */
+    PATIENCE = 600,      /* for all else */
     LOAD_NICENESS = 10,
     STALL_TARGET = 200,
 };
@@ -28,6 +28,7 @@ typedef struct findings {
 
 typedef struct row {
     const event *what;
+    bool is_limited; /* a row of memory, not of time */
     stage on;
     server daemon;
     pid_t load; /* 0 once it has failed */
@@ -44,16 +45,16 @@ static const char *settings_for(const event *what, double memory)
 
 static _Noreturn void make_load(const row *self)
 {
-    alarm(SETUP_PATIENCE);
+    alarm(PATIENCE);
     trial *run = trial_prepare(self->what, &self->daemon, &self->on);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOAD_NICENESS);
     await_parent();
 
-    alarm(EVENT_PATIENCE);
+    alarm(self->is_limited ? PATIENCE : STALL_PATIENCE);
     double start = wall_time();
     self->what->run(run);
     self->found->seconds = wall_time() - start;
-    alarm(SETUP_PATIENCE);
+    alarm(PATIENCE);
     await_parent();
 
     self->found->outcome = trial_check(run);
@@ -62,10 +63,11 @@ static _Noreturn void make_load(const row *self)
 }
 
 /* Starts a daemon, and returns when all is ready for the event. */
-static row prepare_row(const settings *given, const event *what)
+static row prepare_row(const settings *given, const event *what, bool is_limited)
 {
     size_t roots = what->is_small ? (full_size(given) + 9) / 10 : full_size(given);
-    row self = {what, stage_of(what->work, roots), .found = share_memory(sizeof(findings))};
+    row self = {what, is_limited, stage_of(what->work, roots),
+                .found = share_memory(sizeof(findings))};
     if (what->is_from_file) {
         write_forest(scratch_path(SCENE_FILE), &self.on, FOREST_REACH);
     }
@@ -99,7 +101,7 @@ static void print_count(const char **separator, size_t count, const char *what)
 }
 
 /* Checks the event, prints the last two columns, and stops the row's processes. */
-static void finish_row(row *self, bool is_limited)
+static void finish_row(row *self)
 {
     const char *name = self->what->name;
     stop_process(self->daemon.pid);
@@ -117,14 +119,15 @@ static void finish_row(row *self, bool is_limited)
         print_count(&separator, got.disconnected, "disconnected");
         printf("%s |\n", *separator == '\0' ? "done" : "");
 
-        bool may_refuse = is_limited || self->what->may_be_refused;
+        bool may_refuse = self->is_limited || self->what->may_be_refused;
         size_t faults = got.wrong + got.disconnected + (may_refuse ? 0 : got.refusals + got.closed);
         if (faults > 0) {
             want_at_most((double)faults, 0, amount, "`%s`: wrong outcomes", name);
         }
         stop_process(self->load);
     } else {
-        printf(" | **failed**, or not over in %d s |\n", EVENT_PATIENCE);
+        printf(" | **failed**, or not over in %d s |\n",
+               self->is_limited ? PATIENCE : STALL_PATIENCE);
         want_at_most(1, 0, amount, "`%s`: runs that did not finish", name);
     }
     unshare_memory(self->found, sizeof *self->found);
@@ -137,7 +140,7 @@ static void print_wait(double wait, double echo)
 
 static void time_event(const settings *given, const event *what, double echo)
 {
-    row self = prepare_row(given, what);
+    row self = prepare_row(given, what, false);
     stage one_root = stage_of(&forest, 1);
     lod_client *publisher = connect_to(&self.daemon);
     register_stage(publisher, QUIET_SCENE, &one_root, LOD_KEEP_DEFAULT);
@@ -164,7 +167,7 @@ static void time_event(const settings *given, const event *what, double echo)
            bytes(fmax(peak_bytes(self.daemon.pid) - resident, 0)).text);
     want_at_most(wait / echo, STALL_TARGET, times,
                  "`%s`: a bystander's longest wait, over `echo`'s median", what->name);
-    finish_row(&self, false);
+    finish_row(&self);
 }
 
 static _Noreturn void keep_busy(void)
@@ -220,7 +223,7 @@ static double limit_for(const settings *given, const row *self)
 
 static void weigh_event(const settings *given, const event *what, double settling)
 {
-    row self = prepare_row(given, what);
+    row self = prepare_row(given, what, true);
     double limit = limit_for(given, &self);
     write_settings(settings_for(what, limit));
     if (!reload_lodd(&self.daemon)) {
@@ -236,7 +239,7 @@ static void weigh_event(const settings *given, const event *what, double settlin
            bytes(peak).text, times(peak / limit).text, bytes(resident_bytes(self.daemon.pid)).text);
     want_at_most(peak / limit, MEMORY_TARGET, times, "`%s`: peak resident memory, over the limit",
                  what->name);
-    finish_row(&self, true);
+    finish_row(&self);
 }
 
 void bench_memory(const settings *given)
