@@ -14,6 +14,7 @@ add_library(lod_engine_objects OBJECT
   base/slots.c
   base/table.c
   base/text.c
+  eval/affected.c
   eval/budget.c
   eval/estimate.c
   eval/fast.c
@@ -53,6 +54,7 @@ add_library(lod_engine_objects OBJECT
   index/share.c
   index/target.c
   scene/bindings.c
+  scene/census.c
   scene/check.c
   scene/commit.c
   scene/extras.c

@@ -140,12 +140,12 @@ static double near_time(const lod_outlook *outlook, const lod_camera *camera, up
     const lod_index *index = &outlook->scene->index;
     double time = 0;
     size_t sampled = 0;
-    LOD_POOL_EACH (handle, &index->trees) {
+    LOD_EACH_TREE (handle, index) {
         if (lod_outlook_admits_tree(outlook, lod_index_tree(index, handle))) {
             time += tree_time(index, handle, camera, change);
         }
         if (++sampled == SAMPLED_TREES) {
-            return time * (double)lod_pool_count(&index->trees) / SAMPLED_TREES;
+            return time * (double)lod_index_tree_count(index) / SAMPLED_TREES;
         }
     }
     return time;
@@ -158,10 +158,10 @@ static double resting_time(lod_outlook *outlook)
     size_t sampled = 0;
     double roots = 1;
     double listed = 0;
-    LOD_POOL_EACH (kind, &scene->kinds) {
+    LOD_EACH_KIND (kind, scene) {
         lod_verdict verdict = lod_kind_verdict(outlook, kind);
-        double count = (double)lod_kind_census(&scene->kinds, kind)->live_roots;
-        bool nested = lod_kind_get(&scene->kinds, kind)->nested;
+        double count = (double)lod_census_count(lod_scene_census(scene, kind), LOD_CHILDLESS);
+        bool nested = lod_scene_kind(scene, kind)->nested;
         roots += count;
         listed += !nested && lod_reported(verdict, verdict.resting) != LOD_INACTIVE ? count : 0;
         if (++sampled == SAMPLED_KINDS) {
@@ -169,18 +169,19 @@ static double resting_time(lod_outlook *outlook)
         }
     }
     return listed / roots * (double)scene->root_count * LISTED_ROOT_TIME +
-           (double)lod_pool_count(&scene->kinds) * KIND_TIME;
+           (double)lod_scene_kind_count(scene) * KIND_TIME;
 }
 
 /* True if the view's new overrides reach more than a few roots. */
 static bool overrides_many(const lod_view *view)
 {
-    const lod_paths *paths = &view->scene->paths;
     size_t count = view->overrides.waiting.count;
-    for (size_t at = 0; at < view->overrides.waiting.count && count < SAMPLED_NODES; at++) {
-        uint32_t top = lod_overrides_changed_node(&view->overrides, at, paths);
+    size_t cursor = 0;
+    for (uint32_t top; count > 0 && count < SAMPLED_NODES &&
+                       (top = lod_overrides_next_node(&view->overrides, true, view->scene, &cursor,
+                                                      NULL)) != LOD_NIL;) {
         for (uint32_t node = top; node != LOD_NIL && count < SAMPLED_NODES; count++) {
-            node = lod_paths_walk(paths, top, node, true);
+            node = lod_scene_walk(view->scene, top, node, true);
         }
     }
     return count >= SAMPLED_NODES;
@@ -225,7 +226,7 @@ uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
     double time = 0;
     if (lod_view_remembers(view)) {
         uint64_t edited = scene->edited_roots - view->edited_roots;
-        time = lod_min((double)edited, (double)scene->history.versions.count) * EDITED_ROOT_TIME;
+        time = lod_min((double)edited, (double)lod_scene_version_count(scene)) * EDITED_ROOT_TIME;
     }
     if (overrides_many(view)) {
         time += (double)scene->root_count * LISTED_ROOT_TIME;

@@ -39,14 +39,14 @@ static void begin_pass(lod_pass *pass, lod_fast *fast, lod_step *step)
     pass->scene = step->scene;
     pass->scratch = step->stepper->fast;
     pass->meter = &step->stepper->meter;
-    pass->sweeping = true;
+    pass->sweeping = pass->scans_all = pass->deactivates_all = false;
 }
 
 static void fast_step(void *state, lod_step *step)
 {
     lod_pass pass;
     begin_pass(&pass, state, step);
-    if (!lod_fast_scratch_reset(pass.scratch, step->scene->roots.count, pass.meter)) {
+    if (!lod_fast_scratch_reset(pass.scratch, lod_scene_slot_count(step->scene), pass.meter)) {
         step->failed = true;
         return;
     }
@@ -83,30 +83,72 @@ static void fast_renumber(void *state, const lod_renumbering *slots, lod_meter *
     }
 }
 
-/* With all that is held copied into visits, as in a sweep, recalling never looks at the state. */
-static void fast_begin_recall(const void *state, lod_step *step)
+static void lift_all(lod_pass *pass, const lod_fast *fast)
 {
-    const lod_fast *fast = state;
-    lod_pass pass;
-    begin_pass(&pass, NULL, step);
-    step->failed |= !lod_fast_scratch_reset(pass.scratch, 0, pass.meter);
     for (size_t at = 0; at < fast->lists.count; at++) {
         const lod_watchlist *list = &fast->lists.at[at];
         for (size_t position = 0; position < list->watches.count; position++) {
-            lod_pass_lift(&pass, &list->watches.at[position], UINT16_MAX);
+            lod_step_spend(pass->step, 5);
+            lod_pass_lift(pass, &list->watches.at[position], UINT16_MAX);
         }
+    }
+}
+
+static void fast_list(const void *state, lod_step *step)
+{
+    lod_pass pass;
+    begin_pass(&pass, NULL, step);
+    pass.sweeping = pass.deactivates_all = true;
+    if (!lod_fast_scratch_reset(pass.scratch, lod_scene_slot_count(step->scene), pass.meter)) {
+        step->failed = true;
+        return;
+    }
+    lift_all(&pass, state);
+    lod_pass_follow_up(&pass);
+}
+
+/* True if a root and its ancestors are still in the lanes that they had at the last step. */
+static bool are_lanes_unchanged(const lod_scene *scene, uint32_t slot, uint64_t seen)
+{
+    for (; slot != LOD_NIL; slot = lod_scene_root(scene, slot)->facts.parent) {
+        if (lod_scene_edited_since(scene, slot, seen)) {
+            return false;
+        }
+        for (uint32_t binding = lod_scene_root(scene, slot)->bindings; binding != LOD_NIL;
+             binding = lod_scene_binding(scene, binding)->next) {
+            uint32_t place = lod_index_place(&scene->index, binding);
+            const lod_leaf *leaf =
+                place == LOD_NIL ? NULL : lod_index_leaf(&scene->index, place / LOD_LANES);
+            if (leaf != NULL && lod_leaf_placed_since(leaf, seen) >> place % LOD_LANES & 1) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* A selection that is held in a lane which the root has since left can be found only by searching.
+ */
+static void fast_begin_recall(const void *state, lod_step *step, uint32_t slot)
+{
+    lod_pass pass;
+    begin_pass(&pass, NULL, step);
+    step->failed |= !lod_fast_scratch_reset(pass.scratch, 0, pass.meter);
+    pass.scratch->has_all_held = !are_lanes_unchanged(step->scene, slot, step->seen);
+    if (pass.scratch->has_all_held) {
+        lift_all(&pass, state);
     }
 }
 
 static lod_memory fast_recall(const void *state, lod_step *step, uint32_t slot)
 {
-    (void)state;
     lod_pass pass;
-    begin_pass(&pass, NULL, step);
+    begin_pass(&pass, (lod_fast *)state, step); /* recalling only reads it */
+    pass.sweeping = pass.scratch->has_all_held;
     return lod_pass_recall(&pass, slot);
 }
 
 const lod_evaluator_ops lod_fast_ops = {
-    fast_create,   fast_destroy,      fast_memory, fast_step,
-    fast_renumber, fast_begin_recall, fast_recall,
+    fast_create,   fast_destroy, fast_memory,       fast_step,
+    fast_renumber, fast_list,    fast_begin_recall, fast_recall,
 };

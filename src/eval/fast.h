@@ -3,7 +3,7 @@
  *   gaze        digests the camera, and measures how far it has moved
  *   survey      brings the watchlists up to date with the index and the eyes
  *   judge       has the kernels judge the leaves that are due
- *   follow_up   finds the roots that edits and parents have affected
+ *   follow_up   revisits the roots that `affected` finds: for edits, overrides and parents
  *   sweep       does that for all roots at once, when most are
  *   revisit     decides those exactly, and any that the kernels could not */
 #ifndef LOD_EVAL_FAST_H
@@ -43,6 +43,11 @@ typedef struct lod_pass {
     /* What decides may have changed for any root, as on a first step. All that was held has been
      * lifted, and the watchlists are new. */
     bool sweeping;
+    bool scans_all; /* so many roots are affected that the sweep should go through every slot */
+
+    /* A sweep to a state in which no root is active. It lists all that the last step reported, and
+     * does not touch `fast`. */
+    bool deactivates_all;
 
     /* Set by lod_pass_gaze(). A time is infinite if every such leaf must be looked at again. */
     lod_gaze gaze;
@@ -84,9 +89,9 @@ void lod_pass_follow_up(lod_pass *pass);
 /* Acts on the kernels' claims about roots that nothing else has come to revisit. */
 void lod_pass_accept_claims(lod_pass *pass);
 
-/* Whether a step with the same options must sweep, or is better off if it does. `new_offer` says
- * that a lens or a signal has come or gone. */
-bool lod_pass_needs_sweep(const lod_pass *pass, bool new_offer);
+/* Whether a step with the same options must sweep, or is better off if it does. May set
+ * `scans_all`. `new_offer` says that a lens or a signal has come or gone. */
+bool lod_pass_needs_sweep(lod_pass *pass, bool new_offer);
 
 /* A sweep's total starts from all top-level roots at rest. */
 void lod_pass_count_resting_costs(lod_pass *pass);

@@ -7,18 +7,22 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     if (!lod_view_remembers(view)) {
         return lod_fail(error, LOD_CONFLICT, "the view has taken no step yet");
     }
-    const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
     lod_step step;
     lod_view_begin_step(view, view->shot, stepper, &step);
-    ops->begin_recall(view->state, &step);
-    for (uint32_t slot = 0; !step.failed && slot < view->scene->roots.count; slot++) {
-        lod_step_spend(&step, 25);
-        lod_step_report(&step, slot, LOD_INACTIVE, ops->recall(view->state, &step, slot).reported);
+    step.after = step.before;
+    step.counts_cost = false;
+    if (!step.failed) {
+        lod_ops_of(view->evaluator)->list(view->state, &step);
     }
     if (step.failed) {
         return lod_fail_memory(error);
     }
-    lod_step_finish(&step);
+    lod_step_find_keys(&step);
+    for (size_t at = 0; at < stepper->changes.count; at++) {
+        lod_change *change = &stepper->changes.at[at];
+        *change = (lod_change){change->key, LOD_INACTIVE, change->was};
+        lod_step_spend(&step, 3);
+    }
     *changes = view->last;
     changes->list = stepper->changes.at;
     changes->count = stepper->changes.count;
@@ -30,7 +34,7 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
 static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot,
                              lod_verdict *verdict)
 {
-    const lod_record *root = &step->scene->roots.at[slot];
+    const lod_record *root = lod_scene_root(step->scene, slot);
     if (root->facts.parent != LOD_NIL &&
         !lod_shows(foresee(view, step, root->facts.parent, verdict), root->facts.item)) {
         return LOD_INACTIVE;
@@ -42,21 +46,21 @@ static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot
     lod_memory memory = !lod_view_remembers(view)
                             ? LOD_NO_MEMORY
                             : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
-    uint32_t binding = lod_scene_binding(step->scene, slot, verdict->choice);
+    uint32_t binding = lod_scene_binding_at(step->scene, slot, verdict->choice);
     double metric = lod_step_measure(step, lod_scene_rule(step->scene, binding), slot);
     return lod_step_decide(step, binding, metric, *verdict, memory);
 }
 
 static void explain_override(lod_step *step, uint32_t slot, lod_explanation *explanation)
 {
-    const lod_record *root = &step->scene->roots.at[slot];
+    const lod_record *root = lod_scene_root(step->scene, slot);
     lod_inherited found = {0};
     if (step->after->overrides != NULL) {
         found = lod_outlook_override(step->after, root->facts.kind, root->node);
     }
     explanation->override_is_views = found.path_size > 0;
     if (found.path_size == 0) {
-        found = lod_kind_get(&step->scene->kinds, root->facts.kind)->override;
+        found = lod_scene_kind(step->scene, root->facts.kind)->override;
     }
     explanation->override = (lod_override){{explanation->path.data, found.path_size},
                                            (lod_override_mode)found.mode,
@@ -68,12 +72,10 @@ static void explain_heuristic(lod_step *step, uint32_t slot, int choice,
                               lod_explanation *explanation)
 {
     const lod_scene *scene = step->scene;
-    uint32_t binding = lod_scene_binding(scene, slot, choice);
-    uint32_t name = scene->bindings.at[binding].name;
+    uint32_t binding = lod_scene_binding_at(scene, slot, choice);
     const lod_rule *rule = lod_scene_rule(scene, binding);
     explanation->heuristic = &rule->heuristic;
-    explanation->heuristic_name =
-        name == LOD_NIL ? (lod_text){0} : lod_pool_text(&scene->names, name);
+    explanation->heuristic_name = lod_scene_binding_name(scene, binding);
     explanation->heuristic_index = (size_t)choice;
     explanation->metric = lod_step_measure(step, rule, slot);
 }
@@ -81,7 +83,7 @@ static void explain_heuristic(lod_step *step, uint32_t slot, int choice,
 static void explain(const lod_view *view, lod_step *step, uint32_t slot,
                     lod_explanation *explanation)
 {
-    uint32_t parent = step->scene->roots.at[slot].facts.parent;
+    uint32_t parent = lod_scene_root(step->scene, slot)->facts.parent;
     lod_verdict verdict = {0};
     *explanation = (lod_explanation){
         .path = lod_scene_path(step->scene, slot),
@@ -126,7 +128,7 @@ lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *
     lod_view_begin_step(view, view->shot, stepper, &step);
     if (lod_view_remembers(view)) {
         step.bias = view->options->has_budget ? view->last.bias : step.bias;
-        lod_ops_of(view->evaluator)->begin_recall(view->state, &step);
+        lod_ops_of(view->evaluator)->begin_recall(view->state, &step, slot);
     }
     if (!step.failed) {
         explain(view, &step, slot, explanation);

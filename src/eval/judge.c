@@ -90,7 +90,7 @@ static void accept(lod_pass *pass, const lod_claim *claim)
         step->failed |= !lod_watch_hold(watch, &pass->fast->blocks, claim->lane, claim->now);
     }
     if (step->counts_cost) {
-        uint32_t kind = pass->scene->roots.at[claim->slot].facts.kind;
+        uint32_t kind = lod_scene_root(pass->scene, claim->slot)->facts.kind;
         pass->fast->cost += lod_shown_cost(pass->scene, kind, claim->now) -
                             lod_shown_cost(pass->scene, kind, claim->was);
     }

@@ -123,14 +123,24 @@ void lod_overrides_settle(lod_overrides *overrides)
     overrides->sizes = overrides->count == 0 ? 0 : overrides->sizes;
 }
 
-uint32_t lod_overrides_changed_node(const lod_overrides *overrides, size_t at,
-                                    const lod_paths *paths)
+uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_changed,
+                                 const lod_scene *scene, size_t *cursor, lod_meter *meter)
 {
-    uint32_t handle = overrides->waiting.at[at];
-    const lod_setting *setting = note_of(overrides, handle)->setting;
-    return !lod_setting_matters(setting[LOD_BEFORE], setting[LOD_AFTER])
-               ? LOD_NIL
-               : lod_paths_find(paths, lod_pool_text(&overrides->pool, handle));
+    size_t end = only_changed ? overrides->waiting.count : overrides->pool.entries.count;
+    uint32_t node = LOD_NIL;
+    for (; node == LOD_NIL && *cursor < end; ++*cursor) {
+        uint32_t handle = only_changed ? overrides->waiting.at[*cursor] : (uint32_t)*cursor;
+        lod_meter_spend(meter, ENTRY_WORK);
+        if (!lod_pool_has(&overrides->pool, handle)) {
+            continue;
+        }
+        const lod_setting *setting = note_of(overrides, handle)->setting;
+        if (lod_setting_matters(setting[LOD_BEFORE], setting[LOD_AFTER]) ||
+            (!only_changed && setting[LOD_AFTER].mode != LOD_OVERRIDE_INHERITED)) {
+            node = lod_scene_find_node(scene, lod_pool_text(&overrides->pool, handle));
+        }
+    }
+    return node;
 }
 
 static const lod_setting *setting_at(const lod_overrides *overrides, const lod_node *node,
@@ -152,10 +162,10 @@ static const lod_setting *setting_after(const void *overrides, const lod_node *n
     return setting_at(overrides, node, LOD_AFTER);
 }
 
-void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_paths *paths,
+void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_scene *scene,
                            lod_heritage *heritage)
 {
-    heritage->paths = paths;
+    heritage->scene = scene;
     heritage->setting_at = tense == LOD_BEFORE ? setting_before : setting_after;
     heritage->context = overrides;
     heritage->known = 0;

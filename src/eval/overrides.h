@@ -3,7 +3,7 @@
 #ifndef LOD_EVAL_OVERRIDES_H
 #define LOD_EVAL_OVERRIDES_H
 
-#include "scene/scene.h"
+#include "scene/access.h"
 
 typedef enum lod_tense {
     LOD_BEFORE,
@@ -34,9 +34,10 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
 /* After a step: what was waiting is now in force. */
 void lod_overrides_settle(lod_overrides *overrides);
 
-/* The node of the waiting override at this position. LOD_NIL if it has none, or changes nothing. */
-uint32_t lod_overrides_changed_node(const lod_overrides *overrides, size_t at,
-                                    const lod_paths *paths);
+/* Walks the nodes of the scene at which an override makes a difference: from one tense to the other
+ * if `only_changed`, else in either. Begin with a cursor of 0. LOD_NIL ends the walk. */
+uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_changed,
+                                 const lod_scene *scene, size_t *cursor, lod_meter *meter);
 
 static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t path_size)
 {
@@ -44,7 +45,7 @@ static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t
 }
 
 /* Sets `heritage` to search the overrides of one tense. */
-void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_paths *paths,
+void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_scene *scene,
                            lod_heritage *heritage);
 
 #endif

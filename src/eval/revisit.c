@@ -17,12 +17,13 @@ typedef struct post {
 static post find_post(const lod_pass *pass, uint32_t slot, int choice)
 {
     const lod_index *index = &pass->scene->index;
-    uint32_t place = lod_index_place(index, lod_scene_binding(pass->scene, slot, choice));
+    uint32_t place = lod_index_place(index, lod_scene_binding_at(pass->scene, slot, choice));
     if (place == LOD_NIL) {
         return (post){0};
     }
     post at = {.leaf = place / LOD_LANES, .lane = place % LOD_LANES};
-    uint32_t list = lod_table_get(&pass->fast->list_of, index->leaves.at[at.leaf].tree);
+    uint32_t list = lod_table_get(&pass->fast->list_of, lod_index_leaf_slot(index, at.leaf)->tree);
+    assert(list != LOD_NIL); /* the view can use this heuristic, so it has a list for the tree */
     at.list = &pass->fast->lists.at[list];
     at.position = lod_table_get(&at.list->positions, at.leaf);
     at.watch = at.position == LOD_NIL ? NULL : &at.list->watches.at[at.position];
@@ -53,7 +54,7 @@ static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted,
         return LOD_NO_MEMORY;
     }
     lod_verdict verdict =
-        lod_root_verdict(step->before, facts.kind, pass->scene->roots.at[slot].node);
+        lod_root_verdict(step->before, facts.kind, lod_scene_root(pass->scene, slot)->node);
     lod_selection selection = lifted == LOD_INACTIVE ? verdict.resting : lifted;
     if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
         *held_at = find_post(pass, slot, verdict.choice);
@@ -66,7 +67,7 @@ static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted,
 static lod_memory recall(lod_pass *pass, uint32_t slot, post *held_at)
 {
     lod_fast_scratch *scratch = pass->scratch;
-    bool is_parent = pass->scene->roots.at[slot].facts.is_parent;
+    bool is_parent = lod_scene_root(pass->scene, slot)->facts.children != 0;
     uint32_t visit = is_parent ? lod_fast_scratch_visit(scratch, slot, pass->meter)
                                : lod_table_get(&scratch->visit_of, slot);
     if (visit == LOD_NIL) {
@@ -91,7 +92,7 @@ static lod_selection decide(lod_pass *pass, uint32_t slot, lod_verdict verdict, 
                             const post *at)
 {
     lod_step *step = pass->step;
-    uint32_t binding = lod_scene_binding(pass->scene, slot, verdict.choice);
+    uint32_t binding = lod_scene_binding_at(pass->scene, slot, verdict.choice);
     const lod_rule *rule = lod_scene_rule(pass->scene, binding);
     const lod_audience *near =
         lod_pass_audience(pass, at->list, lod_index_leaf(&pass->scene->index, at->leaf));
@@ -160,7 +161,7 @@ static bool is_shown(lod_pass *pass, lod_facts facts)
 static void count_cost(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
 {
     const lod_scene *scene = pass->scene;
-    lod_facts facts = scene->roots.at[slot].facts;
+    lod_facts facts = lod_scene_root(scene, slot)->facts;
     uint32_t old_kind = facts.kind;
     if (!pass->sweeping) {
         old_kind = lod_scene_facts_at(scene, slot, pass->step->seen).kind;
@@ -180,8 +181,9 @@ static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_
     if (visit != LOD_NIL) {
         scratch->visits.at[visit].now = now;
         bool same_items = was == now || (floorf(was) == floorf(now) && ceilf(was) == ceilf(now));
-        pass->step->failed |=
-            (pass->sweeping || !same_items) && !lod_scratch_push(&scratch->ripples, visit);
+        bool is_removed = lod_scene_root(pass->scene, slot)->facts.kind == LOD_NIL;
+        pass->step->failed |= (pass->sweeping || !same_items || is_removed) &&
+                              !lod_scratch_push(&scratch->ripples, visit);
     }
 }
 
@@ -192,8 +194,8 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
     }
     lod_step_spend(pass->step, REVISIT_WORK);
     lod_fast_scratch_mark_done(pass->scratch, slot);
-    const lod_record *root = &pass->scene->roots.at[slot];
-    bool shown = is_shown(pass, root->facts);
+    const lod_record *root = lod_scene_root(pass->scene, slot);
+    bool shown = !pass->deactivates_all && is_shown(pass, root->facts);
 
     post at = {0};
     lod_memory was = recall(pass, slot, &at);
@@ -224,7 +226,7 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
     if (pass->step->counts_cost) {
         count_cost(pass, slot, was.selection, now);
     }
-    if (root->facts.is_parent) {
+    if (root->facts.children != 0) {
         tell_children(pass, slot, was.selection, now);
     }
 }

@@ -34,7 +34,7 @@ static size_t scan_memory(const void *state)
 
 static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_verdict verdict, scanned *root)
 {
-    uint32_t binding = lod_scene_binding(step->scene, slot, verdict.choice);
+    uint32_t binding = lod_scene_binding_at(step->scene, slot, verdict.choice);
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
     double metric = lod_step_measure(step, rule, slot);
     if (lod_step_carries(step, root->memory.choice, verdict.choice, binding)) {
@@ -50,7 +50,7 @@ static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
     if (root->pass == self->pass) {
         return root->memory.selection;
     }
-    const lod_record *record = &step->scene->roots.at[slot];
+    const lod_record *record = lod_scene_root(step->scene, slot);
     lod_facts facts = record->facts;
     lod_memory now = LOD_NO_MEMORY;
     if (facts.kind == LOD_NIL) {
@@ -73,7 +73,7 @@ static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
 static void scan_step(void *state, lod_step *step)
 {
     scan *self = state;
-    size_t count = step->scene->roots.count;
+    size_t count = lod_scene_slot_count(step->scene);
     if (!lod_array_reserve(&self->roots, count - self->roots.count)) {
         step->failed = true;
         return;
@@ -97,10 +97,20 @@ static void scan_renumber(void *state, const lod_renumbering *slots, lod_meter *
     lod_array_pack(&self->roots, &known, meter);
 }
 
-static void scan_begin_recall(const void *state, lod_step *step)
+static void scan_list(const void *state, lod_step *step)
+{
+    const scan *self = state;
+    for (uint32_t slot = 0; slot < self->roots.count && !step->failed; slot++) {
+        lod_step_spend(step, 10);
+        lod_step_report(step, slot, self->roots.at[slot].memory.reported, LOD_INACTIVE);
+    }
+}
+
+static void scan_begin_recall(const void *state, lod_step *step, uint32_t slot)
 {
     (void)state;
     (void)step;
+    (void)slot;
 }
 
 static lod_memory scan_recall(const void *state, lod_step *step, uint32_t slot)
@@ -111,6 +121,6 @@ static lod_memory scan_recall(const void *state, lod_step *step, uint32_t slot)
 }
 
 const lod_evaluator_ops lod_scan_ops = {
-    scan_create,   scan_destroy,      scan_memory, scan_step,
-    scan_renumber, scan_begin_recall, scan_recall,
+    scan_create,   scan_destroy, scan_memory,       scan_step,
+    scan_renumber, scan_list,    scan_begin_recall, scan_recall,
 };

@@ -40,6 +40,7 @@ struct lod_fast_scratch {
     LOD_ARRAY(uint32_t) ripples;  /* slots of parents that show other items now */
     LOD_ARRAY(lod_visit) visits;
     lod_table visit_of; /* by slot */
+    bool has_all_held;  /* while recalling: every held selection has been copied into a visit */
 
     /* A bit for each slot that has been decided, and the words that have any. */
     LOD_ARRAY(uint64_t) done;

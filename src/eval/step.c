@@ -80,7 +80,7 @@ static void spend_on_eye(lod_step *step, size_t position, size_t work)
 double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
                            const uint16_t *eyes, size_t count)
 {
-    const lod_transform *transform = &step->scene->transforms.at[slot];
+    const lod_transform *transform = lod_scene_transform(step->scene, slot);
     const lod_frustum *frusta = step->stepper->frusta.at;
 
     lod_step_spend(step, 2 * rule->heuristic.threshold_count);
@@ -175,16 +175,17 @@ static bool merge_equal_keys(lod_stepper *stepper)
 
 static void find_keys(const lod_scene *scene, lod_change *changes, size_t count)
 {
-    const lod_record *roots = scene->roots.at;
     /* A key is two cache misses from its slot, so each stage runs ahead of the next. */
     for (size_t at = 0; at < count + LOOK_AHEAD + LOOK_AHEAD; at++) {
         size_t second = at - LOOK_AHEAD;
         size_t third = second - LOOK_AHEAD;
         if (at < count) {
-            lod_prefetch(&roots[changes[at].key.id]);
+            lod_prefetch(lod_scene_root(scene, changes[at].key.id));
         }
-        if (second < count && !roots[changes[second].key.id].facts.has_id) {
-            lod_prefetch(&scene->paths.nodes.at[roots[changes[second].key.id].node].string);
+        const lod_record *root =
+            second < count ? lod_scene_root(scene, changes[second].key.id) : NULL;
+        if (root != NULL && !root->facts.has_id) {
+            lod_prefetch(&lod_scene_node(scene, root->node)->string);
         }
         if (third < count) {
             changes[third].key = lod_scene_key(scene, changes[third].key.id);

@@ -54,8 +54,10 @@ typedef struct lod_evaluator_ops {
     void (*step)(void *state, lod_step *step);
     void (*renumber)(void *state, const lod_renumbering *slots, lod_meter *meter);
 
-    /* Looks back without changing anything: begin once, then recall any slots. */
-    void (*begin_recall)(const void *state, lod_step *step);
+    /* These look back at the last step, and change nothing. The first reports each root as if it
+     * had become inactive. After the second, one root and its ancestors may be recalled. */
+    void (*list)(const void *state, lod_step *step);
+    void (*begin_recall)(const void *state, lod_step *step, uint32_t slot);
     lod_memory (*recall)(const void *state, lod_step *step, uint32_t slot);
 } lod_evaluator_ops;
 
@@ -121,7 +123,7 @@ static inline bool lod_step_carries(const lod_step *step, int last_choice, int c
                                     uint32_t binding)
 {
     return !step->afresh && last_choice == choice &&
-           step->scene->bindings.at[binding].born <= step->seen;
+           lod_scene_binding(step->scene, binding)->born <= step->seen;
 }
 
 /* Decides a root from its metric and its last selection alone. The selection is monotonic in the

@@ -52,9 +52,8 @@ static void dismiss_lists(lod_pass *pass)
     lod_table_clear(&fast->list_of);
     for (size_t at = 0; at < fast->lists.count; at++) {
         lod_watchlist *list = &fast->lists.at[at];
-        const lod_tree *tree =
-            lod_pool_has(&index->trees, list->tree) ? lod_index_tree(index, list->tree) : NULL;
-        if (!pass->sweeping && tree != NULL && tree->born == list->born && is_usable(pass, tree)) {
+        const lod_tree *tree = lod_index_find_tree(index, list->tree, list->born);
+        if (!pass->sweeping && tree != NULL && is_usable(pass, tree)) {
             fast->lists.at[kept++] = *list;
             continue;
         }
@@ -71,7 +70,7 @@ void lod_pass_muster(lod_pass *pass)
     lod_fast *fast = pass->fast;
     const lod_index *index = &pass->scene->index;
     dismiss_lists(pass);
-    if (!lod_table_reserve_metered(&fast->list_of, lod_pool_count(&index->trees), pass->meter)) {
+    if (!lod_table_reserve_metered(&fast->list_of, lod_index_tree_count(index), pass->meter)) {
         pass->step->failed = true;
         return;
     }
@@ -81,7 +80,7 @@ void lod_pass_muster(lod_pass *pass)
     }
     fast->has_sized = false;
     int least_octave = INT8_MAX;
-    LOD_POOL_EACH (handle, &index->trees) {
+    LOD_EACH_TREE (handle, index) {
         const lod_tree *tree = lod_index_tree(index, handle);
         if (!is_usable(pass, tree)) {
             continue;
@@ -108,7 +107,7 @@ void lod_pass_muster(lod_pass *pass)
 static void refresh(lod_pass *pass, lod_watchlist *list, uint32_t position)
 {
     lod_watch *watch = &list->watches.at[position];
-    const lod_leaf_slot *slot = &pass->scene->index.leaves.at[watch->handle];
+    const lod_leaf_slot *slot = lod_index_leaf_slot(&pass->scene->index, watch->handle);
     lod_step_spend(pass->step, REFRESH_WORK);
     if (slot->stamp <= pass->step->seen) {
         return;
@@ -167,7 +166,7 @@ static void search_branch(search *job, uint32_t handle)
             lod_prefetch_bytes(lod_index_branch(index, branch->child[at]),
                                offsetof(lod_branch, stamp));
         } else {
-            lod_prefetch(&index->leaves.at[branch->child[at]]);
+            lod_prefetch(lod_index_leaf_slot(index, branch->child[at]));
         }
     }
     lod_step *step = job->pass->step;

@@ -1,6 +1,6 @@
-/* One pass over all roots, for steps in which most may change: the first, those with new options,
+/* For steps in which any root may change: the first, those with new options,
  * and those after an override or an edit of much of the scene. */
-#include "eval/fast.h"
+#include "eval/affected.h"
 
 enum {
     /* Revisiting a root costs about this many times what sweeping past one does. */
@@ -14,7 +14,7 @@ enum {
 
 static bool changes_choices(const lod_step *step)
 {
-    LOD_POOL_EACH (kind, &step->scene->kinds) {
+    LOD_EACH_KIND (kind, step->scene) {
         if (lod_kind_verdict(step->before, kind).choice !=
             lod_kind_verdict(step->after, kind).choice) {
             return true;
@@ -24,61 +24,44 @@ static bool changes_choices(const lod_step *step)
     return step->after->overrides != NULL;
 }
 
-/* Counts no further than `enough`. */
-static size_t count_overridden(const lod_step *step, size_t enough)
+static lod_finder counter(lod_pass *pass, size_t least)
 {
-    const lod_overrides *overrides = step->after->overrides;
-    const lod_paths *paths = &step->scene->paths;
-    size_t count = 0;
-    for (size_t at = 0; at < overrides->waiting.count; at++) {
-        lod_meter_spend(&step->stepper->meter, 100);
-        uint32_t top = lod_overrides_changed_node(overrides, at, paths);
-        for (uint32_t node = top; node != LOD_NIL && count < enough; count++) {
-            node = lod_paths_walk(paths, top, node, true);
-            lod_meter_spend(&step->stepper->meter, 20);
-        }
-    }
-    return count;
+    return (lod_finder){pass, true,
+                        .enough = least + lod_scene_slot_count(pass->scene) / SWEEP_ADVANTAGE};
 }
 
-bool lod_pass_needs_sweep(const lod_pass *pass, bool new_offer)
+bool lod_pass_needs_sweep(lod_pass *pass, bool new_offer)
 {
     const lod_step *step = pass->step;
-    const lod_history *history = &pass->scene->history;
-    size_t many = FEW_REVISITS + pass->scene->roots.count / SWEEP_ADVANTAGE;
-    /* Edits count only from half the scene on, since most of them may be quiet. */
-    size_t most = FEW_REVISITS + pass->scene->roots.count / 2;
-    return (new_offer && changes_choices(step)) ||
-           (lod_step_has_new_overrides(step) && count_overridden(step, many) == many) ||
-           (history->versions.count > most &&
-            history->versions.at[history->versions.count - most].until > step->seen);
+    if (new_offer && changes_choices(step)) {
+        return true;
+    }
+    lod_finder finder = counter(pass, FEW_REVISITS);
+    if (lod_step_has_new_overrides(step)) {
+        lod_find_overridden(&finder, true);
+    }
+    /* Edits are worth counting only from half the scene on, since most of them may be quiet. */
+    size_t half = FEW_REVISITS + lod_scene_slot_count(pass->scene) / 2;
+    size_t versions = lod_scene_version_count(pass->scene);
+    if (versions > half && lod_scene_version(pass->scene, versions - half)->until > step->seen) {
+        lod_find_edited(&finder);
+    }
+    pass->scans_all = lod_finder_found_too_many(&finder);
+    return pass->scans_all;
 }
 
 void lod_pass_count_resting_costs(lod_pass *pass)
 {
-    const lod_pool *kinds = &pass->scene->kinds;
-    pass->fast->cost = 0;
-    LOD_POOL_EACH (kind, kinds) {
-        if (!lod_kind_get(kinds, kind)->nested) {
-            lod_selection resting = lod_kind_verdict(pass->step->after, kind).resting;
-            pass->fast->cost += lod_kind_census(kinds, kind)->live_roots *
-                                lod_shown_cost(pass->scene, kind, resting);
-        }
-    }
-}
 
-/* True if no root at rest is reported, before or after, so that the suspects are all there is. */
-static bool is_silent(const lod_step *step)
-{
-    LOD_POOL_EACH (kind, &step->scene->kinds) {
-        lod_selection was = lod_reported_at_rest(step->before, kind);
-        lod_selection now = lod_reported_at_rest(step->after, kind);
-        bool alike = was == now && (was == LOD_INACTIVE || step->scene->edited_at <= step->seen);
-        if (lod_kind_get(&step->scene->kinds, kind)->nested || !(step->silent || alike)) {
-            return false;
+    pass->fast->cost = 0;
+    LOD_EACH_KIND (kind, pass->scene) {
+        if (!lod_scene_kind(pass->scene, kind)->nested) {
+            lod_selection resting = lod_kind_verdict(pass->step->after, kind).resting;
+            pass->fast->cost +=
+                lod_census_count(lod_scene_census(pass->scene, kind), LOD_CHILDLESS) *
+                lod_shown_cost(pass->scene, kind, resting);
         }
     }
-    return step->after->overrides == NULL;
 }
 
 /* What a run of like roots at rest reports and costs. */
@@ -112,19 +95,20 @@ static uint32_t run_parent(const lod_step *step, uint32_t handle)
     if (step->after->overrides == NULL) {
         return LOD_TOP_NODE;
     }
-    const lod_node *node = &step->scene->paths.nodes.at[handle];
+    const lod_node *node = lod_scene_node(step->scene, handle);
     return lod_overrides_may_have(step->after->overrides, node->size) ? LOD_NIL : node->parent;
 }
 
-void lod_pass_sweep(lod_pass *pass)
+static void scan_all(lod_pass *pass)
 {
     lod_step *step = pass->step;
     const lod_scene *scene = pass->scene;
-    size_t count = is_silent(step) ? 0 : scene->roots.count;
+    size_t count = lod_scene_slot_count(scene);
     run like = {.above = LOD_NIL};
+    uint64_t extra_cost = 0;
     for (uint32_t slot = 0; slot < count && !step->failed; slot++) {
         lod_step_spend(step, 8);
-        const lod_record *root = &scene->roots.at[slot];
+        const lod_record *root = lod_scene_root(scene, slot);
         bool edited = step->before != NULL && lod_scene_edited_since(scene, slot, step->seen);
         if ((!edited && (root->facts.kind == LOD_NIL || root->facts.parent != LOD_NIL)) ||
             lod_fast_scratch_is_done(pass->scratch, slot)) {
@@ -132,8 +116,8 @@ void lod_pass_sweep(lod_pass *pass)
         }
         lod_facts old = step->before == NULL ? (lod_facts){LOD_NIL, LOD_NIL}
                                              : lod_scene_facts_at(scene, slot, step->seen);
-        if (root->facts.kind == LOD_NIL || root->facts.is_parent || root->facts.parent != LOD_NIL ||
-            old.parent != LOD_NIL) {
+        if (root->facts.kind == LOD_NIL || root->facts.children != 0 ||
+            root->facts.parent != LOD_NIL || old.parent != LOD_NIL) {
             lod_pass_revisit(pass, slot);
             continue;
         }
@@ -143,10 +127,33 @@ void lod_pass_sweep(lod_pass *pass)
             root->facts.kind != like.kind) {
             like = start_run(step, old.kind, root->facts.kind, root->node, above);
         }
-        lod_step_report(step, slot, like.was, like.now);
-        pass->fast->cost += like.extra_cost;
+        lod_step_report(step, slot, like.was, pass->deactivates_all ? LOD_INACTIVE : like.now);
+        extra_cost += like.extra_cost;
         if (slot % STILL_CACHED == 0) {
             lod_step_find_keys(step);
         }
+    }
+    if (step->counts_cost) {
+        pass->fast->cost += extra_cost;
+    }
+}
+
+static void find_all(lod_finder *finder)
+{
+    lod_find_resting(finder);
+    lod_find_overridden(finder, false);
+    lod_find_edited(finder);
+}
+
+void lod_pass_sweep(lod_pass *pass)
+{
+    lod_finder finder = counter(pass, 0);
+    if (!pass->scans_all) {
+        find_all(&finder);
+    }
+    if (pass->scans_all || lod_finder_found_too_many(&finder)) {
+        scan_all(pass);
+    } else {
+        find_all(&(lod_finder){pass});
     }
 }

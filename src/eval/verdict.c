@@ -13,7 +13,7 @@ void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_vi
     outlook->overrides = lod_pool_count(&overrides->pool) > 0 ? overrides : NULL;
     outlook->meter = outlook->heritage.meter = meter;
     outlook->known = 0;
-    lod_overrides_inherit(overrides, tense, &scene->paths, &outlook->heritage);
+    lod_overrides_inherit(overrides, tense, scene, &outlook->heritage);
 }
 
 /* A domain's place in the view's order of preference. */
@@ -104,7 +104,7 @@ static lod_verdict with_override(const lod_outlook *outlook, lod_verdict verdict
 void lod_outlook_learn(lod_outlook *outlook, uint32_t kind)
 {
     size_t at = kind % LOD_VERDICTS_KEPT;
-    const lod_kind *facts = lod_kind_get(&outlook->scene->kinds, kind);
+    const lod_kind *facts = lod_scene_kind(outlook->scene, kind);
     size_t names = outlook->options->domain_count + outlook->shot->signals.count;
     lod_meter_spend(outlook->meter, 40 + facts->choice_count * names * 8);
     outlook->known |= (uint64_t)1 << at;
@@ -116,7 +116,7 @@ void lod_outlook_learn(lod_outlook *outlook, uint32_t kind)
 lod_inherited lod_outlook_override(lod_outlook *outlook, uint32_t kind, uint32_t node)
 {
     lod_inherited found = lod_inherit(&outlook->heritage, node);
-    bool nearer = found.path_size >= lod_kind_get(&outlook->scene->kinds, kind)->override.path_size;
+    bool nearer = found.path_size >= lod_scene_kind(outlook->scene, kind)->override.path_size;
     return nearer ? found : (lod_inherited){0};
 }
 
@@ -134,7 +134,7 @@ uint64_t lod_shown_cost(const lod_scene *scene, uint32_t kind, lod_selection sel
     if (selection == LOD_INACTIVE || selection == LOD_NONE) {
         return 0;
     }
-    const lod_kind *facts = lod_kind_get(&scene->kinds, kind);
+    const lod_kind *facts = lod_scene_kind(scene, kind);
     const uint64_t *costs = lod_kind_costs(facts);
     size_t first = selection == LOD_ALL ? 0 : (size_t)selection;
     size_t last = selection == LOD_ALL ? facts->item_count - 1 : first + (selection > (float)first);

@@ -85,6 +85,18 @@ static inline bool lod_shows(lod_selection selection, uint16_t item)
            (selection > (float)item - 1 && selection < (float)item + 1 && selection >= 0);
 }
 
+/* False if a root with these `children` surely shows none of them. */
+static inline bool lod_may_show_children(lod_selection selection, size_t item_count,
+                                         uint8_t children)
+{
+    if (selection < 0) {
+        return selection == LOD_ALL && children != 0;
+    }
+    size_t item = (size_t)selection;
+    size_t next = item + (selection > (float)item);
+    return (children & (lod_item_bit(item, item_count) | lod_item_bit(next, item_count))) != 0;
+}
+
 static inline lod_selection lod_reported(lod_verdict verdict, lod_selection selection)
 {
     return verdict.unmatched || (verdict.hides_last && selection == verdict.last) ? LOD_INACTIVE

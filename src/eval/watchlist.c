@@ -117,7 +117,7 @@ uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t
         !lod_table_reserve_metered(&list->positions, 1, meter)) {
         return LOD_NIL;
     }
-    const lod_leaf_slot *slot = &index->leaves.at[leaf];
+    const lod_leaf_slot *slot = lod_index_leaf_slot(index, leaf);
     position = (uint32_t)list->watches.count++;
     list->wakes.count++;
     list->watches.at[position] =

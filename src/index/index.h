@@ -12,6 +12,7 @@
 #include "index/curve.h"
 #include "index/target.h"
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -181,14 +182,27 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
 bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_renumbering *roots,
                     lod_meter *meter);
 
+static inline void lod_index_prefetch_place(const lod_index *index, uint32_t entry)
+{
+    lod_prefetch(entry < index->places.count ? &index->places.at[entry] : NULL);
+}
+
 /* LOD_NIL if the entry is not in the index. */
 static inline uint32_t lod_index_place(const lod_index *index, uint32_t entry)
 {
     return entry < index->places.count ? index->places.at[entry] : LOD_NIL;
 }
 
+/* The leaf may have been freed since a view last saw it. */
+static inline const lod_leaf_slot *lod_index_leaf_slot(const lod_index *index, uint32_t leaf)
+{
+    assert(leaf < index->leaves.count);
+    return &index->leaves.at[leaf];
+}
+
 static inline lod_leaf *lod_index_leaf(const lod_index *index, uint32_t leaf)
 {
+    assert(lod_index_leaf_slot(index, leaf)->tree != LOD_NIL);
     return index->leaves.at[leaf].leaf;
 }
 
@@ -200,6 +214,21 @@ static inline lod_branch *lod_index_branch(const lod_index *index, uint32_t bran
 static inline lod_tree *lod_index_tree(const lod_index *index, uint32_t tree)
 {
     return lod_pool_note(&index->trees, tree);
+}
+
+#define LOD_EACH_TREE(tree, index) LOD_POOL_EACH (tree, &(index)->trees)
+
+static inline size_t lod_index_tree_count(const lod_index *index)
+{
+    return lod_pool_count(&index->trees);
+}
+
+/* NULL unless the tree that was born at this stamp still has the handle. */
+static inline const lod_tree *lod_index_find_tree(const lod_index *index, uint32_t tree,
+                                                  uint64_t born)
+{
+    const lod_tree *found = lod_pool_has(&index->trees, tree) ? lod_index_tree(index, tree) : NULL;
+    return found != NULL && found->born == born ? found : NULL;
 }
 
 /* Its targets, live or not. */

@@ -72,13 +72,13 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     const lod_record *root = &scene->roots.at[slot];
     const lod_kind *kind = lod_kind_get(&scene->kinds, root->facts.kind);
     bool simple = kind->choice_count == 1 && kind->override.path_size == 0 && !kind->nested &&
-                  !root->facts.is_parent;
+                  root->facts.children == 0;
     const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
         lod_index_publish(
             &scene->index, handle,
-            (lod_role){true, !root->facts.is_parent, simple, rests_last && !kind->nested});
+            (lod_role){true, root->facts.children == 0, simple, rests_last && !kind->nested});
         lod_meter_spend(&scene->meter, PUBLISH_WORK);
     }
 }

@@ -1,5 +1,6 @@
 /* The two ends of a plan. Nothing here allocates, so nothing here can fail. */
 #include "scene/bindings.h"
+#include "scene/census.h"
 #include "scene/plan.h"
 
 enum {
@@ -66,7 +67,7 @@ static void remove_root(lod_scene *scene, uint32_t slot)
     forget_id(scene, slot);
     destroy_live_bindings(scene, root->bindings);
     lod_pool_release(&scene->extras, root->extras);
-    lod_kind_census(&scene->kinds, old.kind)->live_roots--;
+    lod_census_leave(scene, slot);
     scene->paths.nodes.at[root->node].root = LOD_NIL;
     root->facts.kind = root->bindings = root->extras = LOD_NIL;
     lod_history_record(scene, slot, old);
@@ -90,13 +91,13 @@ static void install_root(lod_scene *scene, const lod_draft *draft)
         lod_pool_release(&scene->extras, root->extras);
         root->extras = draft->next.extras;
     }
-    root->facts = draft->next.facts;
-    root->facts.is_parent &= node->child != LOD_NIL;
-    node->root = draft->slot;
     if (old.kind != LOD_NIL) {
-        lod_kind_census(&scene->kinds, old.kind)->live_roots--;
+        lod_census_leave(scene, draft->slot);
     }
-    lod_kind_census(&scene->kinds, root->facts.kind)->live_roots++;
+    root->facts = draft->next.facts;
+    root->facts.children = node->child == LOD_NIL ? 0 : old.children;
+    node->root = draft->slot;
+    lod_census_join(scene, draft->slot);
     lod_history_record(scene, draft->slot, old);
     lod_bindings_publish(scene, draft->slot);
 }
@@ -139,9 +140,19 @@ static void discard_draft(lod_scene *scene, const lod_draft *draft)
 static void mark_parent(lod_scene *scene, const lod_draft *draft)
 {
     uint32_t parent = draft->next.facts.parent;
-    if (draft->action != LOD_REMOVE && parent != LOD_NIL &&
-        !scene->roots.at[parent].facts.is_parent) {
-        scene->roots.at[parent].facts.is_parent = true;
+    if (draft->action == LOD_REMOVE || parent == LOD_NIL) {
+        return;
+    }
+    lod_facts *facts = &scene->roots.at[parent].facts;
+    uint8_t before = facts->children;
+    uint8_t bit =
+        lod_item_bit(draft->next.facts.item, lod_kind_get(&scene->kinds, facts->kind)->item_count);
+    if (!(before & bit)) {
+        lod_census_leave(scene, parent);
+        facts->children |= bit;
+        lod_census_join(scene, parent);
+    }
+    if (before == 0) {
         lod_bindings_publish(scene, parent);
     }
 }

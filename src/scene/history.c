@@ -18,7 +18,8 @@ typedef LOD_ARRAY(uint64_t) stamps;
 
 void lod_history_init(lod_history *history)
 {
-    *history = (lod_history){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *history = (lod_history){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .open_parent = LOD_NIL, .open_run = LOD_NIL};
     lod_list_init(&history->witnesses);
 }
 
@@ -52,6 +53,68 @@ static void free_slot_if_forgotten(lod_scene *scene, uint32_t slot)
     }
 }
 
+static bool is_in_same_edit(const lod_past *versions, uint32_t open, uint32_t at)
+{
+    return open != LOD_NIL && versions[open].until == versions[at].until;
+}
+
+static bool removes_a_descendant(const lod_scene *scene, uint32_t at)
+{
+    const lod_history *history = &scene->history;
+    const lod_past *version = &history->versions.at[at];
+    if (!is_in_same_edit(history->versions.at, history->open_parent, at) ||
+        version->next_kind != LOD_NIL || version->facts.parent == LOD_NIL) {
+        return false;
+    }
+    uint32_t parents = scene->roots.at[version->facts.parent].history;
+    return parents >= history->open_parent && parents < at;
+}
+
+static bool stays_at_top_level(const lod_scene *scene, const lod_past *version)
+{
+    if (version->facts.parent != LOD_NIL) {
+        return false;
+    }
+    return version->next_kind == LOD_NIL
+               ? !(version->facts.children & LOD_LAST_ITEM_BIT)
+               : version->facts.children == 0 &&
+                     !lod_kind_get(&scene->kinds, version->next_kind)->nested;
+}
+
+/* Counts a version into the spans that are open before it, or begins new ones. */
+static void extend_spans(lod_scene *scene, uint32_t at)
+{
+    lod_history *history = &scene->history;
+    lod_past *versions = history->versions.at;
+    versions[at].descendants = versions[at].top_level_run = 0;
+    if (removes_a_descendant(scene, at)) {
+        versions[history->open_parent].descendants++;
+    } else {
+        bool removes_parent = versions[at].next_kind == LOD_NIL && versions[at].facts.children != 0;
+        history->open_parent = removes_parent ? at : LOD_NIL;
+        if (!stays_at_top_level(scene, &versions[at])) {
+            history->open_run = LOD_NIL;
+        } else if (!is_in_same_edit(versions, history->open_run, at)) {
+            history->open_run = at;
+        }
+    }
+    if (history->open_run != LOD_NIL) {
+        versions[history->open_run].top_level_run++;
+    }
+}
+
+static void note_edit_of_kinds(lod_scene *scene, lod_facts old, uint32_t next_kind)
+{
+    if (old.kind != LOD_NIL) {
+        lod_census *census = lod_kind_census(&scene->kinds, old.kind);
+        census->edited_at = scene->index.now;
+        census->has_had_parents |= old.children != 0;
+    }
+    if (next_kind != LOD_NIL) {
+        lod_kind_census(&scene->kinds, next_kind)->edited_at = scene->index.now;
+    }
+}
+
 void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
 {
     lod_history *history = &scene->history;
@@ -64,6 +127,8 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
     history->versions.at[history->versions.count] =
         (lod_past){scene->index.now, old, root->facts.kind, slot, root->history};
     root->history = (uint32_t)history->versions.count++;
+    extend_spans(scene, root->history);
+    note_edit_of_kinds(scene, old, root->facts.kind);
 }
 
 static int compare_stamps(const void *a, const void *b, void *meter)
@@ -121,6 +186,11 @@ static void sift(lod_scene *scene, const stamps *seen)
     }
     history->versions.count = history->kept = kept;
     history->pruned_at = scene->index.now;
+    history->open_parent = history->open_run = LOD_NIL;
+    for (uint32_t at = 0; at < kept; at++) {
+        extend_spans(scene, at);
+        lod_meter_spend(&scene->meter, VERSION_WORK / 4);
+    }
 }
 
 static void give_up_on_laggards(lod_scene *scene, stamps seen)

@@ -21,8 +21,20 @@ typedef struct lod_facts {
     uint32_t parent; /* a slot, or LOD_NIL */
     uint16_t item;   /* of the parent */
     bool has_id;
-    bool is_parent; /* roots have lain in it; never cleared while one may */
+
+    /* The lod_item_bit() of each item that roots have lain in. None is cleared while one may. */
+    uint8_t children;
 } lod_facts;
+
+enum {
+    LOD_LAST_ITEM_BIT = 1 << 7,
+};
+
+/* The last item has a bit of its own, and so do the first six. */
+static inline uint8_t lod_item_bit(size_t item, size_t item_count)
+{
+    return (uint8_t)(item + 1 == item_count ? LOD_LAST_ITEM_BIT : 1 << (item < 6 ? item : 6));
+}
 
 typedef struct lod_past {
     uint64_t until; /* the stamp of the edit that ended it */
@@ -30,6 +42,17 @@ typedef struct lod_past {
     uint32_t next_kind;
     uint32_t slot;  /* LOD_NIL in a gap, where both kinds are LOD_NIL too */
     uint32_t older; /* the root's version before this, or LOD_NIL */
+
+    /* These two let a view pass over many versions at once. Neither reaches into another edit.
+     *
+     * If this one removes a parent, so many that follow it remove its descendants. They matter only
+     * to a view in which the parent showed an item with children. */
+    uint32_t descendants;
+
+    /* So many from this one on are of roots at the top level that have no children, or are removed
+     * with none in their last item, or are the descendants of those. They matter only to a view
+     * that reports some such root at rest. */
+    uint32_t top_level_run;
 } lod_past;
 
 /* A view, as its scene knows it. */
@@ -48,8 +71,9 @@ typedef struct lod_history {
     size_t witness_count;
     size_t kept; /* by the last pruning */
     uint64_t pruned_at;
-    size_t lagging;    /* views that had not seen `pruned_at` then */
-    size_t most_roots; /* that the scene has had */
+    size_t lagging;                 /* views that had not seen `pruned_at` then */
+    uint32_t open_parent, open_run; /* versions whose counts may still grow, or LOD_NIL */
+    size_t most_roots;              /* that the scene has had */
 } lod_history;
 
 void lod_history_init(lod_history *history);

@@ -1,5 +1,7 @@
 #include "scene/inherit.h"
 
+#include "scene/access.h"
+
 static lod_inherited from_above(lod_heritage *heritage, uint32_t node)
 {
     if (node == LOD_NIL) {
@@ -16,7 +18,7 @@ static lod_inherited from_above(lod_heritage *heritage, uint32_t node)
 
 lod_inherited lod_inherit(lod_heritage *heritage, uint32_t node)
 {
-    const lod_node *own = &heritage->paths->nodes.at[node];
+    const lod_node *own = lod_scene_node(heritage->scene, node);
     lod_meter_spend(heritage->meter, 20 + (size_t)own->size / 8);
     const lod_setting *setting = heritage->setting_at(heritage->context, own);
     return setting == NULL || setting->mode == LOD_OVERRIDE_INHERITED

@@ -18,7 +18,7 @@ typedef struct lod_setting {
 
 /* Set all but `nodes` and `found` to begin, with `known` 0. The overrides must then hold still. */
 typedef struct lod_heritage {
-    const lod_paths *paths;
+    const lod_scene *scene;
     const lod_setting *(*setting_at)(const void *context, const lod_node *node); /* or NULL */
     const void *context;
     lod_meter *meter;

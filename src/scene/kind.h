@@ -38,10 +38,33 @@ typedef struct lod_kind {
     lod_choice choices[]; /* then the costs, then the texts */
 } lod_kind;
 
+/* A kind's live roots are listed in groups, by where they have had children. */
+typedef enum lod_group {
+    LOD_CHILDLESS,
+    LOD_CHILDREN_BEFORE_LAST_ITEM,
+    LOD_CHILDREN_IN_LAST_ITEM,
+    LOD_GROUPS,
+} lod_group;
+
 /* The note that the scene keeps with each kind. */
 typedef struct lod_census {
-    size_t live_roots;
+    uint32_t count[LOD_GROUPS];
+    uint32_t first[LOD_GROUPS]; /* a slot, where the count is above 0 */
+
+    /* Of the versions in the history that have had this kind, before or after. */
+    uint64_t edited_at;
+    bool has_had_parents;
 } lod_census;
+
+/* The live roots in this group and the later ones. */
+static inline size_t lod_census_count(const lod_census *census, lod_group from)
+{
+    size_t count = 0;
+    for (lod_group group = from; group < LOD_GROUPS; group++) {
+        count += census->count[group];
+    }
+    return count;
+}
 
 typedef LOD_ARRAY(char) lod_bytes;
 

@@ -154,7 +154,7 @@ static lod_status run(mover *job, const lod_listener *listener, lod_error *error
     lod_status status = LOD_OK;
     for (size_t at = 0; status == LOD_OK && at < move->count; at++) {
         lod_meter_spend(&scene->meter, 20);
-        if (is_last_word(job, at) && scene->roots.at[job->slots.at[at]].facts.is_parent) {
+        if (is_last_word(job, at) && scene->roots.at[job->slots.at[at]].facts.children != 0) {
             status = carry_nested(job, at, error);
         }
     }

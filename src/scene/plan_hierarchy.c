@@ -178,7 +178,7 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
-    surroundings known = {{&plan->scene->paths, next_setting_at, plan->scene, &plan->scene->meter},
+    surroundings known = {{plan->scene, next_setting_at, plan->scene, &plan->scene->meter},
                           LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
         lod_draft *draft = &plan->drafts.at[at];

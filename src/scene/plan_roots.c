@@ -156,6 +156,7 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     lod_table *ids = &scene->ids.parts[lod_shard_of(hash)];
     if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
         !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
+        !lod_array_reserve(&scene->peers, scene->roots.count + 1) ||
         !lod_table_reserve_metered(ids, root->has_id, &scene->meter)) {
         return lod_fail_memory(error);
     }

@@ -1,4 +1,4 @@
-/* A scene's insides, for the files that edit it and those that evaluate it. */
+/* A scene's insides, for the files that edit it. Evaluators go through access.h. */
 #ifndef LOD_SCENE_SCENE_H
 #define LOD_SCENE_SCENE_H
 
@@ -19,6 +19,11 @@ typedef struct lod_record {
     uint32_t extras;
     uint32_t id;
 } lod_record;
+
+/* A live root's neighbours in its kind's census: slots, or LOD_NIL. */
+typedef struct lod_peers {
+    uint32_t previous, next;
+} lod_peers;
 
 /* One heuristic of one root. Its handle is also its entry in the index. */
 typedef struct lod_binding {
@@ -45,6 +50,7 @@ typedef struct lod_scene_override {
 struct lod_scene {
     LOD_SLOTS(lod_record) roots;
     LOD_ARRAY(lod_transform) transforms; /* by slot; only the capacity is kept up */
+    LOD_ARRAY(lod_peers) peers;          /* likewise */
     LOD_SLOTS(lod_binding) bindings;
     lod_rules rules;
     lod_pool kinds;
@@ -104,38 +110,9 @@ static inline lod_key lod_scene_key(const lod_scene *scene, uint32_t slot)
     return (lod_key){.path = node->string, .path_size = node->size};
 }
 
-/* The handle of a live root's binding at this position in its list. */
-static inline uint32_t lod_scene_binding(const lod_scene *scene, uint32_t slot, int position)
-{
-    uint32_t handle = scene->roots.at[slot].bindings;
-    for (; position > 0; position--) {
-        handle = scene->bindings.at[handle].next;
-    }
-    return handle;
-}
-
 static inline const lod_rule *lod_scene_rule(const lod_scene *scene, uint32_t binding)
 {
     return lod_rules_get(&scene->rules, scene->bindings.at[binding].rule);
-}
-
-/* Moves do not count. */
-static inline bool lod_scene_edited_since(const lod_scene *scene, uint32_t slot, uint64_t seen)
-{
-    uint32_t latest = scene->roots.at[slot].history;
-    return latest != LOD_NIL && scene->history.versions.at[latest].until > seen;
-}
-
-/* A root's facts as they were at a view's last step. */
-static inline lod_facts lod_scene_facts_at(const lod_scene *scene, uint32_t slot, uint64_t seen)
-{
-    const lod_past *versions = scene->history.versions.at;
-    lod_facts facts = scene->roots.at[slot].facts;
-    for (uint32_t at = scene->roots.at[slot].history; at != LOD_NIL && versions[at].until > seen;
-         at = versions[at].older) {
-        facts = versions[at].facts;
-    }
-    return facts;
 }
 
 #endif

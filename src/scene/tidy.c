@@ -1,6 +1,6 @@
 /* Gives back the memory that edits have left unused. Once most of the scene's room is spare, the
  * roots, nodes and bindings move down over the gaps, and all that names them is renumbered. */
-#include "scene/scene.h"
+#include "scene/census.h"
 
 #include <assert.h>
 
@@ -91,6 +91,7 @@ static void pack(lod_scene *scene)
     packing plan = {0};
     if (plan_packing(scene, &plan)) {
         pack_roots(scene, &plan);
+        lod_census_pack(scene, &plan.roots);
         pack_bindings(scene, &plan);
         pack_paths(scene, &plan);
         lod_history_renumber(&scene->history, &plan.roots, meter);

@@ -174,7 +174,7 @@ static void take_turn(viewer *self, world *maker, const lod_scene *scene, weathe
     if (chance(roll, events.setting)) {
         viewer_override(self, world_overrides(maker, 2), 2);
     }
-    if (chance(roll, 0.02)) {
+    if (chance(roll, maker->style.quiet ? 0.2 : 0.02)) {
         viewer_check_snapshots(self);
         check_explanations(self, maker, scene);
     }
@@ -299,6 +299,16 @@ static void scenes_are_emptied_packed_and_filled_again(void **state)
     assert_true(packings > 10);
 }
 
+/* Here views find what concerns them through the census and the history's spans, and never scan. */
+static void most_edits_concern_no_view(void **state)
+{
+    (void)state;
+    world_style style = {60, 60, 1, .nesting = 0.6, .uniform = true, .quiet = true};
+    play(style, (weather){40, 50, 0.5, 0.1, 0.8, 0.1, 0.02, 80, .purge = 0.15});
+    style = (world_style){1000, 400, 1, .nesting = 0.1, .uniform = true, .quiet = true};
+    play(style, (weather){3, 60, 0.5, 0.3, 0.3, 0.1, 0.2, 30});
+}
+
 static void very_long_walks(void **state)
 {
     (void)state;
@@ -375,6 +385,7 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(tall_trees_under_heavy_edits, name_failed_seed),
         cmocka_unit_test_teardown(views_step_while_edits_pause, name_failed_seed),
         cmocka_unit_test_teardown(scenes_are_emptied_packed_and_filled_again, name_failed_seed),
+        cmocka_unit_test_teardown(most_edits_concern_no_view, name_failed_seed),
         cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
         cmocka_unit_test(a_crowd_of_which_hundreds_move),
     };

@@ -205,6 +205,32 @@ TEST(a_budget_finds_a_rung_that_nesting_makes_cheaper_than_those_below)
     assert_true(changes.bias == 1);
 }
 
+/* Far off, so that only the history tells the view of them. */
+TEST(removals_reach_a_view_that_reports_little_at_rest)
+{
+    lod_root bare = root_at("/Bare", 1000);
+    bare.heuristic_count = 0;
+    assert_ok(put_root(bare));
+    assert_ok(put_root(root_at("/Bare/a/Lamp", 1000)));
+    put_many("/", 0, 100, 10);
+    lod_view_options options = lod_view_options_default();
+    options.sparse = options.matched_only = true;
+    assert_ok(lod_view_set(view, &options, &error));
+    assert_string_equal(look_from(-100), "/Bare/a/Lamp=3");
+    remove_many(20, 0);
+    assert_ok(remove_root("/Bare"));
+    assert_string_equal(look_from(-100), "/Bare/a/Lamp=nil");
+
+    assert_ok(put_root(bare));
+    options.matched_only = false;
+    assert_ok(lod_view_set(view, &options, &error));
+    assert_string_equal(look_from(-100), "/Bare=0");
+    assert_ok(remove_root("/Bare"));
+    options.matched_only = true;
+    assert_ok(lod_view_set(view, &options, &error));
+    assert_string_equal(look_from(-100), "/Bare=nil");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +240,7 @@ int main(void)
         FIXED(the_first_usable_heuristic_of_the_first_domain_decides),
         FIXED(a_bad_camera_changes_nothing),
         FIXED(a_view_holds_nothing_for_roots_at_rest),
+        FIXED(removals_reach_a_view_that_reports_little_at_rest),
         FIXED(a_budget_takes_the_highest_rung_that_fits),
         FIXED(a_budget_does_not_flicker_or_remember_beyond_its_dead_band),
         FIXED(a_budget_finds_a_rung_that_nesting_makes_cheaper_than_those_below),

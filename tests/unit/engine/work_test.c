@@ -72,6 +72,56 @@ TEST(long_steps_pause_and_short_ones_do_not)
     assert_true(take_pauses() > 200);
 }
 
+TEST(opening_and_resuming_cost_what_is_reported)
+{
+    lod_override all = {TEXT("/Far"), LOD_OVERRIDE_ALL_LOD};
+    put_many("/", 0, MANY, 10);
+    assert_ok(put_root(root_at("/Far", -1000)));
+    assert_ok(put_root(root_at("/Tower", -1000)));
+    assert_ok(put_root(root_at("/Tower/d/Flag", -1000)));
+    assert_ok(put_root(root_at("/Town", -1000)));
+    put_many("/Town/a/", MANY, MANY, 10);
+    make_sparse();
+    assert_ok(lod_view_override(view, &all, 1, &error));
+    lod_view_set_pause(view, counter);
+
+    assert_string_equal(look_from(-25), "#0=2 /Far=all /Tower/d/Flag=3");
+    assert_ok(lod_view_snapshot(view, stepper, &changes, &error));
+    assert_int_equal(changes.count, 3);
+    make_sparse();
+    assert_string_equal(look_from(-25), "");
+    assert_int_equal(take_pauses(), 0);
+}
+
+TEST(explaining_costs_one_root)
+{
+    lod_explanation why;
+    put_many("/", 0, MANY, 1e-4);
+    look_from(0);
+    lod_view_set_pause(view, counter);
+    assert_ok(lod_view_explain(view, lod_key_of_id(7), &why, &error));
+    assert_true(why.selection == 0 && take_pauses() == 0);
+}
+
+TEST(removing_roots_that_a_view_never_reported_costs_it_nothing)
+{
+    assert_ok(put_root(root_at("/Town", -15)));
+    put_many("/Town/a/", MANY, MANY, 10);
+    look_from(0);
+    lod_view_set_pause(view, counter);
+    assert_ok(remove_root("/Town"));
+    assert_string_equal(look_from(0), "/Town=nil");
+    assert_int_equal(take_pauses(), 0);
+
+    make_sparse();
+    put_many("/", 0, MANY, 10);
+    look_from(-25);
+    take_pauses();
+    remove_many(MANY, 0);
+    assert_string_equal(look_from(-25), "#0=nil");
+    assert_int_equal(take_pauses(), 0);
+}
+
 TEST(a_step_past_the_limit_stops_and_leaves_nothing)
 {
     lod_view_set_pause(view, counter);
@@ -138,6 +188,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXED(long_edits_pause_and_short_ones_do_not),
         FIXED(long_steps_pause_and_short_ones_do_not),
+        FIXED(opening_and_resuming_cost_what_is_reported),
+        FIXED(explaining_costs_one_root),
+        FIXED(removing_roots_that_a_view_never_reported_costs_it_nothing),
         FIXED(a_step_past_the_limit_stops_and_leaves_nothing),
         FIXED(a_budgets_trials_count_against_the_limit),
         FIXED(only_unusual_steps_have_an_estimate),

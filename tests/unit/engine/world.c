@@ -191,16 +191,21 @@ static uint32_t make_path(world *maker, lod_text *path)
     return (uint32_t)(number * 125 + code);
 }
 
+static bool is_usual(world *maker)
+{
+    return maker->style.uniform && chance(&maker->roll, maker->style.quiet ? 0.998 : 0.9);
+}
+
 static void make_items(world *maker, lod_root *root)
 {
     dice *roll = &maker->roll;
     bool nests = maker->style.nesting > 0;
-    root->item_count = maker->style.uniform && chance(roll, 0.9)
-                           ? 4
-                           : below(roll, chance(roll, 0.1) ? MOST_ITEMS - 2 : 4) + (nests ? 3 : 0);
+    root->item_count =
+        is_usual(maker) ? 4 : below(roll, chance(roll, 0.1) ? MOST_ITEMS - 2 : 4) + (nests ? 3 : 0);
     if (nests) {
         lod_text *names = borrow(maker, root->item_count, sizeof *names);
-        size_t shift = chance(roll, 0.3) ? below(roll, root->item_count) : 0;
+        size_t shift =
+            chance(roll, maker->style.quiet ? 0.08 : 0.3) ? below(roll, root->item_count) : 0;
         for (size_t at = 0; at < root->item_count; at++) {
             names[at] = numbered(maker, "i", (at + shift) % root->item_count);
         }
@@ -223,7 +228,7 @@ static uint32_t make_root(world *maker, lod_root *root)
     root->has_id = number / 125 % 3 == 0;
     root->id = number;
     make_items(maker, root);
-    root->heuristic_count = maker->style.uniform && chance(roll, 0.9) ? 1 : below(roll, 4);
+    root->heuristic_count = is_usual(maker) ? 1 : below(roll, 4);
     lod_heuristic_use *uses = borrow(maker, root->heuristic_count, sizeof *uses);
     for (size_t at = 0; at < root->heuristic_count; at++) {
         uses[at].name = numbered(maker, "h", below(roll, maker->style.uniform ? 4 : NAMED));
@@ -311,7 +316,7 @@ lod_edit world_edit(world *maker, size_t most_roots)
     }
     make_named(maker, &edit, below(roll, NAMED), chance(roll, 0.1));
     make_roots(maker, &edit, chance(roll, 0.7) ? below(roll, most_roots) + 1 : 0);
-    edit.override_count = chance(roll, 0.15) ? below(roll, 3) + 1 : 0;
+    edit.override_count = chance(roll, maker->style.quiet ? 0.02 : 0.15) ? below(roll, 3) + 1 : 0;
     edit.overrides = world_overrides(maker, edit.override_count);
     return edit;
 }
@@ -372,7 +377,7 @@ lod_view_options world_options(world *maker)
     options.hysteresis.relative = chance(roll, 0.3) ? magnitude(roll, 0.01, 0.999) : 0;
     options.blend = chance(roll, 0.5);
     options.blend_steps = steps[below(roll, LOD_COUNT_OF(steps))];
-    options.sparse = chance(roll, 0.6);
+    options.sparse = chance(roll, maker->style.quiet ? 0.9 : 0.6);
     options.matched_only = chance(roll, 0.3);
     options.cull = chance(roll, 0.8);
     options.has_budget = chance(roll, 0.12);

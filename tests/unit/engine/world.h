@@ -13,6 +13,7 @@ typedef struct world_style {
     double nesting; /* the chance that a path goes one root deeper */
     bool whole;     /* only small whole numbers, so that cameras land on thresholds */
     bool uniform;   /* few kinds of root, so that trees grow tall */
+    bool quiet;     /* uniform, and mostly such that views report nothing of a root at rest */
     bool wild;      /* numbers at the limits */
 } world_style;
 
