@@ -7,6 +7,9 @@ import sys
 import pytest
 from harness import CHECKOUT
 
+from lodd.usd import cli
+from variant_stages import town
+
 STREET = CHECKOUT / "clients/python/examples/street.usda"
 
 
@@ -41,3 +44,20 @@ print(Usd.GetVersion(), lodd.usd.camera_from(stage.GetPrimAtPath("/Camera"), 96)
 def test_a_usdlod_stage_says_which_version_it_needs(run):
     cause = "/Street/House1/Geom: reading UsdLod needs USD 26.08 or later, and this is 25.05"
     assert run("convert", STREET) == (1, "", f"lodd-usd: error: {cause}\n")
+
+
+def test_variants_need_no_usdlod(run, daemon, tmp_path, capfd):
+    stage = [town(tmp_path, 0), "--variant-set", "lod,districtLod"]
+    playing = [*stage, "--camera", "/Camera", "--address", daemon.address]
+    output = tmp_path / "out.usda"
+    for arguments in [
+        ["convert", stage[0]],
+        ["convert", *stage],
+        ["check", *stage],
+        ["bake", *playing, "-o", output],
+        ["author", *stage, "-o", output],
+    ]:
+        output.write_text("")
+        now = cli.run([str(each) for each in arguments]), *capfd.readouterr(), output.read_text()
+        assert (*run(*arguments), output.read_text()) == now
+    assert now[0] == 0

@@ -106,6 +106,21 @@ def test_animation_is_followed(client, tmp_path, text, clip):
     assert [[*frame.values()] for frame in frames] == [[0], [1], [1]]
 
 
+def test_copies_of_a_heuristic_differ_by_their_clips_and_volumes(client, tmp_path):
+    asset = (T + HEURISTIC.format("rel boundingVolume = </World/V>")).replace("/World", "/World/A")
+    copies = "".join(f'def "{name}" (references = </World/A>) {{}}\n' for name in "BCDE")
+    text = f'def "A" {{\n{asset}def Cube "V" {{}}\n}}\n{copies}'
+    path = write(tmp_path, text, ("V", "float3[] extent.timeSamples = {1: [(50,0,0), (51,1,1)]}"))
+    stage = Usd.Stage.Open(path)
+    world = stage.GetPrimAtPath("/World")
+    stage.GetPrimAtPath("/World/D").SetMetadata("clips", world.GetMetadata("clips"))
+    world.ClearMetadata("clips")
+    UsdGeom.Cube.Get(stage, "/World/E/V").CreateExtentAttr([(70, 0, 0), (71, 1, 1)])
+    frames = played(client, stage)
+    assert frames == by_usdlod(path)
+    assert [frames[0][f"/World/{name}/Tree"] for name in "ABCDE"] == [0, 0, 0, 1, 1]
+
+
 def test_a_heuristic_is_passed_over_only_while_it_is_unusable(client, tmp_path):
     center = "point3f center.timeSamples = {1: (nan, 0, 0), 2: (50, 0, 0), 3: (inf, 0, 0)}"
     with pytest.warns(StageWarning, match="/World/H: ignored"):

@@ -8,24 +8,28 @@ from pxr import Usd, UsdGeom
 
 from .._publish import BATCH_ENTRIES
 from ..blocking import Client
-from ..shapes import Root
-from ._layout import Group, InstancerSite, RootSite, lies_under
+from ..shapes import Document, Root
 from ._reader import Reader
+from ._sites import Group, InstancerSite, RootSite, lies_under
 from ._varying import values_vary
 
 T = TypeVar("T")
 
 
 class Animation:
-    """Follows a scene that was published from `reader.document()`.
+    """Follows a scene that was published from the reader's `document`.
 
     A frame may take several edits, so only a lockstep view is sure to see them as one.
     """
 
-    def __init__(self, reader: Reader, client: Client, scene: str) -> None:
+    def __init__(self, reader: Reader, client: Client, scene: str, document: Document) -> None:
         self._reader = reader
         self._client = client
         self._scene = scene
+        self.roots = {root["path"]: root for root in document["roots"]}
+        """All that are in the scene now, though not where they have moved to."""
+        self.edits = 0
+        """Counts the frames at which `roots` changed."""
         self.varying = _Variation().varying_part(reader.layout.stage)
         self._sample = reader.sample(self.varying, reader.time)
         self._heuristics = {n: reader.heuristics.definitions[n] for n in reader.heuristics.animated}
@@ -56,6 +60,11 @@ class Animation:
             elif was != root or lies_under(path, moved):  # or the daemon would carry it along
                 moved[path] = root
 
+        for path in gone:
+            del self.roots[path]
+        self.roots.update((root["path"], root) for root in fresh)
+        self.edits += bool(gone or fresh)
+
         for paths in _batches(sorted(gone)):
             self._client.register(self._scene, remove=paths)
         for paths in _batches(list(moved)):
@@ -67,7 +76,7 @@ class Animation:
 
 def _substance(root: Root) -> tuple[object, ...]:
     """All but its place. A move keeps hysteresis, and registering anew does not."""
-    return root["items"], root.get("heuristics"), root.get("default_index")
+    return root["items"], root.get("costs"), root.get("heuristics"), root.get("default_index")
 
 
 def _matrix(root: Root) -> Sequence[float]:
@@ -89,25 +98,36 @@ class _Variation:
 
     def __init__(self) -> None:
         self._moves: dict[Usd.Prim, bool] = {}
+        self._groups: dict[Group, bool] = {}
 
     def varying_part(self, group: Group) -> Group:
         return Group(
+            group.stage,
             group.top,
+            group.origin,
             [site for site in group.roots if self._root_varies(site)],
             [site for site in group.overrides if values_vary(site.prim)],
             [site for site in group.instancers if self._instancer_varies(site)],
         )
 
     def _root_varies(self, site: RootSite) -> bool:
-        default = site.prim.GetAttribute("lod:default:index")
-        return self._might_move(site.prim) or bool(default.ValueMightBeTimeVarying())
+        if self._might_move(site.prim):
+            return True
+        if site.levels is not None:
+            return any(self._group_varies(inner) for _, inner in site.inner())
+        return bool(site.prim.GetAttribute("lod:default:index").ValueMightBeTimeVarying())
+
+    def _group_varies(self, group: Group) -> bool:
+        if group not in self._groups:
+            part = self.varying_part(group)
+            self._groups[group] = part.has_roots() or bool(part.overrides)
+        return self._groups[group]
 
     def _instancer_varies(self, site: InstancerSite) -> bool:
         if self._might_move(site.prim) or values_vary(site.prim):
             return True
         for group, overriders in filter(None, site.prototypes):
-            part = self.varying_part(group)
-            if part.has_roots() or part.overrides or any(map(values_vary, overriders)):
+            if self._group_varies(group) or any(map(values_vary, overriders)):
                 return True
         return False
 

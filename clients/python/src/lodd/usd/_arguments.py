@@ -3,12 +3,16 @@
 import argparse
 import math
 import os
+import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
 from .._address import DEFAULT_ADDRESS
+from ._play import NO_BUDGET
 from ._stage import Payloads
+from ._variants import Variants
 
 MAX_FRAMES = 10_000_000
 
@@ -33,7 +37,38 @@ def frames(text: str) -> list[float]:
     return [round(start + step * stride, 9) for step in range(math.floor(steps) + 1)]
 
 
-def parser() -> argparse.ArgumentParser:
+def names(text: str) -> list[str]:
+    if not (listed := [name.strip() for name in text.split(",") if name.strip()]):
+        raise ValueError(text)
+    if len(set(listed)) != len(listed):
+        raise argparse.ArgumentTypeError("a name is repeated")
+    return listed
+
+
+def count(text: str) -> int:
+    """Such as 2000000, 2,000,000 or 2e6."""
+    value = number(re.sub(r",(?=\d{3}(,|$))", "", text))
+    if not (value.is_integer() and 0 <= value <= NO_BUDGET):
+        raise ValueError(text)
+    return int(value)
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Its `variants` is a `Variants`, or None."""
+    top = _parser()
+    options = top.parse_args(arguments)
+    knobs = {"names": options.variants, "triangle_pixels": options.triangle_pixels}
+    given = {key: value for key, value in knobs.items() if value is not None}
+    if given and not options.variant_set:
+        top.error("--variants and --triangle-pixels need --variant-set")
+    try:
+        options.variants = Variants(options.variant_set, **given) if options.variant_set else None
+    except ValueError as error:
+        top.error(str(error))
+    return options
+
+
+def _parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="lodd-usd", description="OpenUSD stages in and out of lodd.")
     top.add_argument("--version", action="version", version=f"%(prog)s {version('lodd')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -41,12 +76,9 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         each = commands.add_parser(name, help=summary, description=summary)
         each.add_argument("stage", metavar="STAGE", help="a .usda, .usdc, .usd or .usdz file")
-        each.add_argument(
-            "--payloads",
-            choices=get_args(Payloads),
-            default="all",
-            help="which to open; the outer ones lie in no root's item (default: %(default)s)",
-        )
+        if name != "author":  # which has to see all of a root's children
+            _add_payloads(each)
+        _add_variants(each)
         return each
 
     convert = command("convert", "write a stage's LOD roots as a scene file")
@@ -74,7 +106,7 @@ def parser() -> argparse.ArgumentParser:
     play.add_argument("--fast", action="store_true", help="do not keep to the stage's frame rate")
     play.add_argument("--json", action="store_true", help="print one JSON object a frame")
 
-    bake = command("bake", "write the selections as a layer of visibility opinions")
+    bake = command("bake", "write the selections as a layer of visibility and variants")
     _add_playback(bake)
     bake.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="a .usda, .usdc or .usd file"
@@ -83,10 +115,49 @@ def parser() -> argparse.ArgumentParser:
         "--opinions-only", action="store_true", help="do not put STAGE under it as a sublayer"
     )
 
+    author = command("author", "write variant sets as UsdLod roots, in a layer over the stage")
+    author.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a .usda, .usdc or .usd file"
+    )
+    _add_time(author)
+
     check = command("check", "list what would misbehave; exits with 1 if anything would")
     check.add_argument("--json", action="store_true", help="print one JSON list")
     _add_time(check)
     return top
+
+
+def _add_payloads(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--payloads",
+        choices=get_args(Payloads),
+        default="all",
+        help="which to open; the outer ones lie in no root's item (default: %(default)s)",
+    )
+
+
+def _add_variants(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("variants as levels")
+    group.add_argument(
+        "--variant-set",
+        type=names,
+        action="extend",
+        metavar="NAME",
+        help="make a root of each prim with this set; repeat it for several",
+    )
+    group.add_argument(
+        "--variants",
+        type=names,
+        metavar="A,B,C",
+        help="the items, finest first (default: all that are not empty, by their triangles)",
+    )
+    group.add_argument(
+        "--triangle-pixels",
+        type=number,
+        metavar="AREA",
+        help="the most that a triangle may cover, on average, at 1920x1080; less gives more detail"
+        f" (default: {Variants.triangle_pixels})",
+    )
 
 
 def _add_time(command: argparse.ArgumentParser) -> None:
@@ -145,5 +216,8 @@ def _add_playback(command: argparse.ArgumentParser) -> None:
             help=f"in terms of {what}",
         )
     view.add_argument("--bias", type=number, default=1, help="above 1 gives more detail")
+    view.add_argument(
+        "--budget", type=count, metavar="TRIANGLES", help="lower the bias until no more are shown"
+    )
     view.add_argument("--no-cull", action="store_true", help="keep detail outside the frustum")
     _add_daemon(command)

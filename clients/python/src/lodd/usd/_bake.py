@@ -1,17 +1,32 @@
 """Baking the daemon's selections into a layer."""
 
+import bisect
+import math
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import Unpack
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Unpack
 
 from ..blocking import Client
-from ..shapes import ViewOptions
+from ..shapes import Key, Root, Selection, ViewOptions
 from ._layer import NewLayer, require_layer_name
-from ._layout import ancestors
-from ._opinions import LookReader, Opinions, shown_items
-from ._play import Frame, Playback
+from ._opinions import Baked, Opinions
+from ._play import Frame, Playback, frame_range
+from ._problems import StageWarning
 from ._reader import Reader
 from ._stage import Payloads, StageSource
+from ._tally import triangles
+from ._variants import Variants
+
+LADDER = [2 ** (-rung / 3) for rung in range(19)]  # of biases, as for the daemon's budgets
+
+
+class BakedFrame(NamedTuple):
+    time: float
+    changes: int
+    triangles: int  # that the frame needs
+    baked: int  # that the layer shows, which is more where another frame needs a finer variant
+    finest: int
 
 
 def bake(
@@ -21,53 +36,113 @@ def bake(
     output: str | os.PathLike[str],
     frames: Sequence[float] | None = None,
     *,
+    variants: Variants | None = None,
     payloads: Payloads = "all",
     sublayer: bool = True,
     scene: str = "usd",
     bias: float = 1,
     progress: Callable[[int], object] | None = None,
     **options: Unpack[ViewOptions],
-) -> None:
+) -> list[BakedFrame]:
     """Plays the stage, and writes a layer in which only the selected items are visible.
 
-    With `sublayer`, the stage lies under it, so it opens alone. `progress` is given 1 a frame.
+    With `sublayer`, the stage lies under it, so it opens alone. `progress` is given 1 a frame; with
+    `variants`, the frames are played more than once.
     """
     require_layer_name(output)
     if options.get("sparse") or options.get("matched_only"):
         raise ValueError("baking needs every root: leave out sparse and matched_only")
     if frames is not None and (not frames or list(frames) != sorted(frames)):
         raise ValueError("baking needs one or more frames, in ascending order")
-    reader = Reader(stage, frames[0] if frames else None, payloads)
+    reader = Reader(stage, frames[0] if frames else None, payloads, variants)
     with Playback(client, reader, camera, scene) as playback:
         new = NewLayer(reader.stage, output, sublayer)
-        opinions = Opinions(reader.layout)
-        varying = {site.path for site in playback.animation.varying.instancers}
-        _record(opinions, reader, playback.frames(frames, None, bias, options), varying, progress)
+        shot = _Shot(reader, playback, frames or frame_range(reader.stage), options, progress)
+        budget = options.get("budget")
+        if variants is not None and budget is not None:
+            bias = shot.bias_within(budget, bias)
+        needed = shot.needed_variants(bias) if variants is not None else {}
+        opinions = Opinions(reader.layout, playback.animation.varying, needed, reader.problems)
+        report = shot.report(bias, needed, opinions)
     opinions.write(new.layer)
     new.save()
+    if budget is not None and (most := max(frame.baked for frame in report)) > budget:
+        message = f"over the budget even at the lowest bias, with {most:,} triangles"
+        warnings.warn(message, StageWarning, stacklevel=2)
+    return report
 
 
-def _record(
-    opinions: Opinions,
-    reader: Reader,
-    frames: Iterable[Frame],
-    varying_instancers: set[str],
-    progress: Callable[[int], object] | None,
-) -> None:
-    group = reader.layout.stage
-    roots = {site.path: site for site in group.roots}
-    instancers = {site.path: site for site in group.instancers}
-    for frame in frames:
-        # The first frame also hides the items of roots that are inactive, and so not reported.
-        paths = [*roots] if frame.changes.reset else [str(key) for key in frame.changes]
-        touched = set(instancers if frame.changes.reset else varying_instancers)
-        for path in paths:
-            if (site := roots.get(path)) is not None:
-                opinions.show(site, shown_items(site, frame.selections.get(path)), frame.time)
-            else:
-                touched.update(above for above in ancestors(path) if above in instancers)
-        looks = LookReader(frame.selections, frame.time, reader.problems)
-        for path in sorted(touched):
-            opinions.instance(instancers[path], looks.looks(instancers[path]), frame.time)
-        if progress is not None:
-            progress(1)
+class _Shot:
+    """Frames that can be played again, with the same result."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        playback: Playback,
+        times: Sequence[float],
+        options: ViewOptions,
+        progress: Callable[[int], object] | None,
+    ) -> None:
+        self._variant_heuristics = reader.heuristics.of_variants
+        self._playback = playback
+        self._times = times
+        self._options = options
+        self._progress = progress
+
+    def _play(self, bias: float) -> Iterator[Frame]:
+        for frame in self._playback.frames(self._times, None, bias, self._options):
+            yield frame
+            if self._progress is not None:
+                self._progress(1)
+
+    def _is_variant(self, root: Root) -> bool:
+        return any(name in self._variant_heuristics for name in root.get("heuristics", ()))
+
+    def needed_variants(self, bias: float) -> dict[Key, int]:
+        """A variant selection cannot be animated, so it is the finest that any frame needs."""
+        needed: dict[Key, int] = {}
+        for frame in self._play(bias):
+            for path, selection in frame.changes.items():
+                if selection is not None and selection != "none":
+                    item = 0 if isinstance(selection, str) else math.floor(selection)
+                    needed[path] = min(item, needed.get(path, item))
+        return needed
+
+    def bias_within(self, budget: int, bias: float) -> float:
+        """The variants that different frames need add up, though each frame keeps to it."""
+
+        def fits(factor: float) -> bool:
+            report = self.report(bias * factor, self.needed_variants(bias * factor), None)
+            return all(frame.baked <= budget for frame in report)
+
+        if fits(1):
+            return bias
+        return bias * LADDER[bisect.bisect_left(LADDER, True, 1, len(LADDER) - 1, key=fits)]
+
+    def report(
+        self, bias: float, needed: Mapping[Key, int], opinions: Opinions | None
+    ) -> list[BakedFrame]:
+        animation = self._playback.animation
+        report, baked, edits = [], 0, None
+        for frame in self._play(bias):
+            if opinions is not None:
+                opinions.add(frame)
+            if not self._variant_heuristics:
+                baked = frame.triangles
+            elif edits != animation.edits or not self._only_variants(frame.changes):
+                baked = self._triangles(Baked(frame.selections, needed))
+            edits = animation.edits
+            report.append(
+                BakedFrame(frame.time, len(frame.changes), frame.triangles, baked, frame.finest)
+            )
+        return report
+
+    def _only_variants(self, paths: Iterable[Key]) -> bool:
+        return all(self._is_variant(self._playback.animation.roots[str(path)]) for path in paths)
+
+    def _triangles(self, baked: Baked) -> int:
+        def select(root: Root) -> Selection:
+            assert not isinstance(root["items"], int)
+            return baked.selection(root["path"], len(root["items"]), self._is_variant(root))
+
+        return triangles(self._playback.animation.roots, select)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 
 from pxr import Usd, UsdGeom
 
-from ._layout import RootSite
 from ._problems import Problem, StageError
 from ._reader import Reader
+from ._sites import RootSite
 from ._spelling import DOMAINS, meant
 from ._stage import Payloads, StageSource, api_schemas
+from ._variants import Variants
 
 SCHEMA_OF_PROPERTY = {
     "lod:heuristics": "LODRootAPI",
@@ -22,21 +23,22 @@ def check(
     stage: StageSource,
     time: float | None = None,
     *,
+    variants: Variants | None = None,
     payloads: Payloads = "all",
     progress: Callable[[int], object] | None = None,
 ) -> list[Problem]:
     """Every problem of the stage at `time`, by default its start, in the order of their paths."""
     try:
-        reader = Reader(stage, time, payloads, progress)
+        reader = Reader(stage, time, payloads, variants, progress)
     except StageError as error:
         return list(error.problems)
     reader.document()
 
     warn = reader.problems.warn
-    for path, name in reader.heuristics.name_of_prim.items():
+    for prim, name in reader.heuristics.name_of_prim.items():
         domain = reader.heuristics.definitions[name].get("domain")
-        for message in _heuristic_faults(reader.stage.GetPrimAtPath(path), domain):
-            warn(path, message)
+        for message in _heuristic_faults(prim, domain):
+            warn(prim.GetPath(), message)
     for prim in reader.stage.Traverse(
         Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
     ):
@@ -44,7 +46,7 @@ def check(
             warn(prim.GetPath(), message)
     for group in reader.layout.groups:
         for site in group.roots:
-            for fault in _root_faults(reader, site):
+            for fault in _root_faults(reader, site) if site.levels is None else ():
                 warn(*fault)
     return sorted(reader.problems.take(), key=lambda problem: problem.path)
 

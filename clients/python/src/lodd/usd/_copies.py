@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 
 from pxr import Sdf, Usd, UsdGeom
 
-from ._layout import ACTIVE
+from ._collections import collections_of, extend_expression, extend_targets
 from ._overlay import Overlay, Spec, refuse_ignored_opinions
 from ._stage import api_schemas
 
@@ -35,10 +35,9 @@ class Copies:
         if not _hidden_by_instancer(parent, self._prototypes):
             folder.info["specifier"] = Sdf.SpecifierOver
 
-        copy = scope.child(original.GetName())
-        reference = Sdf.Reference(primPath=original.GetPath())
+        copy = scope.child(original.GetName()).lies_over(original)
         copy.info["specifier"] = Sdf.SpecifierDef
-        copy.info["references"] = Sdf.ReferenceListOp.Create(prependedItems=[reference])
+        copy.refer_to(Sdf.Reference(primPath=original.GetPath()))
         path = parent.GetPath().AppendPath(f"{folder_name}/{scope_name}/{original.GetName()}")
         self._copies.setdefault(original, {})[path] = copy
         return path, copy
@@ -47,13 +46,14 @@ class Copies:
         if not self._copies:
             return
         self._leave_out_inner_copies()
-        for prim in self._stage.Traverse(ACTIVE):
-            for collection in Usd.CollectionAPI.GetAllCollections(prim):
+        copies = {original.GetPath(): [*paths] for original, paths in self._copies.items()}
+        # What a variant holds is on a stage of its own.
+        for stage in dict.fromkeys([self._stage, *(each.GetStage() for each in self._copies)]):
+            for collection in collections_of(stage):
                 if collection.IsInExpressionMode():
-                    self._extend_expression(collection)
+                    extend_expression(self._overlay, collection, copies)
                 else:
-                    self._extend_targets(collection.GetIncludesRel())
-                    self._extend_targets(collection.GetExcludesRel())
+                    extend_targets(self._overlay, collection, copies)
 
     def _leave_out_inner_copies(self) -> None:
         """A reference would bring along the copies of the prototypes that lie in its own."""
@@ -62,44 +62,6 @@ class Copies:
                 for copy in self._copies.get(outer, {}).values():
                     folder = copy.over(outer, parent).child(self._overlay.free_name(parent))
                     folder.info["active"] = False
-
-    def _outside(self, owner: Usd.Prim) -> Iterator[tuple[Sdf.Path, Sdf.Path]]:
-        """Each original and copy that `owner` is not in. The reference maps the others' paths."""
-        for original, copies in self._copies.items():
-            if not owner.GetPath().HasPrefix(original.GetPath()):
-                yield from ((original.GetPath(), copy) for copy in copies)
-
-    def _extend_targets(self, relationship: Usd.Relationship) -> None:
-        if not (targets := relationship.GetTargets()):
-            return
-        owner = relationship.GetPrim()
-        more = [
-            target.ReplacePrefix(original, copy)
-            for original, copy in self._outside(owner)
-            for target in targets
-            if target.HasPrefix(original)
-        ]
-        if more:
-            self._overlay.end_instances(owner.GetParent())
-            self._overlay.over(owner).targets[relationship.GetName()] = [*targets, *more]
-
-    def _extend_expression(self, collection: Usd.CollectionAPI) -> None:
-        """A pattern may match a copy and not its original, or the reverse, so copies are listed."""
-        attribute, owner = collection.GetMembershipExpressionAttr(), collection.GetPrim()
-        if not attribute.Get() or not (pairs := list(self._outside(owner))):
-            return
-        query = collection.ComputeMembershipQuery()
-        members = Usd.ComputeIncludedPathsFromCollection(query, self._stage, ACTIVE)
-        within = {
-            original: [path for path in members if path.HasPrefix(original)]
-            for original in dict(pairs)
-        }
-        copies = " + ".join(f"{copy}//" for _, copy in pairs)
-        terms = [f"(({attribute.Get().GetText()}) - ({copies}))"]
-        for original, copy in pairs:
-            terms += (str(path.ReplacePrefix(original, copy)) for path in within[original])
-        written = self._overlay.over(owner).attribute(attribute.GetName(), attribute.GetTypeName())
-        written.default = Sdf.PathExpression(" + ".join(terms))
 
 
 def _up_from(prim: Usd.Prim) -> Iterator[Usd.Prim]:

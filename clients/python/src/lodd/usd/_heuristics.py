@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -40,55 +40,87 @@ def singles(values: Iterable[float]) -> list[float]:
 class Heuristics:
     """Names each heuristic after its prim. Equal copies of one prim, as references make, share."""
 
-    def __init__(self, stage: Usd.Stage, time: Usd.TimeCode, problems: Problems) -> None:
+    def __init__(self, time: Usd.TimeCode, problems: Problems) -> None:
         self.definitions: dict[str, Heuristic] = {}
         self.animated: dict[str, Usd.Prim] = {}
-        self.name_of_prim: dict[str, str] = {}
-        self._stage = stage
+        self.name_of_prim: dict[Usd.Prim, str] = {}  # but for copies of an earlier one
+        self.of_variants: set[str] = set()
         self._time = time
         self._problems = problems
-        self._by_source: dict[Sdf.Path, str | None] = {}
+        self._by_prim: dict[Usd.Prim, str | None] = {}
+        self._by_specs: dict[Hashable, str] = {}
         self._by_value: dict[tuple[str, str], str] = {}
+        self._with_volumes: set[Hashable] = set()
 
-    def of_root(self, root: Usd.Prim) -> list[str]:
-        names = []
-        for target in root.GetRelationship("lod:heuristics").GetForwardedTargets():
-            if (name := self._by_source.get(target) or self._find(root, target)) is not None:
-                names.append(name)
-        return names
+    def of_root(self, root: Usd.Prim, under_clips: Callable[[Usd.Prim], bool]) -> list[str]:
+        targets = root.GetRelationship("lod:heuristics").GetForwardedTargets()
+        return [name for each in targets if (name := self._find(root, each, under_clips))]
 
-    def _find(self, root: Usd.Prim, target: Sdf.Path) -> str | None:
-        prim = self._stage.GetPrimAtPath(target)
+    def for_variants(self, prim: Usd.Prim, variant_set: str, definition: Heuristic) -> str:
+        name = self._share(f"{prim.GetPath()}{{{variant_set}}}", f"{{{variant_set}}}", definition)
+        self.of_variants.add(name)
+        return name
+
+    def _find(
+        self, root: Usd.Prim, target: Sdf.Path, under_clips: Callable[[Usd.Prim], bool]
+    ) -> str | None:
+        prim = root.GetPrimAtPath(target)
         if not prim:
             self._problems.warn(root.GetPath(), f"dangling lod:heuristics target <{target}>")
             return None
-        source = prim.GetPrimInPrototype().GetPath() if prim.IsInstanceProxy() else target
-        if source not in self._by_source:
-            if not _may_be_heuristic(prim):
-                message = f"lod:heuristics target <{target}> is not a heuristic"
-                self._problems.warn(root.GetPath(), message)
-                return None
-            self._by_source[source] = self._add(prim)
-        return self._by_source[source]
+        # Prims with the same specs have the same values, unless time comes into it.
+        specs = prim.GetName(), *prim.GetPrimStack()
+        key: Hashable = specs
+        prims = [prim]
+        if specs in self._with_volumes:
+            prims += self._volumes(prim)
+            key = specs, *(tuple(volume.GetPrimStack()) for volume in prims[1:])
+        may_share = not any(map(under_clips, prims))
+        if may_share and (name := self._by_specs.get(key)) is not None:
+            return name
+
+        if not _may_be_heuristic(prim):
+            message = f"lod:heuristics target <{target}> is not a heuristic"
+            self._problems.warn(root.GetPath(), message)
+            return None
+        source = prim.GetPrimInPrototype() if prim.IsInstanceProxy() else prim
+        if source not in self._by_prim:
+            self._by_prim[source] = self._add(prim)
+        name = self._by_prim[source]
+        if key is specs and prim.GetRelationship("boundingVolume").HasAuthoredTargets():
+            self._with_volumes.add(specs)
+        elif may_share and name is not None and name not in self.animated:
+            self._by_specs[key] = name
+        return name
 
     def _add(self, prim: Usd.Prim) -> str | None:
-        name = path = str(prim.GetPath())
-        definition = self.define(prim, self._time)
+        path, definition = str(prim.GetPath()), self.define(prim, self._time)
         volumes = list(self._volumes(prim))
         if values_vary(prim) or any(map(extent_varies, volumes)):
+            name = self._name(path, definition)
             self.animated[name] = prim
         elif definition is UNUSABLE:
             return None
         else:
-            name = self._by_value.setdefault((prim.GetName(), repr(definition)), name)
-        self.definitions.setdefault(name, definition)
-        self.name_of_prim[path] = name
+            name = self._share(path, prim.GetName(), definition)
+        self.name_of_prim[prim] = name
+        return name
+
+    def _share(self, name: str, kin: str, definition: Heuristic) -> str:
+        if (key := (kin, repr(definition))) not in self._by_value:
+            self._by_value[key] = self._name(name, definition)
+        return self._by_value[key]
+
+    def _name(self, name: str, definition: Heuristic) -> str:
+        while name in self.definitions:  # two variants may have different prims at one path
+            name += "'"
+        self.definitions[name] = definition
         return name
 
     def _volumes(self, prim: Usd.Prim) -> Iterable[Usd.Prim]:
         relationship = prim.GetRelationship("boundingVolume")
         for target in relationship.GetForwardedTargets() if relationship else ():
-            volume = self._stage.GetPrimAtPath(target)
+            volume = prim.GetPrimAtPath(target)
             if not volume:
                 self._problems.warn(prim.GetPath(), f"dangling boundingVolume target <{target}>")
             elif not volume.IsA(UsdGeom.Boundable):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Usd, UsdGeom
 
-from ._layout import InstancerSite
 from ._problems import Problems
+from ._sites import InstancerSite
 
 
 class Instances(NamedTuple):

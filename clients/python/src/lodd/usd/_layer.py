@@ -7,10 +7,7 @@ from pathlib import Path
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
 from ._problems import commentary, overhearing, refusal
-from ._stage import refuse_to_overwrite
-
-# USD reads a stage's other metadata, such as its units and frame rate, from the top layer alone.
-NOT_COPIED = {"subLayers", "subLayerOffsets", "layerRelocates", "comment", "documentation"}
+from ._stage import copy_metadata, refuse_to_overwrite
 
 
 def require_layer_name(output: str | os.PathLike[str]) -> None:
@@ -26,8 +23,7 @@ class NewLayer:
         self._output = output
         self._folder = os.path.dirname(os.path.abspath(output))
         self.layer, source = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
-        for key in set(source.pseudoRoot.ListInfoKeys()) - NOT_COPIED:
-            self.layer.pseudoRoot.SetInfo(key, source.pseudoRoot.GetInfo(key))
+        copy_metadata(source, self.layer)
         if source.anonymous:
             if sublayer:
                 raise ValueError(

@@ -1,66 +1,23 @@
-"""Where a stage's roots, overrides and point instancers lie. None of this depends on time."""
+"""Walking a stage once, for its roots, overrides and point instancers."""
 
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
 
 from pxr import Sdf, Usd, UsdGeom
 
-from ._heuristics import Heuristics, require_usdlod
+from ._heuristics import Heuristics
+from ._identity import identity
 from ._problems import Problems
-from ._spelling import API_SCHEMAS, meant
-from ._stage import OpenStage, api_schemas
+from ._search import Role, Search
+from ._sites import Group, InstancerSite, OverrideSite, Prototype, RootSite, lies_under
+from ._stage import OpenStage
+from ._triangles import Count, Triangles
+from ._variants import VariantReader, Variants
 
-ACTIVE = Usd.TraverseInstanceProxies(Usd.PrimIsActive)
-
-
-class RootSite(NamedTuple):
-    path: str  # within its group
-    prim: Usd.Prim
-    items: list[str]
-    heuristics: list[str]
-
-
-class OverrideSite(NamedTuple):
-    path: str
-    prim: Usd.Prim
-
-
-class Prototype(NamedTuple):
-    group: "Group"
-    overriders: list[Usd.Prim]  # its ancestors that the instancer does not share, nearest first
-
-
-class InstancerSite(NamedTuple):
-    path: str
-    prim: Usd.Prim
-    prototypes: list[Prototype | None]  # None where the target is missing or inactive
-
-
-@dataclass
-class Group:
-    """The stage, or one prototype. Paths in a prototype start with the prototype's own name."""
-
-    top: Usd.Prim
-    roots: list[RootSite] = field(default_factory=list)
-    overrides: list[OverrideSite] = field(default_factory=list)
-    instancers: list[InstancerSite] = field(default_factory=list)
-
-    def has_roots(self) -> bool:
-        return bool(self.roots or self.instancers)
-
+MAX_COSTS = 1 << 36  # the daemon's, for the sum of one root's
 
 Site = TypeVar("Site", RootSite, OverrideSite, InstancerSite)
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """A path's proper ancestors, nearest first."""
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def lies_under(path: str, others: Container[str]) -> bool:
-    return any(ancestor in others for ancestor in ancestors(path))
 
 
 class Layout:
@@ -69,130 +26,152 @@ class Layout:
     def __init__(
         self,
         source: OpenStage,
+        time: Usd.TimeCode,
+        variants: Variants,
         heuristics: Heuristics,
         problems: Problems,
         progress: Callable[[int], object] | None,
     ) -> None:
         self.source = source
+        self.groups: list[Group] = []  # every one that has roots
+        self.prototypes: dict[Usd.Prim, Group] = {}
+        # A cycle would keep the files open, and USD does not read again what is open.
+        this: Layout = weakref.proxy(self)
+        self.variants = VariantReader(
+            variants, source, time, heuristics, problems, lambda prim: this.look_into(prim)
+        )
+        self._search = Search(source, variants.set_names, problems)
+        self._triangles = Triangles(source, self._search, time, lambda prim: this._finest(prim))
         self._heuristics = heuristics
         self._problems = problems
         self._progress = progress
-        self._prototypes: dict[str, Group] = {}
-        self._unfinished: set[str] = set()
-        self.stage = self._walk(source.stage.GetPseudoRoot())
-        # A prototype is finished before any group that uses it, and so comes first here.
-        self.groups = [*self._prototypes.values(), self.stage]
-        for group in self.groups:
-            self._prune(group)
+        self._costs: dict[Hashable, list[int] | None] = {}
+        self._in_instances: dict[Usd.Prim, RootSite] = {}
+        self._unfinished: set[Usd.Prim] = set()
+        top = source.stage.GetPseudoRoot()
+        self.stage = self._group(top, top, self._search.below(top))
 
-    def _walk(self, top: Usd.Prim) -> Group:
-        group = Group(top)
-        skip = len(_above(top))
-        pending = [top]
-        while pending:
-            prim = pending.pop()
-            children = list(filter(self._is_present, prim.GetFilteredChildren(ACTIVE)))
-            pending += reversed(children)
-            schemas = self._schemas(prim)
-            if "LODRootAPI" in schemas:
-                items = [child.GetName() for child in children]
-                heuristics = self._heuristics.of_root(prim)
-                group.roots.append(RootSite(str(prim.GetPath())[skip:], prim, items, heuristics))
-                if self._progress is not None:
-                    self._progress(1)
-            elif not prim.IsPseudoRoot() and prim.HasProperty("lod:heuristics"):
-                self._problems.warn(prim.GetPath(), "has lod:heuristics but no LODRootAPI")
-            if "LODOverrideAPI" in schemas:
-                group.overrides.append(OverrideSite(str(prim.GetPath())[skip:], prim))
-            if prim.HasAuthoredMetadata("clips"):
-                self._check_clips(prim)
-            if prim.IsA(UsdGeom.PointInstancer):
+    def look_into(self, prim: Usd.Prim) -> tuple[Group, Count]:
+        """What a root holds in the variant that is selected on its stage."""
+        found = [*self._search.below(prim)]
+        if self._search.inspect(prim).is_instancer:
+            found.insert(0, (prim, Role(False, False, True, None)))
+        return self._group(prim, prim, found), self._triangles.within(prim)
+
+    def _group(
+        self, top: Usd.Prim, origin: Usd.Prim, found: Iterable[tuple[Usd.Prim, Role]]
+    ) -> Group:
+        group = Group(self.source.owner(top), top, origin)
+        found, skip = list(found), len(origin.GetPath().pathString.rstrip("/"))
+        with_sets = [(prim, role.variant_set) for prim, role in found if role.variant_set]
+        read = iter(self.variants.read(with_sets))
+        for prim, role in found:
+            path = prim.GetPath().pathString[skip:]
+            if role.is_root:
+                group.roots.append(self._root(path, prim))
+            elif role.variant_set:
+                levels, selected = next(read)
+                if levels is not None:
+                    costs = self._usable(prim, levels.costs)
+                    items, heuristics = levels.items, levels.heuristics
+                    group.roots.append(
+                        RootSite(path, prim, items, heuristics, costs, levels, selected)
+                    )
+            if self._progress is not None and (role.is_root or role.variant_set):
+                self._progress(1)
+            if role.is_override:
+                group.overrides.append(OverrideSite(path, prim))
+            if role.is_instancer and not role.variant_set:
                 targets = UsdGeom.PointInstancer(prim).GetPrototypesRel().GetForwardedTargets()
                 prototypes = [self._prototype(prim, target) for target in targets]
-                group.instancers.append(InstancerSite(str(prim.GetPath())[skip:], prim, prototypes))
+                group.instancers.append(InstancerSite(path, prim, prototypes))
+        if group.instancers:
+            self._prune(group)
+        if group.has_roots():
+            self.groups.append(group)
         return group
 
-    def _is_present(self, prim: Usd.Prim) -> bool:
-        """Defined and not abstract, but judged on the prim alone: prototypes are often kept under
-        an `over` or a `class`. An item that its payload would define keeps its number."""
-        specifier = prim.GetSpecifier()
-        if specifier == Sdf.SpecifierOver:
-            return self.source.lacks_payload(prim)
-        return bool(specifier == Sdf.SpecifierDef)
+    def _root(self, path: str, prim: Usd.Prim) -> RootSite:
+        if not prim.IsInstanceProxy():
+            return self._new_root(path, prim)
+        if (first := self._in_instances.get(shared := prim.GetPrimInPrototype())) is None:
+            first = self._in_instances[shared] = self._new_root(path, prim)
+        return RootSite(path, prim, first.items, first.heuristics, first.costs)
 
-    def _schemas(self, prim: Usd.Prim) -> list[str]:
-        schemas = api_schemas(prim)
-        for name in schemas:
-            if name in API_SCHEMAS:
-                require_usdlod(prim)
-            elif "lod" in name.casefold() and (right := meant(name, API_SCHEMAS)):
-                message = f"{name} is not a schema that UsdLod has: did you mean {right}?"
-                self._problems.warn(prim.GetPath(), message)
-        return schemas
+    def _new_root(self, path: str, prim: Usd.Prim) -> RootSite:
+        items = self._search.child_names(prim)
+        key = identity(prim), *items
+        if (costs := self._costs.get(key)) is None and key not in self._costs:
+            counts = [self._triangles.of(child) for child in self._search.children(prim)]
+            is_known = all(count.is_whole for count in counts)
+            costs = self._usable(prim, [count.own for count in counts]) if is_known else None
+            self._costs[key] = costs
+        heuristics = self._heuristics.of_root(prim, self._search.under_clips)
+        return RootSite(path, prim, items, heuristics, costs)
 
-    def _check_clips(self, prim: Usd.Prim) -> None:
-        """A missing clip is no composition error, but its animation would be lost."""
-        clips = Usd.ClipsAPI(prim)
-        for name in clips.GetClips():
-            for asset in clips.ComputeClipAssetPaths(name):
-                if not asset.resolvedPath:
-                    self._problems.error(
-                        prim.GetPath(), f"the clip @{asset.path}@ does not resolve"
-                    )
+    def _usable(self, prim: Usd.Prim, costs: list[int]) -> list[int] | None:
+        if (total := sum(costs)) > MAX_COSTS:
+            self._problems.warn(prim.GetPath(), f"has no costs: {total} triangles is above 2^36")
+        return costs if total <= MAX_COSTS else None
+
+    def _finest(self, prim: Usd.Prim) -> int | None:
+        role = self._search.role(prim)
+        if role.variant_set:
+            levels = self.variants.of_asset(prim, role.variant_set)
+            return None if levels is None else levels.finest
+        if not role.is_root:
+            return None
+        counts = map(self._triangles.of, self._search.children(prim)[:1])
+        return sum(count.own + count.nested for count in counts)
 
     def _prototype(self, instancer: Usd.Prim, target: Sdf.Path) -> Prototype | None:
-        prim, path = instancer.GetStage().GetPrimAtPath(target), str(target)
+        prim = instancer.GetStage().GetPrimAtPath(target)
         if not prim:
-            self._problems.warn(instancer.GetPath(), f"dangling prototypes target <{path}>")
+            self._problems.warn(instancer.GetPath(), f"dangling prototypes target <{target}>")
         if not prim or not prim.IsActive():
             return None
-        if path in self._unfinished:
-            self._problems.error(instancer.GetPath(), f"lies within its own prototype <{path}>")
+        if prim in self._unfinished or instancer.GetPath().HasPrefix(target):
+            self._problems.error(instancer.GetPath(), f"lies within its own prototype <{target}>")
             return None
-        if path not in self._prototypes:
-            self._unfinished.add(path)
-            self._prototypes[path] = self._walk(prim)
-            self._unfinished.remove(path)
+        if prim not in self.prototypes:
+            self._unfinished.add(prim)
+            found = self._search.at_and_below(prim)
+            self.prototypes[prim] = self._group(prim, prim.GetParent(), found)
+            self._unfinished.remove(prim)
 
-        overriders = []
+        group, overriders = self.prototypes[prim], []
         while not instancer.GetPath().HasPrefix((prim := prim.GetParent()).GetPath()):
-            if "LODOverrideAPI" in self._schemas(prim):
+            if self._search.role(prim).is_override:
                 overriders.append(prim)
-        return Prototype(self._prototypes[path], overriders)
+        return Prototype(group, overriders)
 
     def _prune(self, group: Group) -> None:
         """Drops what lies under an instancer. USD draws a prototype elsewhere in its place too."""
-        if not group.instancers:
-            return
-        above, top = _above(group.top), str(group.top.GetPath())
         instancers = {site.path for site in group.instancers}
 
-        def in_prototype(site: Site) -> bool:
-            paths = (above + path for path in (site.path, *ancestors(site.path)))
-            return any(path in self._prototypes and path != top for path in paths)
-
-        def drawn(sites: list[Site]) -> list[Site]:
-            return [s for s in sites if not lies_under(s.path, instancers)]
+        def is_drawn(site: Site) -> bool:
+            # An instancer whose variant this group is has the empty path.
+            return not (lies_under(site.path, instancers) or (site.path and "" in instancers))
 
         for root in group.roots:
-            if lies_under(root.path, instancers) and not in_prototype(root):
+            if not is_drawn(root) and not self._in_prototype(root.prim, group.top):
                 message = "left out: it lies under a PointInstancer, but in no prototype"
                 self._problems.warn(root.prim.GetPath(), message)
-        group.roots = drawn(group.roots)
-        group.overrides = drawn(group.overrides)
+        group.roots = [site for site in group.roots if is_drawn(site)]
+        group.overrides = [site for site in group.overrides if is_drawn(site)]
         group.instancers = [
             site
-            for site in drawn(group.instancers)
-            if any(prototype and prototype.group.has_roots() for prototype in site.prototypes)
+            for site in group.instancers
+            if is_drawn(site) and any(each and each.group.has_roots() for each in site.prototypes)
         ]
         for site in group.instancers:
-            if "LODRootAPI" in api_schemas(site.prim):
+            if self._search.role(site.prim).is_root:
                 message = (
                     "a PointInstancer with LOD roots in its prototypes cannot be a root itself"
                 )
                 self._problems.error(site.prim.GetPath(), message)
 
-
-def _above(top: Usd.Prim) -> str:
-    """What is cut from a prim's path to give its path within the group."""
-    return str(top.GetPath()).rpartition("/")[0]
+    def _in_prototype(self, prim: Usd.Prim, top: Usd.Prim) -> bool:
+        while prim != top and prim not in self.prototypes:
+            prim = prim.GetParent()
+        return bool(prim != top)

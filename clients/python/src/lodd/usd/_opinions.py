@@ -1,108 +1,116 @@
 """Selections as opinions in a layer, for renderers that know nothing of UsdLod.
 
-An item takes `visibility`. USD allows no opinion on one instance of a point instancer, so that
-gains a copy of a prototype for each look that it needs.
+An item takes `visibility`, and a variant is selected. USD allows no opinion on one instance of a
+point instancer, so that gains a copy of a prototype for each look that it needs.
 """
 
-import math
 from collections import deque
-from collections.abc import Mapping
-from typing import TypeAlias
+from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
 
 from pxr import Sdf, Usd, UsdGeom, Vt
 
 from ..shapes import Key, Selection
 from ._copies import Copies
 from ._instances import read_instances
-from ._layout import Group, InstancerSite, Layout, RootSite
+from ._layout import Layout
 from ._overlay import Overlay, Spec
+from ._play import Frame
 from ._problems import Problems, refusal
+from ._sites import Group, InstancerSite, RootSite, ancestors, lies_under
+from ._tally import shown_items
 
-Shown: TypeAlias = tuple[bool, ...]
-"""For each item of a root."""
-
-Look: TypeAlias = tuple[tuple[Shown, ...], tuple["Looks", ...]]
-"""How one instance of a prototype looks: its roots, and then its own instancers."""
-
-Looks: TypeAlias = tuple[tuple[int, int, Look], ...]
-"""For each unmasked instance that has roots: its id, its prototype's index, and its look."""
+Trail: TypeAlias = tuple[tuple[Usd.Prim, Usd.Prim], ...]
+"""The way down to a site: a group's top and a prim in it, for each variant that is entered."""
 
 
-def shown_items(site: RootSite, selection: Selection | None) -> Shown:
-    if selection is None or isinstance(selection, str):
-        return (selection == "all",) * len(site.items)
-    both = (math.floor(selection), math.ceil(selection))
-    return tuple(at in both for at in range(len(site.items)))
+class Baked(NamedTuple):
+    """What the baked layer shows at one frame."""
 
+    selections: Mapping[Key, Selection]
+    variants: Mapping[Key, int]  # which hold for the whole shot
 
-class LookReader:
-    """Works out how instances look, from one frame's selections."""
+    def selection(self, path: str, count: int, is_variant: bool) -> Selection:
+        """An inactive root shows its coarsest item, since a finer variant may bring it out."""
+        return (self.variants if is_variant else self.selections).get(path, count - 1)
 
-    def __init__(
-        self, selections: Mapping[Key, Selection], time: float, problems: Problems
-    ) -> None:
-        self._selections = selections
-        self._time = Usd.TimeCode(time)
-        self._problems = problems
-        self._instances: dict[Usd.Prim, list[tuple[int, int, bool]]] = {}
+    def shown(self, path: str, site: RootSite) -> range:
+        count = len(site.items)
+        return shown_items(
+            count, self.selection(path, count, site.levels is not None) if count else "none"
+        )
 
-    def looks(self, site: InstancerSite, prefix: str = "") -> Looks:
-        looks = []
-        for index, number, unmasked in self._instances_of(site):
-            prototype = site.prototypes[index]
-            if unmasked and prototype is not None and prototype.group.has_roots():
-                look = self._look(prototype.group, f"{prefix}{site.path}/{number}")
-                looks.append((number, index, look))
-        return tuple(looks)
-
-    def _look(self, group: Group, prefix: str) -> Look:
-        get = self._selections.get
-        roots = tuple(shown_items(site, get(prefix + site.path)) for site in group.roots)
-        return roots, tuple(self.looks(site, prefix) for site in group.instancers)
-
-    def _instances_of(self, site: InstancerSite) -> list[tuple[int, int, bool]]:
-        if site.prim not in self._instances:
-            found = read_instances(site, self._time, self._problems)
-            columns = () if found is None else (found.prototypes, found.ids, found.unmasked)
-            self._instances[site.prim] = list(zip(*(c.tolist() for c in columns), strict=True))
-        return self._instances[site.prim]
+    def sites(
+        self, group: Group, prefix: str, above: Trail = ()
+    ) -> Iterator[tuple[str, RootSite | InstancerSite, Trail]]:
+        """The group's sites, and those in its selected variants, with their paths in the scene."""
+        for root in group.roots:
+            path, trail = prefix + root.path, (*above, (group.top, root.prim))
+            yield path, root, trail
+            for item, inner in root.inner():
+                if root.items.index(item) in self.shown(path, root):
+                    yield from self.sites(inner, f"{path}/{item}", trail)
+        for site in group.instancers:
+            yield prefix + site.path, site, (*above, (group.top, site.prim))
 
 
 class Opinions:
-    """What is shown, frame by frame in ascending order. `write` ends it."""
+    """Takes a shot's frames in ascending order. `write` ends it."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._source, stage = layout.source, layout.source.stage
-        self._overlay = Overlay(stage, "LodBake")
-        prototypes = {group.top for group in layout.groups}
-        _refuse_prototypes_as_items(layout, prototypes)
-        self._copies = Copies(stage, self._overlay, prototypes)
-        self._copy_paths: dict[tuple[Usd.Prim, Look], Sdf.Path] = {}
-        self._instancers: dict[str, _Indices] = {}
+    def __init__(
+        self, layout: Layout, varying: Group, variants: Mapping[Key, int], problems: Problems
+    ) -> None:
+        _refuse_prototypes_as_items(layout)
+        self._source, self._problems = layout.source, problems
+        self._overlay = Overlay(layout.source.stage, "LodBake")
+        self._copies = Copies(layout.source.stage, self._overlay, layout.prototypes)
+        self._copy_paths: dict[tuple[Group, Hashable], Sdf.Path] = {}
+        self._instances: dict[Usd.Prim, list[tuple[int, int, Group]]] = {}  # at this frame
+        self._baked, self._time = Baked({}, variants), 0.0
+        self._roots: dict[str, tuple[RootSite, Spec]] = {}
+        self._instancers: dict[str, tuple[InstancerSite, _Indices]] = {}
+        top = self._overlay.over(layout.stage.top)
+        for path, site, trail in self._baked.sites(layout.stage, ""):
+            if isinstance(site, RootSite):
+                self._roots[path] = site, _follow(top, trail)
+            else:
+                self._instancers[path] = site, self._indices(_follow(top, trail), site)
+        paths = {site.path for site in varying.roots} | {site.path for site in varying.instancers}
+        self._animated = {p for p in self._instancers if p in paths or lies_under(p, paths)}
 
-    def show(self, site: RootSite, shown: Shown, time: float) -> None:
-        self._show(self._overlay.over(site.prim), site, shown, time)
-
-    def instance(self, site: InstancerSite, looks: Looks, time: float) -> None:
-        if site.path not in self._instancers:
-            self._instancers[site.path] = self._indices(self._overlay.over(site.prim), site)
-        self._instancers[site.path].show(self._with_copies(site, looks), time)
+    def add(self, frame: Frame) -> None:
+        self._baked, self._time = self._baked._replace(selections=frame.selections), frame.time
+        self._instances.clear()
+        is_first = frame.changes.reset
+        touched = set(self._instancers if is_first else self._animated)
+        for path in self._roots if is_first else map(str, frame.changes):
+            if path in self._roots:
+                self._show(path, *self._roots[path], frame.time)
+            else:
+                touched.update(above for above in ancestors(path) if above in self._instancers)
+        for path in sorted(touched):
+            site, indices = self._instancers[path]
+            indices.show(self._with_copies(path, site), frame.time)
 
     def write(self, layer: Sdf.Layer) -> None:
-        for indices in self._instancers.values():
+        for _, indices in self._instancers.values():
             indices.finish()
         self._copies.finish()
         self._overlay.write(layer)
 
-    def _show(self, spec: Spec, site: RootSite, shown: Shown, time: float | None) -> None:
-        for name, visible in zip(site.items, shown, strict=True):
+    def _show(self, path: str, site: RootSite, spec: Spec, time: float | None) -> None:
+        shown = self._baked.shown(path, site)
+        if site.levels is not None:
+            spec.variants[site.levels.variant_set] = site.items[shown[0]]
+            return
+        for at, name in enumerate(site.items):
             item = site.prim.GetChild(name)
             if item.GetTypeName() and not item.IsA(UsdGeom.Imageable):
                 continue
             over = spec.over(site.prim, item)
             if not item.GetTypeName() and not self._source.lacks_payload(item):
                 over.info["typeName"] = "Scope"  # a prim with no type has no visibility
-            token = UsdGeom.Tokens.inherited if visible else UsdGeom.Tokens.invisible
+            token = UsdGeom.Tokens.inherited if at in shown else UsdGeom.Tokens.invisible
             visibility = over.attribute("visibility", Sdf.ValueTypeNames.Token)
             visibility.default = visibility.default or token
             if time is not None:
@@ -113,27 +121,59 @@ class Opinions:
         self._overlay.end_instances(site.prim.GetParent())
         return _Indices(spec, UsdGeom.PointInstancer(site.prim))
 
-    def _with_copies(self, site: InstancerSite, looks: Looks) -> dict[tuple[int, int], Sdf.Path]:
-        groups = [prototype and prototype.group for prototype in site.prototypes]
-        return {(number, index): self._copy(groups[index], look) for number, index, look in looks}
+    def _instances_of(self, site: InstancerSite) -> list[tuple[int, int, Group]]:
+        """The id, index and prototype of each unmasked instance that has roots."""
+        if site.prim not in self._instances:
+            found = read_instances(site, Usd.TimeCode(self._time), self._problems)
+            columns = () if found is None else (found.ids, found.prototypes, found.unmasked)
+            self._instances[site.prim] = [
+                (number, index, prototype.group)
+                for number, index, unmasked in zip(*(c.tolist() for c in columns), strict=True)
+                if unmasked
+                and (prototype := site.prototypes[index])
+                and prototype.group.has_roots()
+            ]
+        return self._instances[site.prim]
 
-    def _copy(self, group: Group | None, look: Look) -> Sdf.Path:
-        assert group is not None
-        if (path := self._copy_paths.get((group.top, look))) is None:
-            path, copy = self._copies.add(group.top)
-            self._copy_paths[group.top, look] = path
-            for root, shown in zip(group.roots, look[0], strict=True):
-                self._show(copy.over(group.top, root.prim), root, shown, None)
-            for site, looks in zip(group.instancers, look[1], strict=True):
-                indices = self._indices(copy.over(group.top, site.prim), site)
-                indices.show(self._with_copies(site, looks), None)
+    def _with_copies(self, path: str, site: InstancerSite) -> dict[tuple[int, int], Sdf.Path]:
+        return {
+            (number, index): self._copy(group, f"{path}/{number}")
+            for number, index, group in self._instances_of(site)
+        }
+
+    def _copy(self, group: Group, prefix: str) -> Sdf.Path:
+        """The copy of the prototype that looks as this instance of it does."""
+        sites = list(self._baked.sites(group, prefix))
+        look = tuple(
+            self._baked.shown(path, site)
+            if isinstance(site, RootSite)
+            else tuple(self._with_copies(path, site).items())
+            for path, site, _ in sites
+        )
+        if (group, look) not in self._copy_paths:
+            self._copy_paths[group, look], copy = self._copies.add(group.top)
+            for path, site, trail in sites:
+                if isinstance(site, RootSite):
+                    self._show(path, site, _follow(copy, trail), None)
+                    continue
+                if len(trail) > 1:
+                    message = "lies in a variant in a prototype, so its own cannot be copied"
+                    raise refusal(site.prim.GetPath(), f"{message}: use `author` on this stage")
+                indices = self._indices(_follow(copy, trail), site)
+                indices.show(self._with_copies(path, site), None)
                 indices.finish()
-        return path
+        return self._copy_paths[group, look]
 
 
-def _refuse_prototypes_as_items(layout: Layout, prototypes: set[Usd.Prim]) -> None:
-    roots = {site.prim for group in layout.groups for site in group.roots}
-    for prim in prototypes:
+def _follow(spec: Spec, trail: Trail) -> Spec:
+    for top, prim in trail:
+        spec = spec.over(top, prim)
+    return spec
+
+
+def _refuse_prototypes_as_items(layout: Layout) -> None:
+    roots = {site.prim for group in layout.groups for site in group.roots if site.levels is None}
+    for prim in layout.prototypes:
         if prim.GetParent() in roots:
             message = "is both an item and a prototype, so hiding it would hide its instances"
             raise refusal(prim.GetPath(), f"{message}: give the instancer a reference to it")

@@ -18,12 +18,19 @@ from ._camera import camera_from
 from ._problems import StageWarning, refusal
 from ._reader import Reader
 from ._stage import Payloads, StageSource
+from ._tally import triangles
+from ._variants import Variants
+
+NO_BUDGET = 1 << 53  # the daemon adds up costs only for a view that has one
 
 
 class Frame(NamedTuple):
     time: float
     changes: Changes
     selections: Mapping[Key, Selection]  # live: copy it to keep it past the next frame
+    triangles: int = 0  # of the items that are shown
+    finest: int = 0  # with every root on its first item
+    over_budget: bool = False
 
 
 def play(
@@ -32,6 +39,7 @@ def play(
     camera: str,
     frames: Sequence[float] | None = None,
     *,
+    variants: Variants | None = None,
     payloads: Payloads = "all",
     scene: str = "usd",
     name: str | None = None,
@@ -43,7 +51,7 @@ def play(
     `frames` defaults to the stage's range. The stage is published as "<scene>~<random>" and dropped
     at the end, so no scene is replaced. With a `name`, others can watch the view.
     """
-    reader = Reader(stage, frames[0] if frames else None, payloads)
+    reader = Reader(stage, frames[0] if frames else None, payloads, variants)
     with Playback(client, reader, camera, scene) as playback:
         yield from playback.frames(frames, name, bias, options)
 
@@ -75,7 +83,8 @@ class Playback:
         self._document = reader.document(may_be_empty=True)  # instances may come later
         reader.problems.report()
         self._camera = _find_camera(reader.stage, camera)
-        self.animation = Animation(reader, client, self._scene)
+        self.animation = Animation(reader, client, self._scene, self._document)
+        self._finest = (-1, 0)  # as of which edit, and the count
 
     def __enter__(self) -> "Playback":
         self._client.publish(self._scene, self._document, keep="connection")
@@ -93,20 +102,34 @@ class Playback:
             warnings.warn(message, StageWarning, stacklevel=2)
 
     def _check_costs(self) -> None:
-        if not any("costs" in root for root in self._document["roots"]):
-            self._reader.complain("a budget needs costs, and no root of this stage has any")
-            self._reader.problems.report()
+        reader = self._reader
+        sites = [site for group in reader.layout.groups for site in group.roots]
+        if not any(any(site.costs or ()) for site in sites):
+            cause = "its items have no triangles, or lack their payloads"
+            reader.complain(f"a budget needs costs, and no root of this stage has any: {cause}")
+        for site in sites:
+            if site.costs is None:
+                message = "the budget leaves it out, since its triangles could not be counted"
+                reader.problems.warn(site.prim.GetPath(), message)
+        reader.problems.report()
+
+    def _at_finest(self) -> int:
+        if self._finest[0] != self.animation.edits:
+            self._finest = self.animation.edits, triangles(self.animation.roots, lambda _: 0)
+        return self._finest[1]
 
     def frames(
         self, frames: Sequence[float] | None, name: str | None, bias: float, options: ViewOptions
     ) -> Generator[Frame, None, None]:
         self._check_domains(options.get("domains", ["imaging"]))
-        if options.get("budget") is not None:
+        if (budget := options.get("budget")) is not None:
             self._check_costs()
-        options = options | {"lockstep": True}
+        options = options | {"lockstep": True, "budget": NO_BUDGET if budget is None else budget}
         with self._client.open_view(self._scene, name=name, **options) as view:
             times = frame_range(self._reader.stage) if frames is None else frames
             for seq, time in enumerate(times):
                 self.animation.go_to(Usd.TimeCode(time))
                 camera = camera_from(self._camera, time) | {"seq": seq, "bias": bias}
-                yield Frame(time, view.camera(camera), view.selections)
+                changes = view.camera(camera)
+                counts = view.cost or 0, self._at_finest(), view.over_budget
+                yield Frame(time, changes, view.selections, *counts)

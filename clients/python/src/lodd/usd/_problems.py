@@ -113,6 +113,13 @@ class Problems:
         for text in heard:
             self._hear(text)
 
+    @contextmanager
+    def ignoring(self) -> Iterator[None]:
+        kept = list(self._new)
+        with overhearing():
+            yield
+        self._new = kept
+
     def _hear(self, text: str) -> None:
         if text.startswith("Unable to get lodDomain"):
             return  # such a heuristic serves every view, and `check` mentions it

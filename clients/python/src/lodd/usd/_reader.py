@@ -6,10 +6,13 @@ from pxr import Usd, UsdGeom
 
 from ..shapes import Document
 from ._heuristics import Heuristics
-from ._layout import Group, Layout
+from ._hint import likely_sets
+from ._layout import Layout
 from ._problems import Problems
 from ._sample import Sample
+from ._sites import Group
 from ._stage import OpenStage, Payloads, StageSource, time_code
+from ._variants import Variants
 
 
 class Reader:
@@ -20,21 +23,42 @@ class Reader:
         source: StageSource,
         time: float | None,
         payloads: Payloads,
+        variants: Variants | None,
         progress: Callable[[int], object] | None = None,
     ) -> None:
+        variants = variants or Variants(sets=())
         self.problems = Problems()
-        opened = OpenStage(source, payloads, self.problems)
-        self.stage = opened.stage
+        source = OpenStage(source, payloads, variants.set_names, self.problems)
+        self.stage = source.stage
         self.time = time_code(self.stage, time)
-        self.heuristics = Heuristics(self.stage, self.time, self.problems)
+        self.heuristics = Heuristics(self.time, self.problems)
         with self.problems.listening():
-            self.layout = Layout(opened, self.heuristics, self.problems, progress)
-        if not self.layout.stage.has_roots() and not self.problems.has_errors():
-            cause = "no active, defined prim has LODRootAPI"
-            if payloads == "none":
-                cause += ", outside the payloads"
+            self.layout = Layout(
+                source, self.time, variants, self.heuristics, self.problems, progress
+            )
+        if not self.problems.has_errors() and (lack := self._lack(variants, payloads)):
             self.problems.escalate()  # an absent payload or a misspelt schema may be why
-            self.complain(f"the stage has no LOD roots: {cause}")
+            self.complain(lack)
+
+    def _lack(self, variants: Variants, payloads: Payloads) -> str | None:
+        """What was asked for, and is not in the stage."""
+        found = self.layout.variants
+        if sets := [name for name in variants.set_names if name not in found.sets_found]:
+            lack = f"no active, defined prim has the variant set {sets[0]}"
+        elif names := [name for name in variants.names if name not in found.names_found]:
+            offered = ", ".join(sorted(found.names_found))
+            return f"no prim has the variant {names[0]}: there are {offered}"
+        elif self.layout.stage.has_roots():
+            return None
+        elif variants.set_names:
+            return "the stage has no LOD roots: every prim with the variant set was left out"
+        else:
+            lack = "the stage has no LOD roots: no active, defined prim has LODRootAPI"
+        if payloads == "none":
+            lack += ", outside the payloads"
+        with self.problems.ignoring():  # those of variants that nobody asked for
+            hint = likely_sets(self.layout, may_measure=payloads != "none")
+        return f"{lack}; {hint}" if hint else lack
 
     def complain(self, message: str) -> None:
         """Records an error of the whole stage."""
@@ -69,6 +93,7 @@ def convert(
     stage: StageSource,
     time: float | None = None,
     *,
+    variants: Variants | None = None,
     payloads: Payloads = "all",
     progress: Callable[[int], object] | None = None,
 ) -> Document:
@@ -77,4 +102,4 @@ def convert(
     It raises StageError rather than return part of a scene, and issues a StageWarning for what USD
     passes over. `progress` is given 1 for each root prim.
     """
-    return Reader(stage, time, payloads, progress).whole_document()
+    return Reader(stage, time, payloads, variants, progress).whole_document()

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Usd, UsdGeom
+from pxr import Usd, UsdGeom, Vt
 
 from ..shapes import Override, Root
 from ._heuristics import singles
 from ._instances import read_instances
-from ._layout import Group, InstancerSite
 from ._problems import Problems
+from ._sites import Group, InstancerSite, RootSite
 
 Matrices = NDArray[np.float64]
 IDENTITY = np.identity(4)
@@ -39,39 +39,30 @@ class Sample:
             self._place_instances(site, paths, self._within(group, [site.prim]) @ spaces)
 
     def _within(self, group: Group, prims: Sequence[Usd.Prim]) -> Matrices:
-        """Each prim's transform to the space above the group's top."""
+        """Each prim's transform to the space of the group's origin."""
         cache = self._transforms
-        if group.top.IsPseudoRoot():
-            found = (cache.GetLocalToWorldTransform(prim) for prim in prims)
+        if group.origin.IsPseudoRoot():
+            found = [cache.GetLocalToWorldTransform(prim) for prim in prims]
         else:
-            above = group.top.GetParent()
-            found = (cache.ComputeRelativeTransform(prim, above)[0] for prim in prims)
-        matrices = np.empty((len(prims), 4, 4))
-        for at, matrix in enumerate(found):
-            matrices[at] = matrix
-        return matrices
+            found = [cache.ComputeRelativeTransform(prim, group.origin)[0] for prim in prims]
+        return np.array(Vt.Matrix4dArray(found), dtype=np.float64).reshape(-1, 4, 4)
 
     def _place_roots(self, group: Group, prefixes: list[str], spaces: Matrices) -> None:
         local = self._within(group, [site.prim for site in group.roots])
-        world = (local[:, np.newaxis] @ spaces).reshape(-1, 4, 4)
+        by_site = local[:, np.newaxis] @ spaces
+        world = by_site.reshape(-1, 4, 4)
         affine = (abs(world[:, :, 3] - IDENTITY[3]) <= AFFINE_TOLERANCE).all(axis=1)
         sound = affine & np.isfinite(world).all(axis=(1, 2))
         world[:, :, 3] = IDENTITY[3]
         unturned = (world[:, :3] == IDENTITY[:3]).all(axis=(1, 2))
         placements = zip(world.reshape(-1, 16), sound.tolist(), unturned.tolist(), strict=True)
 
-        for site in group.roots:
-            default = site.prim.GetAttribute("lod:default:index").Get(self._time)
-            if not isinstance(default, int | None):
-                self._problems.warn(site.prim.GetPath(), "ignored: lod:default:index is not an int")
-                default = None
+        for at, site in enumerate(group.roots):
+            shared = self._unplaced(site)
             # The prefixes run out first, and leave the rest for the next site.
             for prefix, (matrix, is_sound, is_unturned) in zip(prefixes, placements, strict=False):
-                root: Root = {"path": prefix + site.path, "items": site.items}
-                if site.heuristics:
-                    root["heuristics"] = site.heuristics
-                if default:
-                    root["default_index"] = default
+                root = shared.copy()
+                root["path"] = prefix + site.path
                 if not is_unturned:
                     root["transform"] = matrix.tolist()
                 elif any(position := matrix[12:15].tolist()):
@@ -79,6 +70,23 @@ class Sample:
                 if not is_sound:
                     self._problems.error(root["path"], "its transform is not finite and affine")
                 self.roots[root["path"]] = root
+            for item, inner in site.inner():
+                self._place(inner, [f"{each}{site.path}/{item}" for each in prefixes], by_site[at])
+
+    def _unplaced(self, site: RootSite) -> Root:
+        root: Root = {"path": site.path, "items": site.items}
+        if site.costs and any(site.costs):
+            root["costs"] = site.costs
+        if site.heuristics:
+            root["heuristics"] = site.heuristics
+        default = site.selected
+        if site.levels is None:
+            default = site.prim.GetAttribute("lod:default:index").Get(self._time)
+        if not isinstance(default, int | None):
+            self._problems.warn(site.prim.GetPath(), "ignored: lod:default:index is not an int")
+        elif default:
+            root["default_index"] = default
+        return root
 
     def _place_override(self, prims: list[Usd.Prim], paths: list[str]) -> None:
         """The first of `prims` that has something to say overrides every one of `paths`."""

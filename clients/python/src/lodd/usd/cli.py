@@ -16,8 +16,9 @@ from tqdm import tqdm
 from ..blocking import Client, connect
 from ..errors import LodError
 from ..shapes import Document, ViewOptions
-from ._arguments import parser
-from ._bake import bake
+from ._arguments import parse
+from ._author import author
+from ._bake import BakedFrame, bake
 from ._check import check
 from ._output import save, write_yaml
 from ._play import Frame, frame_range, play
@@ -28,7 +29,7 @@ from ._stage import refuse_to_overwrite, without_prims
 
 def run(arguments: Sequence[str]) -> int:
     """Returns the exit status: 1 for a failure or a problem found, 2 for a bad command line."""
-    options = parser().parse_args(arguments)
+    options = parse(arguments)
     try:
         with warnings.catch_warnings(action="always", category=StageWarning):
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
@@ -80,12 +81,13 @@ def _view_options(options: Namespace) -> ViewOptions:
             "relative": options.relative_hysteresis,
         },
         "cull": not options.no_cull,
+        "budget": options.budget,
     }
 
 
 def _read(options: Namespace) -> tuple[Reader, Document, int]:
     with _bar("reading", "roots") as bar:
-        reader = Reader(options.stage, options.time, options.payloads, bar.update)
+        reader = Reader(options.stage, options.time, options.payloads, options.variants, bar.update)
         document = reader.whole_document()
     return reader, document, sum(1 for _ in document["roots"])
 
@@ -125,6 +127,7 @@ def _play(options: Namespace) -> None:
             options.stage,
             options.camera,
             options.frames,
+            variants=options.variants,
             payloads=options.payloads,
             scene=options.scene,
             name=options.name,
@@ -144,39 +147,69 @@ def _play(options: Namespace) -> None:
 
 def _print_frame(frame: Frame, as_json: bool) -> None:
     if as_json:
-        print(json.dumps({"time": frame.time, "changes": frame.changes}))
+        fields = ("time", "changes", "triangles", "finest", "over_budget")
+        print(json.dumps({name: getattr(frame, name) for name in fields}))
     else:
         for path in sorted(frame.changes, key=str):
             selection = frame.changes[path]
             shown = f"{selection:.4g}" if isinstance(selection, float) else selection
             print(f"{frame.time:g}\t{path}\t{'inactive' if shown is None else shown}")
     sys.stdout.flush()
+    if frame.finest and not as_json:
+        over = ", over the budget" if frame.over_budget else ""
+        shown = _triangles(frame.triangles, frame.finest)
+        _say(f"frame {frame.time:g}: {shown}{over}; changes: {len(frame.changes):,}")
+
+
+def _triangles(count: int, finest: int) -> str:
+    return f"{count:,} triangles, {count / finest:.1%} of {finest:,} at the finest"
 
 
 def _bake(options: Namespace) -> None:
     stage = without_prims(options.stage)
     frames = options.frames or frame_range(stage)
-    with _connect(options) as client, _bar("baking", "frames", len(frames)) as bar:
-        bake(
+    total = len(frames) if options.variants is None else None
+    with _connect(options) as client, _bar("baking", "frames", total) as bar:
+        report = bake(
             client,
             options.stage,
             options.camera,
             options.output,
             frames,
             sublayer=not options.opinions_only,
+            variants=options.variants,
             payloads=options.payloads,
             scene=options.scene,
             bias=options.bias,
             progress=bar.update,
             **_view_options(options),
         )
-    _say(f"wrote frames {frames[0]:g} to {frames[-1]:g} to {options.output}")
+    print(*BakedFrame._fields, sep="\t")
+    for time_code, *counts in report:
+        print(f"{time_code:g}", *counts, sep="\t")
+    sys.stdout.flush()
+    most = max(report, key=lambda frame: frame.baked)
+    shown = f", with at most {_triangles(most.baked, most.finest)}" if most.finest else ""
+    _say(f"wrote frames {frames[0]:g} to {frames[-1]:g} to {options.output}{shown}")
+
+
+def _author(options: Namespace) -> None:
+    if options.variants is None:
+        Reader(options.stage, options.time, "all", None).problems.report()  # names the likely sets
+        raise LodError("author needs --variant-set")
+    with _bar("reading", "roots") as bar:
+        author(options.stage, options.output, options.variants, options.time, progress=bar.update)
+    _say(f"wrote {options.output}")
 
 
 def _check(options: Namespace) -> int:
     with _bar("reading", "roots") as bar:
         problems = check(
-            options.stage, options.time, payloads=options.payloads, progress=bar.update
+            options.stage,
+            options.time,
+            variants=options.variants,
+            payloads=options.payloads,
+            progress=bar.update,
         )
     if options.json:
         print(json.dumps([problem._asdict() for problem in problems]))
@@ -187,4 +220,11 @@ def _check(options: Namespace) -> int:
     return 1 if problems else 0
 
 
-COMMANDS = {"convert": _convert, "publish": _publish, "play": _play, "bake": _bake, "check": _check}
+COMMANDS = {
+    "convert": _convert,
+    "publish": _publish,
+    "play": _play,
+    "bake": _bake,
+    "author": _author,
+    "check": _check,
+}
