@@ -264,6 +264,41 @@ def test_authoring_keeps_instances_shared_and_targets_whole(tmp_path):
         assert stage.GetRelationshipAtPath(relationship).GetTargets() == targets
 
 
+def test_an_item_inherits_nothing_from_the_authored_variant(tmp_path):
+    variants = {"full": mesh("m", 90), "proxy": 'token purpose = "proxy"\n' + mesh("m", 9)}
+    path = write(tmp_path, "a.usda", with_set("A", variants, "proxy"))
+    lodd.usd.author(path, output := tmp_path / "lod.usda", LOD)
+    stage = Usd.Stage.Open(str(output))
+    meshes = filter(None, map(UsdGeom.Mesh, stage.Traverse()))
+    assert [each.ComputePurpose() for each in meshes] == ["default", "proxy"]
+
+
+def test_an_authored_layer_can_be_converted_and_baked(client, tmp_path):
+    lodd.usd.author(town(tmp_path, 4), authored := tmp_path / "lod.usda", BOTH)
+    expected = {path: each["costs"] for path, each in roots(tmp_path / "town.usda", BOTH).items()}
+    for variants in (None, BOTH):
+        assert {path: each["costs"] for path, each in roots(authored, variants).items()} == expected
+    report = lodd.usd.bake(client, authored, "/Camera", baked := tmp_path / "baked.usda", [1, 8])
+    shown = [sum(count for count, *_ in legacy_meshes(baked, time)) for time in (1, 8)]
+    assert shown == [frame.triangles for frame in report]
+
+
+def test_an_instancer_in_a_variant_in_a_prototype_is_not_baked(client, tmp_path):
+    town(tmp_path, 0)
+    text = f"""{CAMERA}def PointInstancer "City" {{
+        rel prototypes = </City/Block>
+        int[] protoIndices = [0]
+        point3f[] positions = [(0, 0, 0)]
+        def "Block" (references = @./block.usda@</A>) {{}}
+    }}"""
+    path, output = write(tmp_path, "city.usda", text), tmp_path / "baked.usda"
+    with pytest.raises(StageError, match=r"/City/Block/Garden: .* use `author`"):
+        lodd.usd.bake(client, path, "/Camera", output, [4], variants=BOTH)
+    lodd.usd.author(path, authored := tmp_path / "lod.usda", BOTH)
+    [frame] = lodd.usd.bake(client, authored, "/Camera", output, [4])
+    assert sum(count for count, *_ in legacy_meshes(output)) == frame.triangles > 100
+
+
 def test_authoring_variants_that_shape_and_move_their_own_prim(tmp_path):
     variants = {"big": "double radius = 3\n" + at(7), "small": "double radius = 1\n" + at(2)}
     path = write(tmp_path, "a.usda", with_set("A", variants, "small").replace("Xform", "Sphere"))

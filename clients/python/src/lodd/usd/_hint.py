@@ -1,6 +1,7 @@
 """Telling the user which of a stage's variant sets may be its levels."""
 
 from collections import defaultdict
+from collections.abc import Container
 
 from pxr import Usd
 
@@ -12,13 +13,14 @@ MOST_SETS = 30
 MOST_NAMED = 5
 
 
-def likely_sets(layout: Layout, may_measure: bool) -> str | None:
+def likely_sets(layout: Layout, tried: Container[str], may_measure: bool) -> str | None:
     """No name is standard, so a set is likely if its variants differ in their triangles."""
     holders: defaultdict[str, list[Usd.Prim]] = defaultdict(list)
     for prim in layout.source.stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimIsActive)):
         for name in prim.GetVariantSets().GetNames():
             holders[name].append(prim)
-    names = sorted(holders, key=lambda name: -len(holders[name]))[:MOST_SETS]
+    names = [name for name in holders if name not in tried]
+    names = sorted(names, key=lambda name: -len(holders[name]))[:MOST_SETS]
 
     def spread(measures: list[Measure]) -> float:
         totals = [each.total for each in measures if each.total] or [1]

@@ -40,8 +40,8 @@ class Layout:
         self.variants = VariantReader(
             variants, source, time, heuristics, problems, lambda prim: this.look_into(prim)
         )
-        self._search = Search(source, variants.set_names, problems)
-        self._triangles = Triangles(source, self._search, time, lambda prim: this._finest(prim))
+        self.search = Search(source, variants.set_names, problems)
+        self._triangles = Triangles(source, self.search, time, lambda prim: this._finest(prim))
         self._heuristics = heuristics
         self._problems = problems
         self._progress = progress
@@ -49,12 +49,12 @@ class Layout:
         self._in_instances: dict[Usd.Prim, RootSite] = {}
         self._unfinished: set[Usd.Prim] = set()
         top = source.stage.GetPseudoRoot()
-        self.stage = self._group(top, top, self._search.below(top))
+        self.stage = self._group(top, top, self.search.below(top))
 
     def look_into(self, prim: Usd.Prim) -> tuple[Group, Count]:
         """What a root holds in the variant that is selected on its stage."""
-        found = [*self._search.below(prim)]
-        if self._search.inspect(prim).is_instancer:
+        found = [*self.search.below(prim)]
+        if self.search.inspect(prim).is_instancer:
             found.insert(0, (prim, Role(False, False, True, None)))
         return self._group(prim, prim, found), self._triangles.within(prim)
 
@@ -99,14 +99,14 @@ class Layout:
         return RootSite(path, prim, first.items, first.heuristics, first.costs)
 
     def _new_root(self, path: str, prim: Usd.Prim) -> RootSite:
-        items = self._search.child_names(prim)
+        items = self.search.child_names(prim)
         key = identity(prim), *items
         if (costs := self._costs.get(key)) is None and key not in self._costs:
-            counts = [self._triangles.of(child) for child in self._search.children(prim)]
+            counts = [self._triangles.of(child) for child in self.search.children(prim)]
             is_known = all(count.is_whole for count in counts)
             costs = self._usable(prim, [count.own for count in counts]) if is_known else None
             self._costs[key] = costs
-        heuristics = self._heuristics.of_root(prim, self._search.under_clips)
+        heuristics = self._heuristics.of_root(prim, self.search.under_clips)
         return RootSite(path, prim, items, heuristics, costs)
 
     def _usable(self, prim: Usd.Prim, costs: list[int]) -> list[int] | None:
@@ -115,13 +115,13 @@ class Layout:
         return costs if total <= MAX_COSTS else None
 
     def _finest(self, prim: Usd.Prim) -> int | None:
-        role = self._search.role(prim)
+        role = self.search.role(prim)
         if role.variant_set:
             levels = self.variants.of_asset(prim, role.variant_set)
             return None if levels is None else levels.finest
         if not role.is_root:
             return None
-        counts = map(self._triangles.of, self._search.children(prim)[:1])
+        counts = map(self._triangles.of, self.search.children(prim)[:1])
         return sum(count.own + count.nested for count in counts)
 
     def _prototype(self, instancer: Usd.Prim, target: Sdf.Path) -> Prototype | None:
@@ -135,13 +135,13 @@ class Layout:
             return None
         if prim not in self.prototypes:
             self._unfinished.add(prim)
-            found = self._search.at_and_below(prim)
+            found = self.search.at_and_below(prim)
             self.prototypes[prim] = self._group(prim, prim.GetParent(), found)
             self._unfinished.remove(prim)
 
         group, overriders = self.prototypes[prim], []
         while not instancer.GetPath().HasPrefix((prim := prim.GetParent()).GetPath()):
-            if self._search.role(prim).is_override:
+            if self.search.role(prim).is_override:
                 overriders.append(prim)
         return Prototype(group, overriders)
 
@@ -165,7 +165,7 @@ class Layout:
             if is_drawn(site) and any(each and each.group.has_roots() for each in site.prototypes)
         ]
         for site in group.instancers:
-            if self._search.role(site.prim).is_root:
+            if self.search.role(site.prim).is_root:
                 message = (
                     "a PointInstancer with LOD roots in its prototypes cannot be a root itself"
                 )

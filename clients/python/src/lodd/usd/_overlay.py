@@ -32,7 +32,7 @@ class Spec:
     """The opinions on one prim. Two specs with the same repr say the same."""
 
     info: dict[str, Any] = field(default_factory=dict)
-    variants: dict[str, str] = field(default_factory=dict)
+    variants: dict[str, str] = field(default_factory=dict)  # "" selects none
     attributes: dict[str, Attribute] = field(default_factory=dict)
     targets: dict[str, list[Sdf.Path]] = field(default_factory=dict)  # by relationship
     children: dict[str, "Spec"] = field(default_factory=dict)
@@ -129,7 +129,10 @@ class Overlay:
         for key, value in spec.info.items():
             prim.SetInfo(key, value)
         for name, variant in spec.variants.items():
-            prim.variantSelections[name] = variant
+            if variant:
+                prim.variantSelections[name] = variant
+            else:
+                prim.BlockVariantSelection(name)
         for name, attribute in spec.attributes.items():
             variability = Sdf.VariabilityUniform if attribute.is_uniform else Sdf.VariabilityVarying
             written = Sdf.AttributeSpec(prim, name, attribute.kind, variability)

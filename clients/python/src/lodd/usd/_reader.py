@@ -42,11 +42,11 @@ class Reader:
 
     def _lack(self, variants: Variants, payloads: Payloads) -> str | None:
         """What was asked for, and is not in the stage."""
-        found = self.layout.variants
-        if sets := [name for name in variants.set_names if name not in found.sets_found]:
+        sets_found, names_found = self.layout.search.sets_found, self.layout.variants.names_found
+        if sets := [name for name in variants.set_names if name not in sets_found]:
             lack = f"no active, defined prim has the variant set {sets[0]}"
-        elif names := [name for name in variants.names if name not in found.names_found]:
-            offered = ", ".join(sorted(found.names_found))
+        elif names := [name for name in variants.names if name not in names_found]:
+            offered = ", ".join(sorted(names_found))
             return f"no prim has the variant {names[0]}: there are {offered}"
         elif self.layout.stage.has_roots():
             return None
@@ -57,7 +57,7 @@ class Reader:
         if payloads == "none":
             lack += ", outside the payloads"
         with self.problems.ignoring():  # those of variants that nobody asked for
-            hint = likely_sets(self.layout, may_measure=payloads != "none")
+            hint = likely_sets(self.layout, variants.set_names, may_measure=payloads != "none")
         return f"{lack}; {hint}" if hint else lack
 
     def complain(self, message: str) -> None:

@@ -26,13 +26,21 @@ def _is_concrete(prim: Usd.Prim) -> bool:
     return bool(prim.IsDefined() and not prim.IsAbstract())
 
 
+def _is_authored_item(prim: Usd.Prim, variant_set: str) -> bool:
+    """An item that `author` made has its root's variant set, but stands for one variant."""
+    parent = prim.GetParent()
+    return "LODRootAPI" in api_schemas(parent) and level_set(parent, [variant_set]) is not None
+
+
 class Search:
     def __init__(self, source: OpenStage, variant_sets: Sequence[str], problems: Problems) -> None:
+        self.sets_found: set[str] = set()
         self._source = source
         self._variant_sets = variant_sets
         self._problems = problems
         self._role_of_type: dict[tuple[str, ...], Role] = {}
         self._in_prototype: dict[Usd.Prim, list[tuple[Sdf.Path, Role]]] = {}
+        self._has_usdlod = False
         self._with_clips: set[Sdf.Path] = set()
 
     def under_clips(self, prim: Usd.Prim) -> bool:
@@ -55,14 +63,17 @@ class Search:
         info = prim.GetPrimTypeInfo()
         key = (info.GetTypeName(), *info.GetAppliedAPISchemas())
         if (role := self._role_of_type.get(key)) is None:
-            role = self._role_of_type[key] = self._role_by_type(prim)
-        if (
-            self._variant_sets
-            and not role.is_root
-            and (name := level_set(prim, self._variant_sets))
-        ):
-            return Role(False, role.is_override, role.is_instancer, name)
-        return role
+            role = self._role_by_type(prim)
+            if not self._has_misspelt_schema(prim):  # each such prim is to be named
+                self._role_of_type[key] = role
+            self._has_usdlod |= role.is_root
+        name = level_set(prim, self._variant_sets) if self._variant_sets else None
+        if name is None:
+            return role
+        self.sets_found.add(name)
+        if role.is_root or (self._has_usdlod and _is_authored_item(prim, name)):
+            return role
+        return Role(False, role.is_override, role.is_instancer, name)
 
     def below(self, top: Usd.Prim) -> Iterator[tuple[Usd.Prim, Role]]:
         """The descendants that have a role, in order, but for those in a root's variants."""
@@ -123,14 +134,20 @@ class Search:
 
     def _role_by_type(self, prim: Usd.Prim) -> Role:
         schemas = api_schemas(prim)
-        for name in schemas:
-            if name in API_SCHEMAS:
-                require_usdlod(prim)
-            elif "lod" in name.casefold() and (right := meant(name, API_SCHEMAS)):
-                message = f"{name} is not a schema that UsdLod has: did you mean {right}?"
-                self._problems.warn(prim.GetPath(), message)
-        is_instancer = prim.IsA(UsdGeom.PointInstancer)
-        return Role("LODRootAPI" in schemas, "LODOverrideAPI" in schemas, is_instancer, None)
+        is_root, is_override = (name in schemas for name in API_SCHEMAS)
+        if is_root or is_override:
+            require_usdlod(prim)
+        return Role(is_root, is_override, prim.IsA(UsdGeom.PointInstancer), None)
+
+    def _has_misspelt_schema(self, prim: Usd.Prim) -> bool:
+        slips = [
+            f"{name} is not a schema that UsdLod has: did you mean {right}?"
+            for name in api_schemas(prim)
+            if "lod" in name.casefold() and (right := meant(name, API_SCHEMAS))
+        ]
+        for message in slips:
+            self._problems.warn(prim.GetPath(), message)
+        return bool(slips)
 
     def _check_clips(self, prim: Usd.Prim) -> None:
         """A missing clip is no composition error, but its animation would be lost."""

@@ -70,7 +70,6 @@ class VariantReader:
         self._look_into = look_into
         self._assets: dict[Hashable, Levels | None] = {}
         self._known: dict[Hashable, tuple[Hashable, str]] = {}  # asset and selection, by identity
-        self.sets_found: set[str] = set()
         self.names_found: set[str] = set()
 
     def read(self, prims: Sequence[tuple[Usd.Prim, str]]) -> list[tuple[Levels | None, int]]:
@@ -126,7 +125,6 @@ class VariantReader:
 
     def _candidates(self, prim: Usd.Prim, name: str) -> list[str]:
         offered: list[str] = prim.GetVariantSet(name).GetVariantNames()
-        self.sets_found.add(name)
         self.names_found.update(offered)
         return [each for each in self._options.names or offered if each in offered]
 
