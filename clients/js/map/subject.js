@@ -124,18 +124,18 @@ export class Subject extends Emitter {
    * The next root in the order of paths, or the one before. It goes round at the ends.
    * @param {Root | undefined} from
    * @param {1 | -1} way
+   * @returns {Root | undefined}
    */
   rootAfter(from, way) {
     const { compare } = new Intl.Collator("en", { numeric: true });
-    /** @type {(a: Root, b: Root | undefined) => boolean} */
-    const precedes = (a, b) =>
-      !b || way * (compare(a.path, b.path) || (a.path < b.path ? -1 : 1)) < 0;
-    let first, next;
+    /** @type {(a: Root, b: Root) => boolean} */
+    const precedes = ({ path: a }, { path: b }) =>
+      a !== b && way * (compare(a, b) || (a < b ? -1 : 1)) < 0;
+    let next;
     for (const root of this.copy.roots.values()) {
-      if (precedes(root, first)) first = root;
-      if (from && root !== from && precedes(from, root) && precedes(root, next)) next = root;
+      if ((!next || precedes(root, next)) && (!from || precedes(from, root))) next = root;
     }
-    return next ?? first;
+    return next ?? (from && this.rootAfter(undefined, way));
   }
 
   /**

@@ -100,7 +100,9 @@ export class Site {
     site.#t = t;
     site.#token = token;
     site.#folder = scratch(t);
-    fs.writeFileSync(path.join(site.#folder, "lodd.yaml"), JSON.stringify(config));
+    // No test is to race the daemon's clock.
+    const limits = { resume_ms: 600_000, hello_ms: 600_000, ...config.limits };
+    fs.writeFileSync(path.join(site.#folder, "lodd.yaml"), JSON.stringify({ ...config, limits }));
     defer(t, () => site.stop());
     await site.#relay();
     await site.launch();

@@ -64,15 +64,26 @@ function narrow(value) {
  */
 function mapScalars(value, convert) {
   if (typeof value !== "object" || value === null) return convert(value);
+  if (Array.isArray(value)) return mapList(value, convert);
   if (ArrayBuffer.isView(value)) return value;
-  const given = /** @type {Record<string | number, unknown>} */ (value);
-  let mapped = given;
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
-    const child = mapScalars(given[key], convert);
-    if (Object.is(child, given[key])) continue;
-    if (mapped === given)
-      mapped = /** @type {never} */ (Array.isArray(value) ? value.slice() : { ...value });
-    mapped[key] = child;
+  const map = /** @type {Record<string, unknown>} */ (value);
+  let copy;
+  for (const key in map) {
+    const mapped = mapScalars(map[key], convert);
+    if (mapped !== map[key]) (copy ??= { ...map })[key] = mapped;
   }
-  return mapped;
+  return copy ?? map;
+}
+
+/**
+ * @param {unknown[]} list
+ * @param {(scalar: unknown) => unknown} convert
+ */
+function mapList(list, convert) {
+  let copy;
+  for (let at = 0; at < list.length; at++) {
+    const mapped = mapScalars(list[at], convert);
+    if (mapped !== list[at]) (copy ??= list.slice())[at] = mapped;
+  }
+  return copy ?? list;
 }
