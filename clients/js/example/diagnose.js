@@ -5,7 +5,9 @@ const COMMAND = "lodd --config example/lodd.yaml";
  * @param {string} url
  * @param {Error & { code?: unknown }} error
  */
-export async function diagnose(url, { code, message }) {
+export async function diagnose(url, { name, code, message }) {
+  if (name === "SyntaxError")
+    return `${url} is not a WebSocket's address, such as ws://HOST:PORT/ws.`;
   if (code === "unauthorized") {
     return `The daemon at ${url} needs a token, and this page has none. Use one that needs none, such as: ${COMMAND}`;
   }

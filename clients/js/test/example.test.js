@@ -111,7 +111,7 @@ inChromium("the example tells one cause of failure from another", async (t) => {
       new RegExp(`refuses this page. Is http://127.0.0.1:${port} in its allowed_origins`),
     ],
     [locked.url, /needs a token/],
-    ["ftp://127.0.0.1", /^Cannot use the daemon at ftp:.*scheme/],
+    ["ftp://127.0.0.1", /^ftp:.* is not a WebSocket's address/],
   ]) {
     await expectText(await openExample(t, url, { viewport }), "#status", cause);
   }

@@ -264,7 +264,14 @@ inChromium(
     const spot = await locator(page, 140);
     await expectColours(page, [spot(0), spot(60), spot(140)], [ORANGE, YELLOW, ORANGE]);
     await expectText(page, "#explanation", /item 1 \(rough\)[^]*Distance\s+30\n[^]*Id\s+5/);
-    await expectText(page, "#override", /item 0 \(fine\)\s*Show item 1 \(rough\)\s*Show all/);
+    await expectOptions(page, "#override", [
+      "None",
+      "Show item 0 (fine)",
+      "Show item 1 (rough)",
+      "Show all items",
+      "Show no item",
+      "Ignore other overrides",
+    ]);
 
     // This changes no selection and no root.
     await site.publisher.register("world", {

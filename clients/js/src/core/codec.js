@@ -67,6 +67,7 @@ function mapScalars(value, convert) {
   if (Array.isArray(value)) return mapList(value, convert);
   if (ArrayBuffer.isView(value)) return value;
   const map = /** @type {Record<string, unknown>} */ (value);
+  /** @type {typeof map | undefined} */
   let copy;
   for (const key in map) {
     const mapped = mapScalars(map[key], convert);
@@ -80,6 +81,7 @@ function mapScalars(value, convert) {
  * @param {(scalar: unknown) => unknown} convert
  */
 function mapList(list, convert) {
+  /** @type {typeof list | undefined} */
   let copy;
   for (let at = 0; at < list.length; at++) {
     const mapped = mapScalars(list[at], convert);
