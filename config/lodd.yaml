@@ -52,14 +52,15 @@
 #  thresholds: 1024                   # Thresholds of a heuristic
 #  heuristics_per_root: 64            # Heuristics that a root lists
 #  data_size: 4 KiB                   # Size of a root's data
+#  step_work: 300000000               # Work in one step of a view
 #  connections: 32768                 # Connections at once
 #  scenes: 4096                       # Scenes, staged ones included
 #  views: 131072                      # Views and watches, and views that wait to be resumed
 #  views_per_connection: 16384        # Views and watches of one connection
 #  views_per_token: 65536             # Views and watches of one token
-#  memory: 12 GiB                     # Memory in scenes, views and connections' buffers
-#  view_memory_per_connection: 3 GiB  # Memory in one connection's views and unsent changes
-#  view_memory_per_token: 6 GiB       # Memory in one token's views and unsent changes
+#  memory: 12 GiB                     # Memory in scenes, views, messages and work under way
+#  view_memory_per_connection: 3 GiB  # Memory in one connection's views
+#  view_memory_per_token: 6 GiB       # Memory in one token's views
 #  message_size: 16 MiB               # Size of a message
 #  unsent_size: 4 MiB                 # Bytes that may wait for a client before it is no longer read
 #  hello_size: 4 KiB                  # With tokens: bytes that may come before hello

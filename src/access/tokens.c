@@ -202,6 +202,16 @@ const lod_token *lod_tokens_find_again(const lod_tokens *tokens, const lod_token
     return find_digest(tokens->at, tokens->count, &old->digest);
 }
 
+size_t lod_tokens_count(const lod_tokens *tokens)
+{
+    return tokens->count;
+}
+
+const lod_token *lod_tokens_at(const lod_tokens *tokens, size_t index)
+{
+    return &tokens->at[index];
+}
+
 const char *lod_token_name(const lod_token *token)
 {
     return token->name;

@@ -46,6 +46,9 @@ lod_status lod_tokens_find(const lod_tokens *tokens, lod_text secret, const lod_
 /* After a reload: the token with the secret that `old` has, or NULL if that is revoked. */
 const lod_token *lod_tokens_find_again(const lod_tokens *tokens, const lod_token *old);
 
+size_t lod_tokens_count(const lod_tokens *tokens);
+const lod_token *lod_tokens_at(const lod_tokens *tokens, size_t index);
+
 const char *lod_token_name(const lod_token *token);
 size_t lod_token_index(const lod_token *token); /* its place among the configs */
 

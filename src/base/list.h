@@ -100,6 +100,18 @@ static inline void lod_list_join(lod_list *list, lod_link *link)
     }
 }
 
+/* Moves all of `from`, in order, to the end of `list`. */
+static inline void lod_list_append_all(lod_list *list, lod_list *from)
+{
+    if (!lod_list_is_empty(from)) {
+        from->ends.next->previous = list->ends.previous;
+        list->ends.previous->next = from->ends.next;
+        from->ends.previous->next = &list->ends;
+        list->ends.previous = from->ends.previous;
+        lod_list_init(from);
+    }
+}
+
 /* Takes out the first link, or gives NULL. */
 static inline lod_link *lod_list_pop(lod_list *list)
 {

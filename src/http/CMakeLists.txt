@@ -1,5 +1,4 @@
 pkg_check_modules(WEBSOCKETS REQUIRED IMPORTED_TARGET libwebsockets)
-pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 find_package(OpenSSL REQUIRED)
 include(codec.cmake)
 
@@ -48,5 +47,5 @@ add_library(lod_http STATIC
   socket.c
   websocket.c)
 target_link_libraries(lod_http
-  PUBLIC lod_server
+  PUBLIC lod_rpc
   PRIVATE lod_access lod_http_context lod_log OpenSSL::SSL)

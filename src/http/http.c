@@ -90,6 +90,7 @@ lod_status lod_http_create(uv_loop_t *loop, lod_server *server, lod_http **http,
         return lod_fail_memory(error);
     }
     (*http)->server = server;
+    (*http)->service = lod_server_service(server);
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_CREATE_VHOST_SSL_CTX | LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
                    LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS,

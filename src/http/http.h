@@ -4,8 +4,8 @@
 #define LOD_HTTP_HTTP_H
 
 #include "http/guard.h"
-#include "server/endpoint.h"
-#include "server/server.h"
+#include "net/address.h"
+#include "rpc/server.h"
 
 typedef struct lod_http lod_http;
 
@@ -20,7 +20,7 @@ void lod_http_configure(lod_http *http, const lod_server_settings *settings,
 
 /* Serves a socket that `listener` accepted, and takes it over, also on failure. TCP speaks TLS if
  * the settings have it; a Unix socket never does. */
-void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener);
+void lod_http_adopt(lod_http *http, int socket, const net_endpoint *listener);
 
 /* Once the server has stopped: gives WebSockets a second to end, then leaves the loop. */
 void lod_http_close(lod_http *http); /* NULL is allowed */

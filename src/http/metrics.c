@@ -1,7 +1,7 @@
 #include "http/metrics.h"
 
 #include "http/state.h"
-#include "server/counters.h"
+#include "rpc/counters.h"
 
 #include <inttypes.h>
 

@@ -43,7 +43,7 @@ static void make_way(lod_http *http)
     }
 }
 
-void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
+void lod_http_adopt(lod_http *http, int socket, const net_endpoint *listener)
 {
     make_way(http);
     lod_socket *adopted = lod_context_make_room() ? malloc(sizeof *adopted) : NULL;
@@ -61,7 +61,7 @@ void lod_http_adopt(lod_http *http, int socket, const lod_endpoint *listener)
         free(adopted);
         return;
     }
-    *adopted = (lod_socket){http, lws, .is_on_loopback = is_tcp && lod_endpoint_is_local(listener)};
+    *adopted = (lod_socket){http, lws, .is_on_loopback = is_tcp && net_endpoint_is_local(listener)};
     lws_set_opaque_user_data(lws, adopted);
     lod_socket_carry(adopted, NULL);
 }

@@ -7,7 +7,7 @@
 #define LOD_HTTP_SOCKET_H
 
 #include "http/state.h"
-#include "server/transport.h"
+#include "net/transport.h"
 
 typedef struct lod_socket {
     lod_http *http;

@@ -8,6 +8,7 @@
 struct lod_http {
     lod_context context;
     lod_server *server;
+    lod_service service;
     lod_server_settings settings;
     lod_guard guard;
 

@@ -5,7 +5,7 @@ static void lose_connection(lod_socket *socket)
     lod_connection *connection = socket->connection;
     if (connection != NULL) {
         lod_socket_carry(socket, NULL);
-        lod_connection_lost(connection);
+        socket->http->service.receiver->lost(connection);
     }
 }
 
@@ -52,7 +52,8 @@ bool lod_websocket_open(lod_socket *socket)
     static const lod_transport transport = {write_frames, set_reading, close_transport};
     socket->is_websocket = true;
     socket->http->websocket_count++;
-    lod_socket_carry(socket, lod_connection_open(socket->http->server, &transport, socket));
+    lod_socket_carry(socket, socket->http->service.receiver->open(socket->http->service.server,
+                                                                  &transport, socket));
     return socket->connection != NULL;
 }
 
@@ -66,7 +67,7 @@ bool lod_websocket_receive(lod_socket *socket, const char *bytes, size_t size)
         return false;
     }
     if (socket->connection != NULL && size > 0) {
-        lod_connection_receive(socket->connection, bytes, size);
+        socket->http->service.receiver->receive(socket->connection, bytes, size);
     }
     return true;
 }
@@ -74,7 +75,7 @@ bool lod_websocket_receive(lod_socket *socket, const char *bytes, size_t size)
 void lod_websocket_writable(lod_socket *socket)
 {
     if (socket->connection != NULL) {
-        lod_connection_writable(socket->connection);
+        socket->http->service.receiver->writable(socket->connection);
     }
 }
 

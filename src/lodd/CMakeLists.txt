@@ -1,5 +1,7 @@
+find_package(OpenSSL REQUIRED)
+
 add_library(lodd_config STATIC config.c quantity.c)
-target_link_libraries(lodd_config PUBLIC lod_access lod_document lod_log lod_server)
+target_link_libraries(lodd_config PUBLIC lod_access lod_document lod_log lod_rpc)
 
 add_executable(lodd
   daemon.c
@@ -13,7 +15,7 @@ add_executable(lodd
   service.c
   setup.c
   systemd.c)
-target_link_libraries(lodd PRIVATE lodd_config lod_http lod_plugin)
+target_link_libraries(lodd PRIVATE lodd_config lod_http lod_plugin OpenSSL::Crypto)
 
 target_compile_definitions(lodd PRIVATE LOD_SYSTEMD=$<BOOL:${LOD_SYSTEMD}>)
 if(LOD_SYSTEMD)

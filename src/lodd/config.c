@@ -265,7 +265,7 @@ lod_status lodd_config_read(wire_arena *arena, const wire_value *value, const ch
     };
     *config = (lodd_config){
         .is_empty = value->type == MSGPACK_OBJECT_NIL,
-        .limits = lod_server_settings_default().limits,
+        .limits = lod_server_limits_default(),
         .log_level = LOD_LOG_INFO,
     };
     if (config->is_empty) {

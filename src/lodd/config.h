@@ -4,7 +4,7 @@
 
 #include "access/tokens.h"
 #include "log/log.h"
-#include "server/settings.h"
+#include "rpc/server.h"
 #include "wire/value.h"
 
 typedef struct lodd_strings {

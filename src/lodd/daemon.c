@@ -3,6 +3,7 @@
 #include "lodd/heartbeat.h"
 #include "lodd/reloader.h"
 #include "lodd/service.h"
+#include "quota/reclaimer.h"
 
 #include <assert.h>
 #include <signal.h>
@@ -14,7 +15,7 @@ typedef struct lodd_daemon {
     lodd_heartbeat heartbeat;
     lodd_reloader reloader;
     lodd_service service;
-    bool stopping;
+    bool is_reloading;
     bool reload_again; /* SIGHUP came during a reload, which may have read the older files */
 } lodd_daemon;
 
@@ -22,18 +23,18 @@ static void begin_reload(lodd_daemon *daemon)
 {
     lod_log_info("reloading");
     lodd_heartbeat_reloading();
+    daemon->is_reloading = true;
     daemon->reload_again = false;
     lodd_reloader_start(&daemon->reloader);
 }
 
-static void finish_reload(void *context, lodd_setup *setup)
+static void finish_reload(void *context, bool ok)
 {
     lodd_daemon *daemon = context;
-    if (daemon->stopping) {
-        lodd_setup_destroy(setup);
+    daemon->is_reloading = false;
+    if (daemon->service.is_stopping) {
         return;
     }
-    bool ok = setup != NULL && lodd_service_reload(&daemon->service, setup);
     if (ok) {
         lod_log_info("reloaded");
     } else {
@@ -46,23 +47,28 @@ static void finish_reload(void *context, lodd_setup *setup)
     }
 }
 
-static void stop(lodd_daemon *daemon)
+static void on_loaded(void *context, lodd_setup *setup)
 {
-    daemon->stopping = true;
-    lodd_service_stop(&daemon->service);
+    lodd_daemon *daemon = context;
+    if (setup != NULL && !daemon->service.is_stopping) {
+        lodd_service_reload(&daemon->service, setup);
+    } else {
+        lodd_setup_destroy(setup);
+        finish_reload(daemon, false);
+    }
 }
 
 static void on_signal(uv_signal_t *watcher, int number)
 {
     lodd_daemon *daemon = watcher->data;
-    if (daemon->stopping) {
+    if (daemon->service.is_stopping) {
         return;
     }
     if (number != SIGHUP) {
         lod_log_info("stopping");
         lodd_heartbeat_stopping(&daemon->heartbeat);
-        stop(daemon);
-    } else if (daemon->reloader.is_loading) {
+        lodd_service_stop(&daemon->service);
+    } else if (daemon->is_reloading) {
         daemon->reload_again = true;
     } else {
         begin_reload(daemon);
@@ -96,6 +102,11 @@ static void unwatch(uv_signal_t *watcher, int number)
 /* While files load, SIGHUP waits its turn, and the other two end the process at once. */
 static bool start(lodd_daemon *daemon)
 {
+    lod_error error;
+    if (lod_reclaimer_start(&error) != LOD_OK) {
+        lod_log_error("%s", lod_error_message(&error).text);
+        return false;
+    }
     return watch(daemon, &daemon->hangup, SIGHUP) &&
            lodd_service_start(&daemon->service, &daemon->loop, daemon->options) &&
            watch(daemon, &daemon->terminate, SIGTERM) && watch(daemon, &daemon->interrupt, SIGINT);
@@ -110,6 +121,7 @@ static void close_loop(lodd_daemon *daemon)
     uv_close((uv_handle_t *)&daemon->heartbeat.timer, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     lodd_service_free(&daemon->service);
+    lod_reclaimer_stop();
     int result = uv_loop_close(&daemon->loop);
     assert(result == 0 && "a handle was left open");
     (void)result;
@@ -117,7 +129,9 @@ static void close_loop(lodd_daemon *daemon)
 
 bool lodd_daemon_run(const lodd_options *options)
 {
-    lodd_daemon daemon = {.options = options, .reloader = {options, finish_reload, &daemon}};
+    lodd_daemon daemon = {.options = options,
+                          .reloader = {options, on_loaded, &daemon},
+                          .service = {finish_reload, &daemon}};
     int result = uv_loop_init(&daemon.loop);
     if (result != 0) {
         lod_log_error("cannot make an event loop: %s", uv_strerror(result));
@@ -131,7 +145,7 @@ bool lodd_daemon_run(const lodd_options *options)
         lod_log_info("ready");
         lodd_heartbeat_ready(&daemon.heartbeat, daemon.service.server, NULL);
     } else {
-        stop(&daemon);
+        lodd_service_stop(&daemon.service);
     }
     uv_run(&daemon.loop, UV_RUN_DEFAULT);
     close_loop(&daemon);

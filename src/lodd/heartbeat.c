@@ -1,7 +1,7 @@
 #include "lodd/heartbeat.h"
 
 #include "lodd/systemd.h"
-#include "server/counters.h"
+#include "rpc/counters.h"
 
 #include <inttypes.h>
 #include <stdio.h>

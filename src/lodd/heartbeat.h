@@ -2,7 +2,7 @@
 #ifndef LOD_LODD_HEARTBEAT_H
 #define LOD_LODD_HEARTBEAT_H
 
-#include "server/server.h"
+#include "rpc/server.h"
 
 typedef struct lodd_heartbeat {
     uv_timer_t timer;

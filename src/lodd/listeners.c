@@ -11,7 +11,7 @@ static lod_status add_passed(void *context, int socket, const char *name, lod_er
 {
     lodd_listeners *listeners = context;
     lodd_listener listener = {.is_http = strcmp(name, "http") == 0, .passed = socket};
-    if (lod_endpoint_of_socket(socket, &listener.endpoint, error) != LOD_OK) {
+    if (lod_listening_endpoint(socket, &listener.endpoint, error) != LOD_OK) {
         return lod_error_within(error, "passed socket %d", socket);
     }
     return lod_array_push(listeners, listener) ? LOD_OK : lod_fail_memory(error);
@@ -21,7 +21,7 @@ static lod_status add_address(lodd_listeners *listeners, const char *address, bo
                               lod_error *error)
 {
     lodd_listener listener = {.is_http = is_http, .passed = -1};
-    if (lod_endpoint_parse(address, &listener.endpoint, error) != LOD_OK) {
+    if (net_listen_endpoint(address, &listener.endpoint, error) != LOD_OK) {
         return error->status;
     }
     return lod_array_push(listeners, listener) ? LOD_OK : lod_fail_memory(error);
@@ -91,10 +91,10 @@ bool lodd_listeners_are_safe(const lodd_listeners *listeners, const lodd_setup *
     const char *missing = missing_protection(setup);
     for (size_t i = 0; missing != NULL && i < listeners->count; i++) {
         const lodd_listener *listener = &listeners->at[i];
-        if (!lod_endpoint_is_local(&listener->endpoint)) {
+        if (!net_endpoint_is_local(&listener->endpoint)) {
             lod_log_error("%s%s reaches beyond loopback, so the configuration needs %s",
                           listener->passed >= 0 ? "the passed socket " : "",
-                          lod_endpoint_format(&listener->endpoint).text, missing);
+                          net_endpoint_format(&listener->endpoint).text, missing);
             return false;
         }
     }
@@ -146,7 +146,7 @@ bool lodd_listeners_open(lodd_listeners *listeners, uv_loop_t *loop, lod_server 
             return complain(&error);
         }
         lod_log_info("%s on %s", listener->is_http ? "http" : "listening",
-                     lod_endpoint_format(lod_acceptor_endpoint(listener->acceptor)).text);
+                     net_endpoint_format(lod_acceptor_endpoint(listener->acceptor)).text);
     }
     return true;
 }

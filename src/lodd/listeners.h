@@ -7,10 +7,10 @@
 #include "base/array.h"
 #include "http/http.h"
 #include "lodd/setup.h"
-#include "server/acceptor.h"
+#include "net/acceptor.h"
 
 typedef struct lodd_listener {
-    lod_endpoint endpoint;
+    net_endpoint endpoint;
     bool is_http;
     int passed; /* the socket, or -1 if it is ours to bind */
     lod_acceptor *acceptor;

@@ -1,5 +1,8 @@
 #include "lodd/process.h"
 
+#include "base/memory.h"
+#include "quota/allocator.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -9,12 +12,32 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <openssl/crypto.h>
 #include <uv.h>
 
 enum {
     SPARE_FILES = 1024,   /* for listeners, the store, and connections being turned away */
     MOST_FILES = 1 << 20, /* libwebsockets sizes its tables by the limit */
 };
+
+/* A TLS connection holds more memory in OpenSSL than it does in the daemon. */
+static void *openssl_allocate(size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return lod_malloc(size);
+}
+
+static void *openssl_reallocate(void *block, size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return lod_realloc(block, size, 1);
+}
+
+static void openssl_free(void *block, const char *file, int line)
+{
+    (void)file, (void)line;
+    lod_free(block);
+}
 
 bool lodd_process_prepare(void)
 {
@@ -23,7 +46,10 @@ bool lodd_process_prepare(void)
             return false;
         }
     }
-    return signal(SIGPIPE, SIG_IGN) != SIG_ERR && signal(SIGXFSZ, SIG_IGN) != SIG_ERR;
+    /* This fails if some library has used OpenSSL already; its memory then goes uncounted. */
+    (void)CRYPTO_set_mem_functions(openssl_allocate, openssl_reallocate, openssl_free);
+    return lod_allocator_install() && signal(SIGPIPE, SIG_IGN) != SIG_ERR &&
+           signal(SIGXFSZ, SIG_IGN) != SIG_ERR;
 }
 
 static rlim_t least_of(rlim_t a, rlim_t b)

@@ -4,8 +4,8 @@
 
 #include "lodd/config.h"
 
-/* Ignores the signals of failed writes, and fills any closed standard descriptor, so that no socket
- * or database takes its number and receives the log. */
+/* Installs the allocator, ignores the signals of failed writes, and fills any closed standard
+ * descriptor, so that no socket or database takes its number and receives the log. */
 bool lodd_process_prepare(void);
 
 /* Raises the limit on open files as far towards `connections` as the system allows. */

@@ -2,7 +2,7 @@
 #ifndef LOD_LODD_QUANTITY_H
 #define LOD_LODD_QUANTITY_H
 
-#include "server/settings.h"
+#include "quota/limits.h"
 #include "wire/value.h"
 
 /* A whole number of `unit`s, or a decimal number and a suffix that suits `unit`, rounded down. */

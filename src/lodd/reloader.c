@@ -12,7 +12,6 @@ static void on_done(uv_async_t *done)
     lodd_reloader *reloader = done->data;
     uv_thread_join(&reloader->thread);
     uv_unref((uv_handle_t *)done);
-    reloader->is_loading = false;
     reloader->loaded(reloader->context, reloader->setup);
 }
 
@@ -32,6 +31,5 @@ void lodd_reloader_start(lodd_reloader *reloader)
         reloader->loaded(reloader->context, NULL);
         return;
     }
-    reloader->is_loading = true;
     uv_ref((uv_handle_t *)&reloader->done);
 }

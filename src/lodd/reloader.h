@@ -16,7 +16,6 @@ typedef struct lodd_reloader {
     uv_async_t done;
     uv_thread_t thread;
     lodd_setup *setup;
-    bool is_loading;
 } lodd_reloader;
 
 /* Set the first three members before. It keeps the loop running only while it loads; close `done`

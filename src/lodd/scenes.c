@@ -33,23 +33,50 @@ bool lodd_scenes_read(lodd_scenes *scenes, lodd_scene_files files)
     return ok;
 }
 
-bool lodd_scenes_serve(const lodd_scenes *scenes, lod_server *server, const lod_limits *limits)
+static void log_outcome(const lodd_scenes *scenes)
 {
-    size_t culprit = scenes->count;
-    lod_error error;
-    if (lod_server_load_files(server, scenes->list, scenes->count, limits, &culprit, &error) !=
-        LOD_OK) {
-        lod_log_error("%s", culprit < scenes->count
-                                ? document_message(&scenes->documents[culprit].file, &error).text
-                                : lod_error_message(&error).text);
-        return false;
+    const lod_file_load *load = &scenes->load;
+    if (load->error.status != LOD_OK) {
+        lod_log_error(
+            "%s", load->culprit < scenes->count
+                      ? document_message(&scenes->documents[load->culprit].file, &load->error).text
+                      : lod_error_message(&load->error).text);
+        return;
     }
     for (size_t i = 0; i < scenes->count; i++) {
         size_t roots = scenes->documents[i].edit.root_count;
         lod_log_info("scene \"%s\" has %zu root%s", lod_quote(scenes->list[i].name).text, roots,
                      roots == 1 ? "" : "s");
     }
-    return true;
+}
+
+/* Finding an error's line, and freeing a large document, are both too long for the loop. */
+static void end_serving(lod_task *task)
+{
+    lodd_scenes *scenes = LOD_OWNER(task, lodd_scenes, ending);
+    log_outcome(scenes);
+    lodd_scenes_close(scenes);
+}
+
+static void call_served(lod_task *task)
+{
+    const lodd_scenes *scenes = LOD_OWNER(task, lodd_scenes, ending);
+    scenes->served(scenes->load.context, scenes->load.error.status == LOD_OK);
+}
+
+static void on_loaded(lod_file_load *load)
+{
+    lodd_scenes *scenes = LOD_OWNER(load, lodd_scenes, load);
+    scenes->ending = (lod_task){end_serving, call_served, .expected = UINT64_MAX};
+    lod_sched_submit(load->catalog->sched, &scenes->ending);
+}
+
+void lodd_scenes_serve(lodd_scenes *scenes, lod_catalog *catalog, const lod_limits *limits,
+                       lodd_served_fn *served, void *context)
+{
+    scenes->served = served;
+    scenes->load = (lod_file_load){scenes->list, scenes->count, *limits, on_loaded, context};
+    lod_catalog_load_files(catalog, &scenes->load);
 }
 
 void lodd_scenes_close(lodd_scenes *scenes)
@@ -59,5 +86,7 @@ void lodd_scenes_close(lodd_scenes *scenes)
     }
     free(scenes->documents);
     free(scenes->list);
-    *scenes = (lodd_scenes){0};
+    scenes->documents = NULL;
+    scenes->list = NULL;
+    scenes->count = 0;
 }

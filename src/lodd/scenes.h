@@ -1,23 +1,32 @@
-/* Scene files: read on any thread, then given to the server on the loop's. */
+/* Scene files: read on any thread, then given to the catalog on the loop's. */
 #ifndef LOD_LODD_SCENES_H
 #define LOD_LODD_SCENES_H
 
+#include "catalog/files.h"
 #include "lodd/config.h"
-#include "server/server.h"
+
+typedef void lodd_served_fn(void *context, bool ok);
 
 /* All zero is none. */
 typedef struct lodd_scenes {
     struct lodd_scene_document *documents;
     lod_file_scene *list;
     size_t count;
+
+    /* While they are being served. */
+    lod_file_load load;
+    lod_task ending;
+    lodd_served_fn *served;
 } lodd_scenes;
 
 /* Borrows `files`. Logs the first fault of each bad file, and gives false if there was any. Close
  * `scenes` either way. */
 bool lodd_scenes_read(lodd_scenes *scenes, lodd_scene_files files);
 
-/* Makes these the server's file scenes; or logs why not, changes nothing and gives false. */
-bool lodd_scenes_serve(const lodd_scenes *scenes, lod_server *server, const lod_limits *limits);
+/* Makes these the catalog's file scenes, or logs why not and changes nothing. Then closes `scenes`,
+ * and calls `served` from the loop. */
+void lodd_scenes_serve(lodd_scenes *scenes, lod_catalog *catalog, const lod_limits *limits,
+                       lodd_served_fn *served, void *context);
 
 void lodd_scenes_close(lodd_scenes *scenes);
 

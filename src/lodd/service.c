@@ -41,7 +41,7 @@ static void warn_of_fixed_keys(const lodd_service *service)
 
 static lod_server_settings settings_of(const lodd_service *service)
 {
-    lod_server_settings settings = lod_server_settings_default();
+    lod_server_settings settings = {0};
     settings.limits = service->setup->config.limits;
     settings.tokens = service->setup->tokens;
     settings.trusts_unix = service->setup->config.tokens == NULL;
@@ -95,11 +95,17 @@ static lod_status create_server(lodd_service *service, uv_loop_t *loop, bool che
     return LOD_OK;
 }
 
-/* The server keeps its own copy, so the documents' memory goes back at once. */
-static bool serve_files(lodd_setup *setup, lod_server *server)
+static void note_served(void *outcome, bool ok)
 {
-    bool ok = lodd_scenes_serve(&setup->scenes, server, &setup->config.limits.scene);
-    lodd_scenes_close(&setup->scenes);
+    *(bool *)outcome = ok;
+}
+
+/* Nobody is being served yet, so this thread does it all. */
+static bool serve_first_files(lodd_setup *setup, lod_catalog *catalog)
+{
+    bool ok = false;
+    lodd_scenes_serve(&setup->scenes, catalog, &setup->config.limits.scene, note_served, &ok);
+    lod_sched_drain(catalog->sched);
     return ok;
 }
 
@@ -121,7 +127,12 @@ bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_optio
         lod_log_error("%s", lod_error_message(&error).text);
         return false;
     }
-    if (!serve_files(setup, service->server)) {
+    lod_catalog *catalog = lod_server_catalog(service->server);
+    if (!serve_first_files(setup, catalog)) {
+        return false;
+    }
+    if (!checking && lod_sched_start(catalog->sched, &error) != LOD_OK) {
+        lod_log_error("%s", lod_error_message(&error).text);
         return false;
     }
     return checking ||
@@ -142,13 +153,8 @@ static bool looks_whole(const lodd_service *service, const lodd_setup *setup)
     return true;
 }
 
-bool lodd_service_reload(lodd_service *service, lodd_setup *setup)
+static void take_settings(lodd_service *service, lodd_setup *setup)
 {
-    if (!lodd_listeners_are_safe(&service->listeners, setup) || !looks_whole(service, setup) ||
-        !serve_files(setup, service->server)) {
-        lodd_setup_destroy(setup);
-        return false;
-    }
     lodd_setup *old = service->setup;
     service->setup = setup;
     lod_server_settings settings = settings_of(service);
@@ -160,7 +166,30 @@ bool lodd_service_reload(lodd_service *service, lodd_setup *setup)
     warn_of_fixed_keys(service);
     lodd_process_check_file_limit(setup->config.limits.connections);
     lodd_setup_destroy(old);
-    return true;
+}
+
+static void end_reload(void *context, bool ok)
+{
+    lodd_service *service = context;
+    lodd_setup *setup = service->next_setup;
+    service->next_setup = NULL;
+    if (ok && !service->is_stopping) {
+        take_settings(service, setup);
+    } else {
+        lodd_setup_destroy(setup);
+    }
+    service->reloaded(service->context, ok);
+}
+
+void lodd_service_reload(lodd_service *service, lodd_setup *setup)
+{
+    service->next_setup = setup;
+    if (lodd_listeners_are_safe(&service->listeners, setup) && looks_whole(service, setup)) {
+        lodd_scenes_serve(&setup->scenes, lod_server_catalog(service->server),
+                          &setup->config.limits.scene, end_reload, service);
+    } else {
+        end_reload(service, false);
+    }
 }
 
 static void server_stopped(void *context, lod_status status)
@@ -172,6 +201,7 @@ static void server_stopped(void *context, lod_status status)
 
 void lodd_service_stop(lodd_service *service)
 {
+    service->is_stopping = true;
     lodd_listeners_close(&service->listeners);
     if (service->server != NULL) {
         lod_server_stop(service->server, server_stopped, service);

@@ -11,9 +11,14 @@ enum {
     LODD_FIXED_KEYS = 5
 };
 
-/* All zero is one that has not started. */
+/* Set the first two members, and zero the rest. */
 typedef struct lodd_service {
+    lodd_served_fn *reloaded;
+    void *context;
+
     lodd_setup *setup;
+    lodd_setup *next_setup; /* while it reloads */
+    bool is_stopping;
     lod_plugins plugins;
     lodd_listeners listeners;
     char *state_dir;
@@ -26,8 +31,9 @@ typedef struct lodd_service {
 /* For LODD_CHECK it opens no store and binds nothing. Stop and free it after a failure too. */
 bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_options *options);
 
-/* Takes over `setup`, and puts all of it into effect or none. */
-bool lodd_service_reload(lodd_service *service, lodd_setup *setup);
+/* Takes over `setup`, and puts all of it into effect or none. Then calls `reloaded`, which may be
+ * at once. One reload may be under way at a time. */
+void lodd_service_reload(lodd_service *service, lodd_setup *setup);
 
 /* Begins to stop. When the loop has run dry, free it. */
 void lodd_service_stop(lodd_service *service);

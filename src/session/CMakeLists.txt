@@ -1,2 +1,13 @@
-add_library(lod_session STATIC backlog.c follow.c outbox.c)
-target_link_libraries(lod_session PUBLIC lod_wire lod_engine)
+add_library(lod_session STATIC
+  audience.c
+  backlog.c
+  feed.c
+  follow.c
+  job.c
+  names.c
+  outbox.c
+  session.c
+  subscription.c
+  update.c
+  view.c)
+target_link_libraries(lod_session PUBLIC lod_catalog)

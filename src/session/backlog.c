@@ -1,93 +1,140 @@
 #include "session/backlog.h"
 
-static uint32_t hash_of(lod_key key)
-{
-    return (uint32_t)lod_key_hash(key);
-}
+#include <assert.h>
+#include <string.h>
 
-static void append(lod_backlog *backlog, lod_change change)
+bool lod_backlog_add(lod_backlog *backlog, lod_update *update)
 {
-    if (change.key.path != NULL) { /* spares a snapshot of ids a million calls */
-        lod_key_retain(change.key);
+    if (update->header.reset) {
+        lod_backlog_clear(backlog);
     }
-    backlog->changes.at[backlog->changes.count++] = change;
-}
-
-static void remove_at(lod_backlog *backlog, uint32_t hash, uint32_t at)
-{
-    lod_change *changes = backlog->changes.at;
-    uint32_t last = (uint32_t)--backlog->changes.count;
-    lod_table_remove(&backlog->by_key, hash, at);
-    lod_key_release(changes[at].key);
-    if (at != last) {
-        changes[at] = changes[last];
-        uint32_t moved = hash_of(changes[at].key);
-        lod_table_remove(&backlog->by_key, moved, last);
-        lod_table_insert(&backlog->by_key, moved, at);
-    }
-}
-
-static void merge(lod_backlog *backlog, lod_change change)
-{
-    uint32_t hash = hash_of(change.key);
-    lod_search search = lod_table_search(&backlog->by_key, hash);
-    for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
-        lod_change *waiting = &backlog->changes.at[at];
-        if (lod_key_equal(waiting->key, change.key)) {
-            waiting->now = change.now;
-            if (waiting->now == waiting->was) {
-                remove_at(backlog, hash, at);
-            }
-            return;
-        }
-    }
-    lod_table_insert(&backlog->by_key, hash, (uint32_t)backlog->changes.count);
-    append(backlog, change);
-}
-
-bool lod_backlog_add(lod_backlog *backlog, const lod_change *list, size_t count)
-{
-    if (count == 0) {
-        return true;
-    }
-    if (!lod_array_reserve(&backlog->changes, count)) {
+    if (!lod_array_push(&backlog->updates, update)) {
         return false;
     }
-    /* One step names no root twice, so a snapshot that goes out in time is never hashed. */
-    if (backlog->changes.count == 0) {
-        for (size_t at = 0; at < count; at++) {
-            append(backlog, list[at]);
-        }
-        return true;
-    }
-    lod_table *table = &backlog->by_key;
-    if (!lod_table_reserve(table, backlog->changes.count - table->count + count)) {
-        return false;
-    }
-    for (uint32_t at = table->count; at < backlog->changes.count; at++) {
-        lod_table_insert(table, hash_of(backlog->changes.at[at].key), at);
-    }
-    for (size_t at = 0; at < count; at++) {
-        merge(backlog, list[at]);
-    }
+    backlog->size += lod_update_size(lod_update_retain(update));
     return true;
 }
 
-void lod_backlog_drop_last(lod_backlog *backlog, size_t count)
+static void drop(lod_backlog *backlog, size_t at)
 {
-    for (; count > 0; count--) {
-        lod_key_release(backlog->changes.at[--backlog->changes.count].key);
-    }
+    lod_update **updates = backlog->updates.at;
+    backlog->size -= lod_update_size(updates[at]);
+    lod_update_release(updates[at]);
+    memmove(updates + at, updates + at + 1, (--backlog->updates.count - at) * sizeof *updates);
+}
+
+void lod_backlog_drop_first(lod_backlog *backlog)
+{
+    assert(backlog->merged == NULL);
+    drop(backlog, 0);
 }
 
 void lod_backlog_clear(lod_backlog *backlog)
 {
-    lod_backlog_drop_last(backlog, backlog->changes.count);
-    lod_array_free(&backlog->changes);
+    while (backlog->updates.count > 0) {
+        drop(backlog, backlog->updates.count - 1);
+    }
+    lod_array_free(&backlog->updates);
     lod_table_free(&backlog->by_key);
+    backlog->merged = NULL;
 }
 
-size_t lod_backlog_memory(const lod_backlog *backlog)
+/* A large update at the front, such as a snapshot, stays as it is. */
+static size_t first_to_merge(const lod_backlog *backlog)
 {
-    return lod_array_memory(&backlog->changes) + lod_table_memory(&backlog->by_key);
+    return backlog->updates.count > 0 && lod_update_is_large(backlog->updates.at[0]);
+}
+
+bool lod_backlog_can_merge(const lod_backlog *backlog)
+{
+    return backlog->updates.count >= first_to_merge(backlog) + 2;
+}
+
+static bool merge_entry(lod_backlog *backlog, lod_text key, wire_change change)
+{
+    wire_change_list *list = &backlog->merged->list;
+    uint32_t hash = lod_hash(key.data, key.size, 0);
+    lod_search search = lod_table_search(&backlog->by_key, hash);
+    for (uint32_t at; (at = lod_search_next(&search)) != LOD_NIL;) {
+        if (lod_text_equal(wire_change_list_keys(list, at, at + 1), key)) {
+            list->entries.at[at].now = change.now;
+            return true;
+        }
+    }
+    lod_table_insert(&backlog->by_key, hash, (uint32_t)list->entries.count);
+    return wire_change_list_add_packed(list, key, change.was, change.now);
+}
+
+static bool merge_update(lod_backlog *backlog, const lod_update *update)
+{
+    lod_update *merged = backlog->merged;
+    const wire_change_list *list = &update->list;
+    lod_update_set_camera(merged, update->camera);
+    if (update->has_step) {
+        bool reset = merged->header.reset || update->header.reset;
+        merged->has_step = true;
+        merged->header = update->header;
+        merged->header.reset = reset;
+        lod_update_set_meta(merged, update->meta);
+    }
+    size_t size = lod_update_size(merged);
+    bool is_whole =
+        !lod_update_is_large(update) && lod_table_reserve(&backlog->by_key, list->entries.count);
+    for (size_t at = 0; is_whole && at < list->entries.count; at++) {
+        is_whole =
+            merge_entry(backlog, wire_change_list_keys(list, at, at + 1), list->entries.at[at]);
+    }
+    backlog->size += lod_update_size(merged) - size;
+    return is_whole && !lod_update_is_large(merged);
+}
+
+/* Puts an empty update of its own at this place. */
+static bool begin_merging(lod_backlog *backlog, size_t at)
+{
+    if (!lod_array_reserve(&backlog->updates, 1) ||
+        (backlog->merged = lod_update_create(NULL, false)) == NULL) {
+        return false;
+    }
+    lod_update **updates = backlog->updates.at;
+    memmove(updates + at + 1, updates + at, (backlog->updates.count++ - at) * sizeof *updates);
+    updates[at] = backlog->merged;
+    backlog->size += lod_update_size(backlog->merged);
+    return true;
+}
+
+bool lod_backlog_merge(lod_backlog *backlog)
+{
+    assert(lod_backlog_can_merge(backlog));
+    size_t at = first_to_merge(backlog);
+    if ((backlog->merged == NULL && !begin_merging(backlog, at)) ||
+        !merge_update(backlog, backlog->updates.at[at + 1])) {
+        return false;
+    }
+    drop(backlog, at + 1);
+    return true;
+}
+
+void lod_backlog_seal(lod_backlog *backlog)
+{
+    if (backlog->merged == NULL) {
+        return;
+    }
+    /* Leaves out the roots that are back where they were. */
+    wire_change_list *list = &backlog->merged->list;
+    size_t count = list->entries.count;
+    backlog->size -= lod_update_size(backlog->merged);
+    list->entries.count = list->keys.count = 0;
+    for (size_t at = 0, start = 0; at < count; at++) {
+        wire_change entry = list->entries.at[at];
+        if (entry.was != entry.now) {
+            memmove(list->keys.at + list->keys.count, list->keys.at + start, entry.key_end - start);
+            list->keys.count += entry.key_end - start;
+            list->entries.at[list->entries.count++] =
+                (wire_change){(uint32_t)list->keys.count, entry.was, entry.now};
+        }
+        start = entry.key_end;
+    }
+    backlog->size += lod_update_size(backlog->merged);
+    backlog->merged = NULL;
+    lod_table_free(&backlog->by_key);
 }

@@ -1,28 +1,34 @@
-/* Changes that a client has yet to be told. Later ones merge in, so there is at most one entry for
- * a root, and none for a root that is back where the client last saw it. */
+/* The updates of one view that a client has yet to be sent. For a slow reader they merge, so that
+ * there is one entry for a root, and none for a root that is back where the client last saw it. */
 #ifndef LOD_SESSION_BACKLOG_H
 #define LOD_SESSION_BACKLOG_H
 
-#include "base/array.h"
 #include "base/table.h"
-
-#include <lod/view.h>
+#include "session/update.h"
 
 /* All zero is an empty one. */
 typedef struct lod_backlog {
-    LOD_ARRAY(lod_change) changes; /* their keys are retained */
-    lod_table by_key;              /* empty until something has to merge */
+    LOD_ARRAY(lod_update *) updates; /* oldest first */
+    size_t size;                     /* of those together */
+    lod_update *merged;              /* one of them, which is the backlog's own; or NULL */
+    lod_table by_key;                /* its entries */
 } lod_backlog;
 
-/* Adds one step's changes. False, with nothing changed, if memory ran out. */
-bool lod_backlog_add(lod_backlog *backlog, const lod_change *list, size_t count);
+/* Retains the update. A snapshot takes the place of all before it. False if memory ran out. */
+bool lod_backlog_add(lod_backlog *backlog, lod_update *update);
 
-/* Removes the last `count` entries. Nothing may be added afterwards, until it is cleared. */
-void lod_backlog_drop_last(lod_backlog *backlog, size_t count);
+bool lod_backlog_can_merge(const lod_backlog *backlog);
+
+/* Merges one more update in. False if memory ran out or the result would be large; the backlog is
+ * then fit only to clear. */
+bool lod_backlog_merge(lod_backlog *backlog);
+
+/* Ends the merging, before the updates are sent. */
+void lod_backlog_seal(lod_backlog *backlog);
+
+void lod_backlog_drop_first(lod_backlog *backlog);
 
 /* Empties it, and frees its memory. */
 void lod_backlog_clear(lod_backlog *backlog);
-
-size_t lod_backlog_memory(const lod_backlog *backlog);
 
 #endif

@@ -1,125 +1,108 @@
 #include "session/follow.h"
 
-#include "wire/frame.h"
+#include "wire/reply.h"
+
+#include <sys/param.h>
 
 enum {
-    PART_SIZE = 1 << 20,
-    REPORT_SIZE = WIRE_MAX_MESSAGE_SIZE, /* past this, reading the scene again is no dearer */
+    CONGESTED_UNSENT_SIZE = 64 << 10,
 };
 
-static bool has_room(lod_report *report, lod_key key)
+size_t lod_session_unsent_limit(const lod_session *client)
 {
-    report->size += wire_entry_size(key);
-    return !report->reset && report->size <= REPORT_SIZE;
+    size_t limit = client->sessions->quota->limits.unsent_size;
+    bool may_be_past = lod_outbox_unsent_size(&client->outbox) >= CONGESTED_UNSENT_SIZE;
+    return may_be_past && client->tenant != NULL && lod_tenant_is_congested(client->tenant)
+               ? MIN(limit, (size_t)CONGESTED_UNSENT_SIZE)
+               : limit;
 }
 
-static void keep(lod_report *report, lod_key key, bool was_listed)
+lod_follow *lod_follow_find(const lod_session *client, lod_text scene)
 {
-    if (was_listed) {
-        lod_key_retain(key);
-    } else {
-        report->reset = true;
-    }
-}
-
-static void on_removed(void *context, lod_key key)
-{
-    lod_report *report = context;
-    keep(report, key, has_room(report, key) && lod_array_push(&report->removed, key));
-}
-
-static void on_changed(void *context, lod_key key)
-{
-    lod_report *report = context;
-    keep(report, key, has_room(report, key) && lod_array_push(&report->changed, key));
-}
-
-static bool wants(const lod_follower *follower, const lod_report *report)
-{
-    return follower->moves || !report->is_move;
-}
-
-lod_listener lod_report_listener(lod_report *report, const lod_list *followers)
-{
-    LOD_EACH (follower, followers, lod_follower, in_scene) {
-        if (wants(follower, report)) {
-            return (lod_listener){report, on_removed, on_changed};
+    LOD_EACH (follow, &client->follows, lod_follow, in_client) {
+        if (lod_text_equal(follow->audience->name, scene)) {
+            return follow;
         }
     }
-    return (lod_listener){report};
+    return NULL;
 }
 
-/* Takes from the front of `*keys` while `*size` allows, and returns how many. */
-static size_t take_keys(const lod_key **keys, size_t *left, size_t *size)
+static void want_moves(lod_follow *follow, bool wants_moves)
 {
-    size_t taken = 0;
-    for (; *left > 0 && *size < PART_SIZE; --*left, taken++) {
-        *size += wire_entry_size(*(*keys)++);
-    }
-    return taken;
+    follow->audience->entry->move_listeners += (size_t)wants_moves - follow->wants_moves;
+    follow->wants_moves = wants_moves;
 }
 
-/* A long report makes several notifications of one revision, removals first. */
-static void pack_report(wire_buffer *out, const lod_report *report, wire_edited edited)
+lod_status lod_follow_start(lod_session *client, lod_audience *audience, bool wants_moves,
+                            lod_error *error)
 {
-    const lod_key *removed = report->removed.at;
-    const lod_key *changed = report->changed.at;
-    size_t removed_left = report->removed.count;
-    size_t changed_left = report->changed.count;
-    do {
-        size_t size = 0;
-        edited.removed = removed;
-        edited.removed_count = take_keys(&removed, &removed_left, &size);
-        edited.roots = changed;
-        edited.root_count = take_keys(&changed, &changed_left, &size);
-        wire_pack_edited(out, &edited);
-        edited.meta = (lod_text){0};
-    } while (removed_left + changed_left > 0);
-}
-
-void lod_report_free(lod_report *report)
-{
-    for (size_t at = 0; at < report->removed.count; at++) {
-        lod_key_release(report->removed.at[at]);
-    }
-    for (size_t at = 0; at < report->changed.count; at++) {
-        lod_key_release(report->changed.at[at]);
-    }
-    lod_array_free(&report->removed);
-    lod_array_free(&report->changed);
-    wire_buffer_free(&report->packed);
-}
-
-void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene, uint64_t revision,
-                     size_t unsent_size, size_t max_size)
-{
-    const lod_queue *ready = &follower->outbox->ready;
-    wire_edited edited = {.scene = scene, .revision = revision, .meta = report->meta};
-    if (!wants(follower, report)) {
-        return;
-    }
-    /* Whoever has yet to read a `reset` will read this edit's outcome after it. */
-    if (ready->taken < follower->reset_end || lod_is_linked(&follower->feed.in_outbox)) {
-        if (report->meta.size > 0) {
-            edited.reset = true;
-            wire_pack_edited(lod_feed_begin_latest(&follower->feed), &edited);
-            lod_feed_end_latest(&follower->feed);
+    lod_follow *follow = lod_follow_find(client, audience->name);
+    if (follow == NULL) {
+        lod_payer previous = lod_payer_set((lod_payer){client->view_memory, LOD_GROWTH});
+        follow = lod_malloc(sizeof *follow);
+        lod_status status =
+            follow == NULL ? lod_payer_explain(lod_fail_memory(error), error) : LOD_OK;
+        lod_payer_set(previous);
+        if (follow == NULL) {
+            return status;
         }
+        *follow = (lod_follow){client, audience};
+        lod_list_append(&client->follows, &follow->in_client);
+        lod_list_append(&audience->follows, &follow->in_audience);
+        audience->entry->edit_listeners++;
+        client->sessions->stats.followers++;
+    }
+    want_moves(follow, wants_moves);
+    return LOD_OK;
+}
+
+void lod_follow_end(lod_follow *follow)
+{
+    if (follow == NULL) {
         return;
     }
-    wire_buffer *packed = &report->packed;
-    if (packed->count == 0 && !report->reset) {
-        pack_report(packed, report, edited);
+    if (follow->reset != NULL) {
+        follow->reset->holder = NULL;
     }
-    edited.reset = report->reset || packed->failed || packed->count > max_size ||
-                   lod_queue_size(ready) >= unsent_size;
+    want_moves(follow, false);
+    follow->audience->entry->edit_listeners--;
+    follow->client->sessions->stats.followers--;
+    lod_unlink(&follow->in_client);
+    lod_unlink(&follow->in_audience);
+    lod_free(follow);
+}
 
-    /* At the front, because the changes that result may merge into a list that waits. */
-    wire_buffer *out = lod_outbox_front(follower->outbox);
-    if (edited.reset) {
-        wire_pack_edited(out, &edited);
-        follower->reset_end = lod_queue_end(ready);
-    } else {
-        wire_pack_raw(out, wire_buffer_bytes(packed));
+static lod_blob *pack_reset(const lod_catalog_entry *entry, bool has_meta)
+{
+    wire_buffer out = {0};
+    lod_text meta = has_meta ? lod_blob_bytes(entry->scene->meta.packed) : (lod_text){0};
+    wire_pack_edited(&out,
+                     &(wire_edited){entry->name, entry->revision, .reset = true, .meta = meta});
+    return wire_buffer_share(&out);
+}
+
+void lod_follows_tell(const lod_audience *audience, const lod_catalog_event *event)
+{
+    lod_blob *reset = NULL; /* packed for the first that needs it */
+    LOD_EACH (follow, &audience->follows, lod_follow, in_audience) {
+        lod_outbox *outbox = &follow->client->outbox;
+        /* Whoever has yet to read a `reset` will read this change's outcome after it. */
+        if (!follow->has_begun || follow->client->is_closing ||
+            (event->kind == LOD_MOVE && !follow->wants_moves) ||
+            (follow->reset != NULL && !event->has_new_meta)) {
+            continue;
+        }
+        if (follow->reset == NULL && event->report != NULL &&
+            lod_outbox_unsent_size(outbox) < lod_session_unsent_limit(follow->client)) {
+            lod_outbox_put_notice(outbox, event->report);
+            continue;
+        }
+        reset = reset != NULL ? reset : pack_reset(audience->entry, event->has_new_meta);
+        if (follow->reset != NULL) {
+            lod_outbox_replace_notice(outbox, follow->reset, reset);
+        } else if ((follow->reset = lod_outbox_put_notice(outbox, reset)) != NULL) {
+            follow->reset->holder = &follow->reset;
+        }
     }
+    lod_blob_release(reset);
 }

@@ -1,35 +1,23 @@
-/* Followers: clients that hear which roots each edit touched. */
+/* Follows: clients that hear which roots each edit of a scene touched. */
 #ifndef LOD_SESSION_FOLLOW_H
 #define LOD_SESSION_FOLLOW_H
 
-#include "session/outbox.h"
+#include "session/model.h"
 
-typedef struct lod_follower {
-    lod_link in_scene;
-    lod_outbox *outbox;
-    bool moves;
-    uint64_t reset_end; /* where its latest `reset` ends, in the outbox's ready bytes */
-    lod_feed feed;      /* for the newest `meta` since then */
-} lod_follower;
+/* NULL if the client does not follow that scene. */
+lod_follow *lod_follow_find(const lod_session *client, lod_text scene);
 
-/* What one edit touched. All zero is an empty one; the keys are retained. */
-typedef struct lod_report {
-    LOD_ARRAY(lod_key) changed, removed;
-    size_t size; /* when packed, at most */
-    bool is_move;
-    bool reset;         /* there is no list: it was too long, or all is new */
-    lod_text meta;      /* borrowed; empty unless the edit changed it */
-    wire_buffer packed; /* for the first follower, and copied for all */
-} lod_report;
+/* Starts a follow, or changes the one there is. A new one hears nothing until `has_begun` is set,
+ * but the edits that are committed from now on list their keys for it. */
+lod_status lod_follow_start(lod_session *client, lod_audience *audience, bool wants_moves,
+                            lod_error *error);
 
-/* Fills in `report`, if any of the followers wants to hear it. Set its `is_move` first. */
-lod_listener lod_report_listener(lod_report *report, const lod_list *followers);
+void lod_follow_end(lod_follow *follow); /* NULL is allowed */
 
-/* Tells one follower. If it has `unsent_size` bytes waiting, or the report takes more than
- * `max_size`, it gets `reset` instead, and then only new `meta` until that has left. */
-void lod_report_send(lod_report *report, lod_follower *follower, lod_text scene, uint64_t revision,
-                     size_t unsent_size, size_t max_size);
+/* Tells the scene's followers of a change. */
+void lod_follows_tell(const lod_audience *audience, const lod_catalog_event *event);
 
-void lod_report_free(lod_report *report);
+/* How many bytes may wait for a client before it is given no more. */
+size_t lod_session_unsent_limit(const lod_session *client);
 
 #endif

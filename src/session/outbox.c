@@ -1,286 +1,408 @@
 #include "session/outbox.h"
 
-#include <xxhash.h>
+#include "session/backlog.h"
+
+#include <assert.h>
+#include <sys/param.h>
 
 enum {
-    READY_HIGH = 256 << 10, /* with this much unsent, changes wait and merge */
-    READY_LOW = 32 << 10,   /* filling stops here, at about one part a turn */
+    READY_HIGH = 256 << 10, /* with this much unsent, updates wait */
+    READY_LOW = 32 << 10,   /* filling stops here, at about one part */
+    DIRECT_SIZE = 4 << 10,  /* a larger update is copied in its client's own time */
+
+    /* Updates in a delivery. From the first they merge even if the client is reading; at the second
+     * they have come faster than they can be merged. */
+    MANY_UPDATES = 64,
+    MOST_UPDATES = 512,
 };
 
-lod_meta lod_meta_of(const lod_scene *scene)
+typedef struct lod_delivery {
+    lod_feed *feed;
+    lod_backlog backlog;
+    uint64_t position; /* in the stream of held bytes */
+    bool needs_snapshot;
+    size_t expected_size; /* of that, once it has been asked for */
+    size_t size;          /* as the outbox counts it */
+
+    /* Once it is at the front, and no longer its feed's open one. */
+    uint64_t notices_before;
+    size_t next_entry; /* of the first update */
+
+    lod_link in_outbox, in_unmerged;
+} delivery;
+
+static lod_payer pay(const lod_outbox *outbox, lod_priority priority)
 {
-    lod_text bytes = wire_meta_of(scene);
-    return (lod_meta){bytes, XXH3_64bits(bytes.data, bytes.size)};
+    lod_account *account =
+        outbox->tenant == NULL ? NULL : outbox->tenant->accounts[LOD_OUTPUT_MEMORY];
+    return lod_payer_set((lod_payer){account, priority});
 }
 
-void lod_outbox_init(lod_outbox *outbox, lod_list *dirty)
+static void wake(const lod_outbox *outbox)
 {
-    *outbox = (lod_outbox){.dirty = dirty};
-    lod_list_init(&outbox->feeds);
+    lod_sched_post(outbox->sched, outbox->wake, LOD_BULK);
 }
 
-void lod_outbox_close(lod_outbox *outbox)
+void lod_outbox_init(lod_outbox *outbox, lod_sched *sched, lod_callback *wake_callback)
 {
-    lod_outbox_abandon(outbox);
-    lod_unlink(&outbox->in_dirty);
-    lod_backlog_clear(&outbox->sending);
-    outbox->backlog_memory = 0;
-    wire_buffer_free(&outbox->ready.buffer);
-    wire_buffer_free(&outbox->held.buffer);
+    *outbox = (lod_outbox){.sched = sched, .wake = wake_callback};
+    lod_list_init(&outbox->notices);
+    lod_list_init(&outbox->deliveries);
+    lod_list_init(&outbox->unmerged);
 }
 
-wire_buffer *lod_outbox_front(lod_outbox *outbox)
+static void append_bytes(const lod_outbox *outbox, lod_byte_queue *queue, lod_text bytes)
 {
-    lod_list_join(outbox->dirty, &outbox->in_dirty);
-    return &outbox->ready.buffer;
+    lod_payer previous = pay(outbox, LOD_ESSENTIAL);
+    wire_pack_raw(&queue->buffer, bytes);
+    lod_payer_set(previous);
 }
 
-wire_buffer *lod_outbox_back(lod_outbox *outbox)
+void lod_outbox_put(lod_outbox *outbox, const wire_buffer *messages)
 {
-    wire_buffer *front = lod_outbox_front(outbox);
-    return lod_outbox_is_waiting(outbox) ? &outbox->held.buffer : front;
+    outbox->failed |= messages->failed;
+    append_bytes(outbox, lod_outbox_is_waiting(outbox) ? &outbox->held : &outbox->ready,
+                 wire_buffer_bytes(messages));
+    wake(outbox);
 }
 
-static void clear_backlog(lod_outbox *outbox, lod_backlog *backlog)
+/* --- Notices --- */
+
+static void set_messages(lod_outbox *outbox, lod_notice *notice, lod_blob *messages)
 {
-    outbox->backlog_memory -= lod_backlog_memory(backlog);
-    lod_backlog_clear(backlog);
+    size_t growth = lod_blob_bytes(messages).size - lod_blob_bytes(notice->messages).size;
+    outbox->notice_size += growth;
+    outbox->tenant->awaited_size += growth;
+    lod_blob_assign(&notice->messages, messages);
 }
 
-static void clear_buffer(lod_outbox *outbox, wire_buffer *buffer)
+lod_notice *lod_outbox_put_notice(lod_outbox *outbox, lod_blob *messages)
 {
-    outbox->backlog_memory -= buffer->capacity;
-    wire_buffer_free(buffer);
-}
-
-static void count_buffer(lod_outbox *outbox, const wire_buffer *buffer)
-{
-    outbox->backlog_memory += buffer->capacity;
-    outbox->failed |= buffer->failed;
-}
-
-static bool keeps_up(const lod_outbox *outbox)
-{
-    return !lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_HIGH;
-}
-
-static bool has_news(const lod_feed *feed, size_t count)
-{
-    const wire_changes *now = &feed->header;
-    const wire_changes *told = &feed->told;
-    return count > 0 || now->reset || feed->meta.count > 0 ||
-           (now->has_budget && (!told->has_budget || now->bias != told->bias ||
-                                now->cost != told->cost || now->over_budget != told->over_budget));
-}
-
-/* How many entries, counted from the end, make about one part. */
-static size_t part_count(const lod_change *list, size_t count)
-{
-    size_t taken = 0;
-    for (size_t size = 0; taken < count && size < WIRE_PART_SIZE; taken++) {
-        size += wire_entry_size(list[count - 1 - taken].key);
+    lod_payer previous = pay(outbox, LOD_ESSENTIAL);
+    lod_notice *notice = messages == NULL ? NULL : lod_malloc(sizeof *notice);
+    lod_payer_set(previous);
+    outbox->failed |= notice == NULL;
+    if (notice != NULL) {
+        *notice = (lod_notice){.number = outbox->notice_count++};
+        set_messages(outbox, notice, messages);
+        lod_list_append(&outbox->notices, &notice->in_outbox);
     }
-    return taken;
+    wake(outbox);
+    return notice;
 }
 
-static void pack_list(lod_outbox *outbox, wire_changes header, const lod_change *list, size_t count)
+void lod_outbox_replace_notice(lod_outbox *outbox, lod_notice *notice, lod_blob *messages)
 {
-    wire_buffer *out = lod_outbox_front(outbox);
-    size_t packed = wire_pack_changes(out, &header, list, count);
-    header.reset = false;
-    header.meta = (lod_text){0};
-    while (packed < count && !out->failed) {
-        packed += wire_pack_changes(out, &header, list + packed, count - packed);
-    }
+    assert(notice->sent == 0);
+    outbox->failed |= messages == NULL;
+    set_messages(outbox, notice, messages);
+    wake(outbox);
 }
 
-/* Parts come off the end of the list, so that its keys are let go of bit by bit too. */
-static void send_part(lod_outbox *outbox)
+static void leave_holder(lod_notice *notice)
 {
-    lod_backlog *sending = &outbox->sending;
-    size_t count = sending->changes.count;
-    size_t taken = part_count(sending->changes.at, count);
-    outbox->sending_header.more = taken < count;
-    const lod_change *part = count == 0 ? NULL : sending->changes.at + (count - taken);
-    pack_list(outbox, outbox->sending_header, part, taken);
-    outbox->sending_header.reset = false;
-    outbox->sending_header.meta = (lod_text){0};
-    lod_backlog_drop_last(sending, taken);
-    if (taken == count) {
-        clear_backlog(outbox, sending);
+    if (notice->holder != NULL) {
+        *notice->holder = NULL;
+        notice->holder = NULL;
     }
 }
 
-static void mark_told(lod_feed *feed)
+static void free_notice(lod_outbox *outbox, lod_notice *notice)
 {
-    feed->told = feed->header;
-    feed->told_meta_hash = feed->meta_hash;
-    feed->header.reset = false;
-    clear_buffer(feed->outbox, &feed->meta);
+    leave_holder(notice);
+    set_messages(outbox, notice, NULL);
+    lod_unlink(&notice->in_outbox);
+    lod_free(notice);
 }
 
-static void send_latest(lod_feed *feed)
+static void send_notice(lod_outbox *outbox, lod_notice *notice)
 {
-    if (feed->latest.count > 0) {
-        wire_pack_raw(lod_outbox_front(feed->outbox), wire_buffer_bytes(&feed->latest));
+    lod_text bytes = lod_blob_bytes(notice->messages);
+    size_t size = MIN(bytes.size - notice->sent, (size_t)WIRE_PART_SIZE);
+    append_bytes(outbox, &outbox->ready, (lod_text){bytes.data + notice->sent, size});
+    notice->sent += size;
+    leave_holder(notice);
+    if (notice->sent == bytes.size) {
+        free_notice(outbox, notice);
     }
-    clear_buffer(feed->outbox, &feed->latest);
 }
 
-static void begin_sending(lod_feed *feed)
+/* --- Deliveries --- */
+
+/* Call after any change to a delivery's contents. */
+static void measure(lod_outbox *outbox, delivery *changed)
 {
-    lod_outbox *outbox = feed->outbox;
-    send_latest(feed);
-    if (has_news(feed, feed->backlog.changes.count)) {
-        outbox->sending = feed->backlog;
-        outbox->sending_header = feed->header;
-        outbox->sending_header.meta = wire_buffer_bytes(&feed->meta);
-        feed->backlog = (lod_backlog){0};
-        send_part(outbox);
-        mark_told(feed);
+    size_t growth = changed->backlog.size + changed->expected_size - changed->size;
+    changed->size += growth;
+    outbox->delivery_size += growth;
+    outbox->tenant->awaited_size += growth;
+}
+
+static void restart(lod_outbox *outbox, delivery *given_up)
+{
+    lod_backlog_clear(&given_up->backlog);
+    lod_unlink(&given_up->in_unmerged);
+    given_up->needs_snapshot = true;
+    given_up->expected_size = 0;
+    measure(outbox, given_up);
+}
+
+static void free_feed_if_unused(lod_feed *feed)
+{
+    if (feed->subscription == NULL && feed->delivery_count == 0) {
+        lod_free(feed);
     }
-    lod_feed_close(feed);
 }
 
-static void release_held(lod_outbox *outbox, size_t size)
+static void free_delivery(lod_outbox *outbox, delivery *ended)
 {
-    wire_pack_raw(lod_outbox_front(outbox), (lod_text){lod_queue_bytes(&outbox->held).data, size});
-    lod_queue_take(&outbox->held, size);
+    lod_feed *feed = ended->feed;
+    restart(outbox, ended);
+    lod_unlink(&ended->in_outbox);
+    feed->open = feed->open == ended ? NULL : feed->open;
+    feed->delivery_count--;
+    free_feed_if_unused(feed);
+    lod_free(ended);
 }
 
-static size_t held_before_feeds(const lod_outbox *outbox)
+static delivery *open_delivery(lod_outbox *outbox, lod_feed *feed)
 {
-    const lod_feed *first = LOD_FIRST(&outbox->feeds, lod_feed, in_outbox);
-    return first == NULL ? lod_queue_size(&outbox->held)
+    if (feed->open == NULL && (feed->open = lod_malloc(sizeof *feed->open)) != NULL) {
+        *feed->open = (delivery){feed, .position = lod_byte_queue_end(&outbox->held)};
+        feed->delivery_count++;
+        lod_list_append(&outbox->deliveries, &feed->open->in_outbox);
+    }
+    outbox->failed |= feed->open == NULL;
+    return feed->open;
+}
+
+static bool may_keep(const lod_outbox *outbox, const delivery *open, const lod_update *update)
+{
+    bool is_costly = lod_update_size(update) > LOD_LARGE_SIZE ||
+                     (outbox->is_blocked && open->size + lod_update_size(update) > WIRE_PART_SIZE);
+    return open->backlog.updates.count < MOST_UPDATES &&
+           !(is_costly && lod_tenant_is_congested(outbox->tenant));
+}
+
+static void keep(lod_outbox *outbox, delivery *open, lod_update *update)
+{
+    if (!lod_backlog_add(&open->backlog, update)) {
+        restart(outbox, open);
+        return;
+    }
+    open->needs_snapshot = false;
+    open->expected_size = 0;
+    measure(outbox, open);
+    if (outbox->is_blocked || open->backlog.updates.count > MANY_UPDATES) {
+        lod_list_join(&outbox->unmerged, &open->in_unmerged);
+    }
+}
+
+static bool goes_directly(const lod_outbox *outbox, const lod_feed *feed, const lod_update *update)
+{
+    return feed->delivery_count == 0 &&
+           (!lod_feed_has_news(feed, update) ||
+            (!lod_outbox_is_waiting(outbox) && lod_byte_queue_size(&outbox->ready) < READY_HIGH &&
+             lod_update_size(update) <= DIRECT_SIZE));
+}
+
+void lod_outbox_put_update(lod_outbox *outbox, lod_feed *feed, lod_update *update)
+{
+    lod_payer previous = pay(outbox, LOD_ESSENTIAL);
+    size_t ready = outbox->ready.buffer.count;
+    delivery *open = NULL;
+    if (update != NULL && goes_directly(outbox, feed, update)) {
+        lod_feed_pack(feed, update, 0, &outbox->ready.buffer);
+    } else if ((open = open_delivery(outbox, feed)) != NULL) {
+        /* One that needs a snapshot has no use for differences. */
+        bool is_of_use = update != NULL && (!open->needs_snapshot || update->header.reset);
+        if (is_of_use && may_keep(outbox, open, update)) {
+            keep(outbox, open, update);
+        } else if (!open->needs_snapshot) {
+            restart(outbox, open);
+        }
+    }
+    lod_payer_set(previous);
+    if (open != NULL || outbox->ready.buffer.count != ready || lod_outbox_has_failed(outbox)) {
+        wake(outbox);
+    }
+}
+
+void lod_outbox_close_feed(lod_outbox *outbox, lod_feed *feed, bool delivers)
+{
+    if (feed->open != NULL && (!delivers || feed->open->needs_snapshot)) {
+        free_delivery(outbox, feed->open);
+        wake(outbox);
+    }
+    feed->subscription = NULL;
+    free_feed_if_unused(feed);
+}
+
+/* A feed that has ended can get no snapshot. */
+static void give_up(lod_outbox *outbox, delivery *open)
+{
+    (open->feed->subscription != NULL ? restart : free_delivery)(outbox, open);
+}
+
+bool lod_outbox_merge(lod_outbox *outbox)
+{
+    delivery *open = LOD_POP(&outbox->unmerged, delivery, in_unmerged);
+    if (open == NULL || !lod_backlog_can_merge(&open->backlog)) {
+        return open != NULL;
+    }
+    lod_payer previous = pay(outbox, LOD_UPKEEP);
+    bool is_merged = lod_backlog_merge(&open->backlog);
+    lod_payer_set(previous);
+    if (is_merged) {
+        measure(outbox, open);
+        lod_list_append(&outbox->unmerged, &open->in_unmerged);
+    } else {
+        give_up(outbox, open);
+    }
+    return true;
+}
+
+static size_t held_before_deliveries(const lod_outbox *outbox)
+{
+    const delivery *first = LOD_FIRST(&outbox->deliveries, delivery, in_outbox);
+    return first == NULL ? lod_byte_queue_size(&outbox->held)
                          : (size_t)(first->position - outbox->held.taken);
+}
+
+static delivery *front_delivery(const lod_outbox *outbox)
+{
+    return held_before_deliveries(outbox) == 0 ? LOD_FIRST(&outbox->deliveries, delivery, in_outbox)
+                                               : NULL;
+}
+
+lod_feed *lod_outbox_needy_feed(const lod_outbox *outbox)
+{
+    const delivery *front = front_delivery(outbox);
+    return front != NULL && front->needs_snapshot && front->expected_size == 0 ? front->feed : NULL;
+}
+
+void lod_outbox_expect_snapshot(lod_outbox *outbox, lod_feed *feed, size_t size)
+{
+    assert(feed->open->needs_snapshot);
+    feed->open->expected_size = size;
+    measure(outbox, feed->open);
+}
+
+bool lod_feed_expects_snapshot(const lod_feed *feed)
+{
+    return feed->open != NULL && feed->open->expected_size > 0;
+}
+
+void lod_outbox_put_snapshot(lod_outbox *outbox, lod_feed *feed, lod_update *update)
+{
+    lod_payer previous = pay(outbox, LOD_ESSENTIAL);
+    keep(outbox, feed->open, update);
+    lod_payer_set(previous);
+    wake(outbox);
+}
+
+/* From here on, its feed's updates go into another delivery, and later notices wait for it. */
+static void seal(lod_outbox *outbox, delivery *front)
+{
+    front->feed->open = NULL;
+    front->notices_before = outbox->notice_count;
+    lod_unlink(&front->in_unmerged);
+    lod_backlog_seal(&front->backlog);
+    measure(outbox, front);
+}
+
+static bool is_sealed(const delivery *any)
+{
+    return any->feed->open != any;
+}
+
+static void send_part(lod_outbox *outbox, delivery *front)
+{
+    const lod_update *update = front->backlog.updates.at[0];
+    lod_payer previous = pay(outbox, LOD_ESSENTIAL);
+    front->next_entry =
+        lod_feed_pack(front->feed, update, front->next_entry, &outbox->ready.buffer);
+    lod_payer_set(previous);
+    if (front->next_entry == update->list.entries.count) {
+        front->next_entry = 0;
+        lod_backlog_drop_first(&front->backlog);
+        measure(outbox, front);
+    }
+    if (front->backlog.updates.count == 0) {
+        free_delivery(outbox, front);
+    }
+}
+
+/* False if nothing can be moved for now. */
+static bool move_some(lod_outbox *outbox)
+{
+    lod_notice *notice = LOD_FIRST(&outbox->notices, lod_notice, in_outbox);
+    delivery *front = front_delivery(outbox);
+    if (front != NULL && !front->needs_snapshot && !is_sealed(front)) {
+        seal(outbox, front);
+    }
+    size_t held = held_before_deliveries(outbox);
+    if (front != NULL && is_sealed(front) &&
+        (notice == NULL || (notice->sent == 0 && notice->number >= front->notices_before))) {
+        send_part(outbox, front);
+    } else if (notice != NULL) {
+        send_notice(outbox, notice);
+    } else if (held > 0) {
+        append_bytes(outbox, &outbox->ready,
+                     (lod_text){lod_byte_queue_bytes(&outbox->held).data, held});
+        lod_byte_queue_take(&outbox->held, held);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 void lod_outbox_fill(lod_outbox *outbox)
 {
-    while (lod_outbox_is_waiting(outbox) && lod_queue_size(&outbox->ready) < READY_LOW &&
-           !lod_outbox_has_failed(outbox)) {
-        if (outbox->sending.changes.count > 0) {
-            send_part(outbox);
-        } else if (held_before_feeds(outbox) > 0) {
-            release_held(outbox, held_before_feeds(outbox));
-        } else {
-            begin_sending(LOD_POP(&outbox->feeds, lod_feed, in_outbox));
+    while (lod_byte_queue_size(&outbox->ready) < READY_LOW && !lod_outbox_has_failed(outbox) &&
+           move_some(outbox)) {
+    }
+}
+
+void *lod_outbox_shed(lod_outbox *outbox)
+{
+    void *cut_short = NULL;
+    LOD_EACH (each, &outbox->deliveries, delivery, in_outbox) {
+        if (each->backlog.size > WIRE_PART_SIZE && is_sealed(each)) {
+            cut_short = each->feed->subscription;
+            free_delivery(outbox, each);
+        } else if (each->backlog.size > WIRE_PART_SIZE) {
+            give_up(outbox, each);
         }
     }
+    return cut_short;
 }
 
 void lod_outbox_abandon(lod_outbox *outbox)
 {
-    outbox->held.buffer.count = outbox->held.start + held_before_feeds(outbox);
-    LOD_EACH (feed, &outbox->feeds, lod_feed, in_outbox) {
-        lod_feed_close(feed);
-    }
-}
-
-void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view, uint64_t meta_hash)
-{
-    *feed = (lod_feed){
-        .outbox = outbox, .header.view = view, .meta_hash = meta_hash, .told_meta_hash = meta_hash};
-}
-
-void lod_feed_close(lod_feed *feed)
-{
-    lod_unlink(&feed->in_outbox);
-    clear_backlog(feed->outbox, &feed->backlog);
-    clear_buffer(feed->outbox, &feed->meta);
-    clear_buffer(feed->outbox, &feed->latest);
-    feed->header.reset = false;
-    if (feed->is_orphan) {
-        feed->outbox->backlog_memory -= sizeof *feed;
-        free(feed);
-    }
-}
-
-void lod_feed_finish(lod_feed *feed)
-{
-    if (lod_is_linked(&feed->in_outbox)) {
-        lod_feed *orphan = malloc(sizeof *orphan);
-        if (orphan == NULL) {
-            feed->outbox->failed = true;
-        } else {
-            *orphan = *feed;
-            orphan->is_orphan = true;
-            lod_link_after(&feed->in_outbox, &orphan->in_outbox);
-            feed->backlog = (lod_backlog){0};
-            feed->meta = feed->latest = (wire_buffer){0};
-            feed->outbox->backlog_memory += sizeof *orphan;
+    LOD_EACH (each, &outbox->deliveries, delivery, in_outbox) {
+        if (!is_sealed(each)) {
+            size_t kept = (size_t)(each->position - outbox->held.taken);
+            outbox->held.buffer.count = MIN(outbox->held.buffer.count, outbox->held.start + kept);
+            free_delivery(outbox, each);
         }
     }
-    lod_feed_close(feed);
 }
 
-static void enqueue(lod_feed *feed)
+void lod_outbox_trim(lod_outbox *outbox, size_t kept)
 {
-    lod_outbox *outbox = feed->outbox;
-    if (!lod_is_linked(&feed->in_outbox)) {
-        feed->position = lod_queue_end(&outbox->held);
-        lod_list_append(&outbox->feeds, &feed->in_outbox);
-    }
-    lod_list_join(outbox->dirty, &outbox->in_dirty);
+    lod_byte_queue_trim(&outbox->ready, kept);
+    lod_byte_queue_trim(&outbox->held, kept);
 }
 
-static void add_to_backlog(lod_feed *feed, const lod_change *list, size_t count)
+void lod_outbox_close(lod_outbox *outbox)
 {
-    lod_outbox *outbox = feed->outbox;
-    size_t memory = lod_backlog_memory(&feed->backlog);
-    outbox->failed |= !lod_backlog_add(&feed->backlog, list, count);
-    outbox->backlog_memory += lod_backlog_memory(&feed->backlog) - memory;
-    enqueue(feed);
-}
-
-void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count)
-{
-    lod_outbox *outbox = feed->outbox;
-    wire_changes header = *step;
-    header.view = feed->header.view;
-    header.reset |= feed->header.reset;
-    feed->header = header;
-    feed->told.has_budget &= header.has_budget; /* so that a budget set anew is news */
-    if (!has_news(feed, count)) {
-        return;
+    LOD_EACH (each, &outbox->deliveries, delivery, in_outbox) {
+        free_delivery(outbox, each);
     }
-    if (keeps_up(outbox) && part_count(list, count) == count) {
-        header.meta = wire_buffer_bytes(&feed->meta);
-        pack_list(outbox, header, list, count);
-        mark_told(feed);
-        return;
+    LOD_EACH (notice, &outbox->notices, lod_notice, in_outbox) {
+        free_notice(outbox, notice);
     }
-    if (step->reset) {
-        clear_backlog(outbox, &feed->backlog);
-    }
-    add_to_backlog(feed, list, count);
-}
-
-void lod_feed_set_meta(lod_feed *feed, lod_meta meta)
-{
-    if (meta.hash == feed->meta_hash) {
-        return;
-    }
-    feed->meta_hash = meta.hash;
-    clear_buffer(feed->outbox, &feed->meta);
-    if (meta.hash != feed->told_meta_hash) {
-        wire_pack_raw(&feed->meta, meta.bytes);
-        count_buffer(feed->outbox, &feed->meta);
-    }
-}
-
-wire_buffer *lod_feed_begin_latest(lod_feed *feed)
-{
-    clear_buffer(feed->outbox, &feed->latest);
-    return &feed->latest;
-}
-
-void lod_feed_end_latest(lod_feed *feed)
-{
-    count_buffer(feed->outbox, &feed->latest);
-    if (keeps_up(feed->outbox)) {
-        send_latest(feed);
-    } else {
-        enqueue(feed);
-    }
+    wire_buffer_free(&outbox->ready.buffer);
+    wire_buffer_free(&outbox->held.buffer);
 }

@@ -1,81 +1,107 @@
 /* All that one client has yet to be sent, in order.
  *
- *     socket <- ready <- sending <- feed, held bytes, feed, held bytes...
+ *     socket <- ready <-+- notice, notice...
+ *                       +- delivery, held bytes, delivery, held bytes...
  *
- * While the client keeps up, everything is packed straight into `ready`. Otherwise a view's changes
- * wait in its feed, where later ones merge in, and the feed queues. Whatever must follow those
- * changes is held behind it. At the front a feed's list stops merging, and goes out in parts. */
+ * While the client keeps up, everything goes straight into `ready`. Otherwise a view's updates wait
+ * in a delivery, where later ones merge in, and whatever must follow them is held behind it. If
+ * they are too many to keep, the delivery drops them and asks for a snapshot when its turn comes.
+ *
+ * Notices overtake those. They are `edited` notifications, which must precede the changes that
+ * merge in later, and the responses that must keep their place among them. */
 #ifndef LOD_SESSION_OUTBOX_H
 #define LOD_SESSION_OUTBOX_H
 
-#include "base/list.h"
-#include "session/backlog.h"
-#include "session/queue.h"
-#include "wire/reply.h"
+#include "session/byte_queue.h"
+#include "session/feed.h"
+
+typedef struct lod_notice {
+    lod_blob *messages;
+    struct lod_notice **holder; /* if not NULL, it points here until this begins to go out */
+
+    /* Private. */
+    size_t sent;
+    uint64_t number;
+    lod_link in_outbox;
+} lod_notice;
 
 typedef struct lod_outbox {
-    lod_link in_dirty;
-    lod_list *dirty; /* which it joins whenever it is given something */
+    lod_byte_queue ready; /* the caller writes these bytes, and takes them */
+    bool is_blocked;      /* set by the caller while it cannot */
+    lod_tenant *tenant;   /* who pays; NULL for the daemon, and then there must be only bytes */
 
-    lod_queue ready; /* the caller writes these bytes, and takes them */
-    lod_queue held;
-    lod_list feeds;        /* those that wait, in order */
-    size_t backlog_memory; /* of `sending` and the feeds */
+    lod_byte_queue held;
+    lod_list notices, deliveries;
+    lod_list unmerged; /* deliveries */
+    uint64_t notice_count;
+    size_t notice_size, delivery_size;
     bool failed;
 
-    lod_backlog sending;
-    wire_changes sending_header;
+    lod_sched *sched;
+    lod_callback *wake;
 } lod_outbox;
 
-/* A scene's packed `meta`, borrowed, and a hash to tell it from another. */
-typedef struct lod_meta {
-    lod_text bytes;
-    uint64_t hash;
-} lod_meta;
+/* `wake` is posted whenever there is something new to send or to merge. */
+void lod_outbox_init(lod_outbox *outbox, lod_sched *sched, lod_callback *wake);
 
-lod_meta lod_meta_of(const lod_scene *scene);
-
-/* One view's changes, on their way to one client. */
-typedef struct lod_feed {
-    lod_outbox *outbox;
-    wire_changes header; /* of the newest step; `reset` if a snapshot is waiting */
-    wire_changes told;   /* of the last list that went out */
-    lod_link in_outbox;
-    uint64_t position; /* in the stream of held bytes */
-    lod_backlog backlog;
-    uint64_t meta_hash, told_meta_hash;
-    wire_buffer meta;   /* the newest, if the client has another */
-    wire_buffer latest; /* see lod_feed_begin_latest() */
-    bool is_orphan;     /* the outbox owns it; see lod_feed_finish() */
-} lod_feed;
-
-void lod_outbox_init(lod_outbox *outbox, lod_list *dirty);
-
-/* Close or finish its feeds first. */
+/* Close its feeds first. */
 void lod_outbox_close(lod_outbox *outbox);
 
-/* Where to pack a whole message so that it follows everything so far. */
-wire_buffer *lod_outbox_back(lod_outbox *outbox);
+/* Copies whole messages, to follow everything so far. If the buffer has failed, so has the outbox.
+ */
+void lod_outbox_put(lod_outbox *outbox, const wire_buffer *messages);
 
-/* Where to pack one so that it overtakes all that waits, and all that may yet merge into that. */
-wire_buffer *lod_outbox_front(lod_outbox *outbox);
+/* Retains whole messages, to follow only `ready` and the other notices. NULL for `messages` means
+ * that memory ran out, and so does the result. */
+lod_notice *lod_outbox_put_notice(lod_outbox *outbox, lod_blob *messages);
+void lod_outbox_replace_notice(lod_outbox *outbox, lod_notice *notice, lod_blob *messages);
+
+/* Passes on an update, or with NULL has the feed start again from a snapshot. */
+void lod_outbox_put_update(lod_outbox *outbox, lod_feed *feed, lod_update *update);
+
+/* Ends a feed, and frees it once it is no longer needed. What it has waiting still goes out if
+ * `delivers`, and in any case the rest of an update that has begun to. */
+void lod_outbox_close_feed(lod_outbox *outbox, lod_feed *feed, bool delivers);
 
 /* Moves a bounded share of what waits to `ready`, if that is running low. */
 void lod_outbox_fill(lod_outbox *outbox);
 
-/* Forgets waiting changes and the responses that must follow them, before a last message. */
+/* Does a bounded share of the merging. False if there was none to do. */
+bool lod_outbox_merge(lod_outbox *outbox);
+
+/* The feed whose turn it is, if it needs a snapshot and has not said that it expects one. */
+lod_feed *lod_outbox_needy_feed(const lod_outbox *outbox);
+
+/* Says that a feed which needs a snapshot will get one of about this size, or with 0 no longer
+ * will. */
+void lod_outbox_expect_snapshot(lod_outbox *outbox, lod_feed *feed, size_t size);
+bool lod_feed_expects_snapshot(const lod_feed *feed);
+
+/* Gives it that snapshot, or an update without a step if the view's next will be one. */
+void lod_outbox_put_snapshot(lod_outbox *outbox, lod_feed *feed, lod_update *update);
+
+/* Drops the large updates. Returns the subscription of one that had begun to go out, which must now
+ * be closed; or NULL. */
+void *lod_outbox_shed(lod_outbox *outbox);
+
+/* Forgets waiting updates and the bytes held behind them, before a last message. */
 void lod_outbox_abandon(lod_outbox *outbox);
 
+/* Frees the memory of buffers that are empty, beyond `kept` bytes each. */
+void lod_outbox_trim(lod_outbox *outbox, size_t kept);
+
+/* Less the deliveries, which do not grow for a client that stops reading. */
 static inline size_t lod_outbox_unsent_size(const lod_outbox *outbox)
 {
-    return lod_queue_size(&outbox->ready) + lod_queue_size(&outbox->held);
+    return lod_byte_queue_size(&outbox->ready) + lod_byte_queue_size(&outbox->held) +
+           outbox->notice_size;
 }
 
-/* True if there is something for lod_outbox_fill() to move. */
+/* True if there is anything beyond `ready`. */
 static inline bool lod_outbox_is_waiting(const lod_outbox *outbox)
 {
-    return !lod_list_is_empty(&outbox->feeds) || lod_queue_size(&outbox->held) > 0 ||
-           outbox->sending.changes.count > 0;
+    return !lod_list_is_empty(&outbox->deliveries) || !lod_list_is_empty(&outbox->notices) ||
+           lod_byte_queue_size(&outbox->held) > 0;
 }
 
 /* True if memory ran out and something is missing: the client must be sent nothing more. */
@@ -83,26 +109,5 @@ static inline bool lod_outbox_has_failed(const lod_outbox *outbox)
 {
     return outbox->failed || outbox->ready.buffer.failed || outbox->held.buffer.failed;
 }
-
-/* `view` is the number by which this client knows the view, and `meta_hash` is of the `meta` that
- * it starts with. */
-void lod_feed_init(lod_feed *feed, lod_outbox *outbox, uint32_t view, uint64_t meta_hash);
-
-/* Forgets what is waiting. Parts of a list that has begun to go out still follow. */
-void lod_feed_close(lod_feed *feed);
-
-/* The same, but what is waiting still goes out, ahead of the responses that promise it. */
-void lod_feed_finish(lod_feed *feed);
-
-/* Passes on one step, of which `step` is the header but for `view`. Silent if it holds no news. */
-void lod_feed_send(lod_feed *feed, const wire_changes *step, const lod_change *list, size_t count);
-
-/* The next step will carry `meta`, unless that is what the client was last told. */
-void lod_feed_set_meta(lod_feed *feed, lod_meta meta);
-
-/* Pack one notification between these two. It replaces the one before, if that still waits, and
- * goes out ahead of the feed's changes. */
-wire_buffer *lod_feed_begin_latest(lod_feed *feed);
-void lod_feed_end_latest(lod_feed *feed);
 
 #endif

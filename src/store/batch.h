@@ -1,15 +1,13 @@
-/* One atomic write: all that passes from the loop to the disk.
+/* What the store holds, and one atomic write to it.
  *
- * A log is a run of numbered records. Replayed in order from `first`, on an empty
- * scene, they give the scene. The catalogue says which log a scene's name stands for. */
+ * A log is a run of numbered records. Replayed in order from `first`, on an empty scene, they give
+ * the scene. Each scene's entry says which log its name stands for. */
 #ifndef LOD_STORE_BATCH_H
 #define LOD_STORE_BATCH_H
 
+#include "base/list.h"
 #include "wire/pack.h"
 
-#include <sys/queue.h>
-
-/* A scene's line in the catalogue. */
 typedef struct store_entry {
     lod_text name;
     uint64_t log;   /* above 0 */
@@ -18,25 +16,31 @@ typedef struct store_entry {
     uint64_t revision;
 } store_entry;
 
+/* What is visited is borrowed. An error ends the visit. */
+typedef lod_status store_entry_visitor(void *context, const store_entry *entry, lod_error *error);
+typedef lod_status store_record_visitor(void *context, lod_text record, lod_error *error);
+
 enum {
     STORE_MAX_FORGOTTEN = 2,
 };
 
 typedef struct store_batch {
-    STAILQ_ENTRY(store_batch) link;
-    void *owner;
-
-    uint64_t forget[STORE_MAX_FORGOTTEN]; /* logs to strike from the catalogue; 0 for none */
+    uint64_t forget[STORE_MAX_FORGOTTEN]; /* logs whose entries are to go; 0 for none */
     LOD_ARRAY(wire_buffer) records;       /* the last ones of the entry's log */
-    store_entry entry;                    /* without a name, the log stays out of the catalogue */
+    store_entry entry;                    /* without a name, the log gets no entry yet */
     bool trims;                           /* the entry's `first` has advanced */
-    bool is_new;                          /* the log is not in the catalogue yet */
-    uint64_t revision_bound;              /* no revision above this has been given out */
+    bool is_new;                          /* the log has had no entry so far */
 
     /* Starts as LOD_OK. A batch that has failed already is handed back unwritten. */
     lod_error outcome;
-} store_batch;
 
-typedef STAILQ_HEAD(store_batches, store_batch) store_batches;
+    /* Called from the loop, once the outcome is known. */
+    void (*written)(void *context);
+    void *context;
+
+    /* Private. */
+    uint64_t revision_bound; /* no revision above this has been given out */
+    lod_link link;
+} store_batch;
 
 #endif

@@ -1,9 +1,9 @@
-/* Logs and their catalogue in SQLite: the only part of the store that touches the disk. It knows
+/* Logs and their entries in SQLite: the only part of the store that touches the disk. It knows
  * nothing of what a record means. Every call may block; one thread uses it at a time. */
 #ifndef LOD_STORE_DATABASE_H
 #define LOD_STORE_DATABASE_H
 
-#include "store/batch.h"
+#include "store/store.h"
 
 typedef struct store_database store_database;
 
@@ -17,22 +17,16 @@ lod_status store_database_open(const char *directory, store_database **database,
                                store_summary *summary, lod_error *error);
 void store_database_close(store_database *database); /* NULL is allowed */
 
-/* Each stops at the first error, its own or a visitor's. What is visited is borrowed. */
-typedef lod_status store_entry_visitor(void *context, const store_entry *entry, lod_error *error);
-typedef lod_status store_record_visitor(void *context, lod_text record, lod_error *error);
-
-lod_status store_database_read_catalogue(store_database *database, store_entry_visitor *visit,
-                                         void *context, lod_error *error);
+/* Each stops at the first error, its own or a visitor's. */
+lod_status store_database_read_entries(store_database *database, store_entry_visitor *visit,
+                                       void *context, lod_error *error);
 lod_status store_database_read_log(store_database *database, const store_entry *entry,
                                    store_record_visitor *visit, void *context, lod_error *error);
 
 /* Writes the batches in order, and sets the outcome of each. */
-void store_database_write(store_database *database, store_batches *batches);
+void store_database_write(store_database *database, lod_list *batches);
 
 /* Takes one short step in giving back space. True if there is more to do. */
 bool store_database_tidy(store_database *database);
-
-/* LOD_UNAVAILABLE, with a cause that says that the store is damaged, and how. */
-lod_status store_fail_damaged(lod_error *error, const char *how);
 
 #endif

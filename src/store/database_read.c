@@ -44,11 +44,11 @@ static lod_text bytes_in(sqlite3_stmt *row, int column)
     return (lod_text){data, data == NULL ? 0 : (size_t)sqlite3_column_bytes(row, column)};
 }
 
-static lod_status read_verdict(void *context, sqlite3_stmt *row, lod_error *error)
+static lod_status read_integrity(void *context, sqlite3_stmt *row, lod_error *error)
 {
     (void)context;
-    lod_text verdict = bytes_in(row, 0);
-    return lod_text_equal(verdict, lod_text_of("ok"))
+    lod_text result = bytes_in(row, 0);
+    return lod_text_equal(result, lod_text_of("ok"))
                ? LOD_OK
                : store_fail_damaged(error, "it fails SQLite's integrity check");
 }
@@ -97,21 +97,21 @@ lod_status store_database_check(store_database *database, store_summary *summary
     static const query garbage = {
         "SELECT log, max(number) + 1 FROM records LEFT JOIN scenes USING (log)"
         " WHERE first IS NULL OR number < first GROUP BY log"};
-    if (for_each_row(database, integrity, read_verdict, NULL, error) != LOD_OK ||
+    if (for_each_row(database, integrity, read_integrity, NULL, error) != LOD_OK ||
         read_state(database, summary, error) != LOD_OK) {
         return error->status;
     }
     return for_each_row(database, garbage, read_garbage, database, error);
 }
 
-typedef struct catalogue_reading {
+typedef struct entry_reading {
     store_entry_visitor *visit;
     void *context;
-} catalogue_reading;
+} entry_reading;
 
 static lod_status read_entry(void *context, sqlite3_stmt *row, lod_error *error)
 {
-    const catalogue_reading *reading = context;
+    const entry_reading *reading = context;
     store_entry entry = {
         .log = number_in(row, 0),
         .first = number_in(row, 1),
@@ -125,12 +125,12 @@ static lod_status read_entry(void *context, sqlite3_stmt *row, lod_error *error)
     return reading->visit(reading->context, &entry, error);
 }
 
-lod_status store_database_read_catalogue(store_database *database, store_entry_visitor *visit,
-                                         void *context, lod_error *error)
+lod_status store_database_read_entries(store_database *database, store_entry_visitor *visit,
+                                       void *context, lod_error *error)
 {
     static const query entries = {
         "SELECT log, first, end, revision, checksum, name FROM scenes ORDER BY log"};
-    catalogue_reading reading = {visit, context};
+    entry_reading reading = {visit, context};
     return for_each_row(database, entries, read_entry, &reading, error);
 }
 

@@ -8,7 +8,7 @@
 enum {
     CHECKPOINT_PAGES = (4 << 20) / STORE_PAGE_SIZE,
     SPARE_PAGES = (1 << 20) / STORE_PAGE_SIZE, /* free ones that are never worth giving back */
-    SWEEP_RECORDS = 64,
+    DELETED_RECORDS = 64,
 };
 
 static int run_with_bytes(store_database *database, store_statement which, const uint64_t *numbers,
@@ -67,11 +67,12 @@ static int reserve_room(store_database *database)
     return failure == ENOSPC || failure == EDQUOT ? SQLITE_FULL : SQLITE_IOERR_WRITE;
 }
 
-/* One transaction, for the batches from `first` up to `end`. */
-static int commit(store_database *database, const store_batch *first, const store_batch *end)
+/* One transaction, for the batches of a list from `first` up to `end`. */
+static int commit(store_database *database, lod_link *first, const lod_link *end)
 {
     int code = store_sql_run(database, STORE_BEGIN, NULL, 0);
-    for (const store_batch *batch = first; batch != end; batch = STAILQ_NEXT(batch, link)) {
+    for (lod_link *link = first; link != end; link = link->next) {
+        const store_batch *batch = LOD_OWNER(link, store_batch, link);
         if (code == SQLITE_OK && batch->outcome.status == LOD_OK) {
             code = put_batch(database, batch);
         }
@@ -81,9 +82,9 @@ static int commit(store_database *database, const store_batch *first, const stor
 
 static void commit_alone(store_database *database, store_batch *batch)
 {
-    int code = commit(database, batch, STAILQ_NEXT(batch, link));
+    int code = commit(database, &batch->link, batch->link.next);
     if (code == SQLITE_FULL && store_sql_checkpoint(database) == SQLITE_OK) {
-        code = commit(database, batch, STAILQ_NEXT(batch, link));
+        code = commit(database, &batch->link, batch->link.next);
     }
     if (code != SQLITE_OK) {
         store_sql_fail_write(database, code, &batch->outcome);
@@ -115,16 +116,16 @@ static void note_garbage(store_database *database, const store_batch *batch)
     database->records_written += batch->records.count;
 }
 
-void store_database_write(store_database *database, store_batches *batches)
+void store_database_write(store_database *database, lod_list *batches)
 {
     database->has_written = true;
     (void)extend(database->wal, STORE_LEAST_WAL_SIZE); /* or at the next write */
 
     /* Batches share one sync if they can. If not, one that is too big must not fail the rest. */
-    store_batch *first = STAILQ_FIRST(batches);
-    bool shared = STAILQ_NEXT(first, link) != NULL && commit(database, first, NULL) == SQLITE_OK;
+    lod_link *ends = &batches->ends;
+    bool shared = ends->next != ends->previous && commit(database, ends->next, ends) == SQLITE_OK;
     bool failed = false;
-    for (store_batch *batch = first; batch != NULL; batch = STAILQ_NEXT(batch, link)) {
+    LOD_EACH (batch, batches, store_batch, link) {
         if (!shared && batch->outcome.status == LOD_OK) {
             commit_alone(database, batch);
         }
@@ -139,14 +140,14 @@ void store_database_write(store_database *database, store_batches *batches)
     }
 }
 
-static bool sweep(store_database *database)
+static bool delete_garbage(store_database *database)
 {
     store_garbage garbage = database->garbage.at[database->garbage.count - 1];
-    uint64_t most = SWEEP_RECORDS + 2 * database->records_written;
+    uint64_t most = DELETED_RECORDS + 2 * database->records_written;
     uint64_t range[] = {garbage.log, garbage.end, most};
     int code = store_sql_run(database, STORE_BEGIN, NULL, 0);
     if (code == SQLITE_OK) {
-        code = store_sql_run(database, STORE_SWEEP, range, LOD_COUNT_OF(range));
+        code = store_sql_run(database, STORE_DELETE_GARBAGE, range, LOD_COUNT_OF(range));
     }
     bool was_last = (uint64_t)sqlite3_changes(database->sqlite) < most;
     if (store_sql_finish(database, code) != SQLITE_OK) {
@@ -191,7 +192,7 @@ bool store_database_tidy(store_database *database)
     /* What fails here is tried again if a checkpoint makes room, or else after the next write. */
     bool worked = true;
     if (database->garbage.count > 0) {
-        worked = sweep(database);
+        worked = delete_garbage(database);
         database->shrinking =
             database->shrinking || (database->garbage.count == 0 && is_mostly_free(database));
     } else if (database->shrinking) {

@@ -21,8 +21,9 @@ int store_sql_prepare_all(store_database *database)
         [STORE_FORGET_ENTRY] = "DELETE FROM scenes WHERE log = ?",
         [STORE_PUT_STATE] = "UPDATE state SET commits = ?, revision_bound = ?,"
                             " scenes = (SELECT count(*) FROM scenes)",
-        [STORE_SWEEP] = "DELETE FROM records WHERE rowid IN"
-                        " (SELECT rowid FROM records WHERE log = ? AND number < ? LIMIT ?)",
+        [STORE_DELETE_GARBAGE] =
+            "DELETE FROM records WHERE rowid IN"
+            " (SELECT rowid FROM records WHERE log = ? AND number < ? LIMIT ?)",
     };
     int code = SQLITE_OK;
     for (size_t at = 0; at < STORE_STATEMENT_COUNT && code == SQLITE_OK; at++) {

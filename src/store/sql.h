@@ -24,7 +24,7 @@ typedef enum store_statement {
     STORE_PUT_ENTRY,
     STORE_FORGET_ENTRY,
     STORE_PUT_STATE,
-    STORE_SWEEP,
+    STORE_DELETE_GARBAGE,
     STORE_STATEMENT_COUNT,
 } store_statement;
 
@@ -44,7 +44,7 @@ struct store_database {
     uint64_t revision_bound;
 
     LOD_ARRAY(store_garbage) garbage; /* found afresh on opening, so it need not be stored */
-    size_t records_written;           /* since the last sweep, which must keep up */
+    size_t records_written;           /* since garbage was last deleted, which must keep up */
     bool shrinking;
     bool has_failed; /* since the last checkpoint */
     int pages_in_wal;

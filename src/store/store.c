@@ -1,8 +1,35 @@
-#include "store/recover.h"
-#include "store/schedule.h"
+#include "store/store.h"
 
-#include <string.h>
+#include "log/log.h"
+#include "store/writer.h"
+
 #include <time.h>
+
+enum {
+    WARNING_GAP_MS = 60000,
+
+    /* Revisions that may be given out without a word to the disk. A crash skips the rest of them,
+     * which is about a minute on the clock that they start from. */
+    REVISION_LEASE = 1 << 26,
+};
+
+struct lod_store {
+    uv_async_t wake;
+    const char *directory;
+    store_database *database; /* NULL without a directory */
+    store_writer writer;
+    bool has_writer;
+    uint64_t last_log;
+
+    uint64_t revision;       /* the last that was given out */
+    uint64_t revision_bound; /* as on disk */
+    store_batch renewal;     /* an empty batch that sets the bound */
+    bool is_renewing;
+
+    lod_store_stats stats;
+    bool has_warned;      /* of a failure, and not yet told of its end */
+    uint64_t quiet_until; /* in the loop's time */
+};
 
 /* Revisions start from here, so that they also grow across runs that share no store. */
 static uint64_t microseconds_since_1970(void)
@@ -12,127 +39,141 @@ static uint64_t microseconds_since_1970(void)
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 
-typedef struct opening {
-    lod_store *store;
-    const lod_store_config *config;
-} opening;
-
-static lod_status recover_scene(void *context, const store_entry *entry, lod_error *error)
+static lod_status fail_in_directory(const char *directory, lod_error *error)
 {
-    lod_store *store = ((opening *)context)->store;
-    const lod_store_config *config = ((opening *)context)->config;
-    store_scene *stored = store_shelf_add(&store->shelf, entry->name);
-    if (stored == NULL) {
-        return lod_fail_memory(error);
-    }
-    lod_scene *scene;
-    store_progress progress = {.first = entry->first, .end = entry->end};
-    if (store_recover(store->database, entry, config, &scene, &progress.weight, error) != LOD_OK) {
-        return error->status;
-    }
-    if (config->recovered(config->context, entry->name, scene, entry->revision, error) != LOD_OK) {
-        lod_scene_destroy(scene);
-        return error->status;
-    }
-    store_journal_init(&stored->journal, scene, entry->log, store->reader);
-    stored->journal.written = stored->journal.packed = progress;
-    stored->journal.revision = entry->revision;
-    stored->is_listed = true;
-    return LOD_OK;
+    lod_message cause = lod_error_message(error);
+    return lod_fail(error, error->status, "state directory \"%s\": %s",
+                    lod_quote(lod_text_of(directory)).text, cause.text);
 }
 
-static lod_status lease_revisions(lod_store *store, uint64_t bound, lod_error *error)
+static void take_note(lod_store *store, const store_batch *batch)
 {
-    bool is_past_bound = store->revision > bound;
-    store->revision = is_past_bound ? store->revision : bound;
-    store_schedule_renew(store);
-    store_schedule_drain(store);
-    /* On a full disk viewers can still be served, with the clock to keep revisions apart. */
-    if (store->stats.failing && !is_past_bound) {
-        *error = store->failure;
-        return error->status;
+    if (batch->outcome.status == LOD_OK) {
+        store->stats.writes++;
+        store->stats.compactions += batch->trims;
+        store->revision_bound = batch->revision_bound;
+        if (store->has_warned) {
+            lod_log_warning("the store can be written to again");
+        }
+        store->has_warned = false;
+        return;
     }
-    return LOD_OK;
+    store->stats.failures++;
+    /* On a disk that is nearly full, large writes fail and small ones work, by turns. */
+    uint64_t now = uv_now(store->wake.loop);
+    if (!store->has_warned && now >= store->quiet_until) {
+        store->has_warned = true;
+        store->quiet_until = now + WARNING_GAP_MS;
+        lod_log_warning("%s; edits are refused while that lasts", batch->outcome.cause);
+    }
 }
 
-static lod_status open_on_disk(lod_store *store, uv_loop_t *loop, const lod_store_config *config,
-                               lod_error *error)
+static void take_back(lod_store *store, bool wait)
 {
-    store->reader = lod_reader_create();
-    if (store->reader == NULL) {
-        return lod_fail_memory(error);
+    /* Only those that are out now: callbacks send more, and a quick disk would keep us here. */
+    store_batch *batch;
+    for (size_t left = store->writer.outstanding;
+         left > 0 && (batch = store_writer_take(&store->writer, wait)) != NULL; left--) {
+        take_note(store, batch);
+        batch->written(batch->context);
     }
-    store_summary summary;
-    opening context = {store, config};
-    if (store_database_open(config->directory, &store->database, &summary, error) != LOD_OK ||
-        store_database_read_catalogue(store->database, recover_scene, &context, error) != LOD_OK ||
-        store_schedule_start(store, loop, error) != LOD_OK ||
-        lease_revisions(store, summary.revision_bound, error) != LOD_OK) {
-        return error->status;
-    }
-    store->last_log = summary.last_log;
-    for (size_t at = 0; at < store->shelf.scenes.count; at++) {
-        store_journal_review(&store->shelf.scenes.at[at]->journal);
-        store_schedule_wake(store, store->shelf.scenes.at[at]);
-    }
-    return LOD_OK;
 }
 
-static void release(lod_store *store)
+static void on_wake(uv_async_t *wake)
 {
-    if (store->is_writing) {
-        store_writer_stop(&store->writer);
-    }
-    store_database_close(store->database);
-    store_shelf_free(&store->shelf);
-    lod_reader_destroy(store->reader);
-    store_schedule_close(store);
+    take_back(wake->data, false);
 }
 
-lod_status lod_store_open(uv_loop_t *loop, const lod_store_config *config, lod_store **store,
+static void on_renewed(void *store)
+{
+    ((lod_store *)store)->is_renewing = false;
+}
+
+static void renew(lod_store *store, uint64_t lease)
+{
+    store->is_renewing = true;
+    store->renewal = (store_batch){
+        .written = on_renewed, .context = store, .revision_bound = store->revision + lease};
+    store_writer_send(&store->writer, &store->renewal);
+}
+
+lod_status lod_store_open(uv_loop_t *loop, const char *directory, lod_store **store,
                           lod_error *error)
 {
-    lod_store *opened = calloc(1, sizeof *opened);
+    lod_store *opened = lod_calloc(1, sizeof *opened);
     if (opened == NULL) {
         return lod_fail_memory(error);
     }
-    opened->context = config->context;
-    opened->notice = config->notice;
-    opened->revision = microseconds_since_1970();
-    if (config->directory != NULL && open_on_disk(opened, loop, config, error) != LOD_OK) {
-        release(opened);
-        lod_message cause = lod_error_message(error);
-        return lod_fail(error, error->status, "state directory \"%s\": %s",
-                        lod_quote(lod_text_of(config->directory)).text, cause.text);
+    store_summary summary = {0};
+    if (directory != NULL &&
+        store_database_open(directory, &opened->database, &summary, error) != LOD_OK) {
+        lod_free(opened);
+        return fail_in_directory(directory, error);
     }
+    opened->directory = directory;
+    opened->last_log = summary.last_log;
+    opened->revision_bound = summary.revision_bound;
+    opened->revision = microseconds_since_1970();
+    uv_async_init(loop, &opened->wake, on_wake); /* a loop is made with what that needs */
+    opened->wake.data = opened;
     *store = opened;
     return LOD_OK;
 }
 
-static lod_status finish_writing(lod_store *store, lod_error *error)
+static lod_status start_writing(lod_store *store, lod_error *error)
 {
-    store->is_closing = true;
-    store_schedule_drain(store);
-    store_schedule_renew(store);
-    store_schedule_drain(store);
-    for (size_t at = 0; at < store->shelf.scenes.count; at++) {
-        const store_scene *scene = store->shelf.scenes.at[at];
-        if (store_journal_has_moves(&scene->journal)) {
-            return lod_fail(error, LOD_UNAVAILABLE, "moves in the scene \"%s\" are lost: %s",
-                            lod_quote(store_scene_name(scene)).text, store->failure.cause);
-        }
+    if (store_writer_start(&store->writer, store->database, &store->wake, error) != LOD_OK) {
+        return error->status;
+    }
+    store->has_writer = true;
+    bool is_past_bound = store->revision > store->revision_bound;
+    store->revision = is_past_bound ? store->revision : store->revision_bound;
+    renew(store, REVISION_LEASE);
+    take_back(store, true);
+    /* On a full disk viewers can still be served, with the clock to keep revisions apart. */
+    if (store->renewal.outcome.status != LOD_OK && !is_past_bound) {
+        *error = store->renewal.outcome;
+        return error->status;
     }
     return LOD_OK;
 }
 
-lod_status lod_store_close(lod_store *store, lod_error *error)
+lod_status lod_store_subscribe(lod_store *store, store_entry_visitor *subscriber, void *context,
+                               lod_error *error)
+{
+    if (lod_store_is_durable(store) &&
+        (store_database_read_entries(store->database, subscriber, context, error) != LOD_OK ||
+         start_writing(store, error) != LOD_OK)) {
+        return fail_in_directory(store->directory, error);
+    }
+    return LOD_OK;
+}
+
+lod_status lod_store_snapshot(lod_store *store, const store_entry *entry,
+                              store_record_visitor *visit, void *context, lod_error *error)
+{
+    return store_database_read_log(store->database, entry, visit, context, error);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    lod_free(handle->data);
+}
+
+void lod_store_close(lod_store *store)
 {
     if (store == NULL) {
-        return LOD_OK;
+        return;
     }
-    lod_status status = lod_store_is_durable(store) ? finish_writing(store, error) : LOD_OK;
-    release(store);
-    return status;
+    if (store->has_writer) {
+        /* Giving back the rest of the lease keeps the next run's revisions near the clock. */
+        take_back(store, true);
+        renew(store, 0);
+        take_back(store, true);
+        store_writer_stop(&store->writer);
+    }
+    store_database_close(store->database);
+    uv_close((uv_handle_t *)&store->wake, on_closed);
 }
 
 bool lod_store_is_durable(const lod_store *store)
@@ -140,20 +181,28 @@ bool lod_store_is_durable(const lod_store *store)
     return store->database != NULL;
 }
 
+uint64_t lod_store_new_log(lod_store *store)
+{
+    return ++store->last_log;
+}
+
+void lod_store_append(lod_store *store, store_batch *batch)
+{
+    batch->revision_bound = store->revision + REVISION_LEASE;
+    store_writer_send(&store->writer, batch);
+}
+
 uint64_t lod_store_next_revision(lod_store *store)
 {
     store->revision++;
-    if (lod_store_is_durable(store)) {
-        store_schedule_renew(store);
+    if (store->has_writer && !store->is_renewing &&
+        store->revision + REVISION_LEASE / 2 > store->revision_bound) {
+        renew(store, REVISION_LEASE);
     }
     return store->revision;
 }
 
 lod_store_stats lod_store_get_stats(const lod_store *store)
 {
-    lod_store_stats stats = store->stats;
-    for (size_t at = 0; at < store->shelf.scenes.count; at++) {
-        stats.bytes += store->shelf.scenes.at[at]->journal.written.weight.log_size;
-    }
-    return stats;
+    return store->stats;
 }

@@ -4,22 +4,22 @@
 #include <string.h>
 
 /* Moves what is waiting into `batches`, which may then be empty if `busy`. False when stopping. */
-static bool receive(store_writer *writer, store_batches *batches, bool busy)
+static bool receive(store_writer *writer, lod_list *batches, bool busy)
 {
     pthread_mutex_lock(&writer->mutex);
-    while (!busy && !writer->stopping && STAILQ_EMPTY(&writer->waiting)) {
+    while (!busy && !writer->stopping && lod_list_is_empty(&writer->waiting)) {
         pthread_cond_wait(&writer->changed, &writer->mutex);
     }
-    STAILQ_CONCAT(batches, &writer->waiting);
+    lod_list_append_all(batches, &writer->waiting);
     bool stopping = writer->stopping;
     pthread_mutex_unlock(&writer->mutex);
     return !stopping;
 }
 
-static void hand_back(store_writer *writer, store_batches *batches)
+static void hand_back(store_writer *writer, lod_list *batches)
 {
     pthread_mutex_lock(&writer->mutex);
-    STAILQ_CONCAT(&writer->written, batches);
+    lod_list_append_all(&writer->written, batches);
     pthread_cond_broadcast(&writer->changed);
     pthread_mutex_unlock(&writer->mutex);
     uv_async_send(writer->wake);
@@ -28,10 +28,11 @@ static void hand_back(store_writer *writer, store_batches *batches)
 static void *run(void *context)
 {
     store_writer *writer = context;
-    store_batches batches = STAILQ_HEAD_INITIALIZER(batches);
+    lod_list batches;
+    lod_list_init(&batches);
     bool untidy = true;
     while (receive(writer, &batches, untidy)) {
-        if (!STAILQ_EMPTY(&batches)) {
+        if (!lod_list_is_empty(&batches)) {
             store_database_write(writer->database, &batches);
             hand_back(writer, &batches);
         }
@@ -49,8 +50,8 @@ lod_status store_writer_start(store_writer *writer, store_database *database, uv
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    STAILQ_INIT(&writer->waiting);
-    STAILQ_INIT(&writer->written);
+    lod_list_init(&writer->waiting);
+    lod_list_init(&writer->written);
 
     /* Signals are the loop's business. Among them is SIGXFSZ, which would turn a write past the
      * limit on file size from an error into a crash. */
@@ -81,7 +82,7 @@ void store_writer_send(store_writer *writer, store_batch *batch)
 {
     writer->outstanding++;
     pthread_mutex_lock(&writer->mutex);
-    STAILQ_INSERT_TAIL(&writer->waiting, batch, link);
+    lod_list_append(&writer->waiting, &batch->link);
     pthread_cond_broadcast(&writer->changed);
     pthread_mutex_unlock(&writer->mutex);
 }
@@ -89,14 +90,11 @@ void store_writer_send(store_writer *writer, store_batch *batch)
 store_batch *store_writer_take(store_writer *writer, bool wait)
 {
     pthread_mutex_lock(&writer->mutex);
-    while (wait && writer->outstanding > 0 && STAILQ_EMPTY(&writer->written)) {
+    while (wait && writer->outstanding > 0 && lod_list_is_empty(&writer->written)) {
         pthread_cond_wait(&writer->changed, &writer->mutex);
     }
-    store_batch *batch = STAILQ_FIRST(&writer->written);
-    if (batch != NULL) {
-        STAILQ_REMOVE_HEAD(&writer->written, link);
-        writer->outstanding--;
-    }
+    store_batch *batch = LOD_POP(&writer->written, store_batch, link);
+    writer->outstanding -= batch != NULL;
     pthread_mutex_unlock(&writer->mutex);
     return batch;
 }

@@ -17,7 +17,7 @@ typedef struct store_writer {
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
-    store_batches waiting, written;
+    lod_list waiting, written;
     bool stopping;
 } store_writer;
 

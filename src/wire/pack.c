@@ -28,6 +28,17 @@ void wire_buffer_free(wire_buffer *out)
     out->failed = false;
 }
 
+lod_blob *wire_buffer_share(wire_buffer *out)
+{
+    lod_blob *blob = NULL;
+    if (!out->failed) {
+        blob = lod_blob_adopt(out->at, out->count);
+        out->at = NULL;
+    }
+    wire_buffer_free(out);
+    return blob;
+}
+
 lod_text wire_buffer_bytes(const wire_buffer *out)
 {
     return (lod_text){out->at, out->count};

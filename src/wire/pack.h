@@ -4,6 +4,7 @@
 #define LOD_WIRE_PACK_H
 
 #include "base/array.h"
+#include "base/blob.h"
 #include "wire/value.h"
 
 /* All zero is an empty one. The lod_array macros work on it. */
@@ -21,6 +22,9 @@ char *wire_buffer_extend(wire_buffer *out, size_t size);
 void wire_buffer_rewind(wire_buffer *out, size_t count);
 void wire_buffer_free(wire_buffer *out);
 lod_text wire_buffer_bytes(const wire_buffer *out);
+
+/* Turns the bytes into a blob, and leaves the buffer empty. NULL if memory has run out. */
+lod_blob *wire_buffer_share(wire_buffer *out);
 
 void wire_pack_nil(wire_buffer *out);
 void wire_pack_bool(wire_buffer *out, bool value);

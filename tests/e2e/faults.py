@@ -1,4 +1,4 @@
-"""Directs tests/store/faults.c, which fails or holds up a daemon's allocations and disk writes."""
+"""Directs faults.c, which fails or holds up a daemon's allocations and disk writes."""
 
 import ctypes
 import errno

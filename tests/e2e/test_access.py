@@ -138,18 +138,31 @@ def test_other_scenes_are_forbidden_whether_or_not_they_exist(site, scene):
 def test_views_of_other_scenes_are_forbidden(site):
     opened = site.admin.call("view.open", scene="vault", name="guard")
     client = site.connect("local")
-    assert client.refusal("view.watch", name="guard").code == "forbidden"
+    assert client.refusal("view.watch", name="guard").code == "not_found"
     assert client.refusal("view.resume", resume=opened["resume"]).code == "forbidden"
     assert site.admin.look(opened["view"], [0, 0, 0]) == {"/a": 0}
 
 
-def test_a_lost_view_of_another_scene_keeps_its_name(site):
+def test_a_token_can_neither_take_nor_probe_the_names_in_other_scenes(site):
     guard = site.connect("admin")
     secret = guard.call("view.open", scene="vault", name="guard")["resume"]
     guard.close()
     wait_until(lambda: site.admin.call("stats")["lost_views"] == 1)
-    assert site.connect("local").refusal("view.open", scene="city", name="guard").code == "conflict"
+    local = site.connect("local")
+    taken, free = (local.refusal("view.watch", name=name) for name in ("guard", "clerk"))
+    assert (taken.code, taken.message) == (free.code, free.message.replace("clerk", "guard"))
+    for name in ("guard", "clerk"):
+        local.open_view("city", name=name)
+
     assert site.admin.call("view.resume", resume=secret)["scene"] == "vault"
+    site.admin.open_view("vault", name="clerk")
+    assert local.call("view.watch", name="guard")["scene"] == "city"
+    assert site.admin.refusal("view.watch", name="guard").code == "conflict"
+    for scene in ("city", "vault"):
+        assert site.admin.call("view.watch", name="guard", scene=scene)["scene"] == scene
+    assert (
+        site.connect("viewer").refusal("view.open", scene="city", name="guard").code == "conflict"
+    )
 
 
 def test_a_token_may_stage_its_own_scenes(site):

@@ -144,9 +144,7 @@ GARBAGE = {
     "map": (msgpack.packb({"method": "ping"}), "bad_request"),
     "short list": (msgpack.packb([0, 1]), "bad_request"),
     "unknown kind": (msgpack.packb([3, 1, "ping", []]), "bad_request"),
-    "huge list": (b"\x94\x00\x01\xa4ping\xdd\x10\x00\x00\x00", "limit"),
-    "huge string": (b"\x94\x00\x01\xdb\xff\xff\xff\xff", "limit"),
-    "deep": (b"\x94\x00\x01\xa4ping" + b"\x91" * 1000, "limit"),
+    "huge method": (b"\x94\x00\x01\xdb\xff\xff\xff\xff", "limit"),
 }
 
 
@@ -167,10 +165,27 @@ def test_garbage_closes_that_connection_alone(daemon):
     check_garbage(daemon)
 
 
-def test_the_sender_of_an_oversize_message_is_told(daemon, client):
-    client.send(client.request("scene.register", scene="s", meta={"a": "x" * (17 << 20)}))
-    assert [message[2][0]["code"] for message in client.read_to_end()] == ["limit"]
-    assert daemon.connect().call("stats")["limit_message_size"] == 1
+OVERSIZE = {
+    "long": msgpack.packb("x" * (17 << 20)),
+    "many values": b"\xdd\x00\x50\x00\x00" + bytes(5 << 20),
+    "deep": b"\x91" * 1000 + b"\xc0",
+}
+
+
+@pytest.mark.parametrize("params", OVERSIZE.values(), ids=OVERSIZE)
+def test_a_message_past_a_limit_is_refused_and_the_connection_goes_on(client, params):
+    before, after = client.request("ping"), client.request("stats")
+    client.send(before + b"\x94\x00\x07\xa4ping" + params + b"\x93\x02\xa4ping" + params + after)
+    pong, refusal, error, stats = (client.receive() for _ in range(4))
+    assert pong[2] is None
+    assert (refusal[1], refusal[2]["code"]) == (7, "limit")
+    assert (error[1], error[2][0]["code"], error[2][0]["method"]) == ("error", "limit", "ping")
+    assert stats[3]["limit_message_size"] == 2 and stats[3]["buffer_memory_bytes"] < 1 << 20
+
+
+def test_a_claim_past_a_limit_is_refused_before_the_rest_comes(client):
+    client.send(b"\x94\x00\x01\xa4ping\xdd\x10\x00\x00\x00")
+    assert client.receive()[2]["code"] == "limit"
 
 
 @pytest.mark.plain

@@ -5,8 +5,8 @@ import resource
 import select
 import socket
 import struct
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -20,11 +20,12 @@ SECRETS = {"one": "1" * 32, "two": "2" * 32}
 def limited(start, tmp_path):
     """Starts a daemon with some limits, and gives it with a way to connect under either token."""
 
-    def start_limited(**limits):
+    def start_limited(role_of_one="admin", **limits):
         for name, secret in SECRETS.items():
             (tmp_path / name).write_text(secret)
             (tmp_path / name).chmod(0o600)
         tokens = [{"name": name, "role": "admin", "file": name} for name in SECRETS]
+        tokens[0]["role"] = role_of_one
         daemon = start(config={"limits": limits, "tokens": tokens})
 
         def connect(token="one", **options):
@@ -41,6 +42,15 @@ def stat(client, name):
     return client.call("stats")[name]
 
 
+def outlines(client):
+    """Registers 5,000 roots, and returns a camera that takes very long over them."""
+    outline = {"type": "screen_size", "projection": "projectedExtent", "thresholds": [1e-2, 1e-4]}
+    fields = {"heuristics": [outline], "costs": [9, 3, 1]}
+    register(client, [root(f"/{number}", number / 50, **fields) for number in range(5000)])
+    lens = {"fov_y": 90, "aspect": 1, "near": 0.1, "far": 1e4}
+    return {"cameras": [{"position": [x / 10, 0, 60], "lens": lens} for x in range(1024)]}
+
+
 @pytest.mark.parametrize("kind", ["notification", "request"])
 def test_a_client_that_stops_reading_costs_one_entry_a_root(daemon, client, kind):
     paths = heap(client, 1000, padding=1000)
@@ -54,6 +64,8 @@ def test_a_client_that_stops_reading_costs_one_entry_a_root(daemon, client, kind
         sleeper.send(camera)
     wait_until(lambda: stat(client, "cameras") == steps)
     assert stat(client, "view_memory_bytes") < 1 << 20
+    # The list that is going out, the merged one, and one that has yet to merge.
+    assert stat(client, "buffer_memory_bytes") < 4 << 20
 
     if kind == "request":
         for _ in range(steps):
@@ -107,11 +119,11 @@ def test_a_follower_that_falls_behind_gets_one_reset(start):
 
 
 @pytest.mark.parametrize("flood", ["pings", "costly steps", "many views"])
-def test_a_bystander_is_served_throughout_a_flood(daemon, client, flood):
-    register(client, [root(f"/{number}", id=number) for number in range(5000)])
+def test_a_bystander_waits_for_little_of_a_flood(daemon, client, flood):
+    register(client, [root(f"/{number}", id=number) for number in range(2000)])
     flooder = daemon.connect()
     if flood == "pings":
-        work = [flooder.notification("ping")] * 100_000
+        work = [flooder.notification("ping")] * 6000
     else:
         views = [flooder.open_view("s") for _ in range(100 if flood == "many views" else 1)]
         work = [
@@ -119,20 +131,47 @@ def test_a_bystander_is_served_throughout_a_flood(daemon, client, flood):
             for step in range(1200 // len(views))
             for view in views
         ]
+    flooder.call("ping")
+    before = stat(client, "messages")
+    # The daemon finds the whole flood waiting, ahead of the bystander. Its slices are times, so a
+    # slow or busy machine can only get through less of it.
+    with daemon.paused():
+        flooder.send(b"".join(work))
+        client.send(client.request("stats"))
+    assert client.response()["messages"] - before < len(work) / 4
 
-    def turns_taken():
-        """At how many different points of the flood the bystander got an answer."""
-        before = stat(client, "messages")
-        sender = threading.Thread(target=flooder.send, args=(b"".join(work),))
-        sender.start()
-        progress = [0]
-        while progress[-1] < len(work):
-            progress.append(stat(client, "messages") - before - len(progress))
-        sender.join()
-        return len(set(progress))
 
-    # A busy machine may keep this process from asking, but cannot make an unfair daemon answer.
-    wait_until(lambda: turns_taken() > 15, "a fair share")
+def test_a_cheap_camera_passes_a_heavy_one_and_the_edit_that_waits_for_it(daemon, client):
+    heavy, editor = daemon.connect(), daemon.connect()
+    crowd_of_eyes = outlines(heavy)
+    view = client.open_view("s", sparse=True)
+    client.look(view, FAR_AWAY)
+    camera = heavy.request("view.camera", view=heavy.open_view("s", budget=1), **crowd_of_eyes)
+    before = stat(client, "cameras")
+    with daemon.paused():
+        heavy.send(camera)
+        editor.send(editor.request("scene.register", scene="s", roots=[root("/new")]))
+        client.send(client.request("view.camera", view=view, position=FAR_AWAY))
+        client.send(client.request("stats"))
+    client.response()
+    assert client.response()["cameras"] == before + 1
+    assert editor.response()["roots"] == 5001
+
+
+def test_a_step_past_its_limit_is_refused_and_the_view_goes_on(start):
+    client = start(config={"limits": {"step_work": 1_000_000}}).connect()
+    crowd_of_eyes = outlines(client)
+    view = client.open_view("s", budget=1)
+    assert len(client.look(view, FAR_AWAY)) == 5000
+    assert client.refusal("view.camera", view=view, **crowd_of_eyes).code == "limit"
+    assert (
+        client.refusal("scene.evaluate", scene="s", budget=1, camera=crowd_of_eyes).code == "limit"
+    )
+    assert stat(client, "limit_step_work") == 2
+    register(client, [root("/new")])
+    client.call("ping")
+    assert not client.notifications
+    assert len(client.look(view, FAR_AWAY)) == 5001
 
 
 def test_a_reset_connection_frees_all_that_waited_for_it(start):
@@ -158,14 +197,100 @@ def test_connections_have_tcp_keepalive(daemon, client):
     wait_until(lambda: timer() == "02", "the keepalive timer")
 
 
-def test_the_limit_on_connections(limited):
-    daemon, connect = limited(connections=2)
-    first, second = connect(), connect()
+def test_the_limit_on_connections(start):
+    daemon = start(config={"limits": {"connections": 2}})
+    first, second = daemon.connect(), daemon.connect()
     assert [message[2][0]["code"] for message in daemon.connect().read_to_end()] == ["limit"]
     assert stat(first, "limit_connections") == 1
     second.close()
     wait_until(lambda: stat(first, "connections") == 1)
-    assert connect().call("ping") is None
+    assert daemon.connect().call("ping") is None
+
+
+def take_all(take):
+    """Calls `take` until it is refused for a limit, and returns how often it worked."""
+    for count in range(100_000):
+        try:
+            take(count)
+        except Refused as refused:
+            assert refused.code == "limit"
+            return count
+    raise AssertionError("no limit was reached")
+
+
+def test_one_token_cannot_take_every_connection_and_an_admin_can_always_connect(limited):
+    _, connect = limited("viewer", connections=16)
+    assert take_all(lambda _: connect("one")) == 14
+    assert take_all(lambda _: connect("two")) == 2 + 16
+
+
+@pytest.mark.parametrize("limit", ["scenes", "views"])
+def test_one_token_cannot_take_every_scene_or_view(limited, limit):
+    _, connect = limited(**{limit: 16})
+    greedy, other = connect("one"), connect("two")
+    street(greedy)
+
+    def take(client, name):
+        if limit == "scenes":
+            return lambda count: street(client, f"{name}{count}")
+        return lambda _: client.open_view("s")
+
+    assert take_all(take(greedy, "a")) == 14 - (limit == "scenes")
+    assert take_all(take(other, "b")) == 2
+
+
+@pytest.mark.parametrize("means", ["scenes", "views", "follows"])
+def test_one_token_cannot_take_all_memory(limited, means):
+    _, connect = limited(
+        memory=8 << 20, view_memory_per_token=1 << 30, view_memory_per_connection=1 << 30
+    )
+    greedy, other = connect("one"), connect("two")
+    heap(other, 200)
+    if means == "scenes":
+        take_all(
+            lambda n: register(
+                greedy, [root(f"/{n}/{m}", data=f"{n} {m:999}") for m in range(20)], "big"
+            )
+        )
+    elif means == "views":
+        take_all(lambda _: greedy.look(greedy.open_view("s"), at(0)))
+    else:
+        scenes = [street(greedy, f"s{number}") and f"s{number}" for number in range(200)]
+
+        def follow_all(_):
+            follower = connect("one")
+            follower.send(b"".join(follower.request("scene.follow", scene=name) for name in scenes))
+            for _ in scenes:
+                follower.response()
+
+        take_all(follow_all)
+    assert stat(other, "memory_bytes") < 8 << 20
+    heap(other, 500, "t")
+    assert len(other.look(other.open_view("t"), at(0))) == 500
+    assert greedy.call("ping") is None
+
+
+def resident(daemon, field="VmRSS"):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) << 10
+
+
+@pytest.mark.plain
+def test_memory_bounds_what_is_resident_and_what_is_freed_goes_back(start):
+    daemon = start(config={"limits": {"memory": 128 << 20}})
+    client = daemon.connect()
+    at_first = resident(daemon)
+
+    def paths(part):
+        return [f"/World/Tile{part}/Tree{number}" for number in range(5000)]
+
+    for scene in "abc":
+        parts = take_all(lambda n, scene=scene: register(client, [*map(root, paths(n))], scene))
+        assert parts > 30
+        for part in range(parts):
+            client.call("scene.register", scene=scene, remove=paths(part))
+        wait_until(lambda: resident(daemon) < at_first + (16 << 20), "memory to go back")
+    assert resident(daemon, "VmHWM") < 1.15 * (128 << 20)
 
 
 def test_the_limit_on_scenes(limited):
@@ -231,17 +356,32 @@ def test_the_limits_on_view_memory_fall_on_the_offender(limited, whose):
     assert len(bystander.look(bystander.open_view("s"), at(0))) == 3000
 
 
-def test_unread_snapshots_count_as_view_memory(limited):
-    _, connect = limited(view_memory_per_connection=2 << 20)
-    pilot, greedy = connect(), connect(receive_buffer=4096)
-    heap(pilot, 3000, padding=1000)
-    views = [pilot.open_view("s", name=f"pilot {number}") for number in range(7)]
-    for number in range(100):
-        greedy.call("view.watch", name=f"pilot {number % 7}")
-    for view in views:
-        assert len(pilot.look(view, at(0))) == 3000
-    assert stat(pilot, "view_memory_bytes") < 4 << 20
-    assert greedy.wait_for("closed")["reason"] == "limit"
+def test_watchers_share_a_snapshot_until_they_have_read_it(daemon, client):
+    paths = heap(client, 3000, padding=1000)
+    client.look(client.open_view("s", name="pilot"), at(0))
+    sleepers = [daemon.connect(receive_buffer=4096) for _ in range(20)]
+    watches = [sleeper.call("view.watch", name="pilot")["view"] for sleeper in sleepers]
+    wait_until(lambda: stat(client, "changes") == 21 * len(paths))
+    assert stat(client, "buffer_memory_bytes") < 8 << 20
+    for sleeper, watch in zip(sleepers, watches, strict=True):
+        sleeper.call("ping")
+        assert sleeper.selections[watch] == dict.fromkeys(paths, 0)
+
+
+def test_slow_viewers_whose_changes_do_not_fit_get_them_in_turn(start):
+    daemon = start(config={"limits": {"memory": 64 << 20}})
+    editor = daemon.connect()
+    paths = heap(editor, 2000, padding=4000)  # so a list of them takes 8 MB
+    viewers = [daemon.connect(receive_buffer=4096) for _ in range(12)]
+    for viewer in viewers:
+        viewer.look(viewer.open_view("s", sparse=True), FAR_AWAY)
+    editor.call("scene.register", scene="s", overrides={"/": {"mode": "indexedLOD"}})
+    wait_until(lambda: stat(editor, "steps") == 2 * len(viewers))
+    assert stat(editor, "buffer_memory_bytes") < 32 << 20
+    with ThreadPoolExecutor(len(viewers)) as readers:
+        list(readers.map(lambda viewer: viewer.call("ping"), viewers))
+    for viewer in viewers:
+        assert viewer.selections[1] == dict.fromkeys(paths, 0) and not viewer.take("closed")
 
 
 def test_at_the_memory_limit_growth_is_refused_and_viewers_carry_on(limited):
@@ -258,9 +398,9 @@ def test_at_the_memory_limit_growth_is_refused_and_viewers_carry_on(limited):
     assert stat(publisher, "memory_bytes") < 5 << 20
     assert viewer.look(view, at(0)) == {"/a": 0, "/b": 1}
 
-    hog = connect()
-    hog.send(hog.request("scene.register", scene="t", meta={"a": "x" * (8 << 20)}))
-    assert [message[2][0]["code"] for message in hog.read_to_end()] == ["limit"]
+    assert (
+        publisher.refusal("scene.register", scene="t", meta={"a": "x" * (8 << 20)}).code == "limit"
+    )
     assert stat(publisher, "limit_memory") == 2
 
     publisher.call("scene.drop", scene="big")
@@ -310,12 +450,12 @@ def test_one_tokens_unfinished_messages_leave_room_for_others(limited):
         hog = connect()
         leave_unfinished(hog, bystander)
     assert stat(bystander, "memory_bytes") < 8 << 20
-    assert "a token" in hog.wait_for("error")["message"]
+    assert "a token" in hog.receive()[2]["message"]
     street(bystander)
     assert len(bystander.look(bystander.open_view("s"), at(0))) == 3
 
 
-def test_one_edit_is_not_copied_to_followers_beyond_the_memory_limit(start):
+def test_followers_share_an_edits_list(start):
     daemon = start(config={"limits": {"memory": 16 << 20}})
     publisher = daemon.connect()
     street(publisher)
@@ -323,23 +463,25 @@ def test_one_edit_is_not_copied_to_followers_beyond_the_memory_limit(start):
     for follower in followers:
         follower.call("scene.follow", scene="s")
     paths = heap(publisher, 900, padding=1000)
-    assert stat(publisher, "memory_bytes") < 20 << 20
-    assert sorted(followers[0].wait_for("edited")["roots"]) == sorted(paths)
-    assert followers[-1].wait_for("edited")["reset"]
+    assert stat(publisher, "memory_bytes") < 12 << 20
+    for follower in followers:
+        assert sorted(follower.wait_for("edited")["roots"]) == sorted(paths)
 
 
 def test_large_results_of_one_turn_stay_near_the_memory_limit(start):
-    daemon = start(config={"limits": {"memory": 16 << 20}})
+    daemon = start(config={"limits": {"memory": 32 << 20}})
     admin = daemon.connect()
-    heap(admin, 900, padding=1000)
+    heap(admin, 1500, padding=4000)  # so a result is more than a socket holds
     askers = [daemon.connect(receive_buffer=4096) for _ in range(40)]
     for asker in askers:
         asker.call("ping")
     with daemon.paused():
         for asker in askers:
             asker.send(asker.request("scene.evaluate", scene="s", camera={"position": at(0)}))
+    wait_until(lambda: stat(admin, "limit_memory") >= len(askers) / 2)
+    assert stat(admin, "memory_bytes") < 1.15 * (32 << 20)
     failures = [asker.receive()[2] for asker in askers]
-    assert len(askers) / 2 <= stat(admin, "limit_message_size") < len(askers)
+    assert None in failures
     assert {failure["code"] for failure in failures if failure} == {"limit"}
 
 

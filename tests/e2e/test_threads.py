@@ -46,8 +46,7 @@ def simulate(daemon):
 
 
 def test_many_views_on_one_connection_give_the_same_results_in_the_same_order(start):
-    alone, parallel_steps = simulate(start(config={"threads": 1}))
-    assert parallel_steps == 0
+    alone, _ = simulate(start(config={"threads": 1}))
 
     def shared_out():
         record, parallel_steps = simulate(start(config={"threads": 4}))

@@ -2,12 +2,12 @@
  * Whatever scene they leave, the store's own records of it must bring it back. */
 #include "fuzz.h"
 
-#include "store/replay.h"
+#include "catalog/replay.h"
 #include "wire/frame.h"
 
 typedef struct target {
     lod_scene *scene;
-    store_replay replay;
+    lod_replay replay;
 } target;
 
 static target open_target(void)
@@ -19,15 +19,17 @@ static target open_target(void)
 
 static void close_target(target *made)
 {
-    store_replay_close(&made->replay);
+    lod_replay_close(&made->replay);
     lod_scene_destroy(made->scene);
 }
 
 static bool apply(target *to, lod_text record)
 {
-    store_contents contents;
+    const lod_replay *replay = &to->replay;
     lod_error error;
-    if (store_replay_record(&to->replay, to->scene, record, &contents, &error) != LOD_OK) {
+    if (lod_replay_read(&to->replay, record, &error) != LOD_OK ||
+        (replay->edit != NULL && lod_scene_edit(to->scene, replay->edit, &error) != LOD_OK) ||
+        (replay->move != NULL && lod_scene_move(to->scene, replay->move, NULL, &error) != LOD_OK)) {
         require_fit_message(&error);
         return false;
     }
@@ -70,18 +72,18 @@ static uint64_t write_out(const lod_scene *scene, target *to)
     lod_reader *reader = lod_reader_create();
     wire_buffer record = {0};
     uint64_t sum = 0;
-    for (store_cursor cursor = {0}; cursor.part != STORE_COPIED; sum += pass_on(to, &record)) {
-        store_pack_copy(&record, scene, &cursor, reader);
+    for (lod_copy_cursor cursor = {0}; cursor.part != LOD_COPY_DONE; sum += pass_on(to, &record)) {
+        lod_record_pack_copy(&record, scene, &cursor, reader);
     }
-    store_moved moved = {0};
+    lod_moved moved = {0};
     lod_root root;
     for (size_t at = 0; lod_scene_next_root(scene, &at, reader, &root) == LOD_OK;) {
-        store_moved_add(&moved, root.has_id ? lod_key_of_id(root.id) : lod_key_of_path(root.path));
+        lod_moved_add(&moved, root.has_id ? lod_key_of_id(root.id) : lod_key_of_path(root.path));
     }
     for (; moved.waiting.count > 0; sum += pass_on(to, &record)) {
-        store_pack_moved(&record, scene, &moved, reader);
+        lod_record_pack_moved(&record, scene, &moved, reader);
     }
-    store_moved_free(&moved);
+    lod_moved_free(&moved);
     lod_reader_destroy(reader);
     return sum;
 }

@@ -80,7 +80,10 @@ static lod_status step(world *self, const wire_request *request, wire_buffer *ou
     if (lod_view_step(self->view, &request->camera, self->stepper, &changes, error) != LOD_OK) {
         return error->status;
     }
-    wire_pack_changes(out, &(wire_changes){.has_budget = true}, changes.list, changes.count);
+    wire_change_list list = {0};
+    REQUIRE(wire_change_list_add(&list, changes.list, changes.count));
+    wire_pack_changes(out, &(wire_changes){.has_budget = true}, &list, 0);
+    wire_change_list_free(&list);
     return LOD_OK;
 }
 

@@ -21,9 +21,12 @@ typedef struct side {
 
 typedef struct world {
     unsigned short seed[3];
-    lod_list dirty;
+    uv_loop_t loop;
+    lod_callback wake;
+    lod_quota quota;
     lod_outbox outbox;
-    lod_feed feeds[VIEWS];
+    lod_feed *feeds[VIEWS];
+    uint32_t last_seq[VIEWS];
     side server, client;
     lod_change list[ROOTS];
     uint32_t view_of[STEPS]; /* the view that each step was of */
@@ -34,7 +37,7 @@ typedef struct world {
     bool is_in_parts[VIEWS];
     uint32_t list_number[VIEWS], last_listed[VIEWS][ROOTS];
     uint32_t answered;
-    size_t entries_read, entries_stepped;
+    size_t entries_read, entries_stepped, snapshots_asked;
 } world;
 
 static uint32_t below(world *w, uint32_t bound)
@@ -47,6 +50,29 @@ static void forget(lod_selection shown[ROOTS])
     for (size_t root = 0; root < ROOTS; root++) {
         shown[root] = LOD_INACTIVE;
     }
+}
+
+static lod_update *make_update(const world *w, uint32_t view, size_t count, bool reset)
+{
+    lod_update *update = lod_update_create(&(lod_changes){w->list, count, reset}, false);
+    update->header.has_seq = true;
+    update->header.seq = w->last_seq[view];
+    return update;
+}
+
+static void give_snapshot(world *w, lod_feed *feed)
+{
+    size_t count = 0;
+    for (uint32_t root = 0; root < ROOTS; root++) {
+        lod_selection shown = w->server.shown[feed->view][root];
+        if (shown != LOD_INACTIVE) {
+            w->list[count++] = (lod_change){lod_key_of_id(root), LOD_INACTIVE, shown};
+        }
+    }
+    lod_update *update = make_update(w, feed->view, count, true);
+    lod_outbox_put_snapshot(&w->outbox, feed, update);
+    lod_update_release(update);
+    w->snapshots_asked++;
 }
 
 static void step(world *w, uint32_t seq)
@@ -67,14 +93,22 @@ static void step(world *w, uint32_t seq)
         }
     }
     w->entries_stepped += count;
-    wire_changes header = {.has_seq = true, .seq = seq, .reset = reset};
-    lod_feed_send(&w->feeds[view], &header, w->list, count);
-    assert_true(w->feeds[view].backlog.changes.count <= ROOTS);
+    w->last_seq[view] = seq;
+    lod_update *update = make_update(w, view, count, reset);
+    lod_outbox_put_update(&w->outbox, w->feeds[view], update);
+    lod_update_release(update);
+    while (lod_outbox_merge(&w->outbox)) {
+    }
+    /* One list for each view, and the one that is going out. */
+    size_t most = (size_t)(VIEWS + 1) * ROOTS * (sizeof(wire_change) + 4);
+    assert_true(w->outbox.delivery_size <= most);
     w->was_snapshot[seq] = reset;
 
-    wire_buffer *out = lod_outbox_back(&w->outbox);
-    wire_begin_response(out, seq);
-    wire_pack_nil(out);
+    wire_buffer response = {0};
+    wire_begin_response(&response, seq);
+    wire_pack_nil(&response);
+    lod_outbox_put(&w->outbox, &response);
+    wire_buffer_free(&response);
 }
 
 static bool is_set(const wire_value *params, const char *key)
@@ -125,7 +159,12 @@ static void read_response(world *w, uint32_t seq)
 static bool read_message(world *w)
 {
     lod_outbox_fill(&w->outbox);
-    lod_text bytes = lod_queue_bytes(&w->outbox.ready);
+    lod_feed *needy = lod_outbox_needy_feed(&w->outbox);
+    if (needy != NULL) {
+        give_snapshot(w, needy);
+        lod_outbox_fill(&w->outbox);
+    }
+    lod_text bytes = lod_byte_queue_bytes(&w->outbox.ready);
     if (bytes.size == 0) {
         return false;
     }
@@ -141,19 +180,35 @@ static bool read_message(world *w)
         read_changes(w, &message.params->via.array.ptr[0]);
     }
     wire_arena_clear(&w->arena);
-    lod_queue_take(&w->outbox.ready, bytes.size);
+    lod_byte_queue_take(&w->outbox.ready, bytes.size);
     return true;
 }
 
-static void play(unsigned short seed, uint32_t most_reads, bool expects_merging)
+static void do_nothing(lod_callback *callback)
+{
+    (void)callback;
+}
+
+/* Returns how many snapshots the outbox asked for. */
+static size_t play(unsigned short seed, uint32_t most_reads, bool expects_merging, size_t memory)
 {
     world *w = test_calloc(1, sizeof *w);
     w->seed[0] = seed;
     assert_true(wire_arena_init(&w->arena, WIRE_ARENA_LARGE));
-    lod_list_init(&w->dirty);
-    lod_outbox_init(&w->outbox, &w->dirty);
+    lod_error error;
+    lod_server_limits limits = lod_server_limits_default();
+    limits.memory = memory;
+    assert_int_equal(uv_loop_init(&w->loop), 0);
+    assert_int_equal(lod_quota_init(&w->quota, &error), LOD_OK);
+    lod_quota_configure(&w->quota, &limits, NULL, true);
+    lod_sched *sched = lod_sched_create(&w->loop, 1, free);
+    w->wake.call = do_nothing;
+    lod_outbox_init(&w->outbox, sched, &w->wake);
+    w->outbox.tenant = lod_tenant_acquire(&w->quota, NULL);
+    w->outbox.is_blocked = expects_merging;
     for (uint32_t view = 0; view < VIEWS; view++) {
-        lod_feed_init(&w->feeds[view], &w->outbox, view, 0);
+        w->feeds[view] = lod_malloc(sizeof(lod_feed));
+        *w->feeds[view] = (lod_feed){view, .subscription = w};
         forget(w->server.shown[view]);
         forget(w->client.shown[view]);
     }
@@ -168,24 +223,43 @@ static void play(unsigned short seed, uint32_t most_reads, bool expects_merging)
     assert_int_equal(w->answered, STEPS);
     assert_memory_equal(&w->client, &w->server, sizeof w->client);
     assert_int_equal(w->entries_read < w->entries_stepped, expects_merging);
-    assert_int_equal(w->outbox.backlog_memory, 0);
+    assert_int_equal(w->outbox.tenant->awaited_size, 0);
 
+    for (uint32_t view = 0; view < VIEWS; view++) {
+        lod_outbox_close_feed(&w->outbox, w->feeds[view], false);
+    }
     lod_outbox_close(&w->outbox);
+    assert_int_equal(lod_quota_used(&w->quota, LOD_OUTPUT_MEMORY), 0);
+    lod_tenant_release(w->outbox.tenant);
+    lod_quota_close(&w->quota);
+    lod_sched_close(sched);
+    assert_int_equal(uv_run(&w->loop, UV_RUN_DEFAULT), 0);
+    assert_int_equal(uv_loop_close(&w->loop), 0);
     wire_arena_close(&w->arena);
+    size_t snapshots = w->snapshots_asked;
     test_free(w);
+    return snapshots;
 }
 
 static void a_quick_reader_gets_every_step(void **state)
 {
     (void)state;
-    play(1, UINT32_MAX, false);
+    assert_int_equal(play(1, UINT32_MAX, false, SIZE_MAX), 0);
 }
 
 static void a_slow_reader_gets_less_and_ends_the_same(void **state)
 {
     (void)state;
     for (unsigned short seed = 0; seed < 8; seed++) {
-        play(seed, seed % 4, true);
+        assert_int_equal(play(seed, seed % 4, true, SIZE_MAX), 0);
+    }
+}
+
+static void without_room_a_slow_reader_gets_snapshots_and_ends_the_same(void **state)
+{
+    (void)state;
+    for (unsigned short seed = 0; seed < 8; seed++) {
+        assert_int_not_equal(play(seed, seed % 4, true, 1 << 20), 0);
     }
 }
 
@@ -194,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quick_reader_gets_every_step),
         cmocka_unit_test(a_slow_reader_gets_less_and_ends_the_same),
+        cmocka_unit_test(without_room_a_slow_reader_gets_snapshots_and_ends_the_same),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return !lod_allocator_install() || cmocka_run_group_tests(tests, NULL, NULL);
 }

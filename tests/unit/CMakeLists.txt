@@ -1,3 +1,3 @@
-lod_unit_test(liveness lod_server)
+lod_unit_test(liveness lod_net)
 lod_unit_test(log lod_log)
 add_subdirectory(engine)

@@ -1,5 +1,5 @@
 /* Dead and slow peers on loopback. A peer dies by a socket filter that drops all that it gets. */
-#include "server/liveness.h"
+#include "net/liveness.h"
 
 #include <errno.h>
 #include <linux/filter.h>

@@ -74,17 +74,20 @@ static void the_largest_camera_and_its_changes_allocate_nothing(void **state)
     assert_true(wire_arena_init(&arena, WIRE_ARENA_LARGE));
     /* msgpack-c's own allocations are not counted, but would begin a new chunk. */
     const msgpack_zone_chunk *chunk = arena.zone.chunk_list.head;
+    wire_change_list list = {0};
+    assert_true(wire_change_list_add(&list, &(lod_change){{"/a", 2, 0}, 0, 1}, 1));
     for (int step = 0; step < 2; step++) {
         lod_error error;
         allocations = 0;
         wire_buffer_rewind(&out, 0);
         assert_int_equal(decode(&arena, &in, WIRE_VIEW_CAMERA, &error), LOD_OK);
-        wire_pack_changes(&out, &(wire_changes){0}, &(lod_change){{"/a", 2, 0}, 0, 1}, 1);
+        wire_pack_changes(&out, &(wire_changes){0}, &list, 0);
         wire_begin_response(&out, 1);
         wire_pack_nil(&out);
         assert_ptr_equal(arena.zone.chunk_list.head, chunk);
     }
     assert_int_equal(allocations, 0);
+    wire_change_list_free(&list);
     wire_arena_close(&arena);
     wire_buffer_free(&in);
     wire_buffer_free(&out);

@@ -7,20 +7,29 @@ static const lod_change five[] = {
     {{"/c", 2, 0}, 0, LOD_ALL}, {{NULL, 0, 0}, 0, LOD_INACTIVE},
 };
 
+static wire_change_list list_of(const lod_change *changes, size_t count)
+{
+    wire_change_list list = {0};
+    assert_true(wire_change_list_add(&list, changes, count));
+    return list;
+}
+
 static void changes(void **state)
 {
     (void)state;
     wire_buffer out = {0};
-    assert_int_equal(wire_pack_changes(&out, &(wire_changes){.view = 1, .revision = 2}, five, 5),
+    wire_change_list list = list_of(five, 5);
+    assert_int_equal(wire_pack_changes(&out, &(wire_changes){.view = 1, .revision = 2}, &list, 0),
                      5);
+    wire_change_list_free(&list);
     assert_packed(&out, "[2, changes, [{view: 1, seq: null, revision: 2, "
                         "roots: [/a, 7, /b, /c, 0], lods: [300, 1.5, none, all, null]}]]");
 
-    wire_changes all = {UINT32_MAX, true, UINT64_MAX, UINT64_MAX, true, true, true, 0.5, 9, true};
-    assert_int_equal(wire_pack_changes(&out, &all, NULL, 0), 0);
+    wire_changes all = {UINT32_MAX, true, UINT64_MAX, UINT64_MAX, true, true, 0.5, 9, true};
+    assert_int_equal(wire_pack_changes(&out, &all, &list, 0), 0);
     assert_packed(&out, "[2, changes, [{view: 4294967295, seq: 18446744073709551615, "
                         "revision: 18446744073709551615, roots: [], lods: [], reset: true, "
-                        "more: true, bias: 0.5, cost: 9, over_budget: true}]]");
+                        "bias: 0.5, cost: 9, over_budget: true}]]");
 }
 
 static void a_long_list_goes_in_parts(void **state)
@@ -35,24 +44,27 @@ static void a_long_list_goes_in_parts(void **state)
     wire_arena arena;
     assert_true(wire_arena_init(&arena, WIRE_ARENA_SMALL));
     size_t parts = 0;
+    wire_change_list packed = list_of(list, LOD_COUNT_OF(list));
     for (size_t sent = 0; sent < LOD_COUNT_OF(list); parts++) {
         wire_buffer out = {0};
         wire_message message;
         const wire_value *params = NULL;
         lod_error error;
         size_t taken =
-            wire_pack_changes(&out, &(wire_changes){0}, list + sent, LOD_COUNT_OF(list) - sent);
+            wire_pack_changes(&out, &(wire_changes){.reset = true}, &packed, sent) - sent;
         assert_in_range(out.count, 1, WIRE_PART_SIZE + sizeof path + 256);
         assert_int_equal(wire_message_read(&arena, wire_buffer_bytes(&out), &message, &error),
                          LOD_OK);
         assert_int_equal(wire_message_params(&message, &params, &error), LOD_OK);
         assert_int_equal(wire_find(params, "roots")->via.array.size, taken);
         assert_true(wire_find(params, "lods")->via.array.ptr[0].via.f64 == (double)sent + 0.5);
+        assert_int_equal(wire_find(params, "reset") != NULL, sent == 0);
         sent += taken;
         assert_int_equal(wire_find(params, "more") != NULL, sent < LOD_COUNT_OF(list));
         wire_buffer_free(&out);
     }
     assert_int_equal(parts, 7);
+    wire_change_list_free(&packed);
     wire_arena_close(&arena);
 }
 
@@ -60,7 +72,8 @@ static void other_notifications_and_results(void **state)
 {
     (void)state;
     wire_buffer out = {0};
-    wire_pack_edited(&out, &(wire_edited){BYTES("s"), 3, &five[0].key, 1, &five[1].key, 1, true});
+    wire_pack_edited(&out,
+                     &(wire_edited){BYTES("s"), 3, BYTES("\242/a"), 1, BYTES("\007"), 1, true});
     assert_packed(&out,
                   "[2, edited, [{scene: s, revision: 3, roots: [/a], removed: [7], reset: true}]]");
     wire_pack_closed(&out, 4, "dropped");
@@ -68,7 +81,9 @@ static void other_notifications_and_results(void **state)
     wire_pack_shutdown(&out);
     assert_packed(&out, "[2, shutdown, [{}]]");
     wire_begin_response(&out, 9);
-    wire_pack_evaluation(&out, &(lod_changes){five, 1, .bias = 2, .cost = 8}, true);
+    wire_change_list list = list_of(five, 1);
+    wire_pack_evaluation(&out, &(wire_changes){.has_budget = true, .bias = 2, .cost = 8}, &list);
+    wire_change_list_free(&list);
     assert_packed(
         &out, "[1, 9, null, {roots: [/a], lods: [300], bias: 2.0, cost: 8, over_budget: false}]");
 }

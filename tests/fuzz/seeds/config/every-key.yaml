@@ -25,6 +25,7 @@ limits:
   thresholds: 1024
   heuristics_per_root: 64
   data_size: 4 KiB
+  step_work: 300000000
   connections: 32768
   scenes: 4096
   views: 131072

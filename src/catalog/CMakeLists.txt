@@ -1,0 +1,15 @@
+add_library(lod_catalog STATIC
+  apply.c
+  catalog.c
+  check.c
+  difference.c
+  files.c
+  hosted.c
+  journal.c
+  moved.c
+  pipeline.c
+  record.c
+  recover.c
+  replay.c
+  report.c)
+target_link_libraries(lod_catalog PUBLIC lod_quota lod_sched lod_store PRIVATE lod_log)

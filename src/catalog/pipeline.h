@@ -1,0 +1,25 @@
+/* Takes operations from stage to stage. The stages themselves are in apply.h. */
+#ifndef LOD_CATALOG_PIPELINE_H
+#define LOD_CATALOG_PIPELINE_H
+
+#include "catalog/catalog.h"
+
+/* Queues an operation for `entry` and, unless it is NULL, for `from`. */
+void lod_pipeline_enqueue(lod_operation *operation, lod_catalog_entry *entry,
+                          lod_catalog_entry *from);
+
+/* Queues one of the entry's own operations, unless that is queued already. */
+void lod_pipeline_enqueue_own(lod_catalog_entry *entry, lod_operation *own,
+                              lod_operation_kind kind);
+
+/* Starts the entry's next operation, if its turn has come. Each that ends posts `entry->advance`.
+ */
+void lod_pipeline_advance(lod_catalog_entry *entry);
+
+/* Goes on with an operation that is prepared, and logged if it is to be. */
+void lod_pipeline_commit(lod_operation *operation);
+
+/* Takes the entry's scene away and tells the observer. The caller must retire it. */
+lod_hosted_scene *lod_pipeline_vacate(lod_catalog_entry *entry);
+
+#endif

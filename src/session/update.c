@@ -1,0 +1,74 @@
+#include "session/update.h"
+
+#include <sys/param.h>
+
+enum {
+    PAUSE_EVERY = 1024, /* changes */
+};
+
+static bool list_changes(wire_change_list *list, const lod_changes *changes)
+{
+    bool is_whole = lod_array_reserve(&list->entries, changes->count);
+    for (size_t at = 0; is_whole && at < changes->count; at += PAUSE_EVERY) {
+        if (at > 0) {
+            lod_task_pause(true);
+        }
+        is_whole = wire_change_list_add(list, changes->list + at,
+                                        MIN(changes->count - at, (size_t)PAUSE_EVERY));
+    }
+    return is_whole;
+}
+
+lod_update *lod_update_create(const lod_changes *changes, bool has_budget)
+{
+    lod_update *update = lod_malloc(sizeof *update);
+    if (update == NULL) {
+        return NULL;
+    }
+    *update = (lod_update){changes != NULL, .references = 1};
+    if (changes == NULL) {
+        return update;
+    }
+    update->header = (wire_changes){.reset = changes->reset,
+                                    .has_budget = has_budget,
+                                    .bias = changes->bias,
+                                    .cost = changes->cost,
+                                    .over_budget = changes->over_budget};
+    if (!list_changes(&update->list, changes)) {
+        lod_update_release(update);
+        return NULL;
+    }
+    return update;
+}
+
+lod_update *lod_update_retain(lod_update *update)
+{
+    update->references++;
+    return update;
+}
+
+void lod_update_release(lod_update *update)
+{
+    if (update == NULL || --update->references > 0) {
+        return;
+    }
+    if (update->cache != NULL) {
+        *update->cache = NULL;
+    }
+    lod_blob_release(update->meta.packed);
+    lod_blob_release(update->camera.packed);
+    wire_change_list_free(&update->list);
+    lod_free(update);
+}
+
+void lod_update_set_meta(lod_update *update, lod_meta meta)
+{
+    lod_blob_assign(&update->meta.packed, meta.packed);
+    update->meta = meta;
+}
+
+void lod_update_set_camera(lod_update *update, lod_watched_camera camera)
+{
+    lod_blob_assign(&update->camera.packed, camera.packed);
+    update->camera = camera;
+}

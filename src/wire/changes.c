@@ -1,0 +1,199 @@
+#include "wire/changes.h"
+
+#include <string.h>
+
+/* A cursor over room that is already reserved: `changes` are most of what the daemon writes, and
+ * this way msgpack-c's packing compiles down to plain stores. */
+static inline int store(void *cursor, const char *bytes, size_t size)
+{
+    char **at = cursor;
+    memcpy(*at, bytes, size);
+    *at += size;
+    return 0;
+}
+
+#define STORE(cursor) (&(msgpack_packer){(cursor), store})
+#define STORE_BYTES(cursor, literal) store(cursor, literal, sizeof(literal) - 1)
+
+enum {
+    SELECTION_SIZE = 5,
+    OVERHEAD = 192, /* more than all of a `changes` but its entries */
+};
+
+static inline void store_selection(char **at, lod_selection selection)
+{
+    if (selection >= 0) {
+        uint32_t whole = (uint32_t)selection;
+        if ((float)whole == selection) {
+            msgpack_pack_uint32(STORE(at), whole);
+        } else {
+            msgpack_pack_float(STORE(at), selection);
+        }
+    } else if (selection == LOD_NONE) {
+        STORE_BYTES(at, "\244none");
+    } else if (selection == LOD_ALL) {
+        STORE_BYTES(at, "\243all");
+    } else {
+        msgpack_pack_nil(STORE(at));
+    }
+}
+
+/* Gives back the room past `at`. */
+static void trim(wire_buffer *out, const char *at)
+{
+    out->count = (size_t)(at - out->at);
+}
+
+__attribute__((flatten)) bool wire_change_list_add(wire_change_list *list,
+                                                   const lod_change *changes, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += wire_entry_size(changes[i].key) - SELECTION_SIZE;
+    }
+    if (count == 0) {
+        return true;
+    }
+    char *at = list->keys.count + size <= UINT32_MAX && lod_array_reserve(&list->entries, count)
+                   ? wire_buffer_extend(&list->keys, size)
+                   : NULL;
+    if (at == NULL) {
+        return false;
+    }
+    for (const lod_change *change = changes; change < changes + count; change++) {
+        if (change->key.path == NULL) {
+            msgpack_pack_uint32(STORE(&at), change->key.id);
+        } else {
+            msgpack_pack_str(STORE(&at), change->key.path_size);
+            store(&at, change->key.path, change->key.path_size);
+        }
+        list->entries.at[list->entries.count++] =
+            (wire_change){(uint32_t)(at - list->keys.at), change->was, change->now};
+    }
+    trim(&list->keys, at);
+    return true;
+}
+
+bool wire_change_list_add_packed(wire_change_list *list, lod_text key, lod_selection was,
+                                 lod_selection now)
+{
+    wire_pack_raw(&list->keys, key);
+    return !list->keys.failed && list->keys.count <= UINT32_MAX &&
+           lod_array_push(&list->entries, (wire_change){(uint32_t)list->keys.count, was, now});
+}
+
+void wire_change_list_free(wire_change_list *list)
+{
+    lod_array_free(&list->entries);
+    wire_buffer_free(&list->keys);
+}
+
+/* The maps' keys are written as the bytes that they pack to: octal 240 plus the length, then the
+ * text. */
+static inline void store_lists(char **at, const wire_change_list *list, size_t first, size_t end)
+{
+    lod_text keys = wire_change_list_keys(list, first, end);
+    STORE_BYTES(at, "\245roots");
+    msgpack_pack_array(STORE(at), end - first);
+    store(at, keys.data, keys.size);
+    STORE_BYTES(at, "\244lods");
+    msgpack_pack_array(STORE(at), end - first);
+    for (size_t i = first; i < end; i++) {
+        store_selection(at, list->entries.at[i].now);
+    }
+}
+
+static size_t lists_size(const wire_change_list *list, size_t first, size_t end)
+{
+    return wire_change_list_keys(list, first, end).size + (end - first) * SELECTION_SIZE;
+}
+
+static size_t end_of_part(const wire_change_list *list, size_t first)
+{
+    size_t high = list->entries.count;
+    for (size_t low = first; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (lists_size(list, first, middle) < WIRE_PART_SIZE) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return high;
+}
+
+void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget)
+{
+    wire_put_double(out, "bias", bias);
+    wire_put_uint(out, "cost", cost);
+    wire_put_bool(out, "over_budget", over_budget);
+}
+
+__attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
+                                                  const wire_change_list *list, size_t first)
+{
+    size_t end = end_of_part(list, first);
+    char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, first, end));
+    if (at == NULL) {
+        return end;
+    }
+    bool reset = first == 0 && changes->reset;
+    bool has_meta = first == 0 && changes->meta.size > 0;
+    bool more = end < list->entries.count;
+    STORE_BYTES(&at, "\223\002\247changes\221"); /* [2, "changes", [ */
+    msgpack_pack_map(STORE(&at), (changes->has_budget ? 8U : 5U) + reset + more + has_meta);
+    STORE_BYTES(&at, "\244view");
+    msgpack_pack_uint32(STORE(&at), changes->view);
+    STORE_BYTES(&at, "\243seq");
+    if (changes->has_seq) {
+        msgpack_pack_uint64(STORE(&at), changes->seq);
+    } else {
+        msgpack_pack_nil(STORE(&at));
+    }
+    STORE_BYTES(&at, "\250revision");
+    msgpack_pack_uint64(STORE(&at), changes->revision);
+    store_lists(&at, list, first, end);
+    trim(out, at);
+
+    if (reset) {
+        wire_put_bool(out, "reset", true);
+    }
+    if (more) {
+        wire_put_bool(out, "more", true);
+    }
+    if (has_meta) {
+        wire_pack_string(out, "meta");
+        wire_pack_raw(out, changes->meta);
+    }
+    if (changes->has_budget) {
+        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
+    }
+    return end;
+}
+
+void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,
+                          const wire_change_list *list)
+{
+    wire_pack_map(out, changes->has_budget ? 5 : 2);
+    char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, 0, list->entries.count));
+    if (at != NULL) {
+        store_lists(&at, list, 0, list->entries.count);
+        trim(out, at);
+    }
+    if (changes->has_budget) {
+        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
+    }
+}
+
+void wire_pack_selection(wire_buffer *out, lod_selection selection)
+{
+    if (out->for_text && selection >= 0) {
+        wire_pack_float(out, selection);
+        return;
+    }
+    char *at = wire_buffer_extend(out, SELECTION_SIZE);
+    if (at != NULL) {
+        store_selection(&at, selection);
+        trim(out, at);
+    }
+}

@@ -1,0 +1,77 @@
+/* Lists of changed selections, and the messages that carry them. A list holds its keys packed, so
+ * it needs nothing of the scene, and any number of clients can be sent it by copying. */
+#ifndef LOD_WIRE_CHANGES_H
+#define LOD_WIRE_CHANGES_H
+
+#include "wire/pack.h"
+
+#include <lod/view.h>
+
+enum {
+    WIRE_PART_SIZE = 64 << 10, /* a part of `changes` ends with the entry that reaches this */
+};
+
+typedef struct wire_change {
+    uint32_t key_end; /* in the list's keys */
+    lod_selection was, now;
+} wire_change;
+
+/* All zero is an empty one. */
+typedef struct wire_change_list {
+    LOD_ARRAY(wire_change) entries;
+    wire_buffer keys;
+} wire_change_list;
+
+/* Each is false if memory ran out, or the keys would pass 4 GiB. */
+bool wire_change_list_add(wire_change_list *list, const lod_change *changes, size_t count);
+bool wire_change_list_add_packed(wire_change_list *list, lod_text key, lod_selection was,
+                                 lod_selection now);
+
+void wire_change_list_free(wire_change_list *list);
+
+/* The packed keys of the entries from `first` up to `end`. */
+static inline lod_text wire_change_list_keys(const wire_change_list *list, size_t first, size_t end)
+{
+    size_t start = first == 0 ? 0 : list->entries.at[first - 1].key_end;
+    return first == end
+               ? (lod_text){""}
+               : (lod_text){list->keys.at + start, list->entries.at[end - 1].key_end - start};
+}
+
+/* What a `changes` notification says besides its lists. */
+typedef struct wire_changes {
+    uint32_t view;
+    bool has_seq;
+    uint64_t seq;
+    uint64_t revision;
+    bool reset;
+
+    bool has_budget; /* send the three below */
+    double bias;
+    uint64_t cost;
+    bool over_budget;
+
+    lod_text meta; /* packed; empty leaves it out */
+} wire_changes;
+
+/* Packs one notification, with the part of the list that begins at entry `first`, and returns where
+ * the next begins: the list's count after the last. It allocates only to grow `out`. */
+size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
+                         const wire_change_list *list, size_t first);
+
+/* {roots, lods}, and with a budget {bias, cost, over_budget}: scene.evaluate's result. */
+void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,
+                          const wire_change_list *list);
+
+/* Three keys and their values. */
+void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget);
+
+void wire_pack_selection(wire_buffer *out, lod_selection selection);
+
+/* No less than a key, and its selection, take when packed. */
+static inline size_t wire_entry_size(lod_key key)
+{
+    return (key.path == NULL ? 0 : key.path_size) + 10;
+}
+
+#endif

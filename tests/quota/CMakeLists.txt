@@ -1,0 +1,1 @@
+lod_unit_test(account lod_quota)
