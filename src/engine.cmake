@@ -22,6 +22,7 @@ add_library(lod_engine_objects OBJECT
   eval/gaze.c
   eval/inspect.c
   eval/judge.c
+  eval/measure.c
   eval/options.c
   eval/overrides.c
   eval/processor.c
@@ -74,6 +75,8 @@ add_library(lod_engine_objects OBJECT
   scene/scene.c
   scene/tidy.c)
 target_compile_definitions(lod_engine_objects PRIVATE LOD_VERSION="${PROJECT_VERSION}")
+# A switch must name every type of heuristic and every shape, even if it has a default.
+target_compile_options(lod_engine_objects PRIVATE -Wswitch-enum)
 target_link_libraries(lod_engine_objects PRIVATE PkgConfig::XXHASH)
 
 set(engine_objects $<TARGET_OBJECTS:lod_engine_objects>)
@@ -82,7 +85,7 @@ set(engine_objects $<TARGET_OBJECTS:lod_engine_objects>)
 function(lod_add_kernels name)
   add_library(lod_kernels_${name} OBJECT eval/kernel.c)
   target_compile_definitions(lod_kernels_${name} PRIVATE LOD_KERNELS=lod_kernels_${name})
-  target_compile_options(lod_kernels_${name} PRIVATE ${ARGN})
+  target_compile_options(lod_kernels_${name} PRIVATE -Wswitch-enum ${ARGN})
   set(engine_objects ${engine_objects} $<TARGET_OBJECTS:lod_kernels_${name}> PARENT_SCOPE)
 endfunction()
 
@@ -92,7 +95,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
   lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl)
 endif()
 
-add_library(lod_engine STATIC ${engine_objects})
+add_library(lod_engine STATIC ${engine_objects} index/validate.c scene/validate.c)
 target_include_directories(lod_engine PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lod_engine PUBLIC PkgConfig::XXHASH Threads::Threads m)

@@ -14,7 +14,7 @@ LOD_BEGIN_API
 typedef struct lod_scene lod_scene;
 
 /* Names a root by its path or, where `path` is NULL, by its id. A key that comes from a scene is
- * the id if the root has one. */
+ * the id if the root has one. A key only borrows its path. */
 typedef struct lod_key {
     const char *path; /* not NUL-terminated */
     uint32_t path_size;
@@ -26,9 +26,19 @@ lod_key lod_key_of_id(uint32_t id);
 bool lod_key_equal(lod_key a, lod_key b);
 uint64_t lod_key_hash(lod_key key);
 
-/* Keeps a key that came from a scene or a view valid past edits, and past the scene itself, until
- * it is released. The path of a root that was read back makes such a key too. Both are safe on any
- * thread, and cannot fail. */
+/* A key that owns its path, and so outlasts edits, the scene, and the string that it was made from.
+ */
+typedef struct lod_kept_key {
+    lod_key key;
+} lod_kept_key;
+
+/* Copies any key. False if memory ran out. Both are safe on any thread. */
+bool lod_key_keep(lod_key key, lod_kept_key *kept);
+void lod_kept_key_free(lod_kept_key kept);
+
+/* Deprecated for lod_key_keep(). These share the scene's own copy of a path, so the key must have
+ * come from a scene or a view, or be the path of a root that was read back. With any other key they
+ * corrupt memory. */
 void lod_key_retain(lod_key key);
 void lod_key_release(lod_key key);
 
@@ -142,7 +152,7 @@ void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes);
 void lod_scene_set_pause(lod_scene *scene, lod_pause pause);
 
 /* Hears what an edit or a move does. Any member may be NULL. The calls come while the scene is
- * changing, so they must not use it, and their keys last only for the call unless retained. */
+ * changing, so they must not use it, and their keys last only for the call. */
 typedef struct lod_listener {
     void *context;
     void (*removed)(void *context, lod_key key); /* all of these come first */

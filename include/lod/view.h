@@ -63,7 +63,7 @@ typedef struct lod_change {
 } lod_change;
 
 /* What a step changed: each root once, in no set order. The list is valid until its stepper is next
- * used, and the keys until the scene next changes, unless retained. */
+ * used, and the keys until the scene next changes. */
 typedef struct lod_changes {
     const lod_change *list;
     size_t count;

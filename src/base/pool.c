@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include <assert.h>
+
 enum {
     FEW_GAPS = 64,
 };
@@ -52,6 +54,7 @@ uint32_t lod_pool_intern(lod_pool *pool, lod_text text)
 
 void lod_pool_release(lod_pool *pool, uint32_t handle)
 {
+    assert(handle == LOD_NIL || lod_pool_has(pool, handle));
     if (handle == LOD_NIL || --pool->entries.at[handle].references > 0) {
         return;
     }

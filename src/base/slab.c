@@ -1,5 +1,6 @@
 #include "base/slab.h"
 
+#include <assert.h>
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -30,6 +31,7 @@ static bool add_chunk(lod_slab *slab, size_t least)
 
 void *lod_slab_take(lod_slab *slab, size_t size)
 {
+    assert(size > 0 && size % LOD_LINE == 0 && size / LOD_LINE <= LOD_SLAB_MOST_LINES);
     void *block = slab->free[size / LOD_LINE];
     if (block != NULL) {
         ASAN_UNPOISON_MEMORY_REGION(block, size);

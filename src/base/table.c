@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include <xxhash.h>
@@ -93,6 +94,7 @@ void lod_table_renumber(lod_table *table, const uint32_t *map, lod_meter *meter)
 
 void lod_table_insert(lod_table *table, uint32_t hash, uint32_t handle)
 {
+    assert(lod_table_fits(table->count + 1, table->capacity) && handle != LOD_NIL);
     uint32_t mask = table->capacity - 1;
     uint32_t at = hash & mask;
     while (table->cells[at].handle != LOD_NIL) {
@@ -108,6 +110,7 @@ void lod_table_remove(lod_table *table, uint32_t hash, uint32_t handle)
     uint32_t mask = table->capacity - 1;
     uint32_t hole = hash & mask;
     while (cells[hole].handle != handle || cells[hole].hash != hash) {
+        assert(cells[hole].handle != LOD_NIL);
         hole = (hole + 1) & mask;
     }
     /* Pull later cells back over the hole, so that churn leaves no tombstones to wade through. */

@@ -1,6 +1,5 @@
 /* Guesses what an unusual step will cost, from the tops of the index's trees and a sample of the
  * scene's kinds. Nothing here affects a selection, and the camera may hold any numbers at all. */
-#include "eval/kernel.h"
 #include "eval/view.h"
 #include "heuristic/vector.h"
 
@@ -80,18 +79,29 @@ static upset compare(const lod_shot *last, const lod_camera *camera)
     return found;
 }
 
+static double reach_through(const lod_lens *lens, double reach)
+{
+    double scaled = reach / sqrt(window_area(lens));
+    if (lens->type == LOD_LENS_ORTHOGRAPHIC) {
+        return scaled < 1 ? 0 : lens->far;
+    }
+    return lens->type == LOD_LENS_NONE ? 0 : lod_min(scaled, lens->far);
+}
+
 static double reach_for(lod_shape shape, double reach, const lod_eye *eye, double bias)
 {
-    if (!lod_shape_is_sized(shape)) {
-        return reach * bias;
+    switch (shape) {
+    case LOD_SHAPE_POINT:
+    case LOD_SHAPE_BOX:
+    case LOD_SHAPE_SKEWED:
+    case LOD_SHAPE_SIGNAL:
+        break;
+    case LOD_SHAPE_SPHERE:
+        return reach_through(&eye->lens, reach * bias);
+    case LOD_SHAPE_OUTLINE: /* is stretched at the window's edge */
+        return reach_through(&eye->lens, 2 * reach * bias);
     }
-    double scaled = reach * bias / sqrt(window_area(&eye->lens));
-    if (eye->lens.type == LOD_LENS_ORTHOGRAPHIC) {
-        return scaled < 1 ? 0 : eye->lens.far;
-    }
-    /* An outline at the edge of a usual window is stretched. */
-    scaled *= shape == LOD_SHAPE_OUTLINE ? 2 : 1;
-    return eye->lens.type == LOD_LENS_NONE ? 0 : lod_min(scaled, eye->lens.far);
+    return reach * bias;
 }
 
 /* The share of a tree within an eye's reach, if its top's children are each filled evenly. */
@@ -132,7 +142,7 @@ static double tree_time(const lod_index *index, uint32_t handle, const lod_camer
     double listed = change.lists_anew ? 1 : lod_min(2 * moved, 1);
     double judged = change.lists_anew || change.judges_anew ? 1 : lod_min(8 * moved, 1);
     return lod_min(sightings, leaves) * (listed * NEW_LEAF_TIME + judged * KNOWN_LEAF_TIME) +
-           sightings * judged * (double)(SEARCH_TIME + lod_kernel_work(tree->class.shape));
+           sightings * judged * (double)(SEARCH_TIME + lod_shape_traits_of(tree->class.shape).work);
 }
 
 static double near_time(const lod_outlook *outlook, const lod_camera *camera, upset change)

@@ -27,7 +27,7 @@ typedef struct lod_fast {
     uint64_t cost;
     lod_habit habit;
     double least_reach; /* of the lists, to the octave */
-    bool has_sized;     /* lists */
+    bool uses_lens;     /* in any list */
     lod_blocks blocks;
     lod_table list_of; /* by tree */
 } lod_fast;
@@ -52,7 +52,7 @@ typedef struct lod_pass {
     /* Set by lod_pass_gaze(). A time is infinite if every such leaf must be looked at again. */
     lod_gaze gaze;
     double travel, distance_time, size_time;
-    lod_horizon horizons[LOD_SHAPE_SIGNAL + 1];
+    lod_horizon horizons[LOD_SHAPES];
 } lod_pass;
 
 /* Each of these sets the step's `failed` if memory or work runs out. */

@@ -77,6 +77,23 @@ static void widen_horizons(lod_pass *pass, const lod_frustum *frustum)
     }
 }
 
+/* Before any lens has widened it. */
+static lod_horizon first_horizon(lod_shape shape, float bias)
+{
+    switch (shape) {
+    case LOD_SHAPE_POINT:
+    case LOD_SHAPE_BOX:
+    case LOD_SHAPE_SKEWED:
+        return (lod_horizon){bias, 0, INFINITY, 1};
+    case LOD_SHAPE_SIGNAL:
+        return (lod_horizon){1, 0, INFINITY, 1};
+    case LOD_SHAPE_SPHERE:
+    case LOD_SHAPE_OUTLINE:
+        break;
+    }
+    return (lod_horizon){0};
+}
+
 static void set_sights(lod_pass *pass)
 {
     lod_fast_scratch *scratch = pass->scratch;
@@ -86,7 +103,7 @@ static void set_sights(lod_pass *pass)
         lod_sight *sight = &scratch->sights.at[at];
         sight->position = position;
         sight->lens = frustum->eye.lens.type;
-        if (pass->fast->has_sized && lod_frustum_has_lens(frustum)) {
+        if (pass->fast->uses_lens && lod_frustum_has_lens(frustum)) {
             set_lens(pass, sight, frustum);
             widen_horizons(pass, frustum);
         }
@@ -152,12 +169,12 @@ static void set_times(lod_pass *pass)
     for (size_t at = 0; comparable && at < before->eyes.count; at++) {
         const lod_eye *eye = &before->eyes.at[at];
         travel = lod_max(travel, lod_length(lod_sub(eye->position, frusta[at].eye.position)));
-        turn = pass->fast->has_sized ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
+        turn = pass->fast->uses_lens ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
     }
     bool voided = step->afresh || step->bias != pass->fast->bias;
     pass->travel = travel;
     pass->distance_time = voided ? INFINITY : travel;
-    if (pass->fast->has_sized) {
+    if (pass->fast->uses_lens) {
         lod_habit *habit = &pass->fast->habit;
         voided |= learn_habit(habit, travel, turn);
         pass->gaze.per_lever = 1 / habit->lever;
@@ -184,9 +201,6 @@ void lod_pass_gaze(lod_pass *pass)
         .eye_count = count,
         .per_bias = (float)(1 / step->bias),
         .steps = options->blend ? (float)options->blend_steps : 1,
-        .distance_width = (float)widths.distance,
-        .size_width = (float)widths.screen_size,
-        .signal_width = (float)widths.signal,
         .relative = (float)widths.relative,
         .shrink = (float)(1 / (1 + widths.relative)),
         .grow = (float)(1 / (1 - widths.relative)),
@@ -194,11 +208,13 @@ void lod_pass_gaze(lod_pass *pass)
         .wild = !is_tame(step->bias * step->bias) || widths.relative > MOST_RELATIVE ||
                 widths.distance + widths.screen_size + widths.signal > LOD_TAME,
     };
-    lod_horizon by_distance = {widest(0, step->bias), 0, INFINITY, 1};
-    for (lod_shape shape = 0; shape <= LOD_SHAPE_SIGNAL; shape++) {
-        pass->horizons[shape] = lod_shape_is_sized(shape) ? (lod_horizon){0} : by_distance;
+    for (unsigned type = 0; type < LOD_HEURISTIC_TYPES; type++) {
+        pass->gaze.widths[type] = (float)lod_step_fixed_width(step, type);
     }
-    pass->horizons[LOD_SHAPE_SIGNAL].scale = 1;
+    float bias = widest(0, step->bias);
+    for (unsigned shape = 0; shape < LOD_SHAPES; shape++) {
+        pass->horizons[shape] = first_horizon(shape, bias);
+    }
     lod_meter_spend(pass->meter, 50 * count);
     set_sights(pass);
     set_times(pass);

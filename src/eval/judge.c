@@ -11,8 +11,14 @@ enum {
 
 static double time_passed(const lod_pass *pass, lod_watchlist *list)
 {
-    if (list->class.shape != LOD_SHAPE_SIGNAL) {
-        return lod_shape_is_sized(list->class.shape) ? pass->size_time : pass->distance_time;
+    switch (list->input) {
+    case LOD_INPUT_POSITION:
+        return pass->distance_time;
+    case LOD_INPUT_LENS:
+        return pass->size_time;
+    case LOD_INPUT_SIGNAL:
+    case LOD_INPUT_UNKNOWN: /* has no tree */
+        break;
     }
     double before = list->signal;
     list->signal = *lod_shot_signal(pass->step->after->shot,
@@ -48,7 +54,7 @@ const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
                                       const lod_leaf *leaf)
 {
     lod_fast_scratch *scratch = pass->scratch;
-    if (pass->gaze.eye_count <= FEW_EYES || list->class.shape == LOD_SHAPE_SIGNAL) {
+    if (pass->gaze.eye_count <= FEW_EYES || list->input == LOD_INPUT_SIGNAL) {
         return NULL;
     }
     if (scratch->audience_of != leaf) {
@@ -67,8 +73,7 @@ static lod_watch *watch_at(const lod_fast *fast, lod_appointment at)
 static void prefetch_leaf(const lod_fast *fast, lod_appointment due)
 {
     const lod_watch *watch = watch_at(fast, due);
-    const char *end =
-        (const char *)watch->leaf->columns[lod_class_columns(fast->lists.at[due.list].class)];
+    const char *end = (const char *)watch->leaf->columns[fast->lists.at[due.list].column_count];
     for (const char *line = (const char *)watch->leaf->root; line < end; line += LOD_LINE) {
         lod_prefetch(line);
     }
@@ -147,6 +152,8 @@ static void judge(lod_pass *pass, lod_appointment due)
     lod_watch *watch = &list->watches.at[due.position];
     const lod_leaf *leaf = watch->leaf;
 
+    assert(leaf == lod_index_leaf(&pass->scene->index, watch->handle) && leaf->tree == list->tree);
+
     /* A lane that is new to the view may start afresh or carry on; only a revisit can tell. */
     lod_lanes unfamiliar = pass->sweeping ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);
     lod_question question = {
@@ -166,8 +173,7 @@ static void judge(lod_pass *pass, lod_appointment due)
         pass->fast->kernels->judge(&pass->gaze, &question, &answer);
     }
     size_t eyes = question.audience == NULL ? pass->gaze.eye_count : question.audience->count;
-    lod_step_charge(step, LEAF_WORK + 4 * (size_t)list->class.rungs +
-                              eyes * lod_kernel_work(list->class.shape));
+    lod_step_charge(step, LEAF_WORK + 4 * (size_t)list->class.rungs + eyes * list->eye_work);
     lod_watchlist_rest(list, due.position, answer.slack);
     /* A leaf that keeps waking may be doing so for roots that are inactive. Asking once mutes them.
      */

@@ -107,7 +107,7 @@ INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_questio
 {
     floats highest = splat(steps.sized ? 0 : LOD_BIG);
     standing all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
-    if (shape == LOD_SHAPE_SIGNAL) {
+    if (lod_shape_input(shape) == LOD_INPUT_SIGNAL) {
         take_reading(&all, read_signal(question->signal), kept, false);
         return all;
     }
@@ -115,7 +115,7 @@ INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_questio
     size_t count = eyes == NULL ? gaze->eye_count : eyes->count;
     for (size_t at = 0; at < count; at++) {
         const lod_sight *sight = &gaze->sights[eyes == NULL ? at : eyes->eyes[at]];
-        if (!steps.sized || sight->lens != LOD_LENS_NONE) {
+        if (lod_shape_input(shape) != LOD_INPUT_LENS || sight->lens != LOD_LENS_NONE) {
             take_reading(&all, read_shape(shape, steps.lanes, gaze, sight), kept, steps.sized);
         }
     }
@@ -129,9 +129,7 @@ INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_questio
 
 INLINE leeway leeway_for(lod_shape shape, const lod_gaze *gaze, truths fresh)
 {
-    float width = shape == LOD_SHAPE_SIGNAL   ? gaze->signal_width
-                  : lod_shape_is_sized(shape) ? gaze->size_width
-                                              : gaze->distance_width;
+    float width = gaze->widths[lod_shape_traits_of(shape).type];
     return (leeway){
         choose(fresh, splat(0), splat(width)),
         choose(fresh, splat(0), splat(gaze->relative)),
@@ -157,7 +155,7 @@ INLINE truths settle(ladder steps, range metric, leeway allowed, floats was, flo
 INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_gaze *gaze,
                         const lod_question *question, lod_answer *answer)
 {
-    bool sized = lod_shape_is_sized(shape);
+    bool sized = lod_shape_descends(shape);
     unsigned asked = question->asked & ~(unsigned)question->leaf->irregular;
     unsigned changed = 0;
     unsigned stands = 0;
@@ -214,7 +212,7 @@ INLINE void judge_class(lod_shape shape, const lod_gaze *gaze, const lod_questio
 
 static void judge(const lod_gaze *gaze, const lod_question *question, lod_answer *answer)
 {
-    switch (question->class.shape) {
+    switch ((lod_shape)question->class.shape) {
     case LOD_SHAPE_POINT:
         judge_class(LOD_SHAPE_POINT, gaze, question, answer);
         break;
@@ -230,8 +228,9 @@ static void judge(const lod_gaze *gaze, const lod_question *question, lod_answer
     case LOD_SHAPE_OUTLINE:
         judge_class(LOD_SHAPE_OUTLINE, gaze, question, answer);
         break;
-    default:
+    case LOD_SHAPE_SIGNAL:
         judge_class(LOD_SHAPE_SIGNAL, gaze, question, answer);
+        break;
     }
 }
 

@@ -42,8 +42,8 @@ typedef struct lod_gaze {
     float per_bias;
     float per_lever; /* radians that an eye may turn while a sized leaf's clock runs one unit */
     float steps;     /* between two items; 0 for exact blends */
-    float distance_width, size_width, signal_width;
-    float relative, shrink, grow; /* and 1 / (1 + relative), and 1 / (1 - relative) */
+    float widths[LOD_HEURISTIC_TYPES]; /* of hysteresis */
+    float relative, shrink, grow;      /* and 1 / (1 + relative), and 1 / (1 - relative) */
     bool cull;
     bool wild; /* a number is out of the floats' range, so no kernel can be trusted */
 } lod_gaze;
@@ -86,16 +86,6 @@ typedef struct lod_kernels {
      * Both lists have room for LOD_LANES more than `count`. */
     size_t (*find_due)(const float *times, size_t count, float now, uint32_t *due, float *next);
 } lod_kernels;
-
-/* The work of judging a leaf for one eye. */
-static inline size_t lod_kernel_work(lod_shape shape)
-{
-    static const uint8_t work[] = {
-        [LOD_SHAPE_POINT] = 8,   [LOD_SHAPE_BOX] = 14,      [LOD_SHAPE_SKEWED] = 18,
-        [LOD_SHAPE_SPHERE] = 25, [LOD_SHAPE_OUTLINE] = 120, [LOD_SHAPE_SIGNAL] = 0,
-    };
-    return work[shape];
-}
 
 /* NULL if this processor cannot run them. */
 const lod_kernels *lod_kernels_for(lod_evaluator evaluator);

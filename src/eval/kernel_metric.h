@@ -249,6 +249,8 @@ INLINE reading read_shape(lod_shape shape, part lanes, const lod_gaze *gaze, con
 {
     points offset = offsets_from(lanes, sight);
     switch (shape) {
+    case LOD_SHAPE_POINT:
+        return read_point(lanes, gaze, offset);
     case LOD_SHAPE_BOX:
         return read_box(lanes, gaze, offset);
     case LOD_SHAPE_SKEWED:
@@ -257,9 +259,10 @@ INLINE reading read_shape(lod_shape shape, part lanes, const lod_gaze *gaze, con
         return read_sphere(lanes, gaze, sight, offset, column(lanes, 0), splat(0));
     case LOD_SHAPE_OUTLINE:
         return read_outline(lanes, gaze, sight, offset);
-    default:
-        return read_point(lanes, gaze, offset);
+    case LOD_SHAPE_SIGNAL:
+        break; /* no eye reads it */
     }
+    __builtin_unreachable();
 }
 
 #endif

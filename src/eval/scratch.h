@@ -64,6 +64,7 @@ static inline bool lod_fast_scratch_is_done(const lod_fast_scratch *scratch, uin
 
 static inline void lod_fast_scratch_mark_done(lod_fast_scratch *scratch, uint32_t slot)
 {
+    assert(slot / 64 < scratch->done.count);
     uint64_t *word = &scratch->done.at[slot / 64];
     if (*word == 0) {
         scratch->done_words.at[scratch->done_words.count++] = slot / 64;

@@ -1,9 +1,6 @@
 #include "eval/step.h"
 
 #include "eval/scratch.h"
-#include "heuristic/metric.h"
-
-#include <float.h>
 
 enum {
     LOOK_AHEAD = 16, /* changes whose keys are fetched early */
@@ -59,73 +56,6 @@ void lod_step_begin(lod_step *step)
         lod_frustum_init(&stepper->frusta.at[stepper->frusta.count++], &shot->eyes.at[at]);
         lod_meter_spend(&stepper->meter, EYE_WORK);
     }
-}
-
-static double eye_distance(const lod_rule *rule, const lod_transform *transform, const lod_eye *eye)
-{
-    return rule->custom == NULL ? lod_distance(&rule->heuristic, transform, eye->position)
-                                : rule->custom->measure(rule->state, transform, eye);
-}
-
-/* The work of measuring a root for one eye. The first eye's is free of the step limit. */
-static void spend_on_eye(lod_step *step, size_t position, size_t work)
-{
-    if (position == 0) {
-        lod_step_spend(step, work);
-    } else {
-        lod_step_charge(step, work);
-    }
-}
-
-double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
-                           const uint16_t *eyes, size_t count)
-{
-    const lod_transform *transform = lod_scene_transform(step->scene, slot);
-    const lod_frustum *frusta = step->stepper->frusta.at;
-
-    lod_step_spend(step, 2 * rule->heuristic.threshold_count);
-    if (rule->need == LOD_NEEDS_SIGNAL) {
-        return *lod_shot_signal(step->after->shot, rule->heuristic.signal);
-    }
-    if (rule->need == LOD_NEEDS_LENS) {
-        double size = 0;
-        for (size_t at = 0; at < count; at++) {
-            const lod_frustum *frustum = &frusta[eyes == NULL ? at : eyes[at]];
-            spend_on_eye(step, at, rule->heuristic.projection == LOD_PROJECTED_EXTENT ? 60 : 25);
-            if (lod_frustum_has_lens(frustum)) {
-                bool cull = step->after->options->cull;
-                size = lod_max(lod_size_in(&rule->heuristic, transform, frustum, cull), size);
-            }
-        }
-        return size == 0 ? 0 : lod_min(size * (step->bias * step->bias), DBL_MAX);
-    }
-    double distance = INFINITY;
-    for (size_t at = 0; at < count; at++) {
-        spend_on_eye(step, at, rule->custom == NULL ? 15 : 100);
-        distance = lod_min(eye_distance(rule, transform, &frusta[eyes == NULL ? at : eyes[at]].eye),
-                           distance);
-    }
-    return lod_clamp(distance / step->bias, -DBL_MAX, DBL_MAX);
-}
-
-lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double metric,
-                              lod_verdict verdict, lod_memory memory)
-{
-    const lod_view_options *options = step->after->options;
-
-    const lod_rule *rule = lod_scene_rule(step->scene, binding);
-
-    double width = lod_step_carries(step, memory.choice, verdict.choice, binding)
-                       ? lod_step_width(step, rule, metric)
-                       : 0;
-    lod_selection one =
-        lod_select(options, lod_level(&rule->heuristic, metric - width), verdict.last);
-    if (width == 0) {
-        return one;
-    }
-    lod_selection other =
-        lod_select(options, lod_level(&rule->heuristic, metric + width), verdict.last);
-    return (float)lod_clamp(memory.selection, lod_min(one, other), lod_max(one, other));
 }
 
 /* A key's first change has what was last reported. Two of one root follow each other, so the later

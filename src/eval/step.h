@@ -104,12 +104,24 @@ static inline double lod_step_measure(lod_step *step, const lod_rule *rule, uint
     return lod_step_measure_by(step, rule, slot, NULL, step->stepper->frusta.count);
 }
 
+/* The view's fixed width of hysteresis for a type. */
+static inline double lod_step_fixed_width(const lod_step *step, lod_heuristic_type type)
+{
+    switch (type) {
+    case LOD_HEURISTIC_SCREEN_SIZE:
+        return step->widths.screen_size;
+    case LOD_HEURISTIC_SIGNAL:
+        return step->widths.signal;
+    case LOD_HEURISTIC_DISTANCE:
+    case LOD_HEURISTIC_OTHER:
+        break;
+    }
+    return step->widths.distance;
+}
+
 static inline double lod_step_width(const lod_step *step, const lod_rule *rule, double metric)
 {
-    double fixed = rule->need == LOD_NEEDS_LENS     ? step->widths.screen_size
-                   : rule->need == LOD_NEEDS_SIGNAL ? step->widths.signal
-                                                    : step->widths.distance;
-    return fixed + step->widths.relative * fabs(metric);
+    return lod_step_fixed_width(step, rule->heuristic.type) + step->widths.relative * fabs(metric);
 }
 
 /* Not for a first step. */

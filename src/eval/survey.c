@@ -78,14 +78,14 @@ void lod_pass_muster(lod_pass *pass)
         lod_table_insert(&fast->list_of, lod_hash_handle(fast->lists.at[at].tree), at);
         lod_step_spend(pass->step, 20);
     }
-    fast->has_sized = false;
+    fast->uses_lens = false;
     int least_octave = INT8_MAX;
     LOD_EACH_TREE (handle, index) {
         const lod_tree *tree = lod_index_tree(index, handle);
         if (!is_usable(pass, tree)) {
             continue;
         }
-        fast->has_sized |= lod_shape_is_sized(tree->class.shape);
+        fast->uses_lens |= lod_shape_input(tree->class.shape) == LOD_INPUT_LENS;
         least_octave = tree->class.octave < least_octave ? tree->class.octave : least_octave;
         if (lod_table_get(&fast->list_of, handle) != LOD_NIL) {
             continue;

@@ -30,19 +30,25 @@ static size_t rank_of(const lod_view_options *options, lod_text domain)
     return UNRANKED;
 }
 
-static bool is_usable(const lod_shot *shot, lod_need need, lod_text signal)
+static bool is_usable(const lod_shot *shot, lod_input input, lod_text signal)
 {
-    return need == LOD_NEEDS_NOTHING || (need == LOD_NEEDS_LENS && shot->has_lens) ||
-           (need == LOD_NEEDS_SIGNAL && lod_shot_signal(shot, signal) != NULL);
+    switch (input) {
+    case LOD_INPUT_POSITION:
+        return true;
+    case LOD_INPUT_LENS:
+        return shot->has_lens;
+    case LOD_INPUT_SIGNAL:
+        return lod_shot_signal(shot, signal) != NULL;
+    case LOD_INPUT_UNKNOWN:
+        break;
+    }
+    return false;
 }
 
 bool lod_outlook_admits_tree(const lod_outlook *outlook, const lod_tree *tree)
 {
-    lod_need need = lod_shape_is_sized(tree->class.shape)   ? LOD_NEEDS_LENS
-                    : tree->class.shape == LOD_SHAPE_SIGNAL ? LOD_NEEDS_SIGNAL
-                                                            : LOD_NEEDS_NOTHING;
     return rank_of(outlook->options, tree->domain) != UNRANKED &&
-           is_usable(outlook->shot, need, tree->signal);
+           is_usable(outlook->shot, lod_shape_input(tree->class.shape), tree->signal);
 }
 
 static lod_verdict without_override(const lod_outlook *outlook, const lod_kind *kind)
@@ -62,7 +68,7 @@ static lod_verdict without_override(const lod_outlook *outlook, const lod_kind *
         size_t rank = rank_of(options, lod_choice_domain(kind, choice));
         verdict.unmatched &= rank == UNRANKED;
         if (rank < best &&
-            is_usable(outlook->shot, choice->need, lod_choice_signal(kind, choice))) {
+            is_usable(outlook->shot, choice->input, lod_choice_signal(kind, choice))) {
             best = rank;
             level = choice->resting_level;
             verdict.choice = (int16_t)at;
@@ -83,7 +89,7 @@ static lod_verdict with_override(const lod_outlook *outlook, lod_verdict verdict
     if (verdict.reason == LOD_REASON_NO_ITEMS) {
         return verdict;
     }
-    switch (override.mode) {
+    switch ((lod_override_mode) override.mode) {
     case LOD_OVERRIDE_NO_LOD:
         verdict.resting = LOD_NONE;
         break;
@@ -93,7 +99,8 @@ static lod_verdict with_override(const lod_outlook *outlook, lod_verdict verdict
     case LOD_OVERRIDE_INDEXED_LOD:
         verdict.resting = lod_select(outlook->options, override.index, verdict.last);
         break;
-    default:
+    case LOD_OVERRIDE_INHERITED:
+    case LOD_OVERRIDE_NO_OVERRIDE:
         return verdict;
     }
     verdict.choice = LOD_NO_CHOICE;

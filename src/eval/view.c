@@ -7,6 +7,7 @@
 static void renumber(lod_witness *witness, const lod_renumbering *slots, lod_meter *meter)
 {
     lod_view *view = LOD_OWNER(witness, lod_view, witness);
+    assert(view->state != NULL);
     lod_ops_of(view->evaluator)->renumber(view->state, slots, meter);
     lod_budget_renumber(&view->budget, view->evaluator, slots, meter);
 }

@@ -58,6 +58,8 @@ size_t lod_blocks_memory(const lod_blocks *blocks)
 
 bool lod_watch_hold(lod_watch *watch, lod_blocks *blocks, unsigned lane, lod_selection selection)
 {
+    assert(watch->leaf->live >> lane & 1);
+    assert(!(watch->held >> lane & 1) || watch->block->slots[lane] == watch->leaf->root[lane]);
     if (watch->block == NULL && (watch->block = take_block(blocks)) == NULL) {
         return false;
     }
@@ -85,6 +87,9 @@ void lod_watchlist_init(lod_watchlist *list, const lod_index *index, uint32_t tr
     *list = (lod_watchlist){
         .travel_left = -1,
         .class = of->class,
+        .eye_work = lod_shape_traits_of(of->class.shape).work,
+        .column_count = (uint8_t)lod_class_columns(of->class),
+        .input = lod_shape_input(of->class.shape),
         .tree = tree,
         .born = of->born,
         .stampings = of->stampings,
@@ -130,6 +135,7 @@ uint32_t lod_watchlist_add(lod_watchlist *list, const lod_index *index, uint32_t
 void lod_watchlist_remove(lod_watchlist *list, uint32_t position)
 {
     lod_watch *watches = list->watches.at;
+    assert(position < list->watches.count && watches[position].held == 0);
     uint32_t last = (uint32_t)--list->watches.count;
     list->wakes.count--;
     lod_table_remove(&list->positions, lod_hash_handle(watches[position].handle), position);

@@ -43,6 +43,8 @@ typedef struct lod_watchlist {
     double travel_left; /* before a leaf that is not listed could be within the horizon */
     float next_wake;    /* no later than the least of `wakes` */
     lod_class class;
+    uint8_t eye_work, column_count; /* these three follow from the class */
+    lod_input input;
     lod_horizon horizon;
     LOD_ARRAY(float) wakes; /* beside `watches`, with LOD_LANES to spare */
     LOD_ARRAY(lod_watch) watches;

@@ -5,14 +5,13 @@
 
 #include <lod/custom.h>
 
-#include <string.h>
-
 lod_heuristic lod_heuristic_default(lod_heuristic_type type)
 {
     lod_vec3 low = {-1, -1, -1};
     lod_vec3 high = {1, 1, 1};
-    bool sized = type == LOD_HEURISTIC_SCREEN_SIZE;
-    return (lod_heuristic){.type = type, .extent = {sized ? low : high, sized ? high : low}};
+    bool has_extent = lod_traits_of(type).has_extent;
+    return (lod_heuristic){.type = type,
+                           .extent = {has_extent ? low : high, has_extent ? high : low}};
 }
 
 static lod_status check_floats(const float *values, size_t count, const char *name,
@@ -33,9 +32,10 @@ static lod_status check_order(const lod_heuristic *heuristic, lod_error *error)
     float direction = lod_direction(heuristic);
     for (size_t at = 1; at < heuristic->threshold_count; at++) {
         if (direction * thresholds[at] < direction * thresholds[at - 1]) {
-            lod_fail(error, LOD_BAD_REQUEST, "thresholds must %s, but %g follows %g",
-                     direction > 0 ? "ascend" : "descend for screen_size", (double)thresholds[at],
-                     (double)thresholds[at - 1]);
+            lod_fail(error, LOD_BAD_REQUEST, "thresholds must %s%s, but %g follows %g",
+                     direction > 0 ? "ascend" : "descend for ",
+                     direction > 0 ? "" : lod_traits_of(heuristic->type).name,
+                     (double)thresholds[at], (double)thresholds[at - 1]);
             return lod_error_within(error, "thresholds[%zu]", at);
         }
     }
@@ -58,6 +58,10 @@ static lod_status check_extent(const lod_extent *extent, lod_error *error)
 lod_status lod_heuristic_check(const lod_heuristic *heuristic, lod_error *error)
 {
     const float *centre = heuristic->center;
+    if ((unsigned)heuristic->type >= LOD_HEURISTIC_TYPES) {
+        lod_fail(error, LOD_BAD_REQUEST, "%d is not a type of heuristic", (int)heuristic->type);
+        return lod_error_within(error, "type");
+    }
     if (check_floats(heuristic->thresholds, heuristic->threshold_count, "thresholds", error) ||
         check_floats(heuristic->blend_thresholds, heuristic->blend_threshold_count,
                      "blend_thresholds", error) ||
@@ -66,7 +70,7 @@ lod_status lod_heuristic_check(const lod_heuristic *heuristic, lod_error *error)
         check_extent(&heuristic->extent, error)) {
         return error->status;
     }
-    if (heuristic->type == LOD_HEURISTIC_SIGNAL && heuristic->signal.size == 0) {
+    if (lod_traits_of(heuristic->type).input == LOD_INPUT_SIGNAL && heuristic->signal.size == 0) {
         lod_fail(error, LOD_BAD_REQUEST, "a signal heuristic needs the name of its signal");
         return lod_error_within(error, "signal");
     }
@@ -84,9 +88,10 @@ lod_status lod_custom_type_check(const lod_custom_type *type, lod_error *error)
         type->measure == NULL) {
         return lod_fail(error, LOD_BAD_REQUEST, "a custom type needs a name, parse and measure");
     }
-    if (strcmp(type->name, "distance") == 0 || strcmp(type->name, "screen_size") == 0 ||
-        strcmp(type->name, "signal") == 0) {
-        return lod_fail(error, LOD_BAD_REQUEST, "the type \"%s\" is built in", type->name);
+    for (unsigned built_in = 0; built_in < LOD_HEURISTIC_TYPES; built_in++) {
+        if (lod_text_equal(lod_text_of(lod_traits_of(built_in).name), lod_text_of(type->name))) {
+            return lod_fail(error, LOD_BAD_REQUEST, "the type \"%s\" is built in", type->name);
+        }
     }
     if (type->state_size > LOD_CUSTOM_MAX_STATE) {
         return lod_fail(error, LOD_BAD_REQUEST, "a state of %zu bytes is past the limit of %d",

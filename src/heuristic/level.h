@@ -2,7 +2,7 @@
 #ifndef LOD_HEURISTIC_LEVEL_H
 #define LOD_HEURISTIC_LEVEL_H
 
-#include <lod/heuristic.h>
+#include "heuristic/type.h"
 
 /* The level rises from i to i + 1 between `start` and `end`, which are equal for a jump. */
 typedef struct lod_band {
@@ -11,7 +11,7 @@ typedef struct lod_band {
 
 static inline float lod_direction(const lod_heuristic *heuristic)
 {
-    return heuristic->type == LOD_HEURISTIC_SCREEN_SIZE ? -1.0F : 1.0F;
+    return lod_traits_of(heuristic->type).descends ? -1.0F : 1.0F;
 }
 
 lod_band lod_band_at(const lod_heuristic *heuristic, size_t at);

@@ -135,20 +135,6 @@ static lod_status parse_custom(const lod_rule *rule, void *state, lod_error *err
     return LOD_BAD_REQUEST;
 }
 
-static lod_need need_of(const lod_rule *rule)
-{
-    switch (rule->heuristic.type) {
-    case LOD_HEURISTIC_SCREEN_SIZE:
-        return LOD_NEEDS_LENS;
-    case LOD_HEURISTIC_SIGNAL:
-        return LOD_NEEDS_SIGNAL;
-    case LOD_HEURISTIC_OTHER:
-        return rule->custom == NULL ? LOD_NEEDS_PLUGIN : LOD_NEEDS_NOTHING;
-    default:
-        return LOD_NEEDS_NOTHING;
-    }
-}
-
 lod_status lod_rule_create(const lod_heuristic *heuristic, const lod_custom_type *custom,
                            lod_rule **rule, lod_error *error)
 {
@@ -164,8 +150,10 @@ lod_status lod_rule_create(const lod_heuristic *heuristic, const lod_custom_type
         lod_free(made);
         return error->status;
     }
-    made->need = need_of(made);
-    made->resting_level = lod_level(&made->heuristic, made->need == LOD_NEEDS_LENS ? 0 : INFINITY);
+    lod_type_traits traits = lod_traits_of(heuristic->type);
+    bool is_unknown = heuristic->type == LOD_HEURISTIC_OTHER && custom == NULL;
+    made->input = is_unknown ? LOD_INPUT_UNKNOWN : traits.input;
+    made->resting_level = lod_level(&made->heuristic, traits.descends ? 0 : INFINITY);
     *rule = made;
     return LOD_OK;
 }

@@ -2,26 +2,20 @@
 #ifndef LOD_HEURISTIC_RULE_H
 #define LOD_HEURISTIC_RULE_H
 
+#include "heuristic/type.h"
+
 #include <lod/custom.h>
 
 enum {
     LOD_LONGEST_NAME = 4096, /* bytes in a path, or in the name of anything */
 };
 
-/* What a camera must have for a rule to be usable. */
-typedef enum lod_need {
-    LOD_NEEDS_NOTHING,
-    LOD_NEEDS_LENS,
-    LOD_NEEDS_SIGNAL,
-    LOD_NEEDS_PLUGIN, /* an unknown type, which no camera can help */
-} lod_need;
-
-/* One block, with the arrays and texts after the struct; free() it. */
+/* One block, with the arrays and texts after the struct; lod_free() it. */
 typedef struct lod_rule {
     lod_heuristic heuristic;
     const lod_custom_type *custom;
     const void *state;
-    lod_need need;
+    lod_input input;
     float resting_level; /* infinitely far away, or at size 0 */
     size_t size;
 } lod_rule;

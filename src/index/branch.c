@@ -27,6 +27,7 @@ unsigned lod_branch_position(const lod_branch *branch, uint32_t child)
     for (unsigned at = 0; at < LOD_LANES; at++) {
         position += at * (unsigned)((branch->child[at] == child) & (at < branch->count));
     }
+    assert(branch->child[position] == child);
     return position;
 }
 
@@ -120,6 +121,7 @@ void lod_branch_attach(lod_index *index, uint32_t handle, unsigned position, uin
                        lod_curve_key first)
 {
     lod_branch *branch = lod_index_branch(index, handle);
+    assert(branch->count < LOD_LANES && position <= branch->count);
     for (unsigned at = branch->count++; at > position; at--) {
         copy_child(branch, at, branch, at - 1);
     }
@@ -143,6 +145,7 @@ void lod_branch_attach(lod_index *index, uint32_t handle, unsigned position, uin
 void lod_branch_detach(lod_index *index, uint32_t handle, unsigned position)
 {
     lod_branch *branch = lod_index_branch(index, handle);
+    assert(position < branch->count);
     for (unsigned at = position + 1; at < branch->count; at++) {
         copy_child(branch, at - 1, branch, at);
     }

@@ -84,6 +84,7 @@ static uint32_t find_room(lod_index *index, const route *found)
 
 bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count)
 {
+    assert(count <= LOD_MOST_ARRIVALS);
     route routes[LOD_MOST_ARRIVALS];
     size_t begun = 0;
     while (begun < count && lod_index_make_place(index, arrivals[begun].entry, NULL) &&
@@ -152,6 +153,7 @@ static bool belongs(const lod_index *index, const lod_leaf *leaf, const lod_targ
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
 {
     uint32_t place = lod_index_place(index, entry);
+    assert(place != LOD_NIL);
     if (belongs(index, lod_index_leaf(index, place / LOD_LANES), target)) {
         lod_leaf_rewrite(index, place / LOD_LANES, place % LOD_LANES, target);
         return;

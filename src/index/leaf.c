@@ -107,14 +107,6 @@ static uint16_t shorten(float length)
     return (uint16_t)((bits + 0xFFFF) >> 16);
 }
 
-static float lengthen(uint16_t half)
-{
-    uint32_t bits = (uint32_t)half << 16;
-    float length;
-    memcpy(&length, &bits, sizeof length);
-    return length;
-}
-
 static void set_offset(lod_leaf *leaf, unsigned lane)
 {
     lod_vec3 centre = leaf->occupants[lane].centre;
@@ -140,8 +132,8 @@ static void enclose(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     const lod_occupant *occupant = &leaf->occupants[lane];
-    float own[LOD_BOUNDS] = {
-        [LOD_REACH] = lengthen(occupant->reach), [LOD_RADIUS] = lengthen(occupant->radius)};
+    float own[LOD_BOUNDS] = {[LOD_REACH] = lod_length_of(occupant->reach),
+                             [LOD_RADIUS] = lod_length_of(occupant->radius)};
     bounds_of(occupant->centre, occupant->centre, own);
     set_offset(leaf, lane);
     for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
@@ -164,8 +156,8 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
         lod_vec3 at = occupant->centre;
         low = (lod_vec3){lod_min(low.x, at.x), lod_min(low.y, at.y), lod_min(low.z, at.z)};
         high = (lod_vec3){lod_max(high.x, at.x), lod_max(high.y, at.y), lod_max(high.z, at.z)};
-        reach = lod_max(reach, lengthen(occupant->reach));
-        radius = lod_max(radius, lengthen(occupant->radius));
+        reach = lod_max(reach, lod_length_of(occupant->reach));
+        radius = lod_max(radius, lod_length_of(occupant->radius));
     }
     leaf->origin = lod_scale(lod_add(low, high), 0.5);
     leaf->error = 0;
@@ -182,6 +174,7 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
 static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant, uint32_t root)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
+    assert(lod_leaf_count(leaf) < LOD_LANES);
     unsigned lane = (unsigned)__builtin_ctz(~(unsigned)leaf->used);
     lod_lanes_set(&leaf->used, lane, true);
     leaf->occupants[lane] = occupant;
@@ -194,6 +187,7 @@ static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant,
 void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
+    assert(leaf->used >> lane & 1);
     lod_lanes_set(&leaf->used, lane, false);
     lod_lanes_set(&leaf->live, lane, false);
     lod_leaf_stamp_lane(index, handle, lane);

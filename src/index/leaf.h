@@ -19,6 +19,15 @@ static inline bool lod_leaf_covers(const lod_leaf *leaf, lod_curve_key key)
     return !lod_curve_before(key, leaf->first) && !lod_curve_before(leaf->last, key);
 }
 
+/* An occupant's reach or radius. */
+static inline float lod_length_of(uint16_t upper_half)
+{
+    uint32_t bits = (uint32_t)upper_half << 16;
+    float length;
+    memcpy(&length, &bits, sizeof length);
+    return length;
+}
+
 static inline void lod_lanes_set(lod_lanes *lanes, unsigned lane, bool on)
 {
     *lanes = (lod_lanes)((*lanes & ~(1U << lane)) | (unsigned)on << lane);

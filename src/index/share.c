@@ -60,6 +60,7 @@ static unsigned choose_cut(const ranking *fuller, unsigned other_count, bool giv
             best_score = score;
         }
     }
+    assert(best > 0 && best < fuller->count);
     return best;
 }
 

@@ -3,6 +3,7 @@
 #include "heuristic/level.h"
 #include "heuristic/metric.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Axes whose cosines are below this count as square; the kernels' margins cover the rest. */
@@ -169,12 +170,26 @@ static void set_reach(lod_target *target, double reach)
     target->class.octave = (int8_t)ilogb(lod_clamp(target->reach + target->radius, 1e-9, LOD_TAME));
 }
 
+/* False if the metric is the same for every camera. */
+static bool can_vary(const lod_heuristic *heuristic)
+{
+    switch (heuristic->type) {
+    case LOD_HEURISTIC_SCREEN_SIZE:
+        return !lod_extent_is_empty(&heuristic->extent);
+    case LOD_HEURISTIC_DISTANCE:
+    case LOD_HEURISTIC_SIGNAL:
+    case LOD_HEURISTIC_OTHER:
+        break;
+    }
+    return true;
+}
+
 bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count,
                      const lod_transform *transform)
 {
     const lod_heuristic *heuristic = &rule->heuristic;
-    if (item_count < 2 || heuristic->threshold_count == 0 || rule->need == LOD_NEEDS_PLUGIN ||
-        (rule->need == LOD_NEEDS_LENS && lod_extent_is_empty(&heuristic->extent))) {
+    if (item_count < 2 || heuristic->threshold_count == 0 || rule->input == LOD_INPUT_UNKNOWN ||
+        !can_vary(heuristic)) {
         return false;
     }
     /* Thresholds past the last item change nothing. */
@@ -186,16 +201,23 @@ bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count
     target->domain = heuristic->domain;
 
     double reach = LOD_BIG;
-    if (rule->custom != NULL) {
-        reach = set_custom(target, rule, transform, edge);
-    } else if (rule->need == LOD_NEEDS_LENS) {
+    switch (heuristic->type) {
+    case LOD_HEURISTIC_DISTANCE:
+        reach = set_distance(target, heuristic, transform, edge);
+        break;
+    case LOD_HEURISTIC_SCREEN_SIZE:
         reach = set_size(target, heuristic, transform, edge);
-    } else if (rule->need == LOD_NEEDS_SIGNAL) {
+        break;
+    case LOD_HEURISTIC_SIGNAL:
         target->class.shape = LOD_SHAPE_SIGNAL;
         target->signal = heuristic->signal;
-    } else {
-        reach = set_distance(target, heuristic, transform, edge);
+        break;
+    case LOD_HEURISTIC_OTHER:
+        reach = set_custom(target, rule, transform, edge);
+        break;
     }
+    /* A view picks trees by their shape, and a root's heuristic by its rule. The two must agree. */
+    assert(lod_shape_input(target->class.shape) == rule->input);
     set_ladder(target, heuristic, used);
     set_reach(target, reach);
     return true;

@@ -10,7 +10,8 @@
 /* Numbers above this, or their squares, would come too close to LOD_BIG. */
 #define LOD_TAME 1e17
 
-/* The geometry that each shape stores beside its centre. */
+/* The forms in which the kernels measure a heuristic, and the geometry that each stores beside its
+ * centre. */
 typedef enum lod_shape {
     LOD_SHAPE_POINT,   /* none */
     LOD_SHAPE_BOX,     /* three half lengths, then two unit axes */
@@ -21,6 +22,7 @@ typedef enum lod_shape {
 } lod_shape;
 
 enum {
+    LOD_SHAPES = LOD_SHAPE_SIGNAL + 1,
     LOD_MAX_GEOMETRY = 16,
     LOD_FEW_RUNGS = 3,
     LOD_MAX_RUNGS = 31,
@@ -51,20 +53,44 @@ typedef struct lod_target {
     float columns[LOD_MAX_GEOMETRY + 2 * LOD_MAX_RUNGS];
 } lod_target;
 
-static inline bool lod_shape_is_sized(lod_shape shape)
+typedef struct lod_shape_traits {
+    lod_heuristic_type type; /* a custom type takes the shape of a distance */
+    uint8_t geometry_columns;
+    uint8_t work; /* of the kernel, for one leaf and one eye */
+} lod_shape_traits;
+
+static inline lod_shape_traits lod_shape_traits_of(lod_shape shape)
 {
-    return shape == LOD_SHAPE_SPHERE || shape == LOD_SHAPE_OUTLINE;
+    switch (shape) {
+    case LOD_SHAPE_POINT:
+        return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, 0, 8};
+    case LOD_SHAPE_BOX:
+        return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, 9, 14};
+    case LOD_SHAPE_SKEWED:
+        return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, LOD_MAX_GEOMETRY, 18};
+    case LOD_SHAPE_SPHERE:
+        return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 1, 25};
+    case LOD_SHAPE_OUTLINE:
+        return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 9, 120};
+    case LOD_SHAPE_SIGNAL:
+        return (lod_shape_traits){LOD_HEURISTIC_SIGNAL, 0, 0};
+    }
+    __builtin_unreachable();
+}
+
+static inline lod_input lod_shape_input(lod_shape shape)
+{
+    return lod_traits_of(lod_shape_traits_of(shape).type).input;
+}
+
+static inline bool lod_shape_descends(lod_shape shape)
+{
+    return lod_traits_of(lod_shape_traits_of(shape).type).descends;
 }
 
 static inline size_t lod_geometry_columns(lod_shape shape)
 {
-    static const uint8_t counts[LOD_SHAPE_SIGNAL + 1] = {
-        [LOD_SHAPE_BOX] = 9,
-        [LOD_SHAPE_SKEWED] = LOD_MAX_GEOMETRY,
-        [LOD_SHAPE_SPHERE] = 1,
-        [LOD_SHAPE_OUTLINE] = 9,
-    };
-    return counts[shape];
+    return lod_shape_traits_of(shape).geometry_columns;
 }
 
 static inline bool lod_class_equal(lod_class a, lod_class b)

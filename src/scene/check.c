@@ -143,6 +143,10 @@ lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_me
 lod_status lod_check_override(const lod_override *override, const lod_limits *limits,
                               lod_error *error)
 {
+    if (!override->remove && (unsigned) override->mode > LOD_OVERRIDE_ALL_LOD) {
+        lod_fail(error, LOD_BAD_REQUEST, "%d is not a mode of override", (int) override->mode);
+        return lod_error_within(error, "overrides.%s.mode", lod_quote(override->path).text);
+    }
     if (lod_check_path(override->path, limits, error) ||
         (!override->remove && lod_check_finite(override->index, "index", error))) {
         return lod_error_within(error, "overrides.%s", lod_quote(override->path).text);

@@ -159,6 +159,7 @@ static void mark_parent(lod_scene *scene, const lod_draft *draft)
 
 static void begin_settling(const lod_plan *plan, bool commit)
 {
+    assert(plan->scene->is_busy);
     lod_meter_start(&plan->scene->meter, !commit);
     lod_index_continue(&plan->scene->index);
     for (size_t at = 0; at < plan->drafts.count; at++) {

@@ -25,6 +25,7 @@ void lod_history_init(lod_history *history)
 
 void lod_history_free(lod_history *history, lod_meter *meter)
 {
+    assert(history->witness_count == 0);
     lod_array_release(&history->versions, meter);
     pthread_mutex_destroy(&history->lock);
 }
@@ -124,6 +125,7 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
         free_slot_if_forgotten(scene, slot);
         return;
     }
+    assert(history->versions.count < history->versions.capacity);
     history->versions.at[history->versions.count] =
         (lod_past){scene->index.now, old, root->facts.kind, slot, root->history};
     root->history = (uint32_t)history->versions.count++;

@@ -78,6 +78,24 @@ uint64_t lod_key_hash(lod_key key)
                             : lod_hash(key.path, key.path_size, 0);
 }
 
+bool lod_key_keep(lod_key key, lod_kept_key *kept)
+{
+    if (key.path != NULL) {
+        char *copy = lod_malloc(key.path_size);
+        if (copy == NULL) {
+            return false;
+        }
+        key.path = memcpy(copy, key.path, key.path_size);
+    }
+    *kept = (lod_kept_key){key};
+    return true;
+}
+
+void lod_kept_key_free(lod_kept_key kept)
+{
+    lod_free((char *)kept.key.path);
+}
+
 void lod_key_retain(lod_key key)
 {
     if (key.path != NULL) {

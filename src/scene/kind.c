@@ -35,7 +35,7 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         lod_text domain = rule->heuristic.domain;
         lod_text signal = rule->heuristic.signal;
         kind->choices[at] =
-            (lod_choice){rule->resting_level, rule->need, (uint32_t)(end - scratch->at),
+            (lod_choice){rule->resting_level, rule->input, (uint32_t)(end - scratch->at),
                          (uint16_t)domain.size, (uint16_t)signal.size};
         lod_text_append(&end, domain);
         lod_text_append(&end, signal);

@@ -16,7 +16,7 @@ enum {
 /* One of the root's heuristics. */
 typedef struct lod_choice {
     float resting_level;
-    uint32_t need;
+    uint32_t input;    /* a lod_input */
     uint32_t texts_at; /* its domain and then its signal's name, from the start of the kind */
     uint16_t domain_size, signal_size;
 } lod_choice;

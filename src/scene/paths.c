@@ -2,6 +2,8 @@
 
 #include "scene/key.h"
 
+#include <assert.h>
+
 static uint32_t hash_path(lod_text path)
 {
     return lod_hash(path.data, path.size, 0);
@@ -125,6 +127,7 @@ uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
 void lod_paths_unpin(lod_paths *paths, uint32_t handle)
 {
     lod_node *nodes = paths->nodes.at;
+    assert(nodes[handle].pins > 0);
     nodes[handle].pins--;
     while (nodes[handle].pins == 0 && nodes[handle].child == LOD_NIL) {
         lod_node node = nodes[handle];

@@ -2,6 +2,8 @@
 
 #include "scene/check.h"
 
+#include <assert.h>
+
 static const lod_custom_type *custom_type_of(const lod_rules *rules, const lod_heuristic *heuristic)
 {
     for (size_t at = 0; heuristic->type == LOD_HEURISTIC_OTHER && at < rules->custom_types.count;
@@ -70,6 +72,7 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
 
 void lod_rules_release(lod_rules *rules, uint32_t handle)
 {
+    assert(handle == LOD_NIL || rules->slots.at[handle].rule != NULL);
     if (handle == LOD_NIL || --rules->slots.at[handle].references > 0) {
         return;
     }

@@ -49,6 +49,7 @@ void lod_scene_destroy(lod_scene *scene)
         return;
     }
     lod_meter *meter = &scene->meter;
+    assert(!scene->is_busy);
     lod_meter_start(meter, false);
     lod_array_free(&scene->meta);
     lod_pool_free(&scene->overrides);

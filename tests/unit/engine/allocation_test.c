@@ -43,6 +43,7 @@ static void rig_open(rig *self, uint64_t seed)
 
 static void rig_close(rig *self)
 {
+    assert_valid(self->scene);
     viewer_close(&self->watcher);
     lod_scene_destroy(self->scene);
     world_forget(&self->maker);
@@ -110,6 +111,19 @@ static bool attempt_move(rig *self, size_t nth)
     return failed;
 }
 
+static bool attempt_tidy(rig *self, size_t nth)
+{
+    lod_edit purge = world_purge(&self->maker, self->scene);
+    assert_ok(lod_scene_edit(self->scene, &purge, &error));
+    viewer_step(&self->watcher, true);
+    arm(nth);
+    lod_scene_tidy(self->scene);
+    bool failed = disarm(LOD_OK);
+    viewer_walk(&self->watcher, &self->maker);
+    viewer_step(&self->watcher, true);
+    return failed;
+}
+
 static bool attempt_view(rig *self, size_t nth)
 {
     viewer *watcher = &self->watcher;
@@ -156,6 +170,12 @@ static void a_move_leaves_the_index_exact(void **state)
     fail_in_turn(attempt_move);
 }
 
+static void tidying_without_memory_loses_nothing(void **state)
+{
+    (void)state;
+    fail_in_turn(attempt_tidy);
+}
+
 static void a_view_starts_afresh(void **state)
 {
     (void)state;
@@ -198,6 +218,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_applies_whole_or_not_at_all),
         cmocka_unit_test(a_move_leaves_the_index_exact),
+        cmocka_unit_test(tidying_without_memory_loses_nothing),
         cmocka_unit_test(a_view_starts_afresh),
         cmocka_unit_test(a_steady_step_allocates_nothing),
     };

@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include "scene/validate.h"
+
 lod_error error;
 
 void give_up(const char *format, ...)
@@ -21,6 +23,14 @@ void check_status(lod_status got, lod_status status, const char *place, const ch
         give_up("%s:%d: wanted %s \"%s: %s\", got %s \"%s\"", file, line, lod_status_name(status),
                 place, cause, lod_status_name(got),
                 got == LOD_OK ? "" : lod_error_message(&error).text);
+    }
+}
+
+void assert_valid(const lod_scene *checked)
+{
+    const char *broken = lod_scene_validate(checked);
+    if (broken != NULL) {
+        give_up("the scene breaks the invariant %s", broken);
     }
 }
 

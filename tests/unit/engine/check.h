@@ -27,6 +27,8 @@ extern lod_error error;
 void check_status(lod_status got, lod_status status, const char *place, const char *cause,
                   const char *file, int line);
 
+void assert_valid(const lod_scene *checked);
+
 /* cmocka's failures jump away, which the analyser cannot see. */
 _Noreturn void give_up(const char *format, ...) LOD_PRINTF(1, 2);
 

@@ -1,5 +1,6 @@
 /* The fast evaluator equals the reference scan at every step, with every instruction set. */
 #include "scene/scene.h"
+#include "scene/validate.h"
 #include "seeds.h"
 #include "viewer.h"
 
@@ -101,6 +102,7 @@ static void look_during_pause(void *context, bool scene_is_readable)
     if (!scene_is_readable || !chance(roll, 1.5 / (double)(4 + now->pauses++))) {
         return;
     }
+    assert_valid(now->scene);
     change_list seen = {0};
     viewer_look_afresh(&now->viewers[VIEWERS - 1], now->scene, LOD_EVALUATOR_FAST, &seen);
     assert_same_changes(&seen, &now->before);
@@ -135,6 +137,7 @@ static void change_scene(world *maker, lod_scene *scene, weather events, viewer 
 {
     dice *roll = &maker->roll;
     interlude now = {maker, scene, viewers};
+    uint64_t stamp = scene->index.now;
     bool purges = chance(roll, events.purge);
     if (purges || chance(roll, events.edit)) {
         lod_edit edit = purges ? world_purge(maker, scene) : world_edit(maker, events.edit_size);
@@ -161,6 +164,9 @@ static void change_scene(world *maker, lod_scene *scene, weather events, viewer 
     if (chance(roll, 0.3)) {
         lod_scene_tidy(scene);
         packings += scene->index.packed_at == scene->index.now;
+    }
+    if (scene->index.now != stamp && chance(roll, 0.5)) {
+        assert_valid(scene);
     }
 }
 
@@ -373,6 +379,16 @@ static void a_crowd_of_which_hundreds_move(void **state)
     world_forget(&maker);
 }
 
+static void the_validator_sees_a_damaged_index(void **state)
+{
+    (void)state;
+    lod_scene *scene = crowd_of(100);
+    assert_valid(scene);
+    lod_index_leaf(&scene->index, 0)->bounds[LOD_LOW_X] += 1;
+    assert_non_null(lod_scene_validate(scene));
+    lod_scene_destroy(scene);
+}
+
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -388,6 +404,7 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(most_edits_concern_no_view, name_failed_seed),
         cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
         cmocka_unit_test(a_crowd_of_which_hundreds_move),
+        cmocka_unit_test(the_validator_sees_a_damaged_index),
     };
     if (count > 1) {
         cmocka_set_test_filter(arguments[1]);

@@ -30,6 +30,7 @@ int set_up(void **state)
 int tear_down(void **state)
 {
     (void)state;
+    assert_valid(scene);
     lod_view_close(view);
     lod_stepper_destroy(stepper);
     lod_scene_destroy(scene);

@@ -326,9 +326,41 @@ TEST(memory_is_counted_while_it_is_in_use)
     assert_in_range(lod_scene_memory(scene), both - 1000, both);
 }
 
+TEST(any_key_can_be_kept)
+{
+    char path[] = "/Mine";
+    lod_kept_key own;
+    lod_kept_key told;
+    assert_true(lod_key_keep(lod_key_of_path(lod_text_of(path)), &own));
+    assert_ok(put_root(root_at(path, 0)));
+    path[1] = 'V';
+    look_from(0);
+    assert_true(lod_key_keep(changes.list[0].key, &told));
+    assert_ok(remove_root("/Mine"));
+    look_from(0);
+    lod_scene_tidy(scene);
+    assert_true(lod_key_equal(own.key, lod_key_of_path(TEXT("/Mine"))) &&
+                lod_key_equal(own.key, told.key));
+    lod_kept_key_free(own);
+    lod_kept_key_free(told);
+}
+
+TEST(a_type_or_mode_out_of_range_is_refused)
+{
+    lod_heuristic heuristic = near_heuristic();
+    heuristic.type = (lod_heuristic_type)99;
+    assert_refused(put_heuristic("h", &heuristic), LOD_BAD_REQUEST, "heuristics.h.type",
+                   "not a type");
+    assert_refused(put_override("/", (lod_override_mode)7, 0), LOD_BAD_REQUEST, "overrides./.mode",
+                   "not a mode");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+
+        FIXED(any_key_can_be_kept),
+        FIXED(a_type_or_mode_out_of_range_is_refused),
         FIXED(bad_roots_are_named),
         FIXED(bad_heuristics_and_matrices_are_named),
         FIXED(domains_are_those_that_live_roots_use),
