@@ -24,12 +24,12 @@ static inline void lod_meter_start(lod_meter *meter, bool scene_is_readable)
     meter->scene_is_readable = scene_is_readable;
 }
 
-__attribute__((cold)) void lod_meter_pause(lod_meter *meter);
+void lod_meter_pause(lod_meter *meter);
 
 /* May pause. */
 static inline void lod_meter_spend(lod_meter *meter, size_t work)
 {
-    if (meter != NULL && (meter->until_pause -= (int64_t)work) < 0) {
+    if (meter != NULL && __builtin_expect((meter->until_pause -= (int64_t)work) < 0, false)) {
         lod_meter_pause(meter);
     }
 }

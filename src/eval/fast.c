@@ -1,5 +1,11 @@
 #include "eval/fast.h"
 
+enum {
+    FEW_BLOCKS = 256, /* room for these is always kept */
+    LISTS_AT_ONCE = 64,
+    LIST_WORK = 20,
+};
+
 static void *fast_create(lod_evaluator evaluator)
 {
     lod_fast *fast = lod_calloc(1, sizeof *fast);
@@ -64,11 +70,16 @@ static void fast_step(void *state, lod_step *step)
     for (uint32_t at = 0; !step->failed && at < pass.fast->lists.count; at++) {
         lod_pass_survey(&pass, &pass.fast->lists.at[at]);
         lod_pass_find_due(&pass, at);
+        if (at % LISTS_AT_ONCE == LISTS_AT_ONCE - 1) {
+            lod_step_spend(step, (size_t)LISTS_AT_ONCE * LIST_WORK);
+        }
     }
     if (!step->failed) {
         lod_pass_judge(&pass);
         lod_pass_follow_up(&pass);
         lod_pass_accept_claims(&pass);
+    }
+    if (!step->failed && pass.fast->blocks.capacity > 4 * pass.fast->blocks.used + FEW_BLOCKS) {
         lod_pass_shed(&pass);
     }
     step->cost = pass.fast->cost;

@@ -12,6 +12,10 @@
 #include "eval/scratch.h"
 #include "eval/watchlist.h"
 
+enum {
+    LOD_FEW_EYES = 2, /* are measured without first asking which are near */
+};
+
 /* How a view's eyes have been moving. Turning moves far things faster than travel does, so the
  * slack of a size is shared between the two in the proportion that the view has been using. */
 typedef struct lod_habit {
@@ -63,16 +67,27 @@ void lod_pass_gaze(lod_pass *pass);
 void lod_pass_muster(lod_pass *pass);
 void lod_pass_survey(lod_pass *pass, lod_watchlist *list);
 
-/* Once most of the blocks are free, gives them back, along with the watches that held them. */
+/* Gives back the blocks that are free, along with the watches that held them. */
 void lod_pass_shed(lod_pass *pass);
 
 /* Runs the clock of the list at this position on, and notes the watches that are due. */
 void lod_pass_find_due(lod_pass *pass, uint32_t at);
 void lod_pass_judge(lod_pass *pass);
 
+void lod_pass_gather(lod_pass *pass, const lod_watchlist *list, const lod_leaf *leaf);
+
 /* The eyes that can matter to a leaf, until the next call. NULL if all are to be measured. */
-const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
-                                      const lod_leaf *leaf);
+static inline const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
+                                                    const lod_leaf *leaf)
+{
+    if (pass->gaze.eye_count <= LOD_FEW_EYES || list->input == LOD_INPUT_SIGNAL) {
+        return NULL;
+    }
+    if (pass->scratch->audience_of != leaf) {
+        lod_pass_gather(pass, list, leaf);
+    }
+    return &pass->scratch->audience;
+}
 
 /* Copies held selections into visits. */
 void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes);

@@ -77,7 +77,9 @@ void lod_pass_follow_up(lod_pass *pass)
         lod_pass_sweep(pass);
     } else {
         lod_finder finder = {pass};
-        lod_find_edited(&finder);
+        if (pass->scene->edited_at > step->seen) {
+            lod_find_edited(&finder);
+        }
         if (lod_step_has_new_overrides(step)) {
             lod_find_overridden(&finder, true);
         }

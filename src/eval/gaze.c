@@ -215,7 +215,6 @@ void lod_pass_gaze(lod_pass *pass)
     for (unsigned shape = 0; shape < LOD_SHAPES; shape++) {
         pass->horizons[shape] = first_horizon(shape, bias);
     }
-    lod_meter_spend(pass->meter, 50 * count);
     set_sights(pass);
     set_times(pass);
 }

@@ -2,9 +2,7 @@
 #include "eval/fast.h"
 
 enum {
-    FEW_EYES = 2,   /* are measured without first asking which are near */
     LOOK_AHEAD = 8, /* leaves that are fetched while an earlier one is judged */
-    LIST_WORK = 20,
     LEAF_WORK = 30,
     CLAIM_WORK = 15,
 };
@@ -31,7 +29,6 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
     lod_fast_scratch *scratch = pass->scratch;
     lod_watchlist *list = &pass->fast->lists.at[at];
     float now = lod_watchlist_advance(list, time_passed(pass, list));
-    lod_step_spend(pass->step, LIST_WORK + list->wakes.count / 16);
     if (now < list->next_wake) {
         return;
     }
@@ -46,23 +43,15 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
         uint32_t position = scratch->positions.at[found];
         lod_prefetch_bytes(&list->watches.at[position], sizeof(lod_watch));
         scratch->due.at[scratch->due.count++] = (lod_appointment){at, position};
-        lod_meter_spend(pass->meter, 5);
     }
+    lod_meter_spend(pass->meter, list->wakes.count / 8 + 3 * count);
 }
 
-const lod_audience *lod_pass_audience(lod_pass *pass, const lod_watchlist *list,
-                                      const lod_leaf *leaf)
+void lod_pass_gather(lod_pass *pass, const lod_watchlist *list, const lod_leaf *leaf)
 {
-    lod_fast_scratch *scratch = pass->scratch;
-    if (pass->gaze.eye_count <= FEW_EYES || list->input == LOD_INPUT_SIGNAL) {
-        return NULL;
-    }
-    if (scratch->audience_of != leaf) {
-        pass->fast->kernels->gather(&pass->gaze, leaf, &list->horizon, &scratch->audience);
-        scratch->audience_of = leaf;
-        lod_step_charge(pass->step, 10 + pass->gaze.eye_count / 2);
-    }
-    return &scratch->audience;
+    pass->fast->kernels->gather(&pass->gaze, leaf, &list->horizon, &pass->scratch->audience);
+    pass->scratch->audience_of = leaf;
+    lod_step_charge(pass->step, 10 + pass->gaze.eye_count / 2);
 }
 
 static lod_watch *watch_at(const lod_fast *fast, lod_appointment at)

@@ -27,7 +27,7 @@ static const lod_frustum *frustum_at(const measuring *job, size_t at)
 }
 
 /* `work` is for each eye. The first one's is free of the step limit. */
-static void spend_on_eyes(lod_step *step, const measuring *job, size_t work)
+static inline void spend_on_eyes(lod_step *step, const measuring *job, size_t work)
 {
     lod_step_spend(step, work + 2 * job->rule->heuristic.threshold_count);
     if (job->count > 1) {

@@ -6,7 +6,9 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_me
         scratch->done.at[scratch->done_words.at[at]] = 0;
         lod_meter_spend(meter, 2);
     }
-    lod_table_clear_metered(&scratch->visit_of, meter);
+    if (scratch->visits.count > 0) {
+        lod_table_clear_metered(&scratch->visit_of, meter);
+    }
     scratch->audience_of = NULL;
     scratch->done_words.count = scratch->visits.count = 0;
     scratch->due.count = scratch->claims.count = scratch->suspects.count = scratch->ripples.count =

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 
+/* Room for so many is always kept. */
 enum {
-    ALWAYS_KEPT = 4096, /* bytes of room */
+    FEW_EYES = 32,
+    FEW_BYTES = 4096,
 };
 
 bool lod_shot_take(lod_shot *shot, const lod_camera *camera)
@@ -12,8 +14,8 @@ bool lod_shot_take(lod_shot *shot, const lod_camera *camera)
     for (size_t at = 0; at < camera->signal_count; at++) {
         names_size += camera->signals[at].name.size;
     }
-    if (lod_shot_memory(shot) >
-        4 * (camera->eye_count * sizeof(lod_eye) + names_size) + ALWAYS_KEPT) {
+    if (shot->eyes.capacity > 4 * camera->eye_count + FEW_EYES ||
+        shot->names.capacity > 4 * names_size + FEW_BYTES) {
         lod_shot_free(shot);
     }
     shot->eyes.count = shot->signals.count = 0;

@@ -4,7 +4,7 @@
 
 enum {
     LOOK_AHEAD = 16, /* changes whose keys are fetched early */
-    EYE_WORK = 100,  /* for checking an eye and setting it up */
+    EYE_WORK = 150,  /* for checking an eye and setting it up */
     KEYS_AT_ONCE = 2048,
     KEY_WORK = 10,
     MERGE_WORK = 60,

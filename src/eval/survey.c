@@ -11,8 +11,6 @@ enum {
     REFRESH_WORK = 20,
     BRANCH_WORK = 30,
     LEAF_WORK = 15, /* for finding one that is near */
-
-    FEW_BLOCKS = 256, /* room for these is always kept */
 };
 
 void lod_pass_lift(lod_pass *pass, const lod_watch *watch, lod_lanes lanes)
@@ -206,9 +204,6 @@ static void survey_all(lod_pass *pass, lod_watchlist *list)
 void lod_pass_shed(lod_pass *pass)
 {
     lod_fast *fast = pass->fast;
-    if (fast->blocks.capacity <= 4 * fast->blocks.used + FEW_BLOCKS) {
-        return;
-    }
     lod_blocks old = fast->blocks;
     fast->blocks = (lod_blocks){0};
     for (size_t at = 0; at < fast->lists.count && !pass->step->failed; at++) {

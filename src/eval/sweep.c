@@ -10,6 +10,7 @@ enum {
     FEW_REVISITS = 256,
 
     STILL_CACHED = 512, /* roots, when their keys are wanted */
+    SLOT_WORK = 8,
 };
 
 static bool changes_choices(const lod_step *step)
@@ -106,8 +107,14 @@ static void scan_all(lod_pass *pass)
     size_t count = lod_scene_slot_count(scene);
     run like = {.above = LOD_NIL};
     uint64_t extra_cost = 0;
-    for (uint32_t slot = 0; slot < count && !step->failed; slot++) {
-        lod_step_spend(step, 8);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        if (slot % STILL_CACHED == 0) {
+            lod_step_find_keys(step);
+            lod_step_spend(step, (size_t)STILL_CACHED * SLOT_WORK);
+            if (step->failed) {
+                return;
+            }
+        }
         const lod_record *root = lod_scene_root(scene, slot);
         bool edited = step->before != NULL && lod_scene_edited_since(scene, slot, step->seen);
         if ((!edited && (root->facts.kind == LOD_NIL || root->facts.parent != LOD_NIL)) ||
@@ -129,9 +136,6 @@ static void scan_all(lod_pass *pass)
         }
         lod_step_report(step, slot, like.was, pass->deactivates_all ? LOD_INACTIVE : like.now);
         extra_cost += like.extra_cost;
-        if (slot % STILL_CACHED == 0) {
-            lod_step_find_keys(step);
-        }
     }
     if (step->counts_cost) {
         pass->fast->cost += extra_cost;

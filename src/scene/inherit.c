@@ -9,6 +9,8 @@ static lod_inherited from_above(lod_heritage *heritage, uint32_t node)
     }
     size_t at = node % LOD_HEIRS_KEPT;
     if (!(heritage->known >> at & 1) || heritage->nodes[at] != node) {
+        lod_meter_spend(heritage->meter,
+                        20 + (size_t)lod_scene_node(heritage->scene, node)->size / 8);
         heritage->found[at] = lod_inherit(heritage, node);
         heritage->nodes[at] = node;
         heritage->known |= (uint64_t)1 << at;
@@ -19,7 +21,6 @@ static lod_inherited from_above(lod_heritage *heritage, uint32_t node)
 lod_inherited lod_inherit(lod_heritage *heritage, uint32_t node)
 {
     const lod_node *own = lod_scene_node(heritage->scene, node);
-    lod_meter_spend(heritage->meter, 20 + (size_t)own->size / 8);
     const lod_setting *setting = heritage->setting_at(heritage->context, own);
     return setting == NULL || setting->mode == LOD_OVERRIDE_INHERITED
                ? from_above(heritage, own->parent)
