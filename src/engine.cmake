@@ -16,26 +16,26 @@ add_library(lod_engine_objects OBJECT
   base/text.c
   eval/affected.c
   eval/budget.c
+  eval/camera_copy.c
+  eval/classify.c
   eval/estimate.c
   eval/fast.c
-  eval/follow_up.c
-  eval/gaze.c
+  eval/full_pass.c
   eval/inspect.c
-  eval/judge.c
+  eval/leaf_cache.c
   eval/measure.c
+  eval/near_leaves.c
   eval/options.c
   eval/overrides.c
+  eval/params.c
+  eval/policy.c
   eval/processor.c
+  eval/propagate.c
   eval/revisit.c
   eval/scan.c
   eval/scratch.c
-  eval/shot.c
   eval/step.c
-  eval/survey.c
-  eval/sweep.c
-  eval/verdict.c
   eval/view.c
-  eval/watchlist.c
   heuristic/camera.c
   heuristic/definition.c
   heuristic/frustum.c
@@ -51,9 +51,9 @@ add_library(lod_engine_objects OBJECT
   index/index.c
   index/leaf.c
   index/pack.c
-  index/roster.c
-  index/share.c
+  index/rebalance.c
   index/target.c
+  index/trees.c
   scene/bindings.c
   scene/census.c
   scene/check.c

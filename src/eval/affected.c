@@ -22,36 +22,37 @@ static bool goes_on(const lod_finder *finder)
 
 /* True if the view neither reports nor counts a root of this kind while it rests. Such a root may
  * come, change and go unnoticed: if it is near, its leaf's stamp brings it to the kernels. */
-static bool is_quiet(const lod_pass *pass, uint32_t kind)
+static bool is_unreported_at_rest(const lod_pass *pass, uint32_t kind)
 {
     if (kind == LOD_NIL) {
         return true;
     }
     const lod_step *step = pass->step;
-    const lod_kind *facts = lod_scene_kind(pass->scene, kind);
-    if (facts->nested || (step->counts_cost && facts->has_costs)) {
+    const lod_kind *of = lod_scene_kind(pass->scene, kind);
+    if (of->nested || (step->counts_cost && of->has_costs)) {
         return false;
     }
-    /* Short of a sweep, the last step's settings decide each kind as this one's do. */
-    return step->silent ||
+    /* Outside a full pass, the last step's settings give each kind the same policy as this
+     * one's. */
+    return step->is_trial ||
            (lod_reported_at_rest(step->after, kind) == LOD_INACTIVE &&
-            (!pass->sweeping || lod_reported_at_rest(step->before, kind) == LOD_INACTIVE));
+            (!pass->is_full || lod_reported_at_rest(step->before, kind) == LOD_INACTIVE));
 }
 
 static bool showed_children_at_rest(const lod_pass *pass, uint32_t kind, uint8_t children)
 {
-    return lod_may_show_children(lod_kind_verdict(pass->step->before, kind).resting,
+    return lod_may_show_children(lod_kind_policy(pass->step->before, kind).resting,
                                  lod_scene_kind(pass->scene, kind)->item_count, children);
 }
 
 /* True if the view can pass over every `top_level_run` since its last step. */
-static bool are_runs_quiet(const lod_pass *pass)
+static bool are_runs_unreported(const lod_pass *pass)
 {
     LOD_EACH_KIND (kind, pass->scene) {
         const lod_census *census = lod_scene_census(pass->scene, kind);
         lod_step_spend(pass->step, KIND_WORK);
         if (census->edited_at > pass->step->seen && !lod_scene_kind(pass->scene, kind)->nested &&
-            (!is_quiet(pass, kind) ||
+            (!is_unreported_at_rest(pass, kind) ||
              (census->has_had_parents &&
               showed_children_at_rest(pass, kind, LOD_LAST_ITEM_BIT - 1)))) {
             return false;
@@ -60,18 +61,19 @@ static bool are_runs_quiet(const lod_pass *pass)
     return true;
 }
 
-/* `*quiet_kind` is the last kind that was found to be quiet. */
-static bool is_quiet_edit(const lod_pass *pass, const lod_past *version, uint32_t *quiet_kind)
+/* True if the view can ignore this edit. `*unreported_kind` caches the last kind that passed. */
+static bool is_unreported_edit(const lod_pass *pass, const lod_root_version *version,
+                               uint32_t *unreported_kind)
 {
-    uint32_t was = version->facts.kind;
+    uint32_t was = version->state.kind;
     uint32_t now = version->next_kind;
-    if ((was != *quiet_kind && !is_quiet(pass, was)) ||
-        (now != *quiet_kind && !is_quiet(pass, now))) {
+    if ((was != *unreported_kind && !is_unreported_at_rest(pass, was)) ||
+        (now != *unreported_kind && !is_unreported_at_rest(pass, now))) {
         return false;
     }
-    *quiet_kind = now == LOD_NIL ? was : now;
-    return version->facts.children == 0 ||
-           (now == LOD_NIL && !showed_children_at_rest(pass, was, version->facts.children));
+    *unreported_kind = now == LOD_NIL ? was : now;
+    return version->state.children == 0 ||
+           (now == LOD_NIL && !showed_children_at_rest(pass, was, version->state.children));
 }
 
 void lod_find_edited(lod_finder *finder)
@@ -85,17 +87,17 @@ void lod_find_edited(lod_finder *finder)
     size_t end = lod_scene_version_count(scene);
     bool kinds_decide = pass->step->after->overrides == NULL;
     bool skips_runs =
-        kinds_decide && end - at > lod_scene_kind_count(scene) && are_runs_quiet(pass);
-    uint32_t quiet_kind = LOD_NIL;
+        kinds_decide && end - at > lod_scene_kind_count(scene) && are_runs_unreported(pass);
+    uint32_t unreported_kind = LOD_NIL;
     while (at < end && goes_on(finder)) {
-        const lod_past *version = lod_scene_version(scene, at);
+        const lod_root_version *version = lod_scene_version(scene, at);
         lod_step_spend(pass->step, VERSION_WORK);
         if (skips_runs && version->top_level_run > 0) {
             at += version->top_level_run;
             continue;
         }
         if (version->slot != LOD_NIL &&
-            !(kinds_decide && is_quiet_edit(pass, version, &quiet_kind))) {
+            !(kinds_decide && is_unreported_edit(pass, version, &unreported_kind))) {
             find(finder, version->slot);
         }
         at += 1 + (size_t)version->descendants;
@@ -121,26 +123,26 @@ void lod_find_overridden(lod_finder *finder, bool only_changed)
     }
 }
 
-/* The first group whose roots may show children at rest. `outlook` may be NULL. */
-static lod_group first_with_children(lod_outlook *outlook, uint32_t kind)
+/* The first group whose roots may show children at rest. `cache` may be NULL. */
+static lod_group first_with_children(lod_policy_cache *cache, uint32_t kind)
 {
-    if (outlook == NULL) {
+    if (cache == NULL) {
         return LOD_GROUPS;
     }
-    lod_verdict verdict = lod_kind_verdict(outlook, kind);
-    if (verdict.resting == LOD_NONE) {
+    lod_policy policy = lod_kind_policy(cache, kind);
+    if (policy.resting == LOD_NONE) {
         return LOD_GROUPS;
     }
-    return verdict.resting == verdict.last ? LOD_CHILDREN_IN_LAST_ITEM
-                                           : LOD_CHILDREN_BEFORE_LAST_ITEM;
+    return policy.resting == policy.last ? LOD_CHILDREN_IN_LAST_ITEM
+                                         : LOD_CHILDREN_BEFORE_LAST_ITEM;
 }
 
 /* The groups of a top-level kind from this one on must be revisited. */
 static lod_group first_affected(const lod_pass *pass, uint32_t kind)
 {
-    lod_outlook *before = pass->step->before;
-    lod_outlook *after = pass->deactivates_all ? NULL : pass->step->after;
-    if (!pass->step->silent &&
+    lod_policy_cache *before = pass->step->before;
+    lod_policy_cache *after = pass->deactivates_all ? NULL : pass->step->after;
+    if (!pass->step->is_trial &&
         lod_reported_at_rest(before, kind) != lod_reported_at_rest(after, kind)) {
         return LOD_CHILDLESS;
     }
@@ -174,66 +176,66 @@ void lod_find_resting(lod_finder *finder)
     }
 }
 
-static void suspect(lod_pass *pass, uint32_t slot)
+static void add_candidate(lod_pass *pass, uint32_t slot)
 {
-    pass->step->failed |= slot != LOD_NIL && !lod_scratch_push(&pass->scratch->suspects, slot);
+    pass->step->failed |= slot != LOD_NIL && !lod_scratch_push(&pass->scratch->candidates, slot);
 }
 
-/* The roots that lie directly in one item of a parent, if its showing has changed. */
-static void suspect_item(lod_pass *pass, const lod_visit *parent, uint32_t top)
+/* Adds the roots directly inside one item of a parent, if the item has been shown or hidden. */
+static void add_item_candidates(lod_pass *pass, const lod_visit *parent, uint32_t top)
 {
     bool affected = false;
     for (uint32_t node = top; node != LOD_NIL;) {
         uint32_t slot = lod_scene_node(pass->scene, node)->root;
         lod_step_spend(pass->step, NODE_WORK);
         if (slot != LOD_NIL && !affected) {
-            uint16_t item = lod_scene_root(pass->scene, slot)->facts.item;
-            bool was = lod_shows(parent->memory.selection, item);
+            uint16_t item = lod_scene_root(pass->scene, slot)->state.item;
+            bool was = lod_shows(parent->prior.selection, item);
             bool now = lod_shows(parent->now, item);
-            affected = pass->sweeping ? was || now : was != now;
+            affected = pass->is_full ? was || now : was != now;
             if (!affected) {
                 return;
             }
         }
-        suspect(pass, slot);
+        add_candidate(pass, slot);
         node = lod_scene_walk(pass->scene, top, node, slot == LOD_NIL);
     }
 }
 
 /* A removed parent's descendants are no longer in the tree of paths, but follow it in the history.
  */
-static void suspect_removed(lod_pass *pass, const lod_visit *parent)
+static void add_removed_candidates(lod_pass *pass, const lod_visit *parent)
 {
     const lod_scene *scene = pass->scene;
     uint32_t at = lod_scene_root(scene, parent->slot)->history;
-    const lod_past *removal = lod_scene_version(scene, at);
+    const lod_root_version *removal = lod_scene_version(scene, at);
     if (removal->descendants == 0) {
         /* Its descendants may be counted under an ancestor that went with it. */
-        suspect(pass, removal->facts.parent);
+        add_candidate(pass, removal->state.parent);
         return;
     }
-    /* After an earlier edit, what it showed says nothing about the children that it had later. */
+    /* If it was also edited earlier, its items or children may have differed at the last step. */
     bool edited_earlier = removal->older != LOD_NIL &&
                           lod_scene_version(scene, removal->older)->until > pass->step->seen;
-    size_t item_count = lod_scene_kind(scene, removal->facts.kind)->item_count;
+    size_t item_count = lod_scene_kind(scene, removal->state.kind)->item_count;
     if (edited_earlier ||
-        lod_may_show_children(parent->memory.selection, item_count, removal->facts.children)) {
+        lod_may_show_children(parent->prior.selection, item_count, removal->state.children)) {
         for (size_t next = 1; next <= removal->descendants; next++) {
             lod_step_spend(pass->step, VERSION_WORK);
-            suspect(pass, lod_scene_version(scene, at + next)->slot);
+            add_candidate(pass, lod_scene_version(scene, at + next)->slot);
         }
     }
 }
 
-void lod_suspect_children(lod_pass *pass, const lod_visit *parent)
+void lod_add_child_candidates(lod_pass *pass, const lod_visit *parent)
 {
     const lod_record *root = lod_scene_root(pass->scene, parent->slot);
-    if (root->facts.kind != LOD_NIL) {
+    if (root->state.kind != LOD_NIL) {
         for (uint32_t item = lod_scene_node(pass->scene, root->node)->child; item != LOD_NIL;
              item = lod_scene_node(pass->scene, item)->next) {
-            suspect_item(pass, parent, item);
+            add_item_candidates(pass, parent, item);
         }
     } else if (lod_scene_edited_since(pass->scene, parent->slot, pass->step->seen)) {
-        suspect_removed(pass, parent);
+        add_removed_candidates(pass, parent);
     }
 }

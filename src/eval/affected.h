@@ -24,11 +24,11 @@ void lod_find_edited(lod_finder *finder);
 /* The roots under the view's overrides: all of them, or the ones given since the last step. */
 void lod_find_overridden(lod_finder *finder, bool only_changed);
 
-/* For a sweep: the top-level roots whose report at rest differs from the last step's, and those
+/* For a full pass: the top-level roots whose report at rest differs from the last step's, and those
  * that may show children at rest. */
 void lod_find_resting(lod_finder *finder);
 
-/* Makes suspects of the children that a revisited parent has shown or hidden. */
-void lod_suspect_children(lod_pass *pass, const lod_visit *parent);
+/* Adds to the candidates the children that a revisited parent has shown or hidden. */
+void lod_add_child_candidates(lod_pass *pass, const lod_visit *parent);
 
 #endif

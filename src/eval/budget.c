@@ -15,8 +15,8 @@ static uint64_t try_rung(lod_budget *budget, lod_evaluator evaluator, lod_step *
     lod_step trial = *step;
     trial.bias = rung_bias(step->bias, rung);
     trial.widths = (lod_hysteresis_widths){0};
-    trial.afresh = false;
-    trial.silent = true;
+    trial.resets_hysteresis = false;
+    trial.is_trial = true;
     if (budget->trials[rung] == NULL) {
         budget->trials[rung] = lod_ops_of(evaluator)->create(evaluator);
         trial.before = NULL;
@@ -42,7 +42,7 @@ static void drop_trials(lod_budget *budget, lod_evaluator evaluator, size_t from
 bool lod_budget_choose(lod_budget *budget, lod_evaluator evaluator, lod_step *step)
 {
     uint64_t allowed = step->after->options->budget;
-    size_t in_use = step->afresh ? 0 : budget->rung;
+    size_t in_use = step->resets_hysteresis ? 0 : budget->rung;
     size_t chosen = LOD_BUDGET_RUNGS;
     for (size_t rung = 0; rung < LOD_BUDGET_RUNGS && !step->failed; rung++) {
         uint64_t cost = try_rung(budget, evaluator, step, rung);

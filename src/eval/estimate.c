@@ -33,11 +33,11 @@ enum {
 #define SMALL_TURN 0.9924
 
 /* How the camera differs from the last one. */
-typedef struct upset {
-    bool lists_anew;  /* the leaves near the eyes are new to the view */
-    bool judges_anew; /* they are known, but all must be judged again */
+typedef struct camera_change {
+    bool finds_anew;      /* the leaves near the eyes are new to the view */
+    bool classifies_anew; /* they are known, but all are due */
     double travel;
-} upset;
+} camera_change;
 
 static bool has_turned(lod_quaternion a, lod_quaternion b)
 {
@@ -57,23 +57,23 @@ static double window_area(const lod_lens *lens)
                                        : (lens->right - lens->left) * (lens->top - lens->bottom);
 }
 
-static upset compare(const lod_shot *last, const lod_camera *camera)
+static camera_change compare(const lod_camera_copy *last, const lod_camera *camera)
 {
-    upset found = {
-        .lists_anew =
+    camera_change found = {
+        .finds_anew =
             camera->eye_count != last->eyes.count || is_far_from(camera->bias, last->bias),
-        .judges_anew = camera->cut || camera->bias != last->bias,
+        .classifies_anew = camera->cut || camera->bias != last->bias,
     };
-    for (size_t at = 0; !found.lists_anew && at < camera->eye_count; at++) {
+    for (size_t at = 0; !found.finds_anew && at < camera->eye_count; at++) {
         const lod_eye *was = &last->eyes.at[at];
         const lod_eye *now = &camera->eyes[at];
         found.travel = lod_max(found.travel, lod_largest(lod_sub(now->position, was->position)));
         if (!lod_lens_equal(&was->lens, &now->lens)) {
-            found.judges_anew = true;
-            found.lists_anew = was->lens.type != now->lens.type ||
+            found.classifies_anew = true;
+            found.finds_anew = was->lens.type != now->lens.type ||
                                is_far_from(window_area(&was->lens), window_area(&now->lens));
         } else if (now->lens.type != LOD_LENS_NONE) {
-            found.judges_anew |= has_turned(was->rotation, now->rotation);
+            found.classifies_anew |= has_turned(was->rotation, now->rotation);
         }
     }
     return found;
@@ -126,32 +126,33 @@ static double near_share(const lod_branch *top, lod_shape shape, const lod_eye *
 }
 
 static double tree_time(const lod_index *index, uint32_t handle, const lod_camera *camera,
-                        upset change)
+                        camera_change change)
 {
     const lod_tree *tree = lod_index_tree(index, handle);
     double leaves = (double)lod_index_tree_size(index, handle) / ROOTS_PER_LEAF;
     size_t sampled = camera->eye_count < SAMPLED_EYES ? camera->eye_count : SAMPLED_EYES;
-    double sightings = 0; /* of a leaf by an eye */
+    double pairs = 0; /* of a leaf by an eye */
     for (size_t at = 0; at < sampled; at++) {
         const lod_eye *eye = &camera->eyes[at * camera->eye_count / sampled];
-        sightings +=
+        pairs +=
             near_share(lod_index_branch(index, tree->top), tree->class.shape, eye, camera->bias) *
             leaves * (double)camera->eye_count / (double)sampled;
     }
     double moved = change.travel / ldexp(camera->bias, tree->class.octave);
-    double listed = change.lists_anew ? 1 : lod_min(2 * moved, 1);
-    double judged = change.lists_anew || change.judges_anew ? 1 : lod_min(8 * moved, 1);
-    return lod_min(sightings, leaves) * (listed * NEW_LEAF_TIME + judged * KNOWN_LEAF_TIME) +
-           sightings * judged * (double)(SEARCH_TIME + lod_shape_traits_of(tree->class.shape).work);
+    double listed = change.finds_anew ? 1 : lod_min(2 * moved, 1);
+    double classified = change.finds_anew || change.classifies_anew ? 1 : lod_min(8 * moved, 1);
+    return lod_min(pairs, leaves) * (listed * NEW_LEAF_TIME + classified * KNOWN_LEAF_TIME) +
+           pairs * classified * (double)(SEARCH_TIME + lod_shape_traits_of(tree->class.shape).work);
 }
 
-static double near_time(const lod_outlook *outlook, const lod_camera *camera, upset change)
+static double near_time(const lod_policy_cache *cache, const lod_camera *camera,
+                        camera_change change)
 {
-    const lod_index *index = &outlook->scene->index;
+    const lod_index *index = &cache->scene->index;
     double time = 0;
     size_t sampled = 0;
     LOD_EACH_TREE (handle, index) {
-        if (lod_outlook_admits_tree(outlook, lod_index_tree(index, handle))) {
+        if (lod_can_use_tree(cache, lod_index_tree(index, handle))) {
             time += tree_time(index, handle, camera, change);
         }
         if (++sampled == SAMPLED_TREES) {
@@ -162,18 +163,18 @@ static double near_time(const lod_outlook *outlook, const lod_camera *camera, up
 }
 
 /* For the roots that are reported even far from the eyes. */
-static double resting_time(lod_outlook *outlook)
+static double resting_time(lod_policy_cache *cache)
 {
-    const lod_scene *scene = outlook->scene;
+    const lod_scene *scene = cache->scene;
     size_t sampled = 0;
     double roots = 1;
     double listed = 0;
     LOD_EACH_KIND (kind, scene) {
-        lod_verdict verdict = lod_kind_verdict(outlook, kind);
+        lod_policy policy = lod_kind_policy(cache, kind);
         double count = (double)lod_census_count(lod_scene_census(scene, kind), LOD_CHILDLESS);
         bool nested = lod_scene_kind(scene, kind)->nested;
         roots += count;
-        listed += !nested && lod_reported(verdict, verdict.resting) != LOD_INACTIVE ? count : 0;
+        listed += !nested && lod_reported(policy, policy.resting) != LOD_INACTIVE ? count : 0;
         if (++sampled == SAMPLED_KINDS) {
             break;
         }
@@ -197,26 +198,26 @@ static bool overrides_many(const lod_view *view)
     return count >= SAMPLED_NODES;
 }
 
-static double unusual_time(const lod_view *view, const lod_camera *camera, upset change,
-                           bool afresh)
+static double unusual_time(const lod_view *view, const lod_camera *camera, camera_change change,
+                           bool is_full)
 {
     const lod_scene *scene = view->scene;
     if (view->evaluator == LOD_EVALUATOR_REFERENCE) {
         return (double)scene->root_count * (double)camera->eye_count * SCANNED_ROOT_TIME;
     }
-    lod_shot shot = {
+    lod_camera_copy copy = {
         .has_lens = camera->eyes[0].lens.type != LOD_LENS_NONE,
         .signals = {(lod_signal *)camera->signals, camera->signal_count},
     };
-    lod_outlook outlook;
-    lod_outlook_init(&outlook, scene, view->options, &shot, &view->overrides, LOD_AFTER, NULL);
-    return near_time(&outlook, camera, change) + (afresh ? resting_time(&outlook) : 0);
+    lod_policy_cache cache;
+    lod_policy_cache_init(&cache, scene, view->options, &copy, &view->overrides, LOD_AFTER, NULL);
+    return near_time(&cache, camera, change) + (is_full ? resting_time(&cache) : 0);
 }
 
 uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
 {
     const lod_scene *scene = view->scene;
-    const lod_shot *last = view->shot;
+    const lod_camera_copy *last = view->camera;
     lod_camera repeated = {0};
     if (camera == NULL && last != NULL) {
         repeated = (lod_camera){last->eyes.at, last->eyes.count, last->signals.at,
@@ -227,11 +228,11 @@ uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
         return 0; /* the step fails at once */
     }
 
-    bool afresh = !lod_view_remembers(view) || view->options != view->stepped_options ||
-                  camera->signal_count != last->signals.count;
-    upset change = afresh ? (upset){.lists_anew = true} : compare(last, camera);
-    change.lists_anew |= scene->index.packed_at > view->witness.seen;
-    change.judges_anew |= scene->moved_roots - view->moved_roots > MANY_MOVES;
+    bool is_full = !lod_view_remembers(view) || view->options != view->stepped_options ||
+                   camera->signal_count != last->signals.count;
+    camera_change change = is_full ? (camera_change){.finds_anew = true} : compare(last, camera);
+    change.finds_anew |= scene->index.packed_at > view->reader.seen;
+    change.classifies_anew |= scene->moved_roots - view->moved_roots > MANY_MOVES;
 
     double time = 0;
     if (lod_view_remembers(view)) {
@@ -241,9 +242,9 @@ uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
     if (overrides_many(view)) {
         time += (double)scene->root_count * LISTED_ROOT_TIME;
     }
-    if (change.lists_anew || change.judges_anew ||
+    if (change.finds_anew || change.classifies_anew ||
         change.travel * JUMP_SHARE > view->least_reach * camera->bias) {
-        time += unusual_time(view, camera, change, afresh);
+        time += unusual_time(view, camera, change, is_full);
     }
     time *= view->options->has_budget ? BUDGET_FACTOR : 1;
     return time >= ORDINARY_TIME ? (uint64_t)lod_min(time, 1e18) : 0;

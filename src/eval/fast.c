@@ -2,8 +2,8 @@
 
 enum {
     FEW_BLOCKS = 256, /* room for these is always kept */
-    LISTS_AT_ONCE = 64,
-    LIST_WORK = 20,
+    CACHES_AT_ONCE = 64,
+    CACHE_WORK = 20,
 };
 
 static void *fast_create(lod_evaluator evaluator)
@@ -18,11 +18,11 @@ static void *fast_create(lod_evaluator evaluator)
 static void fast_destroy(void *state, lod_meter *meter)
 {
     lod_fast *fast = state;
-    for (size_t at = 0; at < fast->lists.count; at++) {
-        lod_watchlist_free(&fast->lists.at[at], meter);
+    for (size_t at = 0; at < fast->caches.count; at++) {
+        lod_leaf_cache_free(&fast->caches.at[at], meter);
     }
-    lod_array_free(&fast->lists);
-    lod_table_free(&fast->list_of);
+    lod_array_free(&fast->caches);
+    lod_table_free(&fast->cache_of);
     lod_blocks_free(&fast->blocks, meter);
     lod_free(fast);
 }
@@ -30,10 +30,10 @@ static void fast_destroy(void *state, lod_meter *meter)
 static size_t fast_memory(const void *state)
 {
     const lod_fast *fast = state;
-    size_t bytes = sizeof *fast + lod_array_memory(&fast->lists) +
-                   lod_table_memory(&fast->list_of) + lod_blocks_memory(&fast->blocks);
-    for (size_t at = 0; at < fast->lists.count; at++) {
-        bytes += lod_watchlist_memory(&fast->lists.at[at]);
+    size_t bytes = sizeof *fast + lod_array_memory(&fast->caches) +
+                   lod_table_memory(&fast->cache_of) + lod_blocks_memory(&fast->blocks);
+    for (size_t at = 0; at < fast->caches.count; at++) {
+        bytes += lod_leaf_cache_memory(&fast->caches.at[at]);
     }
     return bytes;
 }
@@ -45,7 +45,7 @@ static void begin_pass(lod_pass *pass, lod_fast *fast, lod_step *step)
     pass->scene = step->scene;
     pass->scratch = step->stepper->fast;
     pass->meter = &step->stepper->meter;
-    pass->sweeping = pass->scans_all = pass->deactivates_all = false;
+    pass->is_full = pass->scans_all = pass->deactivates_all = false;
 }
 
 static void fast_step(void *state, lod_step *step)
@@ -57,30 +57,30 @@ static void fast_step(void *state, lod_step *step)
         return;
     }
     bool new_options = step->before == NULL || step->before->options != step->after->options;
-    bool new_offer =
-        new_options || !lod_shot_offers_the_same(step->before->shot, step->after->shot);
-    pass.sweeping = new_options || lod_pass_needs_sweep(&pass, new_offer);
-    if (pass.sweeping || new_offer || step->scene->index.roster_stamp > step->seen) {
-        lod_pass_muster(&pass);
+    bool new_inputs =
+        new_options || !lod_camera_copy_has_same_inputs(step->before->camera, step->after->camera);
+    pass.is_full = new_options || lod_pass_must_be_full(&pass, new_inputs);
+    if (pass.is_full || new_inputs || step->scene->index.trees_stamp > step->seen) {
+        lod_pass_sync_trees(&pass);
     }
-    if (pass.sweeping && step->counts_cost) {
+    if (pass.is_full && step->counts_cost) {
         lod_pass_count_resting_costs(&pass);
     }
-    lod_pass_gaze(&pass);
-    for (uint32_t at = 0; !step->failed && at < pass.fast->lists.count; at++) {
-        lod_pass_survey(&pass, &pass.fast->lists.at[at]);
+    lod_pass_set_params(&pass);
+    for (uint32_t at = 0; !step->failed && at < pass.fast->caches.count; at++) {
+        lod_pass_find_near_leaves(&pass, &pass.fast->caches.at[at]);
         lod_pass_find_due(&pass, at);
-        if (at % LISTS_AT_ONCE == LISTS_AT_ONCE - 1) {
-            lod_step_spend(step, (size_t)LISTS_AT_ONCE * LIST_WORK);
+        if (at % CACHES_AT_ONCE == CACHES_AT_ONCE - 1) {
+            lod_step_spend(step, (size_t)CACHES_AT_ONCE * CACHE_WORK);
         }
     }
     if (!step->failed) {
-        lod_pass_judge(&pass);
-        lod_pass_follow_up(&pass);
-        lod_pass_accept_claims(&pass);
+        lod_pass_classify(&pass);
+        lod_pass_revisit_affected(&pass);
+        lod_pass_apply_kernel_changes(&pass);
     }
     if (!step->failed && pass.fast->blocks.capacity > 4 * pass.fast->blocks.used + FEW_BLOCKS) {
-        lod_pass_shed(&pass);
+        lod_pass_shrink(&pass);
     }
     step->cost = pass.fast->cost;
     step->least_reach = pass.fast->least_reach;
@@ -89,18 +89,18 @@ static void fast_step(void *state, lod_step *step)
 static void fast_renumber(void *state, const lod_renumbering *slots, lod_meter *meter)
 {
     lod_fast *fast = state;
-    for (size_t at = 0; at < fast->lists.count; at++) {
-        lod_watchlist_renumber(&fast->lists.at[at], slots, meter);
+    for (size_t at = 0; at < fast->caches.count; at++) {
+        lod_leaf_cache_renumber(&fast->caches.at[at], slots, meter);
     }
 }
 
-static void lift_all(lod_pass *pass, const lod_fast *fast)
+static void save_all_selections(lod_pass *pass, const lod_fast *fast)
 {
-    for (size_t at = 0; at < fast->lists.count; at++) {
-        const lod_watchlist *list = &fast->lists.at[at];
-        for (size_t position = 0; position < list->watches.count; position++) {
+    for (size_t at = 0; at < fast->caches.count; at++) {
+        const lod_leaf_cache *cache = &fast->caches.at[at];
+        for (size_t position = 0; position < cache->leaves.count; position++) {
             lod_step_spend(pass->step, 5);
-            lod_pass_lift(pass, &list->watches.at[position], UINT16_MAX);
+            lod_pass_save_selections(pass, &cache->leaves.at[position], UINT16_MAX);
         }
     }
 }
@@ -109,19 +109,19 @@ static void fast_list(const void *state, lod_step *step)
 {
     lod_pass pass;
     begin_pass(&pass, NULL, step);
-    pass.sweeping = pass.deactivates_all = true;
+    pass.is_full = pass.deactivates_all = true;
     if (!lod_fast_scratch_reset(pass.scratch, lod_scene_slot_count(step->scene), pass.meter)) {
         step->failed = true;
         return;
     }
-    lift_all(&pass, state);
-    lod_pass_follow_up(&pass);
+    save_all_selections(&pass, state);
+    lod_pass_revisit_affected(&pass);
 }
 
 /* True if a root and its ancestors are still in the lanes that they had at the last step. */
 static bool are_lanes_unchanged(const lod_scene *scene, uint32_t slot, uint64_t seen)
 {
-    for (; slot != LOD_NIL; slot = lod_scene_root(scene, slot)->facts.parent) {
+    for (; slot != LOD_NIL; slot = lod_scene_root(scene, slot)->state.parent) {
         if (lod_scene_edited_since(scene, slot, seen)) {
             return false;
         }
@@ -147,15 +147,15 @@ static void fast_begin_recall(const void *state, lod_step *step, uint32_t slot)
     step->failed |= !lod_fast_scratch_reset(pass.scratch, 0, pass.meter);
     pass.scratch->has_all_held = !are_lanes_unchanged(step->scene, slot, step->seen);
     if (pass.scratch->has_all_held) {
-        lift_all(&pass, state);
+        save_all_selections(&pass, state);
     }
 }
 
-static lod_memory fast_recall(const void *state, lod_step *step, uint32_t slot)
+static lod_decision fast_recall(const void *state, lod_step *step, uint32_t slot)
 {
     lod_pass pass;
     begin_pass(&pass, (lod_fast *)state, step); /* recalling only reads it */
-    pass.sweeping = pass.scratch->has_all_held;
+    pass.is_full = pass.scratch->has_all_held;
     return lod_pass_recall(&pass, slot);
 }
 

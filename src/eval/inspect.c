@@ -8,7 +8,7 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
         return lod_fail(error, LOD_CONFLICT, "the view has taken no step yet");
     }
     lod_step step;
-    lod_view_begin_step(view, view->shot, stepper, &step);
+    lod_view_begin_step(view, view->camera, stepper, &step);
     step.after = step.before;
     step.counts_cost = false;
     if (!step.failed) {
@@ -30,25 +30,25 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     return LOD_OK;
 }
 
-/* Sets `*verdict` if the root is active. */
-static lod_selection foresee(const lod_view *view, lod_step *step, uint32_t slot,
-                             lod_verdict *verdict)
+/* The selection that the next step would give. Sets `*policy` if the root is active. */
+static lod_selection predict(const lod_view *view, lod_step *step, uint32_t slot,
+                             lod_policy *policy)
 {
     const lod_record *root = lod_scene_root(step->scene, slot);
-    if (root->facts.parent != LOD_NIL &&
-        !lod_shows(foresee(view, step, root->facts.parent, verdict), root->facts.item)) {
+    if (root->state.parent != LOD_NIL &&
+        !lod_shows(predict(view, step, root->state.parent, policy), root->state.item)) {
         return LOD_INACTIVE;
     }
-    *verdict = lod_root_verdict(step->after, root->facts.kind, root->node);
-    if (verdict->choice == LOD_NO_CHOICE) {
-        return verdict->resting;
+    *policy = lod_root_policy(step->after, root->state.kind, root->node);
+    if (policy->choice == LOD_NO_CHOICE) {
+        return policy->resting;
     }
-    lod_memory memory = !lod_view_remembers(view)
-                            ? LOD_NO_MEMORY
-                            : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
-    uint32_t binding = lod_scene_binding_at(step->scene, slot, verdict->choice);
+    lod_decision prior = !lod_view_remembers(view)
+                             ? LOD_NO_DECISION
+                             : lod_ops_of(view->evaluator)->recall(view->state, step, slot);
+    uint32_t binding = lod_scene_binding_at(step->scene, slot, policy->choice);
     double metric = lod_step_measure(step, lod_scene_rule(step->scene, binding), slot);
-    return lod_step_decide(step, binding, metric, *verdict, memory);
+    return lod_step_decide(step, binding, metric, *policy, prior);
 }
 
 static void explain_override(lod_step *step, uint32_t slot, lod_explanation *explanation)
@@ -56,11 +56,11 @@ static void explain_override(lod_step *step, uint32_t slot, lod_explanation *exp
     const lod_record *root = lod_scene_root(step->scene, slot);
     lod_inherited found = {0};
     if (step->after->overrides != NULL) {
-        found = lod_outlook_override(step->after, root->facts.kind, root->node);
+        found = lod_view_override_at(step->after, root->state.kind, root->node);
     }
     explanation->override_is_views = found.path_size > 0;
     if (found.path_size == 0) {
-        found = lod_scene_kind(step->scene, root->facts.kind)->override;
+        found = lod_scene_kind(step->scene, root->state.kind)->override;
     }
     explanation->override = (lod_override){{explanation->path.data, found.path_size},
                                            (lod_override_mode)found.mode,
@@ -83,24 +83,24 @@ static void explain_heuristic(lod_step *step, uint32_t slot, int choice,
 static void explain(const lod_view *view, lod_step *step, uint32_t slot,
                     lod_explanation *explanation)
 {
-    uint32_t parent = lod_scene_root(step->scene, slot)->facts.parent;
-    lod_verdict verdict = {0};
+    uint32_t parent = lod_scene_root(step->scene, slot)->state.parent;
+    lod_policy policy = {0};
     *explanation = (lod_explanation){
         .path = lod_scene_path(step->scene, slot),
         .parent = parent == LOD_NIL ? (lod_text){0} : lod_scene_path(step->scene, parent),
         .reason = LOD_REASON_INACTIVE,
-        .selection = foresee(view, step, slot, &verdict),
+        .selection = predict(view, step, slot, &policy),
         .bias = step->bias,
     };
     if (explanation->selection == LOD_INACTIVE) {
         return;
     }
-    explanation->reason = verdict.reason;
-    explanation->reported = lod_reported(verdict, explanation->selection) != LOD_INACTIVE;
-    if (verdict.reason == LOD_REASON_OVERRIDE) {
+    explanation->reason = policy.reason;
+    explanation->reported = lod_reported(policy, explanation->selection) != LOD_INACTIVE;
+    if (policy.reason == LOD_REASON_OVERRIDE) {
         explain_override(step, slot, explanation);
-    } else if (verdict.reason == LOD_REASON_HEURISTIC) {
-        explain_heuristic(step, slot, verdict.choice, explanation);
+    } else if (policy.reason == LOD_REASON_HEURISTIC) {
+        explain_heuristic(step, slot, policy.choice, explanation);
     }
 }
 
@@ -117,7 +117,7 @@ lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *
         }
         return lod_error_within(error, "root");
     }
-    if (view->shot == NULL) {
+    if (view->camera == NULL) {
         return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
     }
     lod_stepper *stepper = lod_stepper_create();
@@ -125,7 +125,7 @@ lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *
         return lod_fail_memory(error);
     }
     lod_step step;
-    lod_view_begin_step(view, view->shot, stepper, &step);
+    lod_view_begin_step(view, view->camera, stepper, &step);
     if (lod_view_remembers(view)) {
         step.bias = view->options->has_budget ? view->last.bias : step.bias;
         lod_ops_of(view->evaluator)->begin_recall(view->state, &step, slot);

@@ -1,5 +1,5 @@
 /* Compiled once for each instruction set, which LOD_KERNELS names. */
-#include "eval/kernel_ladder.h"
+#include "eval/kernel_level.h"
 
 /* Slack is cut to this share, for the roundings in working it out. */
 #define SAFE_SHARE 0.999F
@@ -28,10 +28,10 @@ INLINE truths find_near(bounds box, points eye, floats eye_error, const lod_hori
     return ~less(within * NEAR_SHARE, *slack);
 }
 
-static lod_lanes probe(const lod_branch *branch, const lod_gaze *gaze, size_t eye,
-                       const lod_horizon *horizon, float *slack)
+static lod_lanes find_near_children(const lod_branch *branch, const lod_kernel_params *params,
+                                    size_t eye, const lod_horizon *horizon, float *slack)
 {
-    const lod_eye_group *group = &gaze->groups[eye / LOD_LANES];
+    const lod_eye_group *group = &params->groups[eye / LOD_LANES];
     size_t lane = eye % LOD_LANES;
     points from = {splat(group->at[0][lane]), splat(group->at[1][lane]), splat(group->at[2][lane])};
     unsigned children = (1U << branch->count) - 1;
@@ -53,18 +53,18 @@ static lod_lanes probe(const lod_branch *branch, const lod_gaze *gaze, size_t ey
     return (lod_lanes)(near & children);
 }
 
-static void gather(const lod_gaze *gaze, const lod_leaf *leaf, const lod_horizon *horizon,
-                   lod_audience *out)
+static void find_near_eyes(const lod_kernel_params *params, const lod_leaf *leaf,
+                           const lod_horizon *horizon, lod_near_eyes *out)
 {
     const float *at = leaf->bounds;
     bounds box = {splat_point(at + LOD_LOW_X), splat_point(at + LOD_HIGH_X), splat(at[LOD_REACH]),
                   splat(at[LOD_RADIUS])};
     floats slack = splat(LOD_BIG);
     out->count = 0;
-    for (size_t first = 0; first < gaze->eye_count; first += WIDTH) {
-        const lod_eye_group *group = &gaze->groups[first / LOD_LANES];
+    for (size_t first = 0; first < params->eye_count; first += WIDTH) {
+        const lod_eye_group *group = &params->groups[first / LOD_LANES];
         size_t lane = first % LOD_LANES;
-        size_t left = gaze->eye_count - first;
+        size_t left = params->eye_count - first;
         unsigned present = (1U << (left < WIDTH ? left : WIDTH)) - 1;
         points from = {load(group->at[0] + lane), load(group->at[1] + lane),
                        load(group->at[2] + lane)};
@@ -79,12 +79,12 @@ static void gather(const lod_gaze *gaze, const lod_leaf *leaf, const lod_horizon
 }
 
 /* Over all eyes: the metric, which is the least of theirs, and how long it keeps to a range. */
-typedef struct standing {
+typedef struct over_eyes {
     range metric;
     floats above, below;
-} standing;
+} over_eyes;
 
-INLINE void take_reading(standing *all, reading one, range kept, bool sized)
+INLINE void take_reading(over_eyes *all, reading one, range kept, bool sized)
 {
     floats above = least((one.low - kept.low) * one.pace, one.lasts);
     floats below = least((kept.high - one.high) * one.pace, one.lasts);
@@ -97,139 +97,142 @@ INLINE void take_reading(standing *all, reading one, range kept, bool sized)
         one.low = choose(hidden, splat(0), choose(one.valid, one.low, splat(-LOD_BIG)));
         one.high = choose(one.valid & less(splat(0), one.inside), one.high, splat(0));
     }
-    *all = (standing){{least(all->metric.low, one.low), least(all->metric.high, one.high)},
-                      least(all->above, above),
-                      most(all->below, below)};
+    *all = (over_eyes){{least(all->metric.low, one.low), least(all->metric.high, one.high)},
+                       least(all->above, above),
+                       most(all->below, below)};
 }
 
-INLINE standing measure(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
-                        ladder steps, range kept)
+INLINE over_eyes measure(lod_shape shape, const lod_kernel_params *params,
+                         const lod_kernel_input *input, threshold_set levels, range kept)
 {
-    floats highest = splat(steps.sized ? 0 : LOD_BIG);
-    standing all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
+    floats highest = splat(levels.sized ? 0 : LOD_BIG);
+    over_eyes all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
     if (lod_shape_input(shape) == LOD_INPUT_SIGNAL) {
-        take_reading(&all, read_signal(question->signal), kept, false);
+        take_reading(&all, read_signal(input->signal), kept, false);
         return all;
     }
-    const lod_audience *eyes = question->audience;
-    size_t count = eyes == NULL ? gaze->eye_count : eyes->count;
+    const lod_near_eyes *eyes = input->near_eyes;
+    size_t count = eyes == NULL ? params->eye_count : eyes->count;
     for (size_t at = 0; at < count; at++) {
-        const lod_sight *sight = &gaze->sights[eyes == NULL ? at : eyes->eyes[at]];
-        if (lod_shape_input(shape) != LOD_INPUT_LENS || sight->lens != LOD_LENS_NONE) {
-            take_reading(&all, read_shape(shape, steps.lanes, gaze, sight), kept, steps.sized);
+        const lod_kernel_eye *eye = &params->eyes[eyes == NULL ? at : eyes->eyes[at]];
+        if (lod_shape_input(shape) != LOD_INPUT_LENS || eye->lens != LOD_LENS_NONE) {
+            take_reading(&all, read_shape(shape, levels.lanes, params, eye), kept, levels.sized);
         }
     }
-    if (count < gaze->eye_count) {
+    if (count < params->eye_count) {
         /* An eye that was left out is past the last band; for a distance, by the near share. */
-        floats edge = resting_edge(steps);
-        all.metric.low = least(all.metric.low, edge * (steps.sized ? 1 : 1 + NEAR_SHARE));
+        floats edge = resting_edge(levels);
+        all.metric.low = least(all.metric.low, edge * (levels.sized ? 1 : 1 + NEAR_SHARE));
     }
     return all;
 }
 
-INLINE leeway leeway_for(lod_shape shape, const lod_gaze *gaze, truths fresh)
+INLINE hysteresis hysteresis_for(lod_shape shape, const lod_kernel_params *params, truths fresh)
 {
-    float width = gaze->widths[lod_shape_traits_of(shape).type];
-    return (leeway){
+    float width = params->widths[lod_shape_traits_of(shape).type];
+    return (hysteresis){
         choose(fresh, splat(0), splat(width)),
-        choose(fresh, splat(0), splat(gaze->relative)),
-        choose(fresh, splat(1), splat(gaze->shrink)),
-        choose(fresh, splat(1), splat(gaze->grow)),
+        choose(fresh, splat(0), splat(params->relative)),
+        choose(fresh, splat(1), splat(params->shrink)),
+        choose(fresh, splat(1), splat(params->grow)),
     };
 }
 
 /* Finds the lanes whose new selection is certain. Hysteresis holds a rising selection back at the
  * metric's lower allowance, and a falling one at its upper allowance. */
-INLINE truths settle(ladder steps, range metric, leeway allowed, floats was, floats *now)
+INLINE truths find_new_selection(threshold_set levels, range metric, hysteresis allowed, floats was,
+                                 floats *now)
 {
     floats width = allowed.width + allowed.relative * absolute(metric.low);
-    *now = least(most(was, guess_selection(steps, metric.low - width)),
-                 guess_selection(steps, metric.low + width));
-    range edge = range_of(steps, *now, allowed.width);
+    *now = least(most(was, guess_selection(levels, metric.low - width)),
+                 guess_selection(levels, metric.low + width));
+    range edge = range_of(levels, *now, allowed.width);
     truths rose = less(was, *now);
     floats low = choose(rose, raised(edge.low, allowed), lowered(edge.low, allowed));
     floats high = choose(rose, raised(edge.high, allowed), lowered(edge.high, allowed));
     return (rose | less(*now, was)) & at_most(low, metric.low) & less(metric.high, high);
 }
 
-INLINE void judge_shape(lod_shape shape, size_t rungs, bool banded, const lod_gaze *gaze,
-                        const lod_question *question, lod_answer *answer)
+INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
+                           const lod_kernel_params *params, const lod_kernel_input *input,
+                           lod_kernel_output *output)
 {
     bool sized = lod_shape_descends(shape);
-    unsigned asked = question->asked & ~(unsigned)question->leaf->irregular;
+    unsigned requested = input->requested & ~(unsigned)input->leaf->needs_exact;
     unsigned changed = 0;
-    unsigned stands = 0;
-    floats slack = splat(question->audience == NULL ? LOD_BIG : question->audience->slack);
-    for (size_t first = 0; first < LOD_LANES && asked >> first != 0; first += WIDTH) {
-        ladder steps = {{question->leaf, first},
-                        lod_geometry_columns(shape),
-                        rungs,
-                        banded,
-                        sized,
-                        gaze->steps};
-        floats resting = resting_selection(steps);
-        floats was = question->held == 0 ? resting
-                                         : choose(truths_of((unsigned)question->held >> first),
-                                                  load(question->selections + first), resting);
-        leeway allowed = leeway_for(shape, gaze, truths_of((unsigned)question->fresh >> first));
-        range edge = range_of(steps, was, allowed.width);
+    unsigned unchanged = 0;
+    floats slack = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
+    for (size_t first = 0; first < LOD_LANES && requested >> first != 0; first += WIDTH) {
+        threshold_set levels = {
+            {input->leaf, first}, lod_geometry_columns(shape), threshold_room, banded, sized,
+            params->steps};
+        floats resting = resting_selection(levels);
+        floats was = input->held == 0 ? resting
+                                      : choose(truths_of((unsigned)input->held >> first),
+                                               load(input->selections + first), resting);
+        hysteresis allowed =
+            hysteresis_for(shape, params, truths_of((unsigned)input->fresh >> first));
+        range edge = range_of(levels, was, allowed.width);
         range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
 
-        standing all = measure(shape, gaze, question, steps, kept);
+        over_eyes all = measure(shape, params, input, levels, kept);
         floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), all.above);
         floats below =
             choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
         truths in_range =
             less(splat(0), above) & less(splat(0), below) & less(edge.low, splat(UNBOUNDED));
-        truths is_asked = truths_of(asked >> first);
-        slack = choose(is_asked, least(least(above, below), slack), slack);
-        stands |= bits_of(in_range) << first;
+        truths is_requested = truths_of(requested >> first);
+        slack = choose(is_requested, least(least(above, below), slack), slack);
+        unchanged |= bits_of(in_range) << first;
 
-        if (bits_of(is_asked & ~in_range) != 0) {
+        if (bits_of(is_requested & ~in_range) != 0) {
             floats now;
-            changed |= bits_of(settle(steps, all.metric, allowed, was, &now) & ~in_range) << first;
-            store(answer->was + first, was);
-            store(answer->now + first, now);
-            store(answer->resting + first, resting);
+            changed |=
+                bits_of(find_new_selection(levels, all.metric, allowed, was, &now) & ~in_range)
+                << first;
+            store(output->was + first, was);
+            store(output->now + first, now);
+            store(output->resting + first, resting);
         }
     }
-    answer->changed = (lod_lanes)(changed & asked);
-    answer->doubtful = (lod_lanes)(question->asked & ~((stands | changed) & asked));
-    answer->slack = (answer->changed | answer->doubtful) != 0 ? 0 : least_lane(slack) * SAFE_SHARE;
+    output->changed = (lod_lanes)(changed & requested);
+    output->uncertain = (lod_lanes)(input->requested & ~((unchanged | changed) & requested));
+    output->slack = (output->changed | output->uncertain) != 0 ? 0 : least_lane(slack) * SAFE_SHARE;
 }
 
 /* Most heuristics have up to three plain thresholds, so that case gets code of its own. */
-INLINE void judge_class(lod_shape shape, const lod_gaze *gaze, const lod_question *question,
-                        lod_answer *answer)
+INLINE void classify_class(lod_shape shape, const lod_kernel_params *params,
+                           const lod_kernel_input *input, lod_kernel_output *output)
 {
-    lod_class class = question->class;
-    if (class.rungs == LOD_FEW_RUNGS && !class.banded) {
-        judge_shape(shape, LOD_FEW_RUNGS, false, gaze, question, answer);
+    lod_class class = input->class;
+    if (class.threshold_room == LOD_FEW_THRESHOLDS && !class.banded) {
+        classify_shape(shape, LOD_FEW_THRESHOLDS, false, params, input, output);
     } else {
-        judge_shape(shape, class.rungs, class.banded, gaze, question, answer);
+        classify_shape(shape, class.threshold_room, class.banded, params, input, output);
     }
 }
 
-static void judge(const lod_gaze *gaze, const lod_question *question, lod_answer *answer)
+static void classify(const lod_kernel_params *params, const lod_kernel_input *input,
+                     lod_kernel_output *output)
 {
-    switch ((lod_shape)question->class.shape) {
+    switch ((lod_shape)input->class.shape) {
     case LOD_SHAPE_POINT:
-        judge_class(LOD_SHAPE_POINT, gaze, question, answer);
+        classify_class(LOD_SHAPE_POINT, params, input, output);
         break;
     case LOD_SHAPE_BOX:
-        judge_class(LOD_SHAPE_BOX, gaze, question, answer);
+        classify_class(LOD_SHAPE_BOX, params, input, output);
         break;
     case LOD_SHAPE_SKEWED:
-        judge_class(LOD_SHAPE_SKEWED, gaze, question, answer);
+        classify_class(LOD_SHAPE_SKEWED, params, input, output);
         break;
     case LOD_SHAPE_SPHERE:
-        judge_class(LOD_SHAPE_SPHERE, gaze, question, answer);
+        classify_class(LOD_SHAPE_SPHERE, params, input, output);
         break;
     case LOD_SHAPE_OUTLINE:
-        judge_class(LOD_SHAPE_OUTLINE, gaze, question, answer);
+        classify_class(LOD_SHAPE_OUTLINE, params, input, output);
         break;
     case LOD_SHAPE_SIGNAL:
-        judge_class(LOD_SHAPE_SIGNAL, gaze, question, answer);
+        classify_class(LOD_SHAPE_SIGNAL, params, input, output);
         break;
     }
 }
@@ -250,4 +253,4 @@ static size_t find_due(const float *times, size_t count, float now, uint32_t *du
     return found;
 }
 
-const lod_kernels LOD_KERNELS = {judge, gather, probe, find_due};
+const lod_kernels LOD_KERNELS = {classify, find_near_eyes, find_near_children, find_due};

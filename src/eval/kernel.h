@@ -1,6 +1,6 @@
-/* The vector kernels. They work in floats, with margins that cover every rounding, and say one of
- * three things of a lane: its selection stands, it surely becomes this other one, or the exact code
- * must decide. kernel.c is compiled once for each instruction set. */
+/* The vector kernels. They work in floats, with margins that cover every rounding, and classify
+ * each lane: its selection is unchanged, it certainly becomes this other one, or it is uncertain
+ * and the exact code must decide. kernel.c is compiled once for each instruction set. */
 #ifndef LOD_EVAL_KERNEL_H
 #define LOD_EVAL_KERNEL_H
 
@@ -20,14 +20,14 @@ typedef struct lod_horizon {
 } lod_horizon;
 
 /* One eye, in floats. */
-typedef struct lod_sight {
+typedef struct lod_kernel_eye {
     lod_vec3 position;
     lod_lens_type lens;
     float near;
     float magnify;               /* from an area on the window's plane to a size, bias included */
     float normal[LOD_PLANES][3]; /* the first looks forward */
     float offset[LOD_PLANES];
-} lod_sight;
+} lod_kernel_eye;
 
 /* Sixteen eyes' positions by column, and the most that rounding has displaced each. */
 typedef struct lod_eye_group {
@@ -35,52 +35,53 @@ typedef struct lod_eye_group {
 } lod_eye_group;
 
 /* All that the kernels know of a step. */
-typedef struct lod_gaze {
-    const lod_sight *sights;
+typedef struct lod_kernel_params {
+    const lod_kernel_eye *eyes;
     const lod_eye_group *groups;
     size_t eye_count;
     float per_bias;
-    float per_lever; /* radians that an eye may turn while a sized leaf's clock runs one unit */
-    float steps;     /* between two items; 0 for exact blends */
+    float turn_per_time; /* radians that an eye may turn in one unit of a leaf's clock */
+    float steps;         /* between two items; 0 for exact blends */
     float widths[LOD_HEURISTIC_TYPES]; /* of hysteresis */
     float relative, shrink, grow;      /* and 1 / (1 + relative), and 1 / (1 - relative) */
     bool cull;
-    bool wild; /* a number is out of the floats' range, so no kernel can be trusted */
-} lod_gaze;
+    bool out_of_float_range; /* a number is out of the floats' range, so no kernel can be trusted */
+} lod_kernel_params;
 
 /* The eyes that are within the horizon of a leaf, or nearly so. */
-typedef struct lod_audience {
+typedef struct lod_near_eyes {
     size_t count;
     float slack; /* before another could be; LOD_BIG if none was left out */
     uint16_t eyes[LOD_MAX_EYES];
-} lod_audience;
+} lod_near_eyes;
 
-typedef struct lod_question {
+typedef struct lod_kernel_input {
     const lod_leaf *leaf;
-    const lod_audience *audience; /* NULL for all eyes */
-    const float *selections;      /* of the held lanes; the others are at rest */
+    const lod_near_eyes *near_eyes; /* NULL for all eyes */
+    const float *selections;        /* of the held lanes; the others are at rest */
     lod_class class;
     float signal;
-    lod_lanes asked, held;
+    lod_lanes requested, held;
     lod_lanes fresh; /* these have no hysteresis */
-} lod_question;
+} lod_kernel_input;
 
-typedef struct lod_answer {
+typedef struct lod_kernel_output {
     alignas(LOD_LINE) lod_column was, now, resting; /* set only for `changed` lanes */
-    lod_lanes changed, doubtful;
+    lod_lanes changed, uncertain;
     float slack; /* how far the leaf's clock may run with no lane changing */
-} lod_answer;
+} lod_kernel_output;
 
 typedef struct lod_kernels {
-    void (*judge)(const lod_gaze *gaze, const lod_question *question, lod_answer *answer);
+    void (*classify)(const lod_kernel_params *params, const lod_kernel_input *input,
+                     lod_kernel_output *output);
 
-    void (*gather)(const lod_gaze *gaze, const lod_leaf *leaf, const lod_horizon *horizon,
-                   lod_audience *audience);
+    void (*find_near_eyes)(const lod_kernel_params *params, const lod_leaf *leaf,
+                           const lod_horizon *horizon, lod_near_eyes *near_eyes);
 
     /* The children that are within the horizon of one eye, or nearly so. Lowers `*slack` to how far
      * the eye may travel before another could be. */
-    lod_lanes (*probe)(const lod_branch *branch, const lod_gaze *gaze, size_t eye,
-                       const lod_horizon *horizon, float *slack);
+    lod_lanes (*find_near_children)(const lod_branch *branch, const lod_kernel_params *params,
+                                    size_t eye, const lod_horizon *horizon, float *slack);
 
     /* Lists the positions of the times up to `now`, and sets `*next` to the least of the others.
      * Both lists have room for LOD_LANES more than `count`. */

@@ -1,7 +1,7 @@
 /* Part of kernel.c: bounds on each lane's metric for one eye, and on how fast it can change.
  *
  * Metrics rise with the level here, so a size is negated. Time is a leaf's clock. It runs at least
- * as fast as the eye travels and, for sizes, as the eye turns times a lever. */
+ * as fast as the eye travels and, for sizes, as the eye turns times the view's turn weight. */
 #ifndef LOD_EVAL_KERNEL_METRIC_H
 #define LOD_EVAL_KERNEL_METRIC_H
 
@@ -43,31 +43,32 @@ INLINE points point_columns(part lanes, size_t at)
 }
 
 /* From the eye to the centres. Subtracting in doubles first keeps far-off worlds precise. */
-INLINE points offsets_from(part lanes, const lod_sight *sight)
+INLINE points offsets_from(part lanes, const lod_kernel_eye *eye)
 {
     const lod_leaf *leaf = lanes.leaf;
     return (points){
-        load(leaf->offset[0] + lanes.first) + (float)(leaf->origin.x - sight->position.x),
-        load(leaf->offset[1] + lanes.first) + (float)(leaf->origin.y - sight->position.y),
-        load(leaf->offset[2] + lanes.first) + (float)(leaf->origin.z - sight->position.z),
+        load(leaf->offset[0] + lanes.first) + (float)(leaf->origin.x - eye->position.x),
+        load(leaf->offset[1] + lanes.first) + (float)(leaf->origin.y - eye->position.y),
+        load(leaf->offset[2] + lanes.first) + (float)(leaf->origin.z - eye->position.z),
     };
 }
 
-INLINE reading distance_reading(const lod_gaze *gaze, floats distance, floats error, floats pace)
+INLINE reading distance_reading(const lod_kernel_params *params, floats distance, floats error,
+                                floats pace)
 {
     return (reading){
         .valid = truths_of(~0U),
-        .low = (distance - error) * gaze->per_bias,
-        .high = (distance + error) * gaze->per_bias,
-        .pace = pace / gaze->per_bias,
+        .low = (distance - error) * params->per_bias,
+        .high = (distance + error) * params->per_bias,
+        .pace = pace / params->per_bias,
         .lasts = splat(LOD_BIG),
     };
 }
 
-INLINE reading read_point(part lanes, const lod_gaze *gaze, points offset)
+INLINE reading read_point(part lanes, const lod_kernel_params *params, points offset)
 {
     floats distance = root(dot(offset, offset));
-    return distance_reading(gaze, distance, lanes.leaf->error + distance * POINT_ERROR, splat(1));
+    return distance_reading(params, distance, lanes.leaf->error + distance * POINT_ERROR, splat(1));
 }
 
 /* How far a coordinate lies outside [-half, half], with its sign. */
@@ -76,7 +77,7 @@ INLINE floats excess(floats along, floats half)
     return along - least(most(along, -half), half);
 }
 
-INLINE reading read_box(part lanes, const lod_gaze *gaze, points offset)
+INLINE reading read_box(part lanes, const lod_kernel_params *params, points offset)
 {
     points half = point_columns(lanes, 0);
     points first = point_columns(lanes, 3);
@@ -85,10 +86,10 @@ INLINE reading read_box(part lanes, const lod_gaze *gaze, points offset)
                   excess(dot(offset, cross(first, second)), half.z)};
     floats distance = root(dot(out, out));
     floats error = lanes.leaf->error + (distance + half.x + half.y + half.z) * BOX_ERROR;
-    return distance_reading(gaze, distance, error, splat(1));
+    return distance_reading(params, distance, error, splat(1));
 }
 
-INLINE reading read_skewed(part lanes, const lod_gaze *gaze, points offset)
+INLINE reading read_skewed(part lanes, const lod_kernel_params *params, points offset)
 {
     points half = point_columns(lanes, 0);
     points out = {excess(dot(offset, point_columns(lanes, 3)), half.x),
@@ -100,7 +101,7 @@ INLINE reading read_skewed(part lanes, const lod_gaze *gaze, points offset)
         root(most(dot(out, out) + 2 * dot(pairs, point_columns(lanes, 12)), splat(0)));
     floats error = stretch * (lanes.leaf->error +
                               stretch * (distance + half.x + half.y + half.z) * SKEWED_ERROR);
-    return distance_reading(gaze, distance, error, 1 / stretch);
+    return distance_reading(params, distance, error, 1 / stretch);
 }
 
 /* `size` is right to within `error`, and changes by at most `rate` in a unit of time. */
@@ -120,8 +121,8 @@ INLINE void set_frustum(reading *out, floats clearance, floats error, floats per
 }
 
 /* `blur` is the error in the radius. */
-INLINE reading read_sphere(part lanes, const lod_gaze *gaze, const lod_sight *sight, points offset,
-                           floats radius, floats blur)
+INLINE reading read_sphere(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+                           points offset, floats radius, floats blur)
 {
     floats distance = root(dot(offset, offset));
     floats error = lanes.leaf->error + (distance + radius) * FRUSTUM_ERROR;
@@ -129,29 +130,29 @@ INLINE reading read_sphere(part lanes, const lod_gaze *gaze, const lod_sight *si
                    .lasts = splat(LOD_BIG),
                    .inside = splat(LOD_BIG),
                    .outside = splat(-1)};
-    if (gaze->cull) {
+    if (params->cull) {
         floats clearance = splat(LOD_BIG);
         for (size_t at = 0; at < LOD_PLANES; at++) {
             clearance =
-                least(clearance, dot(offset, splat_point(sight->normal[at])) + sight->offset[at]);
+                least(clearance, dot(offset, splat_point(eye->normal[at])) + eye->offset[at]);
         }
-        set_frustum(&out, clearance + radius, error, 1 / (1 + distance * gaze->per_lever));
+        set_frustum(&out, clearance + radius, error, 1 / (1 + distance * params->turn_per_time));
     }
 
     floats per_distance = splat(0);
-    if (sight->lens == LOD_LENS_PERSPECTIVE) {
+    if (eye->lens == LOD_LENS_PERSPECTIVE) {
         per_distance = 1 / distance;
         radius *= per_distance;
         blur *= per_distance;
         out.valid = less(error * 32, distance);
         out.lasts = distance / 8;
     }
-    float magnify = (float)M_PI * sight->magnify;
+    float magnify = (float)M_PI * eye->magnify;
     floats size = radius * magnify * radius;
-    floats doubt = size * (2.5F * error * per_distance + FRUSTUM_ERROR) +
-                   1.5F * blur * magnify * (2 * radius + blur);
+    floats uncertainty = size * (2.5F * error * per_distance + FRUSTUM_ERROR) +
+                         1.5F * blur * magnify * (2 * radius + blur);
     /* Within an eighth of the distance, an inverse square changes by under 2.7 times the share. */
-    set_size(&out, size, doubt, 2.7F * (size + doubt) * per_distance);
+    set_size(&out, size, uncertainty, 2.7F * (size + uncertainty) * per_distance);
     return out;
 }
 
@@ -167,50 +168,52 @@ INLINE floats front_face(floats cone, floats volume, floats depth, floats own, f
     return most(absolute(cone) - absolute(volume), splat(0)) * (middle / corners);
 }
 
-INLINE reading read_outline(part lanes, const lod_gaze *gaze, const lod_sight *sight, points offset)
+INLINE reading read_outline(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+                            points offset)
 {
     points a = point_columns(lanes, 0);
     points b = point_columns(lanes, 3);
     points c = point_columns(lanes, 6);
     floats radius_squared = 3 * (dot(a, a) + dot(b, b) + dot(c, c)); /* at least */
     floats radius = root(radius_squared);
-    if (!gaze->cull) {
+    if (!params->cull) {
         points diagonal = {a.x + b.x + c.x, a.y + b.y + c.y, a.z + b.z + c.z};
-        return read_sphere(lanes, gaze, sight, offset, root(dot(diagonal, diagonal)),
+        return read_sphere(lanes, params, eye, offset, root(dot(diagonal, diagonal)),
                            radius * POINT_ERROR);
     }
 
     floats farthest = root(dot(offset, offset)) + radius;
     floats error = lanes.leaf->error + farthest * FRUSTUM_ERROR;
-    floats speed = 1 + farthest * gaze->per_lever; /* of any corner, as the eye sees it */
+    floats speed = 1 + farthest * params->turn_per_time; /* of any corner, as the eye sees it */
     floats clearance = splat(LOD_BIG);
     for (size_t at = 0; at < LOD_PLANES; at++) {
-        points normal = splat_point(sight->normal[at]);
+        points normal = splat_point(eye->normal[at]);
         floats thickness =
             absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal));
-        clearance = least(clearance, dot(offset, normal) + sight->offset[at] + thickness);
+        clearance = least(clearance, dot(offset, normal) + eye->offset[at] + thickness);
     }
     reading out = {0};
     floats per_speed = 1 / speed;
     set_frustum(&out, clearance, error, per_speed);
 
-    points forward = splat_point(sight->normal[0]);
+    points forward = splat_point(eye->normal[0]);
     points deep = {dot(a, forward), dot(b, forward), dot(c, forward)};
     floats depth = dot(offset, forward);
     floats nearest_depth = depth - absolute(deep.x) - absolute(deep.y) - absolute(deep.z) - error;
-    out.lasts = (nearest_depth - sight->near) * per_speed;
+    out.lasts = (nearest_depth - eye->near) * per_speed;
     out.valid = less(splat(0), out.lasts); /* the near plane cuts nothing off */
 
     points faces[3] = {cross(b, c), cross(c, a), cross(a, b)};
-    float magnify = 4 * sight->magnify;
+    float magnify = 4 * eye->magnify;
     floats face_error = radius_squared * FRUSTUM_ERROR;
     floats face_sum =
         face_error +
         root(3 * (dot(faces[0], faces[0]) + dot(faces[1], faces[1]) + dot(faces[2], faces[2])));
-    if (sight->lens == LOD_LENS_ORTHOGRAPHIC) {
+    if (eye->lens == LOD_LENS_ORTHOGRAPHIC) {
         floats area = absolute(dot(faces[0], forward)) + absolute(dot(faces[1], forward)) +
                       absolute(dot(faces[2], forward));
-        set_size(&out, area * magnify, face_error * magnify, face_sum * magnify * gaze->per_lever);
+        set_size(&out, area * magnify, face_error * magnify,
+                 face_sum * magnify * params->turn_per_time);
         return out;
     }
 
@@ -226,12 +229,12 @@ INLINE reading read_outline(part lanes, const lod_gaze *gaze, const lod_sight *s
                    front_face(dot(offset, faces[2]), volume, depth, deep.z, deep.x, deep.y);
     floats per_area = unit * magnify * unit;
     floats size = cones * unit * per_area;
-    floats doubt = size * (5.5F * error * unit + FRUSTUM_ERROR) +
-                   2.4F * (face_sum * error + face_error * farthest) * unit * per_area;
+    floats uncertainty = size * (5.5F * error * unit + FRUSTUM_ERROR) +
+                         2.4F * (face_sum * error + face_error * farthest) * unit * per_area;
     out.valid &= less(error * 32, nearest_depth);
     out.lasts = least(out.lasts, nearest_depth / 4 * per_speed);
-    set_size(&out, size, doubt,
-             (5.5F * speed * (size + doubt) + 2.4F * face_sum * per_area) * unit);
+    set_size(&out, size, uncertainty,
+             (5.5F * speed * (size + uncertainty) + 2.4F * face_sum * per_area) * unit);
     return out;
 }
 
@@ -245,20 +248,21 @@ INLINE reading read_signal(float signal)
                      .lasts = splat(LOD_BIG)};
 }
 
-INLINE reading read_shape(lod_shape shape, part lanes, const lod_gaze *gaze, const lod_sight *sight)
+INLINE reading read_shape(lod_shape shape, part lanes, const lod_kernel_params *params,
+                          const lod_kernel_eye *eye)
 {
-    points offset = offsets_from(lanes, sight);
+    points offset = offsets_from(lanes, eye);
     switch (shape) {
     case LOD_SHAPE_POINT:
-        return read_point(lanes, gaze, offset);
+        return read_point(lanes, params, offset);
     case LOD_SHAPE_BOX:
-        return read_box(lanes, gaze, offset);
+        return read_box(lanes, params, offset);
     case LOD_SHAPE_SKEWED:
-        return read_skewed(lanes, gaze, offset);
+        return read_skewed(lanes, params, offset);
     case LOD_SHAPE_SPHERE:
-        return read_sphere(lanes, gaze, sight, offset, column(lanes, 0), splat(0));
+        return read_sphere(lanes, params, eye, offset, column(lanes, 0), splat(0));
     case LOD_SHAPE_OUTLINE:
-        return read_outline(lanes, gaze, sight, offset);
+        return read_outline(lanes, params, eye, offset);
     case LOD_SHAPE_SIGNAL:
         break; /* no eye reads it */
     }

@@ -91,7 +91,7 @@ double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
         return greatest_size(step, &job);
     case LOD_HEURISTIC_SIGNAL:
         lod_step_spend(step, 2 * rule->heuristic.threshold_count);
-        return *lod_shot_signal(step->after->shot, rule->heuristic.signal);
+        return *lod_camera_copy_signal(step->after->camera, rule->heuristic.signal);
     case LOD_HEURISTIC_OTHER:
         break;
     }
@@ -99,21 +99,21 @@ double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
 }
 
 lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double metric,
-                              lod_verdict verdict, lod_memory memory)
+                              lod_policy policy, lod_decision prior)
 {
     const lod_view_options *options = step->after->options;
 
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
 
-    double width = lod_step_carries(step, memory.choice, verdict.choice, binding)
+    double width = lod_step_keeps_hysteresis(step, prior.choice, policy.choice, binding)
                        ? lod_step_width(step, rule, metric)
                        : 0;
     lod_selection one =
-        lod_select(options, lod_level(&rule->heuristic, metric - width), verdict.last);
+        lod_select(options, lod_level(&rule->heuristic, metric - width), policy.last);
     if (width == 0) {
         return one;
     }
     lod_selection other =
-        lod_select(options, lod_level(&rule->heuristic, metric + width), verdict.last);
-    return (float)lod_clamp(memory.selection, lod_min(one, other), lod_max(one, other));
+        lod_select(options, lod_level(&rule->heuristic, metric + width), policy.last);
+    return (float)lod_clamp(prior.selection, lod_min(one, other), lod_max(one, other));
 }

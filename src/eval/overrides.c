@@ -104,7 +104,7 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
     return status;
 }
 
-void lod_overrides_settle(lod_overrides *overrides)
+void lod_overrides_commit(lod_overrides *overrides)
 {
     for (size_t at = 0; at < overrides->waiting.count; at++) {
         uint32_t handle = overrides->waiting.at[at];
@@ -144,12 +144,12 @@ uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_chang
 }
 
 static const lod_setting *setting_at(const lod_overrides *overrides, const lod_node *node,
-                                     lod_tense tense)
+                                     lod_when when)
 {
     uint32_t handle = lod_overrides_may_have(overrides, node->size)
                           ? lod_pool_find(&overrides->pool, lod_node_path(node))
                           : LOD_NIL;
-    return handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[tense];
+    return handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[when];
 }
 
 static const lod_setting *setting_before(const void *overrides, const lod_node *node)
@@ -162,11 +162,11 @@ static const lod_setting *setting_after(const void *overrides, const lod_node *n
     return setting_at(overrides, node, LOD_AFTER);
 }
 
-void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_scene *scene,
-                           lod_heritage *heritage)
+void lod_overrides_inherit(const lod_overrides *overrides, lod_when when, const lod_scene *scene,
+                           lod_override_cache *override_cache)
 {
-    heritage->scene = scene;
-    heritage->setting_at = tense == LOD_BEFORE ? setting_before : setting_after;
-    heritage->context = overrides;
-    heritage->known = 0;
+    override_cache->scene = scene;
+    override_cache->setting_at = when == LOD_BEFORE ? setting_before : setting_after;
+    override_cache->context = overrides;
+    override_cache->known = 0;
 }

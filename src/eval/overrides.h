@@ -5,13 +5,13 @@
 
 #include "scene/access.h"
 
-typedef enum lod_tense {
+typedef enum lod_when {
     LOD_BEFORE,
     LOD_AFTER,
-} lod_tense;
+} lod_when;
 
 typedef struct lod_view_override_note {
-    lod_setting setting[2]; /* by tense */
+    lod_setting setting[2]; /* by lod_when */
     bool waiting;
 } lod_view_override_note;
 
@@ -32,10 +32,10 @@ lod_status lod_overrides_edit(lod_overrides *overrides, const lod_override *list
                               const lod_limits *limits, lod_error *error);
 
 /* After a step: what was waiting is now in force. */
-void lod_overrides_settle(lod_overrides *overrides);
+void lod_overrides_commit(lod_overrides *overrides);
 
-/* Walks the nodes of the scene at which an override makes a difference: from one tense to the other
- * if `only_changed`, else in either. Begin with a cursor of 0. LOD_NIL ends the walk. */
+/* Walks the scene's nodes at which an override changes with the next step if `only_changed`, or
+ * else has any effect before or after it. Begin with a cursor of 0. LOD_NIL ends the walk. */
 uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_changed,
                                  const lod_scene *scene, size_t *cursor, lod_meter *meter);
 
@@ -44,8 +44,8 @@ static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t
     return overrides->sizes >> path_size % 64 & 1;
 }
 
-/* Sets `heritage` to search the overrides of one tense. */
-void lod_overrides_inherit(const lod_overrides *overrides, lod_tense tense, const lod_scene *scene,
-                           lod_heritage *heritage);
+/* Sets up a cache to search the overrides as they are before the next step, or after it. */
+void lod_overrides_inherit(const lod_overrides *overrides, lod_when when, const lod_scene *scene,
+                           lod_override_cache *override_cache);
 
 #endif

@@ -1,189 +1,192 @@
-/* The exact way for one root: recall what the last step made of it, decide it, and hold the result
- * unless it is the resting one. */
+/* Decides one root exactly: recalls the last step's decision, makes a new one, and holds it unless
+ * it is the resting one. */
 #include "eval/fast.h"
 
 enum {
     REVISIT_WORK = 100,
 };
 
-/* Where a binding's lane is watched. `watch` is NULL if it is not. */
-typedef struct post {
-    lod_watchlist *list; /* NULL if the binding is not in the index */
-    lod_watch *watch;
+/* A binding's lane, and its leaf in the view's cache. `cached` is NULL if the leaf is not there. */
+typedef struct lane_ref {
+    lod_leaf_cache *cache; /* NULL if the binding is not in the index */
+    lod_leaf_state *cached;
     uint32_t leaf, position;
     unsigned lane;
-} post;
+} lane_ref;
 
-static post find_post(const lod_pass *pass, uint32_t slot, int choice)
+static lane_ref find_lane(const lod_pass *pass, uint32_t slot, int choice)
 {
     const lod_index *index = &pass->scene->index;
     uint32_t place = lod_index_place(index, lod_scene_binding_at(pass->scene, slot, choice));
     if (place == LOD_NIL) {
-        return (post){0};
+        return (lane_ref){0};
     }
-    post at = {.leaf = place / LOD_LANES, .lane = place % LOD_LANES};
-    uint32_t list = lod_table_get(&pass->fast->list_of, lod_index_leaf_slot(index, at.leaf)->tree);
-    assert(list != LOD_NIL); /* the view can use this heuristic, so it has a list for the tree */
-    at.list = &pass->fast->lists.at[list];
-    at.position = lod_table_get(&at.list->positions, at.leaf);
-    at.watch = at.position == LOD_NIL ? NULL : &at.list->watches.at[at.position];
+    lane_ref at = {.leaf = place / LOD_LANES, .lane = place % LOD_LANES};
+    uint32_t cache =
+        lod_table_get(&pass->fast->cache_of, lod_index_leaf_slot(index, at.leaf)->tree);
+    assert(cache != LOD_NIL); /* the view can use this heuristic, so it caches the tree */
+    at.cache = &pass->fast->caches.at[cache];
+    at.position = lod_table_get(&at.cache->positions, at.leaf);
+    at.cached = at.position == LOD_NIL ? NULL : &at.cache->leaves.at[at.position];
     return at;
 }
 
-static lod_selection held_or(const post *at, lod_selection resting)
+static lod_selection held_or(const lane_ref *at, lod_selection resting)
 {
-    const lod_watch *watch = at->watch;
-    return watch != NULL && watch->held >> at->lane & 1 ? watch->block->selections[at->lane]
-                                                        : resting;
+    const lod_leaf_state *cached = at->cached;
+    return cached != NULL && cached->held >> at->lane & 1 ? cached->block->selections[at->lane]
+                                                          : resting;
 }
 
-/* An edit of a root, like a sweep, has had all its lanes lifted. */
+/* After an edit of the root, or in a full pass, its held selection is in a visit and not a lane. */
 static bool keeps_its_lanes(const lod_pass *pass, uint32_t slot)
 {
-    return !pass->sweeping && !lod_scene_edited_since(pass->scene, slot, pass->step->seen);
+    return !pass->is_full && !lod_scene_edited_since(pass->scene, slot, pass->step->seen);
 }
 
 /* Sets `*held_at` if the selection is still in its lane. */
-static lod_memory recollect(lod_pass *pass, uint32_t slot, lod_selection lifted, post *held_at)
+static lod_decision work_out_prior(lod_pass *pass, uint32_t slot, lod_selection saved,
+                                   lane_ref *held_at)
 {
     const lod_step *step = pass->step;
-    lod_facts facts = lod_scene_facts_at(pass->scene, slot, step->seen);
-    if (step->before == NULL || facts.kind == LOD_NIL ||
-        (facts.parent != LOD_NIL &&
-         !lod_shows(lod_pass_recall(pass, facts.parent).selection, facts.item))) {
-        return LOD_NO_MEMORY;
+    lod_root_state state = lod_scene_state_at(pass->scene, slot, step->seen);
+    if (step->before == NULL || state.kind == LOD_NIL ||
+        (state.parent != LOD_NIL &&
+         !lod_shows(lod_pass_recall(pass, state.parent).selection, state.item))) {
+        return LOD_NO_DECISION;
     }
-    lod_verdict verdict =
-        lod_root_verdict(step->before, facts.kind, lod_scene_root(pass->scene, slot)->node);
-    lod_selection selection = lifted == LOD_INACTIVE ? verdict.resting : lifted;
-    if (lifted == LOD_INACTIVE && verdict.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
-        *held_at = find_post(pass, slot, verdict.choice);
+    lod_policy policy =
+        lod_root_policy(step->before, state.kind, lod_scene_root(pass->scene, slot)->node);
+    lod_selection selection = saved == LOD_INACTIVE ? policy.resting : saved;
+    if (saved == LOD_INACTIVE && policy.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
+        *held_at = find_lane(pass, slot, policy.choice);
         selection = held_or(held_at, selection);
     }
-    return (lod_memory){selection, lod_reported(verdict, selection), verdict.choice};
+    return (lod_decision){selection, lod_reported(policy, selection), policy.choice};
 }
 
-/* A parent's memory is kept in a visit, since its children need it after it has been decided. */
-static lod_memory recall(lod_pass *pass, uint32_t slot, post *held_at)
+/* A parent's prior decision is kept in a visit, since its children need it after the new one. */
+static lod_decision recall(lod_pass *pass, uint32_t slot, lane_ref *held_at)
 {
     lod_fast_scratch *scratch = pass->scratch;
-    bool is_parent = lod_scene_root(pass->scene, slot)->facts.children != 0;
+    bool is_parent = lod_scene_root(pass->scene, slot)->state.children != 0;
     uint32_t visit = is_parent ? lod_fast_scratch_visit(scratch, slot, pass->meter)
                                : lod_table_get(&scratch->visit_of, slot);
     if (visit == LOD_NIL) {
         pass->step->failed |= is_parent;
-        return recollect(pass, slot, LOD_INACTIVE, held_at);
+        return work_out_prior(pass, slot, LOD_INACTIVE, held_at);
     }
     if (!scratch->visits.at[visit].recalled) {
-        lod_memory memory = recollect(pass, slot, scratch->visits.at[visit].lifted, held_at);
-        scratch->visits.at[visit].memory = memory;
+        lod_decision prior = work_out_prior(pass, slot, scratch->visits.at[visit].saved, held_at);
+        scratch->visits.at[visit].prior = prior;
         scratch->visits.at[visit].recalled = true;
     }
-    return scratch->visits.at[visit].memory;
+    return scratch->visits.at[visit].prior;
 }
 
-lod_memory lod_pass_recall(lod_pass *pass, uint32_t slot)
+lod_decision lod_pass_recall(lod_pass *pass, uint32_t slot)
 {
-    post unused;
+    lane_ref unused;
     return recall(pass, slot, &unused);
 }
 
-static lod_selection decide(lod_pass *pass, uint32_t slot, lod_verdict verdict, lod_memory memory,
-                            const post *at)
+static lod_selection decide(lod_pass *pass, uint32_t slot, lod_policy policy, lod_decision prior,
+                            const lane_ref *at)
 {
     lod_step *step = pass->step;
-    uint32_t binding = lod_scene_binding_at(pass->scene, slot, verdict.choice);
+    uint32_t binding = lod_scene_binding_at(pass->scene, slot, policy.choice);
     const lod_rule *rule = lod_scene_rule(pass->scene, binding);
-    const lod_audience *near =
-        lod_pass_audience(pass, at->list, lod_index_leaf(&pass->scene->index, at->leaf));
+    const lod_near_eyes *near =
+        lod_pass_near_eyes(pass, at->cache, lod_index_leaf(&pass->scene->index, at->leaf));
     if (near != NULL) {
         /* Each of the other eyes would let the root rest, so one that does not is the nearest. And
          * a root that stays at rest does not care which is. */
         double metric = lod_step_measure_by(step, rule, slot, near->eyes, near->count);
         float level = lod_level(&rule->heuristic, metric);
-        if (level < verdict.last && level < rule->resting_level) {
-            return lod_step_decide(step, binding, metric, verdict, memory);
+        if (level < policy.last && level < rule->resting_level) {
+            return lod_step_decide(step, binding, metric, policy, prior);
         }
-        if (memory.choice != verdict.choice || memory.selection == verdict.resting) {
-            return verdict.resting;
+        if (prior.choice != policy.choice || prior.selection == policy.resting) {
+            return policy.resting;
         }
     }
-    return lod_step_decide(step, binding, lod_step_measure(step, rule, slot), verdict, memory);
+    return lod_step_decide(step, binding, lod_step_measure(step, rule, slot), policy, prior);
 }
 
-static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_verdict verdict,
-                                  lod_memory memory, post at)
+static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy policy,
+                                  lod_decision prior, lane_ref at)
 {
-    /* The survey has shown that all in an unwatched leaf is beyond the horizon. */
-    if (at.list == NULL || (at.watch == NULL && (memory.choice != verdict.choice ||
-                                                 memory.selection == verdict.resting))) {
-        return verdict.resting;
+    /* The search has shown that all in an uncached leaf is beyond the horizon. */
+    if (at.cache == NULL || (at.cached == NULL && (prior.choice != policy.choice ||
+                                                   prior.selection == policy.resting))) {
+        return policy.resting;
     }
     lod_lanes bit = (lod_lanes)(1U << at.lane);
-    lod_selection stored = held_or(&at, verdict.resting);
-    bool muted = at.watch == NULL || (at.watch->muted & bit) != 0;
-    /* A lane that the kernels did not pass would have been muted as a suspect. */
-    bool passed = !muted && memory.choice == verdict.choice && memory.selection == stored;
-    lod_selection selection = passed ? stored : decide(pass, slot, verdict, memory, &at);
-    if (at.watch == NULL) {
-        at.position = lod_watchlist_add(at.list, &pass->scene->index, at.leaf, pass->meter);
+    lod_selection stored = held_or(&at, policy.resting);
+    bool ignored = at.cached == NULL || (at.cached->ignored & bit) != 0;
+    /* A lane that the kernels did not find unchanged would be a candidate, and marked ignored. */
+    bool passed = !ignored && prior.choice == policy.choice && prior.selection == stored;
+    lod_selection selection = passed ? stored : decide(pass, slot, policy, prior, &at);
+    if (at.cached == NULL) {
+        at.position = lod_leaf_cache_add(at.cache, &pass->scene->index, at.leaf, pass->meter);
         if (at.position == LOD_NIL) {
             pass->step->failed = true;
             return selection;
         }
-        at.watch = &at.list->watches.at[at.position];
+        at.cached = &at.cache->leaves.at[at.position];
     }
 
-    if (selection != stored || muted) {
-        at.watch->muted &= (lod_lanes)~bit;
-        lod_watchlist_wake(at.list, at.position);
+    if (selection != stored || ignored) {
+        at.cached->ignored &= (lod_lanes)~bit;
+        lod_leaf_cache_wake(at.cache, at.position);
     }
-    at.watch->deciding |= bit;
-    if (selection == verdict.resting) {
-        lod_watch_release(at.watch, &pass->fast->blocks, bit);
+    at.cached->deciding |= bit;
+    if (selection == policy.resting) {
+        lod_leaf_state_release(at.cached, &pass->fast->blocks, bit);
     } else {
-        pass->step->failed |= !lod_watch_hold(at.watch, &pass->fast->blocks, at.lane, selection);
+        pass->step->failed |=
+            !lod_leaf_state_hold(at.cached, &pass->fast->blocks, at.lane, selection);
     }
     return selection;
 }
 
-static bool is_shown(lod_pass *pass, lod_facts facts)
+static bool is_shown(lod_pass *pass, lod_root_state state)
 {
-    if (facts.kind == LOD_NIL || facts.parent == LOD_NIL) {
-        return facts.kind != LOD_NIL;
+    if (state.kind == LOD_NIL || state.parent == LOD_NIL) {
+        return state.kind != LOD_NIL;
     }
-    lod_pass_revisit(pass, facts.parent);
-    uint32_t visit = lod_table_get(&pass->scratch->visit_of, facts.parent);
-    return visit != LOD_NIL && lod_shows(pass->scratch->visits.at[visit].now, facts.item);
+    lod_pass_revisit(pass, state.parent);
+    uint32_t visit = lod_table_get(&pass->scratch->visit_of, state.parent);
+    return visit != LOD_NIL && lod_shows(pass->scratch->visits.at[visit].now, state.item);
 }
 
-/* A sweep starts the total from all top-level roots at rest. */
+/* A full pass starts the total from all top-level roots at rest. */
 static void count_cost(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
 {
     const lod_scene *scene = pass->scene;
-    lod_facts facts = lod_scene_root(scene, slot)->facts;
-    uint32_t old_kind = facts.kind;
-    if (!pass->sweeping) {
-        old_kind = lod_scene_facts_at(scene, slot, pass->step->seen).kind;
-    } else if (facts.kind != LOD_NIL && facts.parent == LOD_NIL) {
-        was = lod_kind_verdict(pass->step->after, facts.kind).resting;
+    lod_root_state state = lod_scene_root(scene, slot)->state;
+    uint32_t old_kind = state.kind;
+    if (!pass->is_full) {
+        old_kind = lod_scene_state_at(scene, slot, pass->step->seen).kind;
+    } else if (state.kind != LOD_NIL && state.parent == LOD_NIL) {
+        was = lod_kind_policy(pass->step->after, state.kind).resting;
     } else {
         was = LOD_INACTIVE;
     }
     pass->fast->cost +=
-        lod_shown_cost(scene, facts.kind, now) - lod_shown_cost(scene, old_kind, was);
+        lod_shown_cost(scene, state.kind, now) - lod_shown_cost(scene, old_kind, was);
 }
 
-static void tell_children(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
+static void note_parent(lod_pass *pass, uint32_t slot, lod_selection was, lod_selection now)
 {
     lod_fast_scratch *scratch = pass->scratch;
     uint32_t visit = lod_table_get(&scratch->visit_of, slot);
     if (visit != LOD_NIL) {
         scratch->visits.at[visit].now = now;
         bool same_items = was == now || (floorf(was) == floorf(now) && ceilf(was) == ceilf(now));
-        bool is_removed = lod_scene_root(pass->scene, slot)->facts.kind == LOD_NIL;
-        pass->step->failed |= (pass->sweeping || !same_items || is_removed) &&
-                              !lod_scratch_push(&scratch->ripples, visit);
+        bool is_removed = lod_scene_root(pass->scene, slot)->state.kind == LOD_NIL;
+        pass->step->failed |= (pass->is_full || !same_items || is_removed) &&
+                              !lod_scratch_push(&scratch->changed_parents, visit);
     }
 }
 
@@ -195,38 +198,37 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
     lod_step_spend(pass->step, REVISIT_WORK);
     lod_fast_scratch_mark_done(pass->scratch, slot);
     const lod_record *root = lod_scene_root(pass->scene, slot);
-    bool shown = !pass->deactivates_all && is_shown(pass, root->facts);
+    bool shown = !pass->deactivates_all && is_shown(pass, root->state);
 
-    post at = {0};
-    lod_memory was = recall(pass, slot, &at);
-    lod_verdict verdict = {LOD_INACTIVE, .choice = LOD_NO_CHOICE};
+    lane_ref at = {0};
+    lod_decision was = recall(pass, slot, &at);
+    lod_policy policy = {LOD_INACTIVE, .choice = LOD_NO_CHOICE};
     if (shown) {
-        verdict = lod_root_verdict(pass->step->after, root->facts.kind, root->node);
+        policy = lod_root_policy(pass->step->after, root->state.kind, root->node);
     }
-    if (verdict.choice != was.choice && was.choice != LOD_NO_CHOICE &&
-        keeps_its_lanes(pass, slot)) {
-        at = at.list != NULL ? at : find_post(pass, slot, was.choice);
-        if (at.watch != NULL) {
-            /* Muted, so that whoever next decides by this lane wakes its leaf. */
+    if (policy.choice != was.choice && was.choice != LOD_NO_CHOICE && keeps_its_lanes(pass, slot)) {
+        at = at.cache != NULL ? at : find_lane(pass, slot, was.choice);
+        if (at.cached != NULL) {
+            /* Marked ignored, so that its leaf becomes due when the lane next decides. */
             lod_lanes bit = (lod_lanes)(1U << at.lane);
-            lod_watch_release(at.watch, &pass->fast->blocks, bit);
-            at.watch->muted |= bit;
-            at.watch->deciding &= (lod_lanes)~bit;
+            lod_leaf_state_release(at.cached, &pass->fast->blocks, bit);
+            at.cached->ignored |= bit;
+            at.cached->deciding &= (lod_lanes)~bit;
         }
-        at.list = NULL;
+        at.cache = NULL;
     }
-    lod_selection now = verdict.resting;
-    if (verdict.choice != LOD_NO_CHOICE) {
-        now = by_heuristic(pass, slot, verdict, was,
-                           at.list != NULL ? at : find_post(pass, slot, verdict.choice));
+    lod_selection now = policy.resting;
+    if (policy.choice != LOD_NO_CHOICE) {
+        now = by_heuristic(pass, slot, policy, was,
+                           at.cache != NULL ? at : find_lane(pass, slot, policy.choice));
     }
 
-    lod_step_report(pass->step, slot, was.reported, lod_reported(verdict, now));
-    pass->step->reuses_keys |= root->facts.kind == LOD_NIL && was.reported != LOD_INACTIVE;
+    lod_step_report(pass->step, slot, was.reported, lod_reported(policy, now));
+    pass->step->reuses_keys |= root->state.kind == LOD_NIL && was.reported != LOD_INACTIVE;
     if (pass->step->counts_cost) {
         count_cost(pass, slot, was.selection, now);
     }
-    if (root->facts.children != 0) {
-        tell_children(pass, slot, was.selection, now);
+    if (root->state.children != 0) {
+        note_parent(pass, slot, was.selection, now);
     }
 }

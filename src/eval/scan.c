@@ -4,7 +4,7 @@
 
 typedef struct scanned {
     double previous;
-    lod_memory memory;
+    lod_decision prior;
     uint32_t pass; /* that last decided it */
 } scanned;
 
@@ -32,40 +32,40 @@ static size_t scan_memory(const void *state)
     return sizeof *self + lod_array_memory(&self->roots);
 }
 
-static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_verdict verdict, scanned *root)
+static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_policy policy, scanned *root)
 {
-    uint32_t binding = lod_scene_binding_at(step->scene, slot, verdict.choice);
+    uint32_t binding = lod_scene_binding_at(step->scene, slot, policy.choice);
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
     double metric = lod_step_measure(step, rule, slot);
-    if (lod_step_carries(step, root->memory.choice, verdict.choice, binding)) {
+    if (lod_step_keeps_hysteresis(step, root->prior.choice, policy.choice, binding)) {
         metric = lod_hysteresis(metric, root->previous, lod_step_width(step, rule, metric));
     }
     root->previous = metric;
-    return lod_select(step->after->options, lod_level(&rule->heuristic, metric), verdict.last);
+    return lod_select(step->after->options, lod_level(&rule->heuristic, metric), policy.last);
 }
 
 static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
 {
     scanned *root = &self->roots.at[slot];
     if (root->pass == self->pass) {
-        return root->memory.selection;
+        return root->prior.selection;
     }
     const lod_record *record = lod_scene_root(step->scene, slot);
-    lod_facts facts = record->facts;
-    lod_memory now = LOD_NO_MEMORY;
-    if (facts.kind == LOD_NIL) {
-        step->reuses_keys |= root->memory.reported != LOD_INACTIVE;
-    } else if (facts.parent == LOD_NIL || lod_shows(decide(self, step, facts.parent), facts.item)) {
-        lod_verdict verdict = lod_root_verdict(step->after, facts.kind, record->node);
-        now.selection = verdict.choice == LOD_NO_CHOICE ? verdict.resting
-                                                        : by_heuristic(step, slot, verdict, root);
-        now.reported = lod_reported(verdict, now.selection);
-        now.choice = verdict.choice;
+    lod_root_state state = record->state;
+    lod_decision now = LOD_NO_DECISION;
+    if (state.kind == LOD_NIL) {
+        step->reuses_keys |= root->prior.reported != LOD_INACTIVE;
+    } else if (state.parent == LOD_NIL || lod_shows(decide(self, step, state.parent), state.item)) {
+        lod_policy policy = lod_root_policy(step->after, state.kind, record->node);
+        now.selection = policy.choice == LOD_NO_CHOICE ? policy.resting
+                                                       : by_heuristic(step, slot, policy, root);
+        now.reported = lod_reported(policy, now.selection);
+        now.choice = policy.choice;
         step->cost +=
-            step->counts_cost ? lod_shown_cost(step->scene, facts.kind, now.selection) : 0;
+            step->counts_cost ? lod_shown_cost(step->scene, state.kind, now.selection) : 0;
     }
-    lod_step_report(step, slot, root->memory.reported, now.reported);
-    root->memory = now;
+    lod_step_report(step, slot, root->prior.reported, now.reported);
+    root->prior = now;
     root->pass = self->pass;
     return now.selection;
 }
@@ -79,7 +79,7 @@ static void scan_step(void *state, lod_step *step)
         return;
     }
     while (self->roots.count < count) {
-        self->roots.at[self->roots.count++] = (scanned){0, LOD_NO_MEMORY, self->pass};
+        self->roots.at[self->roots.count++] = (scanned){0, LOD_NO_DECISION, self->pass};
         lod_step_spend(step, 10);
     }
     self->pass++;
@@ -102,7 +102,7 @@ static void scan_list(const void *state, lod_step *step)
     const scan *self = state;
     for (uint32_t slot = 0; slot < self->roots.count && !step->failed; slot++) {
         lod_step_spend(step, 10);
-        lod_step_report(step, slot, self->roots.at[slot].memory.reported, LOD_INACTIVE);
+        lod_step_report(step, slot, self->roots.at[slot].prior.reported, LOD_INACTIVE);
     }
 }
 
@@ -113,11 +113,11 @@ static void scan_begin_recall(const void *state, lod_step *step, uint32_t slot)
     (void)slot;
 }
 
-static lod_memory scan_recall(const void *state, lod_step *step, uint32_t slot)
+static lod_decision scan_recall(const void *state, lod_step *step, uint32_t slot)
 {
     const scan *self = state;
     (void)step;
-    return slot < self->roots.count ? self->roots.at[slot].memory : LOD_NO_MEMORY;
+    return slot < self->roots.count ? self->roots.at[slot].prior : LOD_NO_DECISION;
 }
 
 const lod_evaluator_ops lod_scan_ops = {

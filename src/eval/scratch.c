@@ -9,10 +9,10 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_me
     if (scratch->visits.count > 0) {
         lod_table_clear_metered(&scratch->visit_of, meter);
     }
-    scratch->audience_of = NULL;
+    scratch->near_eyes_of = NULL;
     scratch->done_words.count = scratch->visits.count = 0;
-    scratch->due.count = scratch->claims.count = scratch->suspects.count = scratch->ripples.count =
-        0;
+    scratch->due.count = scratch->kernel_changes.count = scratch->candidates.count =
+        scratch->changed_parents.count = 0;
 
     size_t words = slot_count / 64 + 1;
     if (words > scratch->done.count) {
@@ -31,23 +31,23 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_me
 
 size_t lod_fast_scratch_memory(const lod_fast_scratch *scratch)
 {
-    return lod_array_memory(&scratch->sights) + lod_array_memory(&scratch->groups) +
+    return lod_array_memory(&scratch->eyes) + lod_array_memory(&scratch->groups) +
            lod_array_memory(&scratch->positions) + lod_array_memory(&scratch->due) +
-           lod_array_memory(&scratch->claims) + lod_array_memory(&scratch->suspects) +
-           lod_array_memory(&scratch->ripples) + lod_array_memory(&scratch->visits) +
+           lod_array_memory(&scratch->kernel_changes) + lod_array_memory(&scratch->candidates) +
+           lod_array_memory(&scratch->changed_parents) + lod_array_memory(&scratch->visits) +
            lod_array_memory(&scratch->done) + lod_array_memory(&scratch->done_words) +
            lod_table_memory(&scratch->visit_of);
 }
 
 void lod_fast_scratch_renew(lod_fast_scratch *scratch, size_t most)
 {
-    lod_array_renew(&scratch->sights, most);
+    lod_array_renew(&scratch->eyes, most);
     lod_array_renew(&scratch->groups, most);
     lod_array_renew(&scratch->positions, most);
     lod_array_renew(&scratch->due, most);
-    lod_array_renew(&scratch->claims, most);
-    lod_array_renew(&scratch->suspects, most);
-    lod_array_renew(&scratch->ripples, most);
+    lod_array_renew(&scratch->kernel_changes, most);
+    lod_array_renew(&scratch->candidates, most);
+    lod_array_renew(&scratch->changed_parents, most);
     lod_array_renew(&scratch->visits, most);
     lod_array_renew(&scratch->done, most);
     lod_array_renew(&scratch->done_words, most);

@@ -5,39 +5,38 @@
 #include "eval/kernel.h"
 #include "eval/step.h"
 
-/* A root that the step must keep in mind: because its selection has been lifted out of a lane that
- * is no longer its own, or because other roots depend on it. */
+/* What a step notes about a root whose selection was saved from its lane, or that has children. */
 typedef struct lod_visit {
     uint32_t slot;
-    lod_selection lifted; /* LOD_INACTIVE if nothing was */
-    lod_selection now;    /* once it is done */
+    lod_selection saved; /* LOD_INACTIVE if nothing was */
+    lod_selection now;   /* once it is done */
     bool recalled;
-    lod_memory memory;
+    lod_decision prior;
 } lod_visit;
 
-/* A watch that is due. */
-typedef struct lod_appointment {
-    uint32_t list, position;
-} lod_appointment;
+/* A leaf that is due: its cache, and its position there. */
+typedef struct lod_due_leaf {
+    uint32_t cache, position;
+} lod_due_leaf;
 
-/* A kernel's word on a lane, which holds unless the root is revisited for another reason. */
-typedef struct lod_claim {
-    lod_appointment at;
+/* A change that a kernel is certain of. It applies unless the root is revisited for some reason. */
+typedef struct lod_kernel_change {
+    lod_due_leaf at;
     uint32_t slot, lane;
     lod_selection was, now, resting;
-} lod_claim;
+} lod_kernel_change;
 
 struct lod_fast_scratch {
-    LOD_ARRAY(lod_sight) sights;
+    LOD_ARRAY(lod_kernel_eye) eyes;
     LOD_ARRAY(lod_eye_group) groups;
-    lod_audience audience;
-    const lod_leaf *audience_of; /* NULL if there is none yet */
+    lod_near_eyes near_eyes;
+    const lod_leaf *near_eyes_of; /* NULL if there is none yet */
     LOD_ARRAY(uint32_t) positions;
 
-    LOD_ARRAY(lod_appointment) due;
-    LOD_ARRAY(lod_claim) claims;
-    LOD_ARRAY(uint32_t) suspects; /* slots */
-    LOD_ARRAY(uint32_t) ripples;  /* slots of parents that show other items now */
+    LOD_ARRAY(lod_due_leaf) due;
+    LOD_ARRAY(lod_kernel_change) kernel_changes;
+    LOD_ARRAY(uint32_t) candidates;      /* slots */
+    LOD_ARRAY(uint32_t) changed_parents; /* visits of parents that show other items now */
     LOD_ARRAY(lod_visit) visits;
     lod_table visit_of; /* by slot */
     bool has_all_held;  /* while recalling: every held selection has been copied into a visit */

@@ -46,20 +46,20 @@ void lod_stepper_trim(lod_stepper *stepper, size_t most)
 void lod_step_begin(lod_step *step)
 {
     lod_stepper *stepper = step->stepper;
-    const lod_shot *shot = step->after->shot;
+    const lod_camera_copy *camera = step->after->camera;
     stepper->changes.count = stepper->finished = stepper->frusta.count = 0;
-    if (!lod_array_reserve(&stepper->frusta, shot->eyes.count)) {
+    if (!lod_array_reserve(&stepper->frusta, camera->eyes.count)) {
         step->failed = true;
         return;
     }
-    for (size_t at = 0; at < shot->eyes.count; at++) {
-        lod_frustum_init(&stepper->frusta.at[stepper->frusta.count++], &shot->eyes.at[at]);
+    for (size_t at = 0; at < camera->eyes.count; at++) {
+        lod_frustum_init(&stepper->frusta.at[stepper->frusta.count++], &camera->eyes.at[at]);
         lod_meter_spend(&stepper->meter, EYE_WORK);
     }
 }
 
-/* A key's first change has what was last reported. Two of one root follow each other, so the later
- * has what it shows now; of a removed root and its successor, either may come first. */
+/* Merges two changes of one key. They may be of one root in two passes, or of a removed root and
+ * its successor in either order, so the order is read from the selections. */
 static void combine(lod_change *kept, const lod_change *other)
 {
     if (kept->now == other->was) {
@@ -114,7 +114,7 @@ static void find_keys(const lod_scene *scene, lod_change *changes, size_t count)
         }
         const lod_record *root =
             second < count ? lod_scene_root(scene, changes[second].key.id) : NULL;
-        if (root != NULL && !root->facts.has_id) {
+        if (root != NULL && !root->state.has_id) {
             lod_prefetch(&lod_scene_node(scene, root->node)->string);
         }
         if (third < count) {

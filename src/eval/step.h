@@ -2,7 +2,7 @@
 #ifndef LOD_EVAL_STEP_H
 #define LOD_EVAL_STEP_H
 
-#include "eval/verdict.h"
+#include "eval/policy.h"
 #include "heuristic/frustum.h"
 
 typedef struct lod_fast_scratch lod_fast_scratch;
@@ -13,7 +13,7 @@ struct lod_stepper {
     LOD_ARRAY(lod_frustum) frusta;
     lod_table merging;
     lod_fast_scratch *fast;
-    lod_outlook outlooks[2];
+    lod_policy_cache policy_caches[2];
     lod_meter meter;
     int64_t work_left; /* before the step limit; below 0 once it is passed */
 };
@@ -21,14 +21,14 @@ struct lod_stepper {
 typedef struct lod_step {
     const lod_scene *scene;
     lod_stepper *stepper;
-    lod_outlook *before; /* at the last step; NULL if there was none */
-    lod_outlook *after;
+    lod_policy_cache *before; /* at the last step; NULL if there was none */
+    lod_policy_cache *after;
     uint64_t seen; /* the scene's stamp at the last step */
     double bias;
     lod_hysteresis_widths widths;
-    bool afresh;      /* no root carries its hysteresis over */
-    bool silent;      /* a trial, which lists no changes */
-    bool counts_cost; /* unless the options are new, as at the last step */
+    bool resets_hysteresis; /* no root carries its hysteresis over */
+    bool is_trial;          /* a budget's trial, which lists no changes */
+    bool counts_cost;       /* unless the options are new, as at the last step */
 
     /* Set by the evaluator. */
     uint64_t cost;
@@ -37,14 +37,14 @@ typedef struct lod_step {
     bool reuses_keys;   /* a removed root may share its key with another in the list */
 } lod_step;
 
-/* What the last step made of a root. */
-typedef struct lod_memory {
+/* What the last step decided for a root. */
+typedef struct lod_decision {
     lod_selection selection;
     lod_selection reported;
     int choice;
-} lod_memory;
+} lod_decision;
 
-#define LOD_NO_MEMORY ((lod_memory){LOD_INACTIVE, LOD_INACTIVE, LOD_NO_CHOICE})
+#define LOD_NO_DECISION ((lod_decision){LOD_INACTIVE, LOD_INACTIVE, LOD_NO_CHOICE})
 
 /* An evaluator keeps whatever it likes for a view in `state`. */
 typedef struct lod_evaluator_ops {
@@ -58,7 +58,7 @@ typedef struct lod_evaluator_ops {
      * had become inactive. After the second, one root and its ancestors may be recalled. */
     void (*list)(const void *state, lod_step *step);
     void (*begin_recall)(const void *state, lod_step *step, uint32_t slot);
-    lod_memory (*recall)(const void *state, lod_step *step, uint32_t slot);
+    lod_decision (*recall)(const void *state, lod_step *step, uint32_t slot);
 } lod_evaluator_ops;
 
 extern const lod_evaluator_ops lod_scan_ops, lod_fast_ops;
@@ -78,7 +78,7 @@ static inline void lod_step_charge(lod_step *step, size_t work)
 /* For work that an evaluation does at most once for each root. Only a trial is charged for it. */
 static inline void lod_step_spend(lod_step *step, size_t work)
 {
-    if (step->silent) {
+    if (step->is_trial) {
         lod_step_charge(step, work);
     } else {
         lod_meter_spend(&step->stepper->meter, work);
@@ -131,22 +131,22 @@ static inline bool lod_step_has_new_overrides(const lod_step *step)
 }
 
 /* True if the same, unchanged heuristic decides a root in this step and the last. */
-static inline bool lod_step_carries(const lod_step *step, int last_choice, int choice,
-                                    uint32_t binding)
+static inline bool lod_step_keeps_hysteresis(const lod_step *step, int last_choice, int choice,
+                                             uint32_t binding)
 {
-    return !step->afresh && last_choice == choice &&
+    return !step->resets_hysteresis && last_choice == choice &&
            lod_scene_binding(step->scene, binding)->born <= step->seen;
 }
 
 /* Decides a root from its metric and its last selection alone. The selection is monotonic in the
  * metric, so clamping it is the same as clamping the previous metric. */
 lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double metric,
-                              lod_verdict verdict, lod_memory memory);
+                              lod_policy policy, lod_decision prior);
 
 static inline void lod_step_report(lod_step *step, uint32_t slot, lod_selection was,
                                    lod_selection now)
 {
-    if (was != now && !step->silent &&
+    if (was != now && !step->is_trial &&
         !lod_scratch_push(&step->stepper->changes, (lod_change){{.id = slot}, was, now})) {
         step->failed = true;
     }

@@ -4,9 +4,9 @@
 
 #include <inttypes.h>
 
-static void renumber(lod_witness *witness, const lod_renumbering *slots, lod_meter *meter)
+static void renumber(lod_history_reader *reader, const lod_renumbering *slots, lod_meter *meter)
 {
-    lod_view *view = LOD_OWNER(witness, lod_view, witness);
+    lod_view *view = LOD_OWNER(reader, lod_view, reader);
     assert(view->state != NULL);
     lod_ops_of(view->evaluator)->renumber(view->state, slots, meter);
     lod_budget_renumber(&view->budget, view->evaluator, slots, meter);
@@ -31,9 +31,9 @@ lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_
     made->evaluator = evaluator;
     made->stepped_options = made->options;
     made->step_limit = INT64_MAX;
-    made->witness.renumber = renumber;
+    made->reader.renumber = renumber;
     lod_overrides_init(&made->overrides, &made->meter);
-    lod_history_attach(scene, &made->witness);
+    lod_history_attach(scene, &made->reader);
     *view = made;
     return LOD_OK;
 }
@@ -45,10 +45,10 @@ static void forget(lod_view *view, lod_meter *meter)
     }
     lod_budget_clear(&view->budget, view->evaluator, meter);
     view->state = NULL;
-    view->witness.seen = 0;
+    view->reader.seen = 0;
 }
 
-static void settle_options(lod_view *view)
+static void commit_options(lod_view *view)
 {
     if (view->stepped_options != view->options) {
         lod_free(view->stepped_options);
@@ -72,9 +72,9 @@ void lod_view_clear(lod_view *view)
     forget(view, &view->meter);
     lod_overrides_free(&view->overrides);
     lod_overrides_init(&view->overrides, &view->meter);
-    lod_shot_free(&view->shots[0]);
-    lod_shot_free(&view->shots[1]);
-    view->shot = NULL;
+    lod_camera_copy_free(&view->cameras[0]);
+    lod_camera_copy_free(&view->cameras[1]);
+    view->camera = NULL;
 }
 
 void lod_view_close(lod_view *view)
@@ -84,8 +84,8 @@ void lod_view_close(lod_view *view)
     }
     lod_view_set_pause(view, (lod_pause){0});
     lod_view_clear(view);
-    lod_history_detach(view->scene, &view->witness);
-    settle_options(view);
+    lod_history_detach(view->scene, &view->reader);
+    commit_options(view);
     lod_free(view->options);
     lod_free(view);
 }
@@ -93,8 +93,8 @@ void lod_view_close(lod_view *view)
 void lod_view_switch_scene(lod_view *view, lod_scene *scene)
 {
     forget(view, NULL);
-    lod_history_detach(view->scene, &view->witness);
-    lod_history_attach(scene, &view->witness);
+    lod_history_detach(view->scene, &view->reader);
+    lod_history_attach(scene, &view->reader);
     view->scene = scene;
 }
 
@@ -125,8 +125,8 @@ lod_status lod_view_override(lod_view *view, const lod_override *overrides, size
 
 bool lod_view_has_edits(const lod_view *view)
 {
-    return view->shot != NULL &&
-           (!lod_view_remembers(view) || view->scene->edited_at > view->witness.seen ||
+    return view->camera != NULL &&
+           (!lod_view_remembers(view) || view->scene->edited_at > view->reader.seen ||
             view->options != view->stepped_options || view->overrides.waiting.count > 0);
 }
 
@@ -137,32 +137,32 @@ size_t lod_view_memory(const lod_view *view)
     for (size_t at = 0; at < view->options->domain_count; at++) {
         options += sizeof(lod_text) + view->options->domains[at].size;
     }
-    return sizeof *view + state + options + lod_shot_memory(&view->shots[0]) +
-           lod_shot_memory(&view->shots[1]) + lod_overrides_memory(&view->overrides) +
+    return sizeof *view + state + options + lod_camera_copy_memory(&view->cameras[0]) +
+           lod_camera_copy_memory(&view->cameras[1]) + lod_overrides_memory(&view->overrides) +
            lod_budget_memory(&view->budget, view->evaluator);
 }
 
-void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper *stepper,
+void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lod_stepper *stepper,
                          lod_step *step)
 {
-    lod_outlook *before = &stepper->outlooks[LOD_BEFORE];
-    lod_outlook *after = &stepper->outlooks[LOD_AFTER];
+    lod_policy_cache *before = &stepper->policy_caches[LOD_BEFORE];
+    lod_policy_cache *after = &stepper->policy_caches[LOD_AFTER];
     stepper->meter.pause = view->meter.pause;
     lod_meter_start(&stepper->meter, true);
     stepper->work_left = INT64_MAX;
-    lod_outlook_init(before, view->scene, view->stepped_options, view->shot, &view->overrides,
-                     LOD_BEFORE, &stepper->meter);
-    lod_outlook_init(after, view->scene, view->options, shot, &view->overrides, LOD_AFTER,
-                     &stepper->meter);
+    lod_policy_cache_init(before, view->scene, view->stepped_options, view->camera,
+                          &view->overrides, LOD_BEFORE, &stepper->meter);
+    lod_policy_cache_init(after, view->scene, view->options, camera, &view->overrides, LOD_AFTER,
+                          &stepper->meter);
     *step = (lod_step){
         .scene = view->scene,
         .stepper = stepper,
         .before = lod_view_remembers(view) ? before : NULL,
         .after = after,
-        .seen = view->witness.seen,
-        .bias = shot->bias,
+        .seen = view->reader.seen,
+        .bias = camera->bias,
         .widths = view->options->hysteresis,
-        .afresh = !lod_view_remembers(view) || view->options != view->stepped_options,
+        .resets_hysteresis = !lod_view_remembers(view) || view->options != view->stepped_options,
         .counts_cost = view->options->has_budget,
     };
     lod_step_begin(step);
@@ -181,7 +181,7 @@ static void step_within_budget(lod_view *view, lod_step *step, lod_changes *chan
         lod_step_finish(step);
         step->before = step->after;
         step->seen = view->scene->index.now;
-        step->afresh = step->reuses_keys = true;
+        step->resets_hysteresis = step->reuses_keys = true;
         ops->step(view->state, step);
     }
     changes->cost = step->cost;
@@ -199,7 +199,7 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
     if (view->options->has_budget) {
         step_within_budget(view, step, changes);
     } else {
-        if (step->afresh) {
+        if (step->resets_hysteresis) {
             lod_budget_clear(&view->budget, view->evaluator, &step->stepper->meter);
         }
         ops->step(view->state, step);
@@ -213,7 +213,7 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
 /* The camera goes too, or taking in the next edit would repeat the same step. */
 static lod_status refuse_work(lod_view *view, lod_error *error)
 {
-    view->shot = NULL;
+    view->camera = NULL;
     lod_fail(error, LOD_LIMIT,
              "the step is past the limit of %" PRId64
              " units of work: use fewer cameras, a lower bias or no budget",
@@ -225,18 +225,18 @@ static lod_status refuse_work(lod_view *view, lod_error *error)
 lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *stepper,
                          lod_changes *changes, lod_error *error)
 {
-    lod_shot *shot = view->shot;
+    lod_camera_copy *copy = view->camera;
     lod_meter_start(&view->meter, true);
     if (camera != NULL) {
         if (lod_camera_check(camera, error)) {
             return error->status;
         }
-        shot = &view->shots[shot == &view->shots[0]];
-        if (!lod_shot_take(shot, camera)) {
+        copy = &view->cameras[copy == &view->cameras[0]];
+        if (!lod_camera_copy_set(copy, camera)) {
             forget(view, &view->meter);
             return lod_fail_memory(error);
         }
-    } else if (shot == NULL) {
+    } else if (copy == NULL) {
         return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
     }
 
@@ -244,18 +244,18 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
         forget(view, &view->meter);
     }
     lod_step step;
-    lod_view_begin_step(view, shot, stepper, &step);
+    lod_view_begin_step(view, copy, stepper, &step);
     stepper->work_left = view->step_limit;
-    step.afresh |= camera != NULL && camera->cut;
+    step.resets_hysteresis |= camera != NULL && camera->cut;
     evaluate(view, &step, &view->last);
-    view->shot = shot;
-    view->witness.seen = lod_index_see(&view->scene->index);
+    view->camera = copy;
+    view->reader.seen = lod_index_see(&view->scene->index);
     view->least_reach = step.least_reach;
     view->edited_roots = view->scene->edited_roots;
     view->moved_roots = view->scene->moved_roots;
-    settle_options(view);
+    commit_options(view);
     if (view->overrides.waiting.count > 0) {
-        lod_overrides_settle(&view->overrides);
+        lod_overrides_commit(&view->overrides);
     }
     if (step.failed) {
         forget(view, &view->meter);

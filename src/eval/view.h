@@ -1,4 +1,4 @@
-/* A view's insides. */
+/* A view's private state. */
 #ifndef LOD_EVAL_VIEW_H
 #define LOD_EVAL_VIEW_H
 
@@ -8,12 +8,12 @@ struct lod_view {
     lod_scene *scene;
     lod_evaluator evaluator;
     void *state; /* the evaluator's; of use only if lod_view_remembers() */
-    lod_witness witness;
+    lod_history_reader reader;
     lod_view_options *options;
     lod_view_options *stepped_options; /* at the last step; often the same block */
-    lod_shot *shot;   /* the last camera, which is one of `shots`; NULL before the first */
-    lod_changes last; /* less its list */
-    lod_shot shots[2];
+    lod_camera_copy *camera; /* the last camera, which is one of `cameras`; NULL before the first */
+    lod_changes last;        /* without its list */
+    lod_camera_copy cameras[2];
     lod_overrides overrides;
     lod_budget budget;
     lod_meter meter; /* holds the pause, and serves the overrides; steps use their stepper's */
@@ -26,11 +26,11 @@ struct lod_view {
 
 static inline bool lod_view_remembers(const lod_view *view)
 {
-    return view->witness.seen != 0;
+    return view->reader.seen != 0;
 }
 
-/* Sets up a step from the last one to `shot`, with the edits that are waiting. */
-void lod_view_begin_step(const lod_view *view, const lod_shot *shot, lod_stepper *stepper,
+/* Sets up a step from the last one to `camera`, with the edits that are waiting. */
+void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lod_stepper *stepper,
                          lod_step *step);
 
 #endif

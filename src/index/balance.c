@@ -2,11 +2,11 @@
 
 #include "index/branch.h"
 #include "index/leaf.h"
-#include "index/share.h"
+#include "index/rebalance.h"
 
-/* Every lane that is empty is evaluated for nothing. So a full node first shares with a neighbour,
- * and a thin one merges as soon as it can. The gaps between the numbers stop a root that wanders
- * back and forth from causing either each time. */
+/* An empty lane costs a kernel as much as a full one. So a full node first moves some targets to a
+ * neighbour, and a thin one merges as soon as it can. The gaps between these numbers keep a root
+ * that moves back and forth from causing either each time. */
 enum {
     ROOMY = LOD_LANES - 2,
     MERGED_AT_MOST = LOD_LANES - 1,
@@ -52,15 +52,15 @@ void lod_tree_prefetch_room(const lod_index *index, uint32_t leaf, bool chosen)
 }
 
 /* Evens out the children at `left` and after it. */
-static void share(lod_index *index, lod_branch *parent, unsigned left)
+static void rebalance(lod_index *index, lod_branch *parent, unsigned left)
 {
     uint32_t right = parent->child[left + 1];
     if (parent->height == 1) {
-        lod_leaves_share(index, parent->child[left], right);
+        lod_leaves_rebalance(index, parent->child[left], right);
         parent->first[left + 1] = lod_index_leaf(index, right)->first;
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);
-        lod_branch_share(index, parent->child[left], right, total / 2);
+        lod_branch_rebalance(index, parent->child[left], right, total / 2);
         parent->first[left + 1] = lod_index_branch(index, right)->first[0];
     }
 }
@@ -74,7 +74,7 @@ static void merge(lod_index *index, uint32_t handle, unsigned left)
         lod_leaf_destroy(index, right);
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);
-        lod_branch_share(index, parent->child[left], right, total);
+        lod_branch_rebalance(index, parent->child[left], right, total);
         lod_branch_destroy(index, right);
     }
     lod_branch_detach(index, handle, left + 1);
@@ -95,7 +95,7 @@ static bool split(lod_index *index, uint32_t handle, unsigned position)
         lod_index_leaf(index, added)->last = full->last;
     }
     lod_branch_attach(index, handle, position + 1, added, LOD_CURVE_END);
-    share(index, parent, position);
+    rebalance(index, parent, position);
     return true;
 }
 
@@ -112,14 +112,14 @@ static bool add_level(lod_index *index, lod_tree *tree)
 }
 
 /* Takes one step towards room in a full child: which may be to make room in the parent first. */
-static bool relieve(lod_index *index, lod_tree *tree, uint32_t handle, uint32_t child)
+static bool step_towards_room(lod_index *index, lod_tree *tree, uint32_t handle, uint32_t child)
 {
     lod_branch *parent = lod_index_branch(index, handle);
     unsigned position = lod_branch_position(parent, child);
     if (parent->count > 1) {
         unsigned other = emptier_neighbour(index, parent, position);
         if (child_count(index, parent, other) <= ROOMY) {
-            share(index, parent, other < position ? other : position);
+            rebalance(index, parent, other < position ? other : position);
             return true;
         }
     }
@@ -127,7 +127,7 @@ static bool relieve(lod_index *index, lod_tree *tree, uint32_t handle, uint32_t 
         return split(index, handle, position);
     }
     return parent->parent == LOD_NIL ? add_level(index, tree)
-                                     : relieve(index, tree, parent->parent, handle);
+                                     : step_towards_room(index, tree, parent->parent, handle);
 }
 
 uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key)
@@ -143,14 +143,14 @@ uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key)
             return handle;
         }
         tree->stamp = index->now;
-        if (!relieve(index, tree, leaf->parent, handle)) {
+        if (!step_towards_room(index, tree, leaf->parent, handle)) {
             return LOD_NIL;
         }
     }
 }
 
 /* True if the parent has lost a child by it. */
-static bool close_up_child(lod_index *index, uint32_t handle, uint32_t child)
+static bool merge_thin_child(lod_index *index, uint32_t handle, uint32_t child)
 {
     lod_branch *parent = lod_index_branch(index, handle);
     if (parent->count == 1) {
@@ -168,16 +168,16 @@ static bool close_up_child(lod_index *index, uint32_t handle, uint32_t child)
         return true;
     }
     if (count <= THIN) {
-        share(index, parent, left);
+        rebalance(index, parent, left);
     }
     return false;
 }
 
-void lod_tree_close_up(lod_index *index, lod_tree *tree, uint32_t leaf)
+void lod_tree_merge_thin(lod_index *index, lod_tree *tree, uint32_t leaf)
 {
     uint32_t child = leaf;
     uint32_t handle = lod_index_leaf(index, leaf)->parent;
-    while (handle != LOD_NIL && close_up_child(index, handle, child)) {
+    while (handle != LOD_NIL && merge_thin_child(index, handle, child)) {
         child = handle;
         handle = lod_index_branch(index, handle)->parent;
     }

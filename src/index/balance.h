@@ -13,6 +13,6 @@ uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key)
 void lod_tree_prefetch_room(const lod_index *index, uint32_t leaf, bool chosen);
 
 /* Call when a leaf has lost a target. Allocates nothing. */
-void lod_tree_close_up(lod_index *index, lod_tree *tree, uint32_t leaf);
+void lod_tree_merge_thin(lod_index *index, lod_tree *tree, uint32_t leaf);
 
 #endif

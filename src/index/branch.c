@@ -161,7 +161,7 @@ static void hand_over(lod_index *index, uint32_t from, unsigned position, uint32
     lod_branch_detach(index, from, position);
 }
 
-void lod_branch_share(lod_index *index, uint32_t left, uint32_t right, unsigned count)
+void lod_branch_rebalance(lod_index *index, uint32_t left, uint32_t right, unsigned count)
 {
     const lod_branch *branch = lod_index_branch(index, left);
     while (branch->count > count) {

@@ -22,7 +22,7 @@ void lod_branch_attach(lod_index *index, uint32_t handle, unsigned position, uin
 void lod_branch_detach(lod_index *index, uint32_t handle, unsigned position);
 
 /* Moves children between two neighbours until the left one has `count`. */
-void lod_branch_share(lod_index *index, uint32_t left, uint32_t right, unsigned count);
+void lod_branch_rebalance(lod_index *index, uint32_t left, uint32_t right, unsigned count);
 
 static inline bool lod_bound_is_wider(size_t bound, float value, float than)
 {

@@ -26,8 +26,8 @@ static uint64_t spread(uint64_t bits)
 
 static uint64_t cell_of(double coordinate, double resolution)
 {
-    /* Ground planes and world origins lie at 0, so the offset keeps every large wall away from it.
-     * Cells wrap around after 2^42, which costs only some locality. */
+    /* Ground planes and world origins lie at 0, so the offset keeps the boundaries of all large
+     * cells away from it. Cells wrap around after 2^42, which costs only some locality. */
     int64_t cell = (int64_t)lod_clamp(coordinate * resolution, -0x1p62, 0x1p62);
     return (uint64_t)cell + 0x15555555555;
 }
@@ -49,7 +49,7 @@ lod_curve_key lod_curve_key_at(lod_vec3 point, double resolution)
     return (lod_curve_key){half_at(point, resolution, HALF_BITS), half_at(point, resolution, 0)};
 }
 
-int lod_curve_wall(lod_curve_key a, lod_curve_key b)
+int lod_curve_boundary(lod_curve_key a, lod_curve_key b)
 {
     if (a.high != b.high) {
         return 128 - __builtin_clzll(a.high ^ b.high);
@@ -59,9 +59,9 @@ int lod_curve_wall(lod_curve_key a, lod_curve_key b)
 
 lod_curve_key lod_curve_between(lod_curve_key a, lod_curve_key b)
 {
-    int wall = lod_curve_wall(a, b);
-    if (wall > 64) {
-        return (lod_curve_key){b.high & UINT64_MAX << (wall - 65), 0};
+    int boundary = lod_curve_boundary(a, b);
+    if (boundary > 64) {
+        return (lod_curve_key){b.high & UINT64_MAX << (boundary - 65), 0};
     }
-    return wall == 0 ? b : (lod_curve_key){b.high, b.low & UINT64_MAX << (wall - 1)};
+    return boundary == 0 ? b : (lod_curve_key){b.high, b.low & UINT64_MAX << (boundary - 1)};
 }

@@ -25,10 +25,10 @@ static inline bool lod_curve_before(lod_curve_key a, lod_curve_key b)
     return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
 }
 
-/* How large a cell's wall lies between two keys: 0 if they are equal. */
-int lod_curve_wall(lod_curve_key a, lod_curve_key b);
+/* Ranks the largest cell whose boundary lies between two keys: 0 if they are equal. */
+int lod_curve_boundary(lod_curve_key a, lod_curve_key b);
 
-/* The key of that wall: after `a`, and no later than `b`. */
+/* The key of that boundary: after `a`, and no later than `b`. */
 lod_curve_key lod_curve_between(lod_curve_key a, lod_curve_key b);
 
 #endif

@@ -3,7 +3,7 @@
 #include "index/balance.h"
 #include "index/branch.h"
 #include "index/leaf.h"
-#include "index/roster.h"
+#include "index/trees.h"
 
 void lod_index_init(lod_index *index)
 {
@@ -36,7 +36,7 @@ typedef struct route {
 
 static route begin_route(lod_index *index, const lod_target *target)
 {
-    uint32_t handle = lod_roster_join(index, target);
+    uint32_t handle = lod_trees_acquire(index, target);
     if (handle == LOD_NIL) {
         return (route){.tree = LOD_NIL};
     }
@@ -82,13 +82,13 @@ static uint32_t find_room(lod_index *index, const route *found)
                : lod_tree_make_room(index, lod_index_tree(index, found->tree), found->key);
 }
 
-bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count)
+bool lod_index_insert(lod_index *index, const lod_insertion *insertions, size_t count)
 {
-    assert(count <= LOD_MOST_ARRIVALS);
-    route routes[LOD_MOST_ARRIVALS];
+    assert(count <= LOD_MOST_INSERTIONS);
+    route routes[LOD_MOST_INSERTIONS];
     size_t begun = 0;
-    while (begun < count && lod_index_make_place(index, arrivals[begun].entry, NULL) &&
-           (routes[begun] = begin_route(index, &arrivals[begun].target)).tree != LOD_NIL) {
+    while (begun < count && lod_index_make_place(index, insertions[begun].entry, NULL) &&
+           (routes[begun] = begin_route(index, &insertions[begun].target)).tree != LOD_NIL) {
         begun++;
     }
     descend(index, routes, begun);
@@ -96,20 +96,20 @@ bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t coun
     size_t added = 0;
     for (uint32_t leaf; added < begun && (leaf = find_room(index, &routes[added])) != LOD_NIL;
          added++) {
-        const lod_arrival *arrival = &arrivals[added];
-        lod_leaf_add(index, leaf, arrival->entry, arrival->root, &arrival->target);
+        const lod_insertion *insertion = &insertions[added];
+        lod_leaf_add(index, leaf, insertion->entry, insertion->root, &insertion->target);
     }
     for (size_t at = added; at < begun; at++) {
-        lod_roster_leave(index, routes[at].tree);
+        lod_trees_release(index, routes[at].tree);
     }
     return added == count;
 }
 
-void lod_index_publish(lod_index *index, uint32_t entry, lod_role role)
+void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags)
 {
     uint32_t place = lod_index_place(index, entry);
     if (place != LOD_NIL) {
-        lod_leaf_set_role(lod_index_leaf(index, place / LOD_LANES), place % LOD_LANES, role);
+        lod_leaf_set_flags(lod_index_leaf(index, place / LOD_LANES), place % LOD_LANES, flags);
         lod_leaf_stamp_lane(index, place / LOD_LANES, place % LOD_LANES);
     }
 }
@@ -130,8 +130,8 @@ static void vacate(lod_index *index, uint32_t place)
     uint32_t tree = index->leaves.at[leaf].tree;
     lod_leaf_vacate(index, leaf, place % LOD_LANES);
     lod_leaf_fit(index, leaf);
-    lod_tree_close_up(index, lod_index_tree(index, tree), leaf);
-    lod_roster_leave(index, tree);
+    lod_tree_merge_thin(index, lod_index_tree(index, tree), leaf);
+    lod_trees_release(index, tree);
 }
 
 void lod_index_remove(lod_index *index, uint32_t entry)
@@ -166,14 +166,14 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
     place = lod_index_place(index, entry); /* making room may have shifted it */
     if (home == LOD_NIL) {
         /* Out of memory, and a move may not fail. */
-        lod_leaf_strand(index, place / LOD_LANES, place % LOD_LANES);
+        lod_leaf_make_unbounded(index, place / LOD_LANES, place % LOD_LANES);
         if (way.tree != LOD_NIL) {
-            lod_roster_leave(index, way.tree);
+            lod_trees_release(index, way.tree);
         }
         return;
     }
     const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
     lod_leaf_add(index, home, entry, leaf->root[place % LOD_LANES], target);
-    lod_index_publish(index, entry, lod_leaf_role(leaf, place % LOD_LANES));
+    lod_index_publish(index, entry, lod_leaf_flags(leaf, place % LOD_LANES));
     vacate(index, place);
 }

@@ -19,18 +19,19 @@
 enum {
     LOD_LANES = 16,
 
-    LOD_GUESSES = 16,
-    LOD_MOST_ARRIVALS = 16,
-    LOD_RECENT = 128, /* leaves whose stamping a tree remembers */
+    LOD_RECENT_TREES = 16,
+    LOD_MOST_INSERTIONS = 16,
+    LOD_RECENT_LEAVES = 128, /* leaves whose stamping a tree remembers */
 };
 
 /* A bit for each lane of a leaf, or child of a branch. */
 typedef uint16_t lod_lanes;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared
-#define LOD_EACH_LANE(lane, lanes)       \
-    for (unsigned lane, rest_ = (lanes); \
-         rest_ != 0 && (lane = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#define LOD_EACH_LANE(lane, lanes)                                              \
+    for (unsigned lane, remaining_ = (lanes);                                   \
+         remaining_ != 0 && (lane = (unsigned)__builtin_ctz(remaining_), true); \
+         remaining_ &= remaining_ - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
 typedef float lod_column[LOD_LANES];
@@ -44,25 +45,25 @@ typedef enum lod_bound {
     LOD_BOUNDS,
 } lod_bound;
 
-/* How a target stands to its root. */
-typedef struct lod_role {
+/* What a view may assume about a target's root. */
+typedef struct lod_target_flags {
     bool live; /* its edit has been committed; views ignore it until then */
     bool childless;
-    bool simple;       /* childless, and sure to decide its root in any view that can use it */
-    bool rests_hidden; /* a sparse view leaves the root out while the target rests */
-} lod_role;
+    bool simple;         /* childless, and sure to decide its root in any view that can use it */
+    bool hidden_at_rest; /* a sparse view leaves the root out while the target rests */
+} lod_target_flags;
 
 /* All that the index knows of a target and no kernel needs. */
-typedef struct lod_occupant {
+typedef struct lod_lane_detail {
     lod_vec3 centre;
     uint32_t entry;
     uint16_t reach, radius; /* the upper halves of floats, rounded up */
-} lod_occupant;
+} lod_lane_detail;
 
 /* Up to 16 targets. A target keeps its lane until it leaves the leaf. */
 typedef struct lod_leaf {
     /* For edits. */
-    lod_occupant occupants[LOD_LANES];
+    lod_lane_detail details[LOD_LANES];
     lod_curve_key first, last; /* the stretch of the curve that belongs here */
     float bounds[LOD_BOUNDS];
 
@@ -72,14 +73,14 @@ typedef struct lod_leaf {
 
     /* For every step: one line, then the columns. */
     alignas(LOD_LINE) lod_vec3 origin;
-    uint64_t shuffled; /* the latest of `placed` */
-    float error;       /* the most that rounding has displaced a centre */
+    uint64_t last_placed; /* the latest of `placed` */
+    float error;          /* the most that rounding has displaced a centre */
     uint32_t tree, parent;
     uint32_t slide; /* the longest under the latest stamp, in cells */
     uint32_t moves; /* since the bounds were drawn tight */
-    lod_lanes used, irregular;
-    lod_lanes live, childless, simple, rests_hidden; /* see lod_role */
-    alignas(LOD_LINE) lod_column offset[3];          /* of the centres from the origin */
+    lod_lanes used, needs_exact;
+    lod_lanes live, childless, simple, hidden_at_rest; /* see lod_target_flags */
+    alignas(LOD_LINE) lod_column offset[3];            /* of the centres from the origin */
     lod_column columns[];
 } lod_leaf;
 
@@ -100,40 +101,40 @@ typedef struct lod_tree {
     double resolution;
     uint64_t born, stamp;
     uint64_t stampings; /* of leaves, ever; the latest are in `recent`, a ring */
-    uint32_t recent[LOD_RECENT];
+    uint32_t recent[LOD_RECENT_LEAVES];
 } lod_tree;
 
 /* What a view needs in order to tell whether a leaf has changed, kept dense. */
 typedef struct lod_leaf_slot {
-    lod_leaf *leaf;  /* undefined while the slot is free */
-    uint64_t stamp;  /* of the last change, the freeing of the leaf included */
-    uint64_t jolted; /* of the last change other than a slide */
-    uint32_t tree;   /* LOD_NIL while the slot is free */
+    lod_leaf *leaf;          /* undefined while the slot is free */
+    uint64_t stamp;          /* of the last change, the freeing of the leaf included */
+    uint64_t invalidated_at; /* of the last change other than a slide */
+    uint32_t tree;           /* LOD_NIL while the slot is free */
 
-    /* A target that only slides is as if the eye had moved the other way, so a view takes the
-     * distance off the leaf's slack and need not look. This adds up slides, in cells of the curve,
-     * and starts again only with a jolt. */
+    /* A slide is a move that leaves a target's geometry as it was. That is the same as the eye
+     * moving the other way, so a view only takes the distance off the leaf's slack. This adds up
+     * slides, in cells of the curve, and restarts only when the leaf is invalidated. */
     uint32_t drift;
 } lod_leaf_slot;
 
 typedef struct lod_index {
     uint64_t now;
     atomic_bool was_seen;
-    uint64_t roster_stamp; /* of the last tree to come or go */
+    uint64_t trees_stamp; /* of the last tree to come or go */
     uint64_t packed_at;
     lod_pool trees; /* keyed by class, domain and signal; a reference for each target */
     LOD_SLOTS(lod_leaf_slot) leaves;
     LOD_SLOTS(lod_branch *) branches;
-    LOD_ARRAY(uint32_t) places;    /* of each entry: its leaf times 16, plus its lane */
-    lod_slab slab;                 /* of the leaves and branches */
-    uint32_t guesses[LOD_GUESSES]; /* trees that were joined lately */
+    LOD_ARRAY(uint32_t) places;              /* of each entry: its leaf times 16, plus its lane */
+    lod_slab slab;                           /* of the leaves and branches */
+    uint32_t recent_trees[LOD_RECENT_TREES]; /* trees that were acquired lately */
 } lod_index;
 
 /* Entries are small numbers of the caller's choosing. */
-typedef struct lod_arrival {
+typedef struct lod_insertion {
     uint32_t entry, root;
     lod_target target;
-} lod_arrival;
+} lod_insertion;
 
 void lod_index_init(lod_index *index);
 void lod_index_free(lod_index *index, lod_meter *meter);
@@ -163,16 +164,16 @@ static inline uint64_t lod_index_see(lod_index *index)
     return index->now;
 }
 
-/* Adds up to LOD_MOST_ARRIVALS entries, not yet live. False, with only some added, if memory ran
+/* Adds up to LOD_MOST_INSERTIONS entries, not yet live. False, with only some added, if memory ran
  * out. */
-bool lod_index_insert(lod_index *index, const lod_arrival *arrivals, size_t count);
+bool lod_index_insert(lod_index *index, const lod_insertion *insertions, size_t count);
 
 /* For publishing. */
 void lod_index_prefetch(const lod_index *index, uint32_t entry);
 
 /* None of these can fail, and the first two allow an entry that was never inserted. Publishing an
  * entry again makes views forget what they had concluded about it. */
-void lod_index_publish(lod_index *index, uint32_t entry, lod_role role);
+void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags);
 void lod_index_remove(lod_index *index, uint32_t entry);
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
 
@@ -241,8 +242,8 @@ static inline size_t lod_index_tree_size(const lod_index *index, uint32_t tree)
 static inline lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen)
 {
     unsigned lanes = 0;
-    for (unsigned lane = 0; leaf->shuffled > seen && lane < LOD_LANES; lane++) {
-        lanes |= (unsigned)(leaf->placed[lane] - (uint32_t)seen - 1U < leaf->shuffled - seen)
+    for (unsigned lane = 0; leaf->last_placed > seen && lane < LOD_LANES; lane++) {
+        lanes |= (unsigned)(leaf->placed[lane] - (uint32_t)seen - 1U < leaf->last_placed - seen)
                  << lane;
     }
     return (lod_lanes)lanes;

@@ -7,13 +7,14 @@ enum {
     MOVES_BETWEEN_FITS = 32, /* meanwhile the bounds only grow */
 };
 
-_Static_assert(sizeof(lod_leaf) / LOD_LINE + LOD_MAX_GEOMETRY + 2 * (size_t)LOD_MAX_RUNGS <=
+_Static_assert(sizeof(lod_leaf) / LOD_LINE + LOD_MAX_GEOMETRY +
+                       2 * (size_t)LOD_MAX_KERNEL_THRESHOLDS <=
                    LOD_SLAB_MOST_LINES,
                "the widest leaf must fit a block");
 
 void lod_leaf_stamp_as_new(lod_leaf *leaf, uint64_t now)
 {
-    leaf->shuffled = now;
+    leaf->last_placed = now;
     for (size_t lane = 0; lane < LOD_LANES; lane++) {
         leaf->placed[lane] = (uint32_t)now;
     }
@@ -33,7 +34,8 @@ uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
     leaf->last = LOD_CURVE_END;
     lod_leaf_stamp_as_new(leaf, index->now);
     uint32_t handle = lod_slots_take(&index->leaves);
-    index->leaves.at[handle] = (lod_leaf_slot){.leaf = leaf, .jolted = index->now, .tree = tree};
+    index->leaves.at[handle] =
+        (lod_leaf_slot){.leaf = leaf, .invalidated_at = index->now, .tree = tree};
     return handle;
 }
 
@@ -46,7 +48,7 @@ static bool stamp_slot(lod_index *index, uint32_t handle)
     }
     lod_tree *tree = lod_index_tree(index, slot->tree);
     slot->stamp = tree->stamp = index->now;
-    tree->recent[tree->stampings++ % LOD_RECENT] = handle;
+    tree->recent[tree->stampings++ % LOD_RECENT_LEAVES] = handle;
     return true;
 }
 
@@ -54,7 +56,7 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle)
 {
     lod_leaf_slot *slot = &index->leaves.at[handle];
     stamp_slot(index, handle);
-    slot->jolted = index->now;
+    slot->invalidated_at = index->now;
     lod_slab_give(&index->slab, slot->leaf,
                   lod_leaf_size(lod_index_tree(index, slot->tree)->class));
     slot->tree = LOD_NIL;
@@ -70,18 +72,18 @@ static void stamp(lod_index *index, uint32_t handle)
     }
 }
 
-static void jolt(lod_index *index, uint32_t handle)
+static void invalidate(lod_index *index, uint32_t handle)
 {
-    index->leaves.at[handle].jolted = index->now;
+    index->leaves.at[handle].invalidated_at = index->now;
     stamp(index, handle);
 }
 
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    leaf->shuffled = index->now;
+    leaf->last_placed = index->now;
     leaf->placed[lane] = (uint32_t)index->now;
-    jolt(index, handle);
+    invalidate(index, handle);
 }
 
 /* The drift grows by the longest slide of each edit. */
@@ -92,7 +94,7 @@ static void slide(lod_index *index, uint32_t handle, double distance)
     double cells = distance * lod_index_tree(index, slot->tree)->resolution + 2;
     if (slot->drift + cells >= UINT32_MAX) {
         slot->drift = slot->leaf->slide = 0;
-        slot->jolted = index->now;
+        slot->invalidated_at = index->now;
     } else if ((uint32_t)cells > slot->leaf->slide) {
         slot->drift += (uint32_t)cells - slot->leaf->slide;
         slot->leaf->slide = (uint32_t)cells;
@@ -109,7 +111,7 @@ static uint16_t shorten(float length)
 
 static void set_offset(lod_leaf *leaf, unsigned lane)
 {
-    lod_vec3 centre = leaf->occupants[lane].centre;
+    lod_vec3 centre = leaf->details[lane].centre;
     lod_vec3 offset = lod_sub(centre, leaf->origin);
     leaf->offset[0][lane] = (float)offset.x;
     leaf->offset[1][lane] = (float)offset.y;
@@ -131,10 +133,10 @@ static void bounds_of(lod_vec3 low, lod_vec3 high, float bounds[LOD_BOUNDS])
 static void enclose(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    const lod_occupant *occupant = &leaf->occupants[lane];
-    float own[LOD_BOUNDS] = {[LOD_REACH] = lod_length_of(occupant->reach),
-                             [LOD_RADIUS] = lod_length_of(occupant->radius)};
-    bounds_of(occupant->centre, occupant->centre, own);
+    const lod_lane_detail *detail = &leaf->details[lane];
+    float own[LOD_BOUNDS] = {
+        [LOD_REACH] = lod_length_of(detail->reach), [LOD_RADIUS] = lod_length_of(detail->radius)};
+    bounds_of(detail->centre, detail->centre, own);
     set_offset(leaf, lane);
     for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
         if (lod_bound_is_wider(bound, own[bound], leaf->bounds[bound])) {
@@ -147,17 +149,17 @@ static void enclose(lod_index *index, uint32_t handle, unsigned lane)
 void lod_leaf_fit(lod_index *index, uint32_t handle)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    lod_vec3 low = {LOD_TAME, LOD_TAME, LOD_TAME};
+    lod_vec3 low = {LOD_MAX_MAGNITUDE, LOD_MAX_MAGNITUDE, LOD_MAX_MAGNITUDE};
     lod_vec3 high = lod_scale(low, -1);
     double reach = 0;
     double radius = 0;
     LOD_EACH_LANE (lane, leaf->used) {
-        const lod_occupant *occupant = &leaf->occupants[lane];
-        lod_vec3 at = occupant->centre;
+        const lod_lane_detail *detail = &leaf->details[lane];
+        lod_vec3 at = detail->centre;
         low = (lod_vec3){lod_min(low.x, at.x), lod_min(low.y, at.y), lod_min(low.z, at.z)};
         high = (lod_vec3){lod_max(high.x, at.x), lod_max(high.y, at.y), lod_max(high.z, at.z)};
-        reach = lod_max(reach, lod_length_of(occupant->reach));
-        radius = lod_max(radius, lod_length_of(occupant->radius));
+        reach = lod_max(reach, lod_length_of(detail->reach));
+        radius = lod_max(radius, lod_length_of(detail->radius));
     }
     leaf->origin = lod_scale(lod_add(low, high), 0.5);
     leaf->error = 0;
@@ -171,15 +173,15 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
     lod_branch_set_bounds(index, leaf->parent, handle, leaf->bounds);
 }
 
-static unsigned occupy(lod_index *index, uint32_t handle, lod_occupant occupant, uint32_t root)
+static unsigned take_lane(lod_index *index, uint32_t handle, lod_lane_detail detail, uint32_t root)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     assert(lod_leaf_count(leaf) < LOD_LANES);
     unsigned lane = (unsigned)__builtin_ctz(~(unsigned)leaf->used);
     lod_lanes_set(&leaf->used, lane, true);
-    leaf->occupants[lane] = occupant;
+    leaf->details[lane] = detail;
     leaf->root[lane] = root;
-    index->places.at[occupant.entry] = handle * LOD_LANES + lane;
+    index->places.at[detail.entry] = handle * LOD_LANES + lane;
     lod_leaf_stamp_lane(index, handle, lane);
     return lane;
 }
@@ -195,11 +197,11 @@ void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
 
 static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target)
 {
-    lod_occupant *occupant = &leaf->occupants[lane];
-    occupant->centre = target->centre;
-    occupant->reach = shorten(target->reach);
-    occupant->radius = shorten(target->radius);
-    lod_lanes_set(&leaf->irregular, lane, target->irregular);
+    lod_lane_detail *detail = &leaf->details[lane];
+    detail->centre = target->centre;
+    detail->reach = shorten(target->reach);
+    detail->radius = shorten(target->radius);
+    lod_lanes_set(&leaf->needs_exact, lane, target->needs_exact);
     for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
         leaf->columns[at][lane] = target->columns[at];
     }
@@ -210,7 +212,7 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     bool first = leaf->used == 0;
-    unsigned lane = occupy(index, handle, (lod_occupant){.entry = entry}, root);
+    unsigned lane = take_lane(index, handle, (lod_lane_detail){.entry = entry}, root);
     write_lane(leaf, lane, target);
     if (first) {
         lod_leaf_fit(index, handle);
@@ -222,14 +224,14 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    bool slides = !target->irregular && !(leaf->irregular >> lane & 1);
+    bool slides = !target->needs_exact && !(leaf->needs_exact >> lane & 1);
     for (size_t at = 0, count = lod_geometry_columns(target->class.shape); at < count; at++) {
         slides &= leaf->columns[at][lane] == target->columns[at];
     }
     if (slides) {
-        slide(index, handle, lod_length(lod_sub(target->centre, leaf->occupants[lane].centre)));
+        slide(index, handle, lod_length(lod_sub(target->centre, leaf->details[lane].centre)));
     } else {
-        jolt(index, handle);
+        invalidate(index, handle);
     }
     write_lane(leaf, lane, target);
     if (++leaf->moves == MOVES_BETWEEN_FITS) {
@@ -239,12 +241,12 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
     }
 }
 
-void lod_leaf_strand(lod_index *index, uint32_t handle, unsigned lane)
+void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    leaf->occupants[lane].radius = shorten(LOD_BIG);
-    lod_lanes_set(&leaf->irregular, lane, true);
-    jolt(index, handle);
+    leaf->details[lane].radius = shorten(LOD_BIG);
+    lod_lanes_set(&leaf->needs_exact, lane, true);
+    invalidate(index, handle);
     enclose(index, handle, lane);
 }
 
@@ -252,9 +254,9 @@ void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t 
 {
     const lod_leaf *source = lod_index_leaf(index, from);
     lod_leaf *leaf = lod_index_leaf(index, to);
-    unsigned new_lane = occupy(index, to, source->occupants[lane], source->root[lane]);
-    lod_leaf_set_role(leaf, new_lane, lod_leaf_role(source, lane));
-    lod_lanes_set(&leaf->irregular, new_lane, source->irregular >> lane & 1);
+    unsigned new_lane = take_lane(index, to, source->details[lane], source->root[lane]);
+    lod_leaf_set_flags(leaf, new_lane, lod_leaf_flags(source, lane));
+    lod_lanes_set(&leaf->needs_exact, new_lane, source->needs_exact >> lane & 1);
     size_t count = lod_class_columns(lod_index_tree(index, leaf->tree)->class);
     for (size_t at = 0; at < count; at++) {
         leaf->columns[at][new_lane] = source->columns[at][lane];

@@ -33,18 +33,18 @@ static inline void lod_lanes_set(lod_lanes *lanes, unsigned lane, bool on)
     *lanes = (lod_lanes)((*lanes & ~(1U << lane)) | (unsigned)on << lane);
 }
 
-static inline lod_role lod_leaf_role(const lod_leaf *leaf, unsigned lane)
+static inline lod_target_flags lod_leaf_flags(const lod_leaf *leaf, unsigned lane)
 {
-    return (lod_role){leaf->live >> lane & 1, leaf->childless >> lane & 1, leaf->simple >> lane & 1,
-                      leaf->rests_hidden >> lane & 1};
+    return (lod_target_flags){leaf->live >> lane & 1, leaf->childless >> lane & 1,
+                              leaf->simple >> lane & 1, leaf->hidden_at_rest >> lane & 1};
 }
 
-static inline void lod_leaf_set_role(lod_leaf *leaf, unsigned lane, lod_role role)
+static inline void lod_leaf_set_flags(lod_leaf *leaf, unsigned lane, lod_target_flags flags)
 {
-    lod_lanes_set(&leaf->live, lane, role.live);
-    lod_lanes_set(&leaf->childless, lane, role.childless);
-    lod_lanes_set(&leaf->simple, lane, role.simple);
-    lod_lanes_set(&leaf->rests_hidden, lane, role.rests_hidden);
+    lod_lanes_set(&leaf->live, lane, flags.live);
+    lod_lanes_set(&leaf->childless, lane, flags.childless);
+    lod_lanes_set(&leaf->simple, lane, flags.simple);
+    lod_lanes_set(&leaf->hidden_at_rest, lane, flags.hidden_at_rest);
 }
 
 /* Makes room to note where an entry is. False if memory ran out. */
@@ -75,7 +75,7 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target);
 
 /* Makes a lane one that is always near, and that no kernel trusts. */
-void lod_leaf_strand(lod_index *index, uint32_t handle, unsigned lane);
+void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane);
 
 /* These leave the bounds to lod_leaf_fit(). The leaf that is moved to must have room. */
 void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane);

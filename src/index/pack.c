@@ -28,12 +28,12 @@ static uint32_t copy_leaf(const copier *job, uint32_t original, uint32_t parent)
     leaf->parent = parent;
     lod_leaf_stamp_as_new(leaf, job->to->now);
     LOD_EACH_LANE (lane, leaf->used) {
-        uint32_t entry = lod_renumbered(job->entries, leaf->occupants[lane].entry);
+        uint32_t entry = lod_renumbered(job->entries, leaf->details[lane].entry);
         if (!lod_index_make_place(job->to, entry, job->meter)) {
             return LOD_NIL;
         }
         job->to->places.at[entry] = handle * LOD_LANES + lane;
-        leaf->occupants[lane].entry = entry;
+        leaf->details[lane].entry = entry;
         leaf->root[lane] = lod_renumbered(job->roots, leaf->root[lane]);
     }
     return handle;
@@ -83,7 +83,7 @@ bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_
         lod_index old = *index;
         *index = spare;
         spare = old;
-        index->roster_stamp = index->packed_at = index->now;
+        index->trees_stamp = index->packed_at = index->now;
     }
     lod_array_free(&tops);
     spare.trees = (lod_pool){0};

@@ -60,7 +60,7 @@ static void set_box(lod_target *target, const lod_extent *extent, const lod_tran
 
     target->centre = box.centre;
     target->radius = (float)(radius * PADDED);
-    target->irregular = cancels(extent, lengths, &box, radius);
+    target->needs_exact = cancels(extent, lengths, &box, radius);
     float *column =
         put_point(target->columns, (lod_vec3){lod_length(box.half[0]), lod_length(box.half[1]),
                                               lod_length(box.half[2])});
@@ -81,7 +81,7 @@ static void set_box(lod_target *target, const lod_extent *extent, const lod_tran
     }
     *put_point(column, cosines) = (float)(stretch * PADDED);
     target->class.shape = LOD_SHAPE_SKEWED;
-    target->irregular |= stretch > MOST_STRETCH;
+    target->needs_exact |= stretch > MOST_STRETCH;
 }
 
 /* Each of these sets the shape and returns the reach. `edge` is where the last band ends. */
@@ -120,7 +120,7 @@ static double set_size(lod_target *target, const lod_heuristic *heuristic,
     }
     target->centre = box.centre;
     target->radius = (float)(radius * PADDED);
-    target->irregular = radius < LEAST_RADIUS || edge > 0;
+    target->needs_exact = radius < LEAST_RADIUS || edge > 0;
     return edge < 0 ? sqrt(shadow / -edge) : LOD_BIG;
 }
 
@@ -129,7 +129,7 @@ static double set_custom(lod_target *target, const lod_rule *rule, const lod_tra
 {
     target->class.shape = LOD_SHAPE_POINT;
     target->centre = transform->translation;
-    target->irregular = true;
+    target->needs_exact = true;
     double slope = 0;
     double radius = rule->custom->bound ? rule->custom->bound(rule->state, transform, &slope) : 0;
     if (!(slope > 0 && radius >= 0)) {
@@ -139,35 +139,37 @@ static double set_custom(lod_target *target, const lod_rule *rule, const lod_tra
     return edge / slope;
 }
 
-static void set_ladder(lod_target *target, const lod_heuristic *heuristic, size_t used)
+static void set_thresholds(lod_target *target, const lod_heuristic *heuristic, size_t used)
 {
-    size_t rungs = LOD_FEW_RUNGS;
-    while (rungs < used && used <= LOD_MAX_RUNGS) {
-        rungs = 2 * rungs + 1;
+    size_t threshold_room = LOD_FEW_THRESHOLDS;
+    while (threshold_room < used && used <= LOD_MAX_KERNEL_THRESHOLDS) {
+        threshold_room = 2 * threshold_room + 1;
     }
     float *starts = target->columns + lod_geometry_columns(target->class.shape);
-    float *widths = starts + rungs;
-    target->class.rungs = (uint8_t)rungs;
-    target->irregular |= used > rungs;
-    for (size_t at = 0; at < rungs; at++) {
+    float *widths = starts + threshold_room;
+    target->class.threshold_room = (uint8_t)threshold_room;
+    target->needs_exact |= used > threshold_room;
+    for (size_t at = 0; at < threshold_room; at++) {
         lod_band band = at < used ? lod_band_at(heuristic, at) : (lod_band){LOD_BIG, LOD_BIG};
         starts[at] = band.start;
         widths[at] = band.end - band.start;
         target->class.banded |= widths[at] > 0;
-        target->irregular |= at < used && (band.start < -LOD_TAME || band.end > LOD_TAME);
+        target->needs_exact |=
+            at < used && (band.start < -LOD_MAX_MAGNITUDE || band.end > LOD_MAX_MAGNITUDE);
     }
 }
 
 static void set_reach(lod_target *target, double reach)
 {
-    target->irregular |= target->radius > MOST_RADIUS;
-    if (!(lod_largest(target->centre) < LOD_TAME && target->radius < LOD_TAME)) {
+    target->needs_exact |= target->radius > MOST_RADIUS;
+    if (!(lod_largest(target->centre) < LOD_MAX_MAGNITUDE && target->radius < LOD_MAX_MAGNITUDE)) {
         target->centre = (lod_vec3){0, 0, 0};
         target->radius = LOD_BIG;
-        target->irregular = true;
+        target->needs_exact = true;
     }
-    target->reach = reach < LOD_TAME ? (float)(lod_max(reach, 0) * PADDED) : LOD_BIG;
-    target->class.octave = (int8_t)ilogb(lod_clamp(target->reach + target->radius, 1e-9, LOD_TAME));
+    target->reach = reach < LOD_MAX_MAGNITUDE ? (float)(lod_max(reach, 0) * PADDED) : LOD_BIG;
+    target->class.octave =
+        (int8_t)ilogb(lod_clamp(target->reach + target->radius, 1e-9, LOD_MAX_MAGNITUDE));
 }
 
 /* False if the metric is the same for every camera. */
@@ -218,7 +220,7 @@ bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count
     }
     /* A view picks trees by their shape, and a root's heuristic by its rule. The two must agree. */
     assert(lod_shape_input(target->class.shape) == rule->input);
-    set_ladder(target, heuristic, used);
+    set_thresholds(target, heuristic, used);
     set_reach(target, reach);
     return true;
 }

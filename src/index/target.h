@@ -4,11 +4,11 @@
 
 #include "heuristic/rule.h"
 
-/* Stands for infinity in the kernels, where infinity itself would breed NaNs. */
+/* Stands for infinity in the kernels, where infinity itself would produce NaNs. */
 #define LOD_BIG 1e30F
 
 /* Numbers above this, or their squares, would come too close to LOD_BIG. */
-#define LOD_TAME 1e17
+#define LOD_MAX_MAGNITUDE 1e17
 
 /* The forms in which the kernels measure a heuristic, and the geometry that each stores beside its
  * centre. */
@@ -24,17 +24,19 @@ typedef enum lod_shape {
 enum {
     LOD_SHAPES = LOD_SHAPE_SIGNAL + 1,
     LOD_MAX_GEOMETRY = 16,
-    LOD_FEW_RUNGS = 3,
-    LOD_MAX_RUNGS = 31,
+    LOD_FEW_THRESHOLDS = 3,
+    LOD_MAX_KERNEL_THRESHOLDS = 31,
 };
 
 /* Targets of one class, domain and signal share a tree. */
 typedef struct lod_class {
     uint8_t shape;
-    uint8_t rungs;  /* how many thresholds a lane has room for */
-    uint8_t banded; /* whether it stores blend bands too */
-    uint8_t mobile; /* it has moved, so it is kept from waking roots that never do */
-    int8_t octave;  /* of the reach, so that a mountain does not wake the pebbles around it */
+    uint8_t threshold_room; /* how many thresholds a lane has room for */
+    uint8_t banded;         /* whether it stores blend bands too */
+    uint8_t
+        mobile; /* it has moved, and is kept apart so that leaves of still roots stay unstamped */
+    int8_t octave; /* of the reach, so that one far-reaching root does not widen a leaf of small
+                      ones */
 } lod_class;
 
 typedef struct lod_target {
@@ -46,11 +48,11 @@ typedef struct lod_target {
     lod_vec3 centre;
     float reach, radius;
 
-    bool irregular; /* beyond the kernels: the exact code must decide it while it is near */
+    bool needs_exact; /* beyond the kernels: the exact code must decide it while it is near */
 
     /* The geometry, then each threshold's start, then each band's width. Thresholds ascend, as in
      * lod_band, and spare ones are LOD_BIG. */
-    float columns[LOD_MAX_GEOMETRY + 2 * LOD_MAX_RUNGS];
+    float columns[LOD_MAX_GEOMETRY + 2 * LOD_MAX_KERNEL_THRESHOLDS];
 } lod_target;
 
 typedef struct lod_shape_traits {
@@ -95,13 +97,14 @@ static inline size_t lod_geometry_columns(lod_shape shape)
 
 static inline bool lod_class_equal(lod_class a, lod_class b)
 {
-    return a.shape == b.shape && a.rungs == b.rungs && a.banded == b.banded &&
+    return a.shape == b.shape && a.threshold_room == b.threshold_room && a.banded == b.banded &&
            a.mobile == b.mobile && a.octave == b.octave;
 }
 
 static inline size_t lod_class_columns(lod_class class)
 {
-    return lod_geometry_columns(class.shape) + (size_t)(class.banded ? 2 : 1) * class.rungs;
+    return lod_geometry_columns(class.shape) +
+           (size_t)(class.banded ? 2 : 1) * class.threshold_room;
 }
 
 /* False if no camera could ever move the root from its resting item, so that it needs no target.

@@ -21,14 +21,14 @@ static bool is_same_key(lod_curve_key a, lod_curve_key b)
 static const char *validate_lane(const tally *so_far, uint32_t handle, unsigned lane)
 {
     const lod_leaf *leaf = lod_index_leaf(so_far->index, handle);
-    const lod_occupant *occupant = &leaf->occupants[lane];
+    const lod_lane_detail *detail = &leaf->details[lane];
     double resolution = lod_index_tree(so_far->index, so_far->tree)->resolution;
-    LOD_REQUIRE(lod_index_place(so_far->index, occupant->entry) == handle * LOD_LANES + lane);
-    LOD_REQUIRE(lod_leaf_covers(leaf, lod_curve_key_at(occupant->centre, resolution)));
-    LOD_REQUIRE(lod_length_of(occupant->reach) <= leaf->bounds[LOD_REACH]);
-    LOD_REQUIRE(lod_length_of(occupant->radius) <= leaf->bounds[LOD_RADIUS]);
+    LOD_REQUIRE(lod_index_place(so_far->index, detail->entry) == handle * LOD_LANES + lane);
+    LOD_REQUIRE(lod_leaf_covers(leaf, lod_curve_key_at(detail->centre, resolution)));
+    LOD_REQUIRE(lod_length_of(detail->reach) <= leaf->bounds[LOD_REACH]);
+    LOD_REQUIRE(lod_length_of(detail->radius) <= leaf->bounds[LOD_RADIUS]);
 
-    double centre[] = {occupant->centre.x, occupant->centre.y, occupant->centre.z};
+    double centre[] = {detail->centre.x, detail->centre.y, detail->centre.z};
     double origin[] = {leaf->origin.x, leaf->origin.y, leaf->origin.z};
     for (size_t axis = 0; axis < 3; axis++) {
         LOD_REQUIRE(leaf->bounds[LOD_LOW_X + axis] <= centre[axis]);
@@ -49,7 +49,8 @@ static const char *validate_leaf(tally *so_far, uint32_t parent, unsigned positi
     LOD_REQUIRE(leaf->tree == so_far->tree && leaf->parent == parent);
     LOD_REQUIRE(leaf->used != 0 && (leaf->live & ~leaf->used) == 0);
     LOD_REQUIRE(slot->stamp <= above->stamp[position] && slot->stamp <= tree->stamp);
-    LOD_REQUIRE(leaf->shuffled <= slot->jolted && slot->jolted <= so_far->index->now);
+    LOD_REQUIRE(leaf->last_placed <= slot->invalidated_at &&
+                slot->invalidated_at <= so_far->index->now);
     LOD_REQUIRE(is_same_key(leaf->first, so_far->reached) &&
                 is_same_key(leaf->first, above->first[position]));
     for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
@@ -110,7 +111,7 @@ const char *lod_index_validate(const lod_index *index)
         so_far.reached = LOD_CURVE_START;
         so_far.tree_targets = 0;
         LOD_REQUIRE(lod_index_branch(index, tree->top)->parent == LOD_NIL);
-        LOD_REQUIRE(tree->born <= index->roster_stamp && tree->stamp <= index->now);
+        LOD_REQUIRE(tree->born <= index->trees_stamp && tree->stamp <= index->now);
         const char *broken = validate_branch(&so_far, tree->top);
         if (broken != NULL) {
             return broken;

@@ -96,7 +96,7 @@ static inline size_t lod_scene_version_count(const lod_scene *scene)
     return scene->history.versions.count;
 }
 
-static inline const lod_past *lod_scene_version(const lod_scene *scene, size_t position)
+static inline const lod_root_version *lod_scene_version(const lod_scene *scene, size_t position)
 {
     assert(position < scene->history.versions.count);
     return &scene->history.versions.at[position];
@@ -115,16 +115,17 @@ static inline bool lod_scene_edited_since(const lod_scene *scene, uint32_t slot,
     return latest != LOD_NIL && lod_scene_version(scene, latest)->until > seen;
 }
 
-/* A root's facts as they were at a view's last step. */
-static inline lod_facts lod_scene_facts_at(const lod_scene *scene, uint32_t slot, uint64_t seen)
+/* A root's state as it was at a view's last step. */
+static inline lod_root_state lod_scene_state_at(const lod_scene *scene, uint32_t slot,
+                                                uint64_t seen)
 {
-    const lod_past *versions = scene->history.versions.at;
-    lod_facts facts = lod_scene_root(scene, slot)->facts;
+    const lod_root_version *versions = scene->history.versions.at;
+    lod_root_state state = lod_scene_root(scene, slot)->state;
     for (uint32_t at = lod_scene_root(scene, slot)->history;
          at != LOD_NIL && versions[at].until > seen; at = versions[at].older) {
-        facts = versions[at].facts;
+        state = versions[at].state;
     }
-    return facts;
+    return state;
 }
 
 #endif

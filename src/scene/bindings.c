@@ -43,7 +43,7 @@ void lod_bindings_destroy(lod_scene *scene, uint32_t list)
     }
 }
 
-bool lod_arrivals_flush(lod_scene *scene, lod_arrivals *waiting)
+bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting)
 {
     size_t count = waiting->count;
     waiting->count = 0;
@@ -51,16 +51,16 @@ bool lod_arrivals_flush(lod_scene *scene, lod_arrivals *waiting)
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
-bool lod_bindings_index(lod_scene *scene, lod_arrivals *waiting, uint32_t list, size_t item_count,
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list, size_t item_count,
                         const lod_transform *transform)
 {
     LOD_EACH_BINDING (handle, scene, list) {
-        lod_arrival *arrival = &waiting->list[waiting->count];
-        arrival->entry = handle;
-        arrival->root = scene->bindings.at[handle].slot;
-        waiting->count +=
-            lod_target_init(&arrival->target, lod_scene_rule(scene, handle), item_count, transform);
-        if (waiting->count == LOD_MOST_ARRIVALS && !lod_arrivals_flush(scene, waiting)) {
+        lod_insertion *insertion = &waiting->list[waiting->count];
+        insertion->entry = handle;
+        insertion->root = scene->bindings.at[handle].slot;
+        waiting->count += lod_target_init(&insertion->target, lod_scene_rule(scene, handle),
+                                          item_count, transform);
+        if (waiting->count == LOD_MOST_INSERTIONS && !lod_insertions_flush(scene, waiting)) {
             return false;
         }
     }
@@ -70,15 +70,15 @@ bool lod_bindings_index(lod_scene *scene, lod_arrivals *waiting, uint32_t list, 
 void lod_bindings_publish(lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, root->facts.kind);
+    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
     bool simple = kind->choice_count == 1 && kind->override.path_size == 0 && !kind->nested &&
-                  root->facts.children == 0;
+                  root->state.children == 0;
     const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
-        lod_index_publish(
-            &scene->index, handle,
-            (lod_role){true, root->facts.children == 0, simple, rests_last && !kind->nested});
+        lod_index_publish(&scene->index, handle,
+                          (lod_target_flags){true, root->state.children == 0, simple,
+                                             rests_last && !kind->nested});
         lod_meter_spend(&scene->meter, PUBLISH_WORK);
     }
 }
@@ -86,7 +86,7 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
 void lod_bindings_move(lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];
-    size_t item_count = lod_kind_get(&scene->kinds, root->facts.kind)->item_count;
+    size_t item_count = lod_kind_get(&scene->kinds, root->state.kind)->item_count;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         lod_target target;
         if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count,

@@ -15,16 +15,16 @@ bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t cou
 void lod_bindings_destroy(lod_scene *scene, uint32_t list);
 
 /* Bindings that wait to enter the index together, which is quicker than singly. */
-typedef struct lod_arrivals {
+typedef struct lod_insertions {
     size_t count;
-    lod_arrival list[LOD_MOST_ARRIVALS];
-} lod_arrivals;
+    lod_insertion list[LOD_MOST_INSERTIONS];
+} lod_insertions;
 
 /* Adds them to the index, not yet live, by the time of the flush. False if memory ran out; destroy
  * them as ever. */
-bool lod_bindings_index(lod_scene *scene, lod_arrivals *waiting, uint32_t list, size_t item_count,
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list, size_t item_count,
                         const lod_transform *transform);
-bool lod_arrivals_flush(lod_scene *scene, lod_arrivals *waiting);
+bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
 /* These two bring the index up to date with a live root. */
 void lod_bindings_publish(lod_scene *scene, uint32_t slot);

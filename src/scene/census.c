@@ -2,20 +2,20 @@
 
 #include <assert.h>
 
-static lod_group group_of(lod_facts facts)
+static lod_group group_of(lod_root_state state)
 {
-    if (facts.children == 0) {
+    if (state.children == 0) {
         return LOD_CHILDLESS;
     }
-    return facts.children & LOD_LAST_ITEM_BIT ? LOD_CHILDREN_IN_LAST_ITEM
+    return state.children & LOD_LAST_ITEM_BIT ? LOD_CHILDREN_IN_LAST_ITEM
                                               : LOD_CHILDREN_BEFORE_LAST_ITEM;
 }
 
 void lod_census_join(lod_scene *scene, uint32_t slot)
 {
-    lod_facts facts = scene->roots.at[slot].facts;
-    lod_census *census = lod_kind_census(&scene->kinds, facts.kind);
-    lod_group group = group_of(facts);
+    lod_root_state state = scene->roots.at[slot].state;
+    lod_census *census = lod_kind_census(&scene->kinds, state.kind);
+    lod_group group = group_of(state);
     uint32_t next = census->count[group]++ == 0 ? LOD_NIL : census->first[group];
     scene->peers.at[slot] = (lod_peers){LOD_NIL, next};
     if (next != LOD_NIL) {
@@ -26,9 +26,9 @@ void lod_census_join(lod_scene *scene, uint32_t slot)
 
 void lod_census_leave(lod_scene *scene, uint32_t slot)
 {
-    lod_facts facts = scene->roots.at[slot].facts;
-    lod_census *census = lod_kind_census(&scene->kinds, facts.kind);
-    lod_group group = group_of(facts);
+    lod_root_state state = scene->roots.at[slot].state;
+    lod_census *census = lod_kind_census(&scene->kinds, state.kind);
+    lod_group group = group_of(state);
     lod_peers peers = scene->peers.at[slot];
     assert(census->count[group] > 0 &&
            (peers.previous == LOD_NIL) == (census->first[group] == slot));

@@ -1,4 +1,4 @@
-/* The two ends of a plan. Nothing here allocates, so nothing here can fail. */
+/* Commits or discards a plan. Nothing here needs memory, so nothing here can fail. */
 #include "scene/bindings.h"
 #include "scene/census.h"
 #include "scene/plan.h"
@@ -12,8 +12,9 @@ bool lod_plan_is_empty(const lod_plan *plan)
     return plan->is_empty;
 }
 
-/* A definition holds a reference to its name, so the plan's passes to it or goes. */
-static void settle_name(lod_scene *scene, uint32_t handle, bool commit)
+/* A defined name holds one reference to itself, and the plan holds another. One is left if the name
+ * stays defined, and none otherwise. */
+static void finish_name(lod_scene *scene, uint32_t handle, bool commit)
 {
     lod_name *name = lod_pool_note(&scene->names, handle);
     bool was_defined = name->rule != LOD_NIL;
@@ -28,7 +29,7 @@ static void settle_name(lod_scene *scene, uint32_t handle, bool commit)
     }
 }
 
-static void settle_override(lod_scene *scene, uint32_t handle, bool commit)
+static void finish_override(lod_scene *scene, uint32_t handle, bool commit)
 {
     lod_scene_override *override = lod_pool_note(&scene->overrides, handle);
     bool was_present = override->now.present;
@@ -46,7 +47,7 @@ static void settle_override(lod_scene *scene, uint32_t handle, bool commit)
 
 static void forget_id(lod_scene *scene, uint32_t slot)
 {
-    if (scene->roots.at[slot].facts.has_id) {
+    if (scene->roots.at[slot].state.has_id) {
         uint32_t hash = lod_hash_id(scene->roots.at[slot].id);
         lod_table_remove(&scene->ids.parts[lod_shard_of(hash)], hash, slot);
     }
@@ -63,21 +64,21 @@ static void destroy_live_bindings(lod_scene *scene, uint32_t list)
 static void remove_root(lod_scene *scene, uint32_t slot)
 {
     lod_record *root = &scene->roots.at[slot];
-    lod_facts old = root->facts;
+    lod_root_state old = root->state;
     forget_id(scene, slot);
     destroy_live_bindings(scene, root->bindings);
     lod_pool_release(&scene->extras, root->extras);
     lod_census_leave(scene, slot);
     scene->paths.nodes.at[root->node].root = LOD_NIL;
-    root->facts.kind = root->bindings = root->extras = LOD_NIL;
+    root->state.kind = root->bindings = root->extras = LOD_NIL;
     lod_history_record(scene, slot, old);
 }
 
-static void install_root(lod_scene *scene, const lod_draft *draft)
+static void install_root(lod_scene *scene, const lod_root_draft *draft)
 {
     lod_record *root = &scene->roots.at[draft->slot];
     lod_node *node = &scene->paths.nodes.at[root->node];
-    lod_facts old = root->facts;
+    lod_root_state old = root->state;
     if (draft->owns_bindings) {
         destroy_live_bindings(scene, root->bindings);
         root->bindings = draft->next.bindings;
@@ -94,15 +95,16 @@ static void install_root(lod_scene *scene, const lod_draft *draft)
     if (old.kind != LOD_NIL) {
         lod_census_leave(scene, draft->slot);
     }
-    root->facts = draft->next.facts;
-    root->facts.children = node->child == LOD_NIL ? 0 : old.children;
+    root->state = draft->next.state;
+    root->state.children = node->child == LOD_NIL ? 0 : old.children;
     node->root = draft->slot;
     lod_census_join(scene, draft->slot);
     lod_history_record(scene, draft->slot, old);
     lod_bindings_publish(scene, draft->slot);
 }
 
-static void commit_draft(lod_scene *scene, const lod_draft *draft, const lod_listener *listener)
+static void commit_draft(lod_scene *scene, const lod_root_draft *draft,
+                         const lod_listener *listener)
 {
     if (draft->action == LOD_REMOVE) {
         if (listener->removed != NULL) {
@@ -115,14 +117,14 @@ static void commit_draft(lod_scene *scene, const lod_draft *draft, const lod_lis
             listener->changed(listener->context, lod_scene_key(scene, draft->slot));
         }
     } else if (draft->owns_kind) {
-        lod_pool_release(&scene->kinds, draft->next.facts.kind);
+        lod_pool_release(&scene->kinds, draft->next.state.kind);
     }
 }
 
-static void discard_draft(lod_scene *scene, const lod_draft *draft)
+static void discard_draft(lod_scene *scene, const lod_root_draft *draft)
 {
     if (draft->owns_kind) {
-        lod_pool_release(&scene->kinds, draft->next.facts.kind);
+        lod_pool_release(&scene->kinds, draft->next.state.kind);
     }
     if (draft->owns_bindings) {
         lod_bindings_destroy(scene, draft->next.bindings);
@@ -137,19 +139,19 @@ static void discard_draft(lod_scene *scene, const lod_draft *draft)
     }
 }
 
-static void mark_parent(lod_scene *scene, const lod_draft *draft)
+static void mark_parent(lod_scene *scene, const lod_root_draft *draft)
 {
-    uint32_t parent = draft->next.facts.parent;
+    uint32_t parent = draft->next.state.parent;
     if (draft->action == LOD_REMOVE || parent == LOD_NIL) {
         return;
     }
-    lod_facts *facts = &scene->roots.at[parent].facts;
-    uint8_t before = facts->children;
+    lod_root_state *state = &scene->roots.at[parent].state;
+    uint8_t before = state->children;
     uint8_t bit =
-        lod_item_bit(draft->next.facts.item, lod_kind_get(&scene->kinds, facts->kind)->item_count);
+        lod_item_bit(draft->next.state.item, lod_kind_get(&scene->kinds, state->kind)->item_count);
     if (!(before & bit)) {
         lod_census_leave(scene, parent);
-        facts->children |= bit;
+        state->children |= bit;
         lod_census_join(scene, parent);
     }
     if (before == 0) {
@@ -157,7 +159,7 @@ static void mark_parent(lod_scene *scene, const lod_draft *draft)
     }
 }
 
-static void begin_settling(const lod_plan *plan, bool commit)
+static void begin_finishing(const lod_plan *plan, bool commit)
 {
     assert(plan->scene->is_busy);
     lod_meter_start(&plan->scene->meter, !commit);
@@ -168,15 +170,15 @@ static void begin_settling(const lod_plan *plan, bool commit)
     }
 }
 
-static void end_settling(lod_plan *plan, bool commit)
+static void end_finishing(lod_plan *plan, bool commit)
 {
     lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->names.count; at++) {
-        settle_name(scene, plan->names.at[at], commit);
+        finish_name(scene, plan->names.at[at], commit);
         lod_plan_spend(plan, 200);
     }
     for (size_t at = 0; at < plan->overrides.count; at++) {
-        settle_override(scene, plan->overrides.at[at], commit);
+        finish_override(scene, plan->overrides.at[at], commit);
         lod_plan_spend(plan, 200);
     }
     if (commit) {
@@ -195,9 +197,9 @@ static void end_settling(lod_plan *plan, bool commit)
 
 void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
 {
-    static const lod_listener deaf;
+    static const lod_listener no_listener;
     lod_scene *scene = plan->scene;
-    begin_settling(plan, true);
+    begin_finishing(plan, true);
     if (!plan->is_empty) {
         scene->edited_at = scene->index.now;
     }
@@ -209,7 +211,7 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
         if (at + LOOK_AHEAD < plan->drafts.count) {
             lod_index_prefetch(&scene->index, plan->drafts.at[at + LOOK_AHEAD].next.bindings);
         }
-        commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &deaf : listener);
+        commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &no_listener : listener);
         lod_plan_spend(plan, 150);
         scene->edited_roots += plan->drafts.at[at].action != LOD_LEAVE;
     }
@@ -225,15 +227,15 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
     scene->root_count = plan->root_count;
     scene->name_count = plan->name_count;
     scene->override_count = plan->override_count;
-    end_settling(plan, true);
+    end_finishing(plan, true);
 }
 
 void lod_plan_discard(lod_plan *plan)
 {
-    begin_settling(plan, false);
+    begin_finishing(plan, false);
     for (size_t at = 0; at < plan->drafts.count; at++) {
         discard_draft(plan->scene, &plan->drafts.at[at]);
         lod_plan_spend(plan, 100);
     }
-    end_settling(plan, false);
+    end_finishing(plan, false);
 }

@@ -20,12 +20,12 @@ void lod_history_init(lod_history *history)
 {
     *history = (lod_history){
         .lock = PTHREAD_MUTEX_INITIALIZER, .open_parent = LOD_NIL, .open_run = LOD_NIL};
-    lod_list_init(&history->witnesses);
+    lod_list_init(&history->readers);
 }
 
 void lod_history_free(lod_history *history, lod_meter *meter)
 {
-    assert(history->witness_count == 0);
+    assert(history->reader_count == 0);
     lod_array_release(&history->versions, meter);
     pthread_mutex_destroy(&history->lock);
 }
@@ -48,13 +48,13 @@ size_t lod_history_first_after(const lod_history *history, uint64_t seen)
 static void free_slot_if_forgotten(lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];
-    if (root->facts.kind == LOD_NIL && root->history == LOD_NIL) {
+    if (root->state.kind == LOD_NIL && root->history == LOD_NIL) {
         lod_paths_unpin(&scene->paths, root->node);
         lod_slots_give(&scene->roots, slot);
     }
 }
 
-static bool is_in_same_edit(const lod_past *versions, uint32_t open, uint32_t at)
+static bool is_in_same_edit(const lod_root_version *versions, uint32_t open, uint32_t at)
 {
     return open != LOD_NIL && versions[open].until == versions[at].until;
 }
@@ -62,23 +62,23 @@ static bool is_in_same_edit(const lod_past *versions, uint32_t open, uint32_t at
 static bool removes_a_descendant(const lod_scene *scene, uint32_t at)
 {
     const lod_history *history = &scene->history;
-    const lod_past *version = &history->versions.at[at];
+    const lod_root_version *version = &history->versions.at[at];
     if (!is_in_same_edit(history->versions.at, history->open_parent, at) ||
-        version->next_kind != LOD_NIL || version->facts.parent == LOD_NIL) {
+        version->next_kind != LOD_NIL || version->state.parent == LOD_NIL) {
         return false;
     }
-    uint32_t parents = scene->roots.at[version->facts.parent].history;
+    uint32_t parents = scene->roots.at[version->state.parent].history;
     return parents >= history->open_parent && parents < at;
 }
 
-static bool stays_at_top_level(const lod_scene *scene, const lod_past *version)
+static bool stays_at_top_level(const lod_scene *scene, const lod_root_version *version)
 {
-    if (version->facts.parent != LOD_NIL) {
+    if (version->state.parent != LOD_NIL) {
         return false;
     }
     return version->next_kind == LOD_NIL
-               ? !(version->facts.children & LOD_LAST_ITEM_BIT)
-               : version->facts.children == 0 &&
+               ? !(version->state.children & LOD_LAST_ITEM_BIT)
+               : version->state.children == 0 &&
                      !lod_kind_get(&scene->kinds, version->next_kind)->nested;
 }
 
@@ -86,12 +86,12 @@ static bool stays_at_top_level(const lod_scene *scene, const lod_past *version)
 static void extend_spans(lod_scene *scene, uint32_t at)
 {
     lod_history *history = &scene->history;
-    lod_past *versions = history->versions.at;
+    lod_root_version *versions = history->versions.at;
     versions[at].descendants = versions[at].top_level_run = 0;
     if (removes_a_descendant(scene, at)) {
         versions[history->open_parent].descendants++;
     } else {
-        bool removes_parent = versions[at].next_kind == LOD_NIL && versions[at].facts.children != 0;
+        bool removes_parent = versions[at].next_kind == LOD_NIL && versions[at].state.children != 0;
         history->open_parent = removes_parent ? at : LOD_NIL;
         if (!stays_at_top_level(scene, &versions[at])) {
             history->open_run = LOD_NIL;
@@ -104,7 +104,7 @@ static void extend_spans(lod_scene *scene, uint32_t at)
     }
 }
 
-static void note_edit_of_kinds(lod_scene *scene, lod_facts old, uint32_t next_kind)
+static void note_edit_of_kinds(lod_scene *scene, lod_root_state old, uint32_t next_kind)
 {
     if (old.kind != LOD_NIL) {
         lod_census *census = lod_kind_census(&scene->kinds, old.kind);
@@ -116,21 +116,21 @@ static void note_edit_of_kinds(lod_scene *scene, lod_facts old, uint32_t next_ki
     }
 }
 
-void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old)
+void lod_history_record(lod_scene *scene, uint32_t slot, lod_root_state old)
 {
     lod_history *history = &scene->history;
     lod_record *root = &scene->roots.at[slot];
-    if (history->witness_count == 0 && root->history == LOD_NIL) {
+    if (history->reader_count == 0 && root->history == LOD_NIL) {
         lod_pool_release(&scene->kinds, old.kind);
         free_slot_if_forgotten(scene, slot);
         return;
     }
     assert(history->versions.count < history->versions.capacity);
     history->versions.at[history->versions.count] =
-        (lod_past){scene->index.now, old, root->facts.kind, slot, root->history};
+        (lod_root_version){scene->index.now, old, root->state.kind, slot, root->history};
     root->history = (uint32_t)history->versions.count++;
     extend_spans(scene, root->history);
-    note_edit_of_kinds(scene, old, root->facts.kind);
+    note_edit_of_kinds(scene, old, root->state.kind);
 }
 
 static int compare_stamps(const void *a, const void *b, void *meter)
@@ -141,15 +141,15 @@ static int compare_stamps(const void *a, const void *b, void *meter)
     return (left > right) - (left < right);
 }
 
-/* Lets the kept version before this one, if any, stand for both. */
-static void drop(lod_scene *scene, const lod_past *version, lod_past *older)
+/* Drops a version. The kept one before it, if any, now leads to the dropped one's successor. */
+static void drop(lod_scene *scene, const lod_root_version *version, lod_root_version *older)
 {
     lod_record *root = &scene->roots.at[version->slot];
-    lod_pool_release(&scene->kinds, version->facts.kind);
+    lod_pool_release(&scene->kinds, version->state.kind);
     root->history = version->older;
     if (older != NULL) {
         older->next_kind = version->next_kind;
-        if (older->facts.kind == LOD_NIL && older->next_kind == LOD_NIL) {
+        if (older->state.kind == LOD_NIL && older->next_kind == LOD_NIL) {
             older->slot = root->history = LOD_NIL; /* it came and went unseen */
         }
     }
@@ -160,14 +160,14 @@ static void drop(lod_scene *scene, const lod_past *version, lod_past *older)
 
 /* Keeps each version that is the first of its root to end after some view's last step. `seen` holds
  * those steps' stamps, ascending. */
-static void sift(lod_scene *scene, const stamps *seen)
+static void keep_needed(lod_scene *scene, const stamps *seen)
 {
     lod_history *history = &scene->history;
-    lod_past *versions = history->versions.at;
+    lod_root_version *versions = history->versions.at;
     size_t kept = 0;
     size_t passed = 0;
     for (size_t at = 0; at < history->versions.count; at++) {
-        lod_past version = versions[at];
+        lod_root_version version = versions[at];
         lod_meter_spend(&scene->meter, VERSION_WORK);
         if (version.slot == LOD_NIL) {
             continue;
@@ -175,10 +175,10 @@ static void sift(lod_scene *scene, const stamps *seen)
         while (passed < seen->count && seen->at[passed] < version.until) {
             passed++;
         }
-        /* From a root's oldest version on, its `history` points into the sifted list. */
+        /* From a root's oldest version on, its `history` points among the versions kept. */
         lod_record *root = &scene->roots.at[version.slot];
         version.older = version.older == LOD_NIL ? LOD_NIL : root->history;
-        lod_past *older = version.older == LOD_NIL ? NULL : &versions[version.older];
+        lod_root_version *older = version.older == LOD_NIL ? NULL : &versions[version.older];
         if (passed > 0 && (older == NULL || older->until <= seen->at[passed - 1])) {
             versions[kept] = version;
             root->history = (uint32_t)kept++;
@@ -195,19 +195,19 @@ static void sift(lod_scene *scene, const stamps *seen)
     }
 }
 
-static void give_up_on_laggards(lod_scene *scene, stamps seen)
+static void reset_lagging_readers(lod_scene *scene, stamps seen)
 {
     lod_history *history = &scene->history;
     while (history->kept > MOST_PER_ROOT * history->most_roots + ALWAYS_KEPT) {
         uint64_t oldest_kept = seen.at[seen.count / 2] + (seen.at[seen.count / 2] == seen.at[0]);
-        LOD_EACH (at, &history->witnesses, lod_witness, link) {
+        LOD_EACH (at, &history->readers, lod_history_reader, link) {
             at->seen = at->seen < oldest_kept ? 0 : at->seen;
             lod_meter_spend(&scene->meter, VIEW_WORK);
         }
         for (; seen.count > 0 && seen.at[0] < oldest_kept; seen.count--) {
             seen.at++;
         }
-        sift(scene, &seen);
+        keep_needed(scene, &seen);
     }
 }
 
@@ -216,7 +216,7 @@ static size_t count_lagging(lod_scene *scene, size_t enough)
 {
     const lod_history *history = &scene->history;
     size_t count = 0;
-    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+    LOD_EACH (at, &history->readers, lod_history_reader, link) {
         if (count == enough) {
             break;
         }
@@ -231,17 +231,17 @@ static void drop_unneeded(lod_scene *scene)
 {
     lod_history *history = &scene->history;
     stamps seen = {0};
-    if (!lod_array_reserve(&seen, history->witness_count + 1)) {
+    if (!lod_array_reserve(&seen, history->reader_count + 1)) {
         return;
     }
-    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+    LOD_EACH (at, &history->readers, lod_history_reader, link) {
         seen.at[seen.count] = at->seen;
         seen.count += at->seen != 0;
         lod_meter_spend(&scene->meter, VIEW_WORK);
     }
     qsort_r(seen.at, seen.count, sizeof *seen.at, compare_stamps, &scene->meter);
-    sift(scene, &seen);
-    give_up_on_laggards(scene, seen);
+    keep_needed(scene, &seen);
+    reset_lagging_readers(scene, seen);
     lod_array_free(&seen);
     history->lagging = count_lagging(scene, SIZE_MAX);
 }
@@ -252,7 +252,7 @@ void lod_history_prune(lod_scene *scene)
     history->most_roots =
         scene->root_count > history->most_roots ? scene->root_count : history->most_roots;
     size_t count = history->versions.count;
-    if (count >= 2 * history->kept + 4 * history->witness_count + WORTH_PRUNING ||
+    if (count >= 2 * history->kept + 4 * history->reader_count + WORTH_PRUNING ||
         (history->kept >= WORTH_PRUNING && count_lagging(scene, 1) == 0)) {
         drop_unneeded(scene);
     }
@@ -282,12 +282,12 @@ bool lod_history_is_long(const lod_history *history)
 void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lod_meter *meter)
 {
     for (size_t at = 0; at < history->versions.count; at++) {
-        lod_past *version = &history->versions.at[at];
+        lod_root_version *version = &history->versions.at[at];
         version->slot = lod_renumbered(slots, version->slot);
-        version->facts.parent = lod_renumbered(slots, version->facts.parent);
+        version->state.parent = lod_renumbered(slots, version->state.parent);
         lod_meter_spend(meter, VERSION_WORK);
     }
-    LOD_EACH (at, &history->witnesses, lod_witness, link) {
+    LOD_EACH (at, &history->readers, lod_history_reader, link) {
         if (at->seen != 0) {
             at->renumber(at, slots, meter);
         }
@@ -295,20 +295,20 @@ void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lo
     }
 }
 
-void lod_history_attach(lod_scene *scene, lod_witness *witness)
+void lod_history_attach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
     pthread_mutex_lock(&history->lock);
-    lod_list_append(&history->witnesses, &witness->link);
-    history->witness_count++;
+    lod_list_append(&history->readers, &reader->link);
+    history->reader_count++;
     pthread_mutex_unlock(&history->lock);
 }
 
-void lod_history_detach(lod_scene *scene, lod_witness *witness)
+void lod_history_detach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
     pthread_mutex_lock(&history->lock);
-    lod_unlink(&witness->link);
-    history->witness_count--;
+    lod_unlink(&reader->link);
+    history->reader_count--;
     pthread_mutex_unlock(&history->lock);
 }

@@ -1,10 +1,10 @@
 /* What roots were like before recent edits.
  *
- * A view keeps nothing for a resting root, yet must know what it last said about one that has since
- * changed or gone. So an edit files the root's old version here, and each view reads what is new to
- * it at its next step. A version lasts while some view's last step falls within its life, so a view
- * that stops stepping holds on to at most one for each root. If many such views together hold far
- * more than the scene itself, those that lag most are made to start afresh. */
+ * A view keeps nothing for a root at rest, yet must know what it last reported for one that has
+ * since changed or gone. So an edit records the root's old version here, and each view reads what
+ * is new to it at its next step. A version lasts while some view's last step falls within its life,
+ * so a view that stops stepping keeps at most one for each root. If many such views together keep
+ * far more than the scene itself, those that lag most are reset. */
 #ifndef LOD_SCENE_HISTORY_H
 #define LOD_SCENE_HISTORY_H
 
@@ -16,15 +16,15 @@
 #include <pthread.h>
 
 /* What a root's selection depends on, short of measuring it. */
-typedef struct lod_facts {
+typedef struct lod_root_state {
     uint32_t kind;   /* LOD_NIL if the root does not exist */
     uint32_t parent; /* a slot, or LOD_NIL */
     uint16_t item;   /* of the parent */
     bool has_id;
 
-    /* The lod_item_bit() of each item that roots have lain in. None is cleared while one may. */
+    /* The lod_item_bit() of each item that has held roots. A bit may outlast them. */
     uint8_t children;
-} lod_facts;
+} lod_root_state;
 
 enum {
     LOD_LAST_ITEM_BIT = 1 << 7,
@@ -36,9 +36,9 @@ static inline uint8_t lod_item_bit(size_t item, size_t item_count)
     return (uint8_t)(item + 1 == item_count ? LOD_LAST_ITEM_BIT : 1 << (item < 6 ? item : 6));
 }
 
-typedef struct lod_past {
+typedef struct lod_root_version {
     uint64_t until; /* the stamp of the edit that ended it */
-    lod_facts facts;
+    lod_root_state state;
     uint32_t next_kind;
     uint32_t slot;  /* LOD_NIL in a gap, where both kinds are LOD_NIL too */
     uint32_t older; /* the root's version before this, or LOD_NIL */
@@ -53,22 +53,23 @@ typedef struct lod_past {
      * with none in their last item, or are the descendants of those. They matter only to a view
      * that reports some such root at rest. */
     uint32_t top_level_run;
-} lod_past;
+} lod_root_version;
 
 /* A view, as its scene knows it. */
-typedef struct lod_witness {
+typedef struct lod_history_reader {
     lod_link link;
     uint64_t seen; /* the stamp at its last step; 0 if it must start afresh */
 
     /* Tells the view that the scene's slots have new numbers. */
-    void (*renumber)(struct lod_witness *witness, const lod_renumbering *slots, lod_meter *meter);
-} lod_witness;
+    void (*renumber)(struct lod_history_reader *reader, const lod_renumbering *slots,
+                     lod_meter *meter);
+} lod_history_reader;
 
 typedef struct lod_history {
-    LOD_ARRAY(lod_past) versions; /* oldest first */
+    LOD_ARRAY(lod_root_version) versions; /* oldest first */
     pthread_mutex_t lock; /* for attaching and detaching, which count as reading the scene */
-    lod_list witnesses;
-    size_t witness_count;
+    lod_list readers;
+    size_t reader_count;
     size_t kept; /* by the last pruning */
     uint64_t pruned_at;
     size_t lagging;                 /* views that had not seen `pruned_at` then */
@@ -80,18 +81,18 @@ void lod_history_init(lod_history *history);
 void lod_history_free(lod_history *history, lod_meter *meter);
 
 /* The caller sets `renumber`, and `seen` to 0. */
-void lod_history_attach(lod_scene *scene, lod_witness *witness);
-void lod_history_detach(lod_scene *scene, lod_witness *witness);
+void lod_history_attach(lod_scene *scene, lod_history_reader *reader);
+void lod_history_detach(lod_scene *scene, lod_history_reader *reader);
 
-/* Files the facts that a root had until now. Needs reserved room; takes over their kind's
- * reference; and may free the slot of a root that is gone. */
-void lod_history_record(lod_scene *scene, uint32_t slot, lod_facts old);
+/* Records the state that a root had until now. Needs reserved room; takes over the reference to its
+ * kind; and may free the slot of a root that is gone. */
+void lod_history_record(lod_scene *scene, uint32_t slot, lod_root_state old);
 
-/* Drops the versions that no view needs, if enough may have gathered to repay the work. It gives up
+/* Drops the versions that no view needs, if there may be enough to be worth the work. It gives up
  * reserved room. */
 void lod_history_prune(lod_scene *scene);
 
-/* The same with less patience, for when the scene is idle. */
+/* The same at a lower threshold, for when the scene is idle. */
 void lod_history_tidy(lod_scene *scene);
 
 /* True if there are enough versions to be worth freeing. */

@@ -7,7 +7,7 @@
 #include "scene/paths.h"
 
 enum {
-    LOD_HEIRS_KEPT = 64,
+    LOD_CACHED_OVERRIDES = 64,
 };
 
 typedef struct lod_setting {
@@ -17,18 +17,18 @@ typedef struct lod_setting {
 } lod_setting;
 
 /* Set all but `nodes` and `found` to begin, with `known` 0. The overrides must then hold still. */
-typedef struct lod_heritage {
+typedef struct lod_override_cache {
     const lod_scene *scene;
     const lod_setting *(*setting_at)(const void *context, const lod_node *node); /* or NULL */
     const void *context;
     lod_meter *meter;
     uint64_t known; /* a bit for each of the below */
-    uint32_t nodes[LOD_HEIRS_KEPT];
-    lod_inherited found[LOD_HEIRS_KEPT];
-} lod_heritage;
+    uint32_t nodes[LOD_CACHED_OVERRIDES];
+    lod_inherited found[LOD_CACHED_OVERRIDES];
+} lod_override_cache;
 
 /* The nearest at or above the node that is not `inherited`. */
-lod_inherited lod_inherit(lod_heritage *heritage, uint32_t node);
+lod_inherited lod_inherit(lod_override_cache *override_cache, uint32_t node);
 
 static inline lod_setting lod_setting_of(const lod_override *override)
 {

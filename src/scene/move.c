@@ -89,7 +89,7 @@ static uint32_t *mark_of(const mover *job, size_t at)
                            : &job->scene->paths.nodes.at[job->scene->roots.at[slot].node].draft;
 }
 
-static bool is_last_word(const mover *job, size_t at)
+static bool is_last_entry(const mover *job, size_t at)
 {
     const uint32_t *mark = mark_of(job, at);
     return mark != NULL && *mark == at;
@@ -115,7 +115,7 @@ static void apply(const mover *job, const lod_listener *listener)
     lod_index_begin(&scene->index);
     for (size_t at = 0; at < job->slots.count; at++) {
         lod_meter_spend(&scene->meter, 20);
-        if (is_last_word(job, at)) {
+        if (is_last_entry(job, at)) {
             lod_transform transform = destination(job, at);
             place(scene, job->slots.at[at], &transform, listener);
         } else if (job->slots.at[at] == LOD_NIL && listener != NULL && listener->missing != NULL) {
@@ -154,7 +154,7 @@ static lod_status run(mover *job, const lod_listener *listener, lod_error *error
     lod_status status = LOD_OK;
     for (size_t at = 0; status == LOD_OK && at < move->count; at++) {
         lod_meter_spend(&scene->meter, 20);
-        if (is_last_word(job, at) && scene->roots.at[job->slots.at[at]].facts.children != 0) {
+        if (is_last_entry(job, at) && scene->roots.at[job->slots.at[at]].state.children != 0) {
             status = carry_nested(job, at, error);
         }
     }

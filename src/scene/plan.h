@@ -14,14 +14,14 @@ typedef enum lod_action {
     LOD_LEAVE,  /* it turned out to be as it should */
 } lod_action;
 
-typedef struct lod_draft {
+typedef struct lod_root_draft {
     lod_record next;
     uint32_t slot;
     uint32_t source; /* its position in the edit's roots, or LOD_NIL */
     lod_action action;
     /* Which of `next`'s handles the draft must release if it is not committed. */
     bool owns_kind, owns_bindings, owns_extras;
-} lod_draft;
+} lod_root_draft;
 
 typedef struct lod_placement {
     uint32_t slot;
@@ -35,7 +35,7 @@ enum {
 struct lod_plan {
     lod_scene *scene;
     const lod_edit *edit;                 /* only while preparing */
-    LOD_ARRAY(lod_draft) drafts;          /* removals first */
+    LOD_ARRAY(lod_root_draft) drafts;     /* removals first */
     LOD_ARRAY(lod_placement) placements;  /* of replaced roots */
     LOD_ARRAY(uint32_t) names, overrides; /* planned ones, with a reference each */
     lod_bytes meta;
@@ -66,9 +66,9 @@ lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *err
 
 /* Adds a draft that begins as a copy of the root, and points its node there. NULL if memory ran
  * out. Earlier drafts may move. */
-lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action);
+lod_root_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action);
 
-static inline lod_draft *lod_plan_draft_at(const lod_plan *plan, uint32_t node)
+static inline lod_root_draft *lod_plan_draft_at(const lod_plan *plan, uint32_t node)
 {
     uint32_t draft = plan->scene->paths.nodes.at[node].draft;
     return draft == LOD_NIL ? NULL : &plan->drafts.at[draft];
@@ -77,7 +77,7 @@ static inline lod_draft *lod_plan_draft_at(const lod_plan *plan, uint32_t node)
 /* The slot of the root that the edit leaves at a node, or LOD_NIL. */
 static inline uint32_t lod_plan_root_at(const lod_plan *plan, uint32_t node)
 {
-    const lod_draft *draft = lod_plan_draft_at(plan, node);
+    const lod_root_draft *draft = lod_plan_draft_at(plan, node);
     if (draft == NULL) {
         return plan->scene->paths.nodes.at[node].root;
     }

@@ -5,10 +5,10 @@
 #include "scene/plan.h"
 
 /* What has been worked out for earlier drafts, which their neighbours mostly share. */
-typedef struct surroundings {
-    lod_heritage overrides;
+typedef struct lookup_cache {
+    lod_override_cache overrides;
     uint32_t item_node, item;
-} surroundings;
+} lookup_cache;
 
 /* NULL if there is none. */
 static const lod_scene_override *override_at(const lod_scene *scene, const lod_node *node)
@@ -25,8 +25,9 @@ static const lod_setting *next_setting_at(const void *scene, const lod_node *nod
     return override == NULL ? NULL : &override->next;
 }
 
-/* True if what lies under a node is unaffected from above, or is marked for the node's own sake. */
-static bool shelters(const lod_scene *scene, const lod_node *node)
+/* True if the node has its own override, before or after the edit. A change further up then does
+ * not reach below it, and a change of its own is handled separately. */
+static bool stops_inheritance(const lod_scene *scene, const lod_node *node)
 {
     const lod_scene_override *override = override_at(scene, node);
     return override != NULL && (override->now.mode != LOD_OVERRIDE_INHERITED ||
@@ -35,7 +36,7 @@ static bool shelters(const lod_scene *scene, const lod_node *node)
 
 static bool mark_for_adjusting(lod_plan *plan, uint32_t node)
 {
-    lod_draft *draft = lod_plan_draft_at(plan, node);
+    lod_root_draft *draft = lod_plan_draft_at(plan, node);
     uint32_t slot = plan->scene->paths.nodes.at[node].root;
     lod_plan_spend(plan, LOD_NODE_WORK);
     if (draft != NULL && draft->action == LOD_LEAVE) {
@@ -61,7 +62,7 @@ static bool mark_overridden(lod_plan *plan, uint32_t top)
     const lod_paths *paths = &plan->scene->paths;
     for (uint32_t node = top; node != LOD_NIL;) {
         lod_plan_spend(plan, paths->nodes.at[node].has_override ? 150 : 0);
-        bool reached = node == top || !shelters(plan->scene, &paths->nodes.at[node]);
+        bool reached = node == top || !stops_inheritance(plan->scene, &paths->nodes.at[node]);
         if (reached && !mark_for_adjusting(plan, node)) {
             return false;
         }
@@ -74,7 +75,7 @@ static bool mark_affected(lod_plan *plan)
 {
     const lod_scene *scene = plan->scene;
     for (size_t at = 0, count = plan->drafts.count; at < count; at++) {
-        lod_draft draft = plan->drafts.at[at];
+        lod_root_draft draft = plan->drafts.at[at];
         lod_plan_spend(plan, 20);
         bool renamed = draft.next.extras != scene->roots.at[draft.slot].extras;
         if ((draft.action == LOD_ADD || renamed) && !mark_children(plan, draft.next.node)) {
@@ -93,8 +94,8 @@ static bool mark_affected(lod_plan *plan)
     return true;
 }
 
-static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uint32_t above,
-                               lod_text item, bool named, lod_error *error)
+static lod_status refuse_outside_items(const lod_plan *plan, const lod_root_draft *draft,
+                                       uint32_t above, lod_text item, bool named, lod_error *error)
 {
     const lod_node *nodes = plan->scene->paths.nodes.at;
     lod_fail(error, LOD_BAD_REQUEST, "\"%s\" lies in \"%s\" under the root \"%s\", %s",
@@ -103,19 +104,19 @@ static lod_status refuse_stray(const lod_plan *plan, const lod_draft *draft, uin
              named ? "which has no item of that name"
                    : "which must list its items by name to hold roots");
     /* If the edit does not list the root, then it has changed the parent. */
-    const lod_draft *parent = lod_plan_draft_at(plan, above);
+    const lod_root_draft *parent = lod_plan_draft_at(plan, above);
     if (draft->source == LOD_NIL && parent != NULL) {
         return lod_error_within(error, "roots[%zu].items", plan->edit->first_root + parent->source);
     }
     return lod_error_within(error, "roots[%zu].path", plan->edit->first_root + draft->source);
 }
 
-static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundings *known,
+static lod_status find_parent(const lod_plan *plan, lod_root_draft *draft, lookup_cache *known,
                               lod_error *error)
 {
     const lod_scene *scene = plan->scene;
     const lod_node *nodes = scene->paths.nodes.at;
-    lod_facts *facts = &draft->next.facts;
+    lod_root_state *state = &draft->next.state;
     uint32_t item_node = draft->next.node;
     uint32_t above = nodes[item_node].parent;
     while (above != LOD_NIL && lod_plan_root_at(plan, above) == LOD_NIL) {
@@ -123,35 +124,35 @@ static lod_status find_parent(const lod_plan *plan, lod_draft *draft, surroundin
         item_node = above;
         above = nodes[above].parent;
     }
-    facts->parent = above == LOD_NIL ? LOD_NIL : lod_plan_root_at(plan, above);
-    facts->item = above == LOD_NIL ? 0 : (uint16_t)known->item;
+    state->parent = above == LOD_NIL ? LOD_NIL : lod_plan_root_at(plan, above);
+    state->item = above == LOD_NIL ? 0 : (uint16_t)known->item;
     if (above == LOD_NIL || item_node == known->item_node) {
         return LOD_OK;
     }
 
-    const lod_draft *parent = lod_plan_draft_at(plan, above);
-    uint32_t extras = parent == NULL ? scene->roots.at[facts->parent].extras : parent->next.extras;
+    const lod_root_draft *parent = lod_plan_draft_at(plan, above);
+    uint32_t extras = parent == NULL ? scene->roots.at[state->parent].extras : parent->next.extras;
     lod_text names = lod_extras_get(&scene->extras, extras).names;
     lod_text name =
         lod_path_component_after(lod_node_path(&nodes[draft->next.node]), nodes[above].size);
     lod_plan_spend(plan, 2 * names.size);
     uint32_t item = lod_names_find(names, name);
     if (item == LOD_NIL) {
-        return refuse_stray(plan, draft, above, name, names.size > 0, error);
+        return refuse_outside_items(plan, draft, above, name, names.size > 0, error);
     }
-    facts->item = (uint16_t)item;
+    state->item = (uint16_t)item;
     known->item_node = item_node;
     known->item = item;
     return LOD_OK;
 }
 
-static bool find_kind(lod_plan *plan, lod_draft *draft, surroundings *known)
+static bool find_kind(lod_plan *plan, lod_root_draft *draft, lookup_cache *known)
 {
     lod_scene *scene = plan->scene;
     const lod_rule *rules[LOD_MAX_CHOICES];
     lod_kind_parts parts = {
         .override = lod_inherit(&known->overrides, draft->next.node),
-        .nested = draft->next.facts.parent != LOD_NIL,
+        .nested = draft->next.state.parent != LOD_NIL,
         .rules = rules,
     };
     if (draft->source != LOD_NIL) {
@@ -160,7 +161,7 @@ static bool find_kind(lod_plan *plan, lod_draft *draft, surroundings *known)
         parts.default_index = root->default_index;
         parts.costs = root->costs;
     } else {
-        const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.facts.kind);
+        const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
         parts.item_count = kind->item_count;
         parts.default_index = kind->default_index;
         parts.costs = lod_kind_costs(kind);
@@ -168,9 +169,9 @@ static bool find_kind(lod_plan *plan, lod_draft *draft, surroundings *known)
     LOD_EACH_BINDING (handle, scene, draft->next.bindings) {
         rules[parts.rule_count++] = lod_scene_rule(scene, handle);
     }
-    draft->next.facts.kind = lod_kind_intern(&scene->kinds, &parts, &plan->scratch);
+    draft->next.state.kind = lod_kind_intern(&scene->kinds, &parts, &plan->scratch);
     draft->owns_kind = true;
-    return draft->next.facts.kind != LOD_NIL;
+    return draft->next.state.kind != LOD_NIL;
 }
 
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
@@ -178,10 +179,10 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
-    surroundings known = {{plan->scene, next_setting_at, plan->scene, &plan->scene->meter},
+    lookup_cache known = {{plan->scene, next_setting_at, plan->scene, &plan->scene->meter},
                           LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
-        lod_draft *draft = &plan->drafts.at[at];
+        lod_root_draft *draft = &plan->drafts.at[at];
         lod_plan_spend(plan, 10);
         if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
             continue;
@@ -192,8 +193,8 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
         if (!find_kind(plan, draft, &known)) {
             return lod_fail_memory(error);
         }
-        lod_facts was = plan->scene->roots.at[draft->slot].facts;
-        lod_facts now = draft->next.facts;
+        lod_root_state was = plan->scene->roots.at[draft->slot].state;
+        lod_root_state now = draft->next.state;
         if (!draft->owns_bindings && was.kind == now.kind && was.parent == now.parent &&
             was.item == now.item) {
             draft->action = LOD_LEAVE;

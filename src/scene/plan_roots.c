@@ -35,13 +35,13 @@ lod_status lod_plan_removals(lod_plan *plan, lod_error *error)
 }
 
 /* A root of the edit, with its heuristics and extras looked up. It holds a reference to each. */
-typedef struct entrant {
+typedef struct resolved_root {
     const lod_root *root;
     uint32_t source;
     uint32_t extras;
     size_t model_count;
     lod_binding models[LOD_MAX_CHOICES];
-} entrant;
+} resolved_root;
 
 static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lod_binding *model,
                               lod_error *error)
@@ -67,7 +67,7 @@ static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lo
     return LOD_OK;
 }
 
-static lod_status resolve(lod_plan *plan, entrant *entry, lod_error *error)
+static lod_status resolve(lod_plan *plan, resolved_root *entry, lod_error *error)
 {
     const lod_root *root = entry->root;
     for (; entry->model_count < root->heuristic_count; entry->model_count++) {
@@ -81,7 +81,7 @@ static lod_status resolve(lod_plan *plan, entrant *entry, lod_error *error)
                : lod_fail_memory(error);
 }
 
-static void release(lod_scene *scene, const entrant *entry)
+static void release(lod_scene *scene, const resolved_root *entry)
 {
     for (size_t at = 0; at < entry->model_count; at++) {
         lod_rules_release(&scene->rules, entry->models[at].rule);
@@ -102,11 +102,11 @@ static bool same_transform(const lod_transform *a, const lod_transform *b)
     return at == 16;
 }
 
-static bool is_registered(const lod_scene *scene, uint32_t slot, const entrant *entry)
+static bool is_registered(const lod_scene *scene, uint32_t slot, const resolved_root *entry)
 {
     const lod_root *root = entry->root;
     const lod_record *record = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, record->facts.kind);
+    const lod_kind *kind = lod_kind_get(&scene->kinds, record->state.kind);
     size_t costs_size = root->costs == NULL ? 0 : root->item_count * sizeof *root->costs;
     if (record->extras != entry->extras || kind->item_count != root->item_count ||
         kind->default_index != root->default_index || kind->choice_count != entry->model_count ||
@@ -141,7 +141,7 @@ static lod_status check_id_is_free(const lod_plan *plan, uint32_t id, lod_error 
     return LOD_OK;
 }
 
-/* The new root gets its slot now, where it lies dead until the commit. */
+/* The new root gets its slot now, but is not live until the commit. */
 static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t node,
                                  lod_error *error)
 {
@@ -163,7 +163,7 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     uint32_t slot = lod_slots_take(&scene->roots);
     scene->roots.at[slot] = (lod_record){
         .node = node,
-        .facts = {.kind = LOD_NIL, .parent = LOD_NIL, .has_id = root->has_id},
+        .state = {.kind = LOD_NIL, .parent = LOD_NIL, .has_id = root->has_id},
         .bindings = LOD_NIL,
         .history = LOD_NIL,
         .extras = LOD_NIL,
@@ -179,12 +179,12 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     return LOD_OK;
 }
 
-static lod_status draft_replacement(lod_plan *plan, const entrant *entry, uint32_t slot,
+static lod_status draft_replacement(lod_plan *plan, const resolved_root *entry, uint32_t slot,
                                     lod_error *error)
 {
     const lod_root *root = entry->root;
     const lod_record *record = &plan->scene->roots.at[slot];
-    if (record->facts.has_id != root->has_id || (root->has_id && record->id != root->id)) {
+    if (record->state.has_id != root->has_id || (root->has_id && record->id != root->id)) {
         lod_fail(error, LOD_CONFLICT, "the id of \"%s\" cannot change; remove the root first",
                  lod_quote(root->path).text);
         return lod_error_within(error, "id");
@@ -197,10 +197,10 @@ static lod_status draft_replacement(lod_plan *plan, const entrant *entry, uint32
     return LOD_OK;
 }
 
-static lod_status draft_root(lod_plan *plan, entrant *entry, uint32_t node, lod_error *error)
+static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node, lod_error *error)
 {
     lod_scene *scene = plan->scene;
-    const lod_draft *earlier = lod_plan_draft_at(plan, node);
+    const lod_root_draft *earlier = lod_plan_draft_at(plan, node);
     if (earlier != NULL && earlier->source != LOD_NIL) {
         lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%zu]",
                  lod_quote(entry->root->path).text, plan->edit->first_root + earlier->source);
@@ -217,7 +217,7 @@ static lod_status draft_root(lod_plan *plan, entrant *entry, uint32_t node, lod_
         return error->status;
     }
 
-    lod_draft *draft = lod_plan_draft_at(plan, node);
+    lod_root_draft *draft = lod_plan_draft_at(plan, node);
     draft->source = entry->source;
     if (draft->action == LOD_LEAVE) {
         return LOD_OK;
@@ -236,7 +236,7 @@ static lod_status draft_root(lod_plan *plan, entrant *entry, uint32_t node, lod_
 static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
 {
     lod_scene *scene = plan->scene;
-    entrant entry; /* too large to clear for each root */
+    resolved_root entry; /* too large to clear for each root */
     entry.root = &plan->edit->roots[source];
     entry.source = (uint32_t)source;
     entry.extras = LOD_NIL;

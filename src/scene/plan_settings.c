@@ -74,7 +74,7 @@ static bool changes_a_name_in_use(const lod_plan *plan)
 }
 
 /* Gives a root new bindings. Those whose rule stays keep their age, and so their hysteresis. */
-static lod_status rebind(lod_plan *plan, uint32_t slot, lod_draft *draft, lod_error *error)
+static lod_status rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     lod_binding models[LOD_MAX_CHOICES];
@@ -119,7 +119,7 @@ lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
                 binding.rule) {
             continue;
         }
-        lod_draft *draft = lod_plan_draft_at(plan, scene->roots.at[binding.slot].node);
+        lod_root_draft *draft = lod_plan_draft_at(plan, scene->roots.at[binding.slot].node);
         if ((draft == NULL || draft->action == LOD_LEAVE) &&
             rebind(plan, binding.slot, draft, error)) {
             return error->status;
@@ -129,7 +129,7 @@ lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
 }
 
 /* The override's entry, with a reference for the plan. NULL if memory ran out. */
-static lod_scene_override *enlist_override(lod_plan *plan, lod_text path)
+static lod_scene_override *plan_override(lod_plan *plan, lod_text path)
 {
     lod_scene *scene = plan->scene;
     uint32_t handle =
@@ -165,7 +165,7 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error)
             lod_check_override(given, &scene->limits, error)) {
             return error->status;
         }
-        lod_scene_override *override = enlist_override(plan, given->path);
+        lod_scene_override *override = plan_override(plan, given->path);
         if (override == NULL) {
             return lod_fail_memory(error);
         }

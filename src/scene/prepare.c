@@ -6,10 +6,10 @@ enum {
     CHECK_EVERY = 64,
 };
 
-lod_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
+lod_root_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
 {
     lod_plan_spend(plan, 60);
-    lod_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
+    lod_root_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
     if (!lod_scratch_push(&plan->drafts, draft)) {
         return NULL;
     }
@@ -48,10 +48,10 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
-    lod_arrivals waiting;
+    lod_insertions waiting;
     waiting.count = 0;
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
-        const lod_draft *draft = &plan->drafts.at[at];
+        const lod_root_draft *draft = &plan->drafts.at[at];
         lod_plan_spend(plan, 20);
         if (lod_plan_check_memory(plan, at, error)) {
             return error->status;
@@ -60,12 +60,12 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
             const lod_transform *transform = draft->source == LOD_NIL
                                                  ? &scene->transforms.at[draft->slot]
                                                  : &plan->edit->roots[draft->source].transform;
-            size_t item_count = lod_kind_get(&scene->kinds, draft->next.facts.kind)->item_count;
+            size_t item_count = lod_kind_get(&scene->kinds, draft->next.state.kind)->item_count;
             whole =
                 lod_bindings_index(scene, &waiting, draft->next.bindings, item_count, transform);
         }
     }
-    return whole && lod_arrivals_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
+    return whole && lod_insertions_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
 }
 
 static bool changes_nothing(const lod_plan *plan)

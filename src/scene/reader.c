@@ -25,7 +25,7 @@ static lod_status read_root(const lod_scene *scene, uint32_t slot, lod_reader *r
                             lod_root *root)
 {
     const lod_record *record = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, record->facts.kind);
+    const lod_kind *kind = lod_kind_get(&scene->kinds, record->state.kind);
     lod_extras extras = lod_extras_get(&scene->extras, record->extras);
     size_t name_count = extras.names.size > 0 ? kind->item_count : 0;
     if (!lod_array_reserve(&reader->names, name_count) ||
@@ -44,7 +44,7 @@ static lod_status read_root(const lod_scene *scene, uint32_t slot, lod_reader *r
     }
     *root = (lod_root){
         .path = lod_scene_path(scene, slot),
-        .has_id = record->facts.has_id,
+        .has_id = record->state.has_id,
         .id = record->id,
         .item_count = kind->item_count,
         .item_names = name_count > 0 ? reader->names.at : NULL,
@@ -97,7 +97,7 @@ lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reade
                                lod_root *root)
 {
     for (size_t slot = slot_at(scene, *cursor); slot < scene->roots.count; slot++) {
-        if (scene->roots.at[slot].facts.kind != LOD_NIL) {
+        if (scene->roots.at[slot].state.kind != LOD_NIL) {
             lod_status status = read_root(scene, (uint32_t)slot, reader, root);
             *cursor = lod_scene_cursor_of(scene, slot) + (status == LOD_OK);
             return status;

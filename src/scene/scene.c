@@ -76,7 +76,8 @@ size_t lod_scene_memory(const lod_scene *scene)
            lod_slots_used(&scene->bindings) * sizeof *scene->index.places.at +
            lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +
-           lod_index_memory(&scene->index) + scene->history.versions.count * sizeof(lod_past) +
+           lod_index_memory(&scene->index) +
+           scene->history.versions.count * sizeof(lod_root_version) +
            lod_shards_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
            lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
            lod_array_memory(&scene->meta) + lod_array_memory(&scene->cursors);
@@ -108,6 +109,6 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key)
     do {
         slot = lod_search_next(&search);
     } while (slot != LOD_NIL &&
-             (scene->roots.at[slot].id != key.id || scene->roots.at[slot].facts.kind == LOD_NIL));
+             (scene->roots.at[slot].id != key.id || scene->roots.at[slot].state.kind == LOD_NIL));
     return slot;
 }

@@ -1,4 +1,4 @@
-/* A scene's insides, for the files that edit it. Evaluators go through access.h. */
+/* A scene's private state, for the files that edit it. Evaluators go through access.h. */
 #ifndef LOD_SCENE_SCENE_H
 #define LOD_SCENE_SCENE_H
 
@@ -13,7 +13,7 @@
  * keeps its slot, node and id for as long as its history lasts. */
 typedef struct lod_record {
     uint32_t node;
-    lod_facts facts;
+    lod_root_state state;
     uint32_t bindings; /* the first, or LOD_NIL */
     uint32_t history;  /* its latest old version, or LOD_NIL */
     uint32_t extras;
@@ -103,7 +103,7 @@ static inline lod_text lod_scene_path(const lod_scene *scene, uint32_t slot)
 static inline lod_key lod_scene_key(const lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];
-    if (root->facts.has_id) {
+    if (root->state.has_id) {
         return (lod_key){.id = root->id};
     }
     const lod_node *node = &scene->paths.nodes.at[root->node];

@@ -58,7 +58,7 @@ static void pack_roots(lod_scene *scene, const packing *plan)
     for (size_t slot = 0; slot < scene->roots.count; slot++) {
         lod_record *root = &scene->roots.at[slot];
         root->node = lod_renumbered(&plan->nodes, root->node);
-        root->facts.parent = lod_renumbered(&plan->roots, root->facts.parent);
+        root->state.parent = lod_renumbered(&plan->roots, root->state.parent);
         root->bindings = lod_renumbered(&plan->bindings, root->bindings);
         lod_meter_spend(meter, RECORD_WORK);
     }

@@ -7,7 +7,7 @@
 static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = lod_scene_root(scene, slot);
-    const lod_kind *kind = lod_scene_kind(scene, root->facts.kind);
+    const lod_kind *kind = lod_scene_kind(scene, root->state.kind);
     size_t count = 0;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         const lod_rule *rule = lod_scene_rule(scene, handle);
@@ -24,9 +24,9 @@ static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
             const lod_leaf *leaf = lod_index_leaf(&scene->index, place / LOD_LANES);
             unsigned lane = place % LOD_LANES;
             LOD_REQUIRE(leaf->root[lane] == slot && leaf->live >> lane & 1);
-            LOD_REQUIRE((leaf->childless >> lane & 1) == (root->facts.children == 0));
-            LOD_REQUIRE(leaf->irregular >> lane & 1 ||
-                        leaf->occupants[lane].centre.x == target.centre.x);
+            LOD_REQUIRE((leaf->childless >> lane & 1) == (root->state.children == 0));
+            LOD_REQUIRE(leaf->needs_exact >> lane & 1 ||
+                        leaf->details[lane].centre.x == target.centre.x);
         }
     }
     LOD_REQUIRE(count == kind->choice_count);
@@ -44,12 +44,12 @@ static const char *validate_root(const lod_scene *scene, uint32_t slot)
     while (above != LOD_TOP_NODE && lod_scene_node(scene, above)->root == LOD_NIL) {
         above = lod_scene_node(scene, above)->parent;
     }
-    LOD_REQUIRE(root->facts.parent == lod_scene_node(scene, above)->root);
-    LOD_REQUIRE(lod_scene_kind(scene, root->facts.kind)->nested == (root->facts.parent != LOD_NIL));
-    if (root->facts.parent != LOD_NIL) {
-        lod_facts parent = lod_scene_root(scene, root->facts.parent)->facts;
+    LOD_REQUIRE(root->state.parent == lod_scene_node(scene, above)->root);
+    LOD_REQUIRE(lod_scene_kind(scene, root->state.kind)->nested == (root->state.parent != LOD_NIL));
+    if (root->state.parent != LOD_NIL) {
+        lod_root_state parent = lod_scene_root(scene, root->state.parent)->state;
         LOD_REQUIRE(parent.children &
-                    lod_item_bit(root->facts.item, lod_scene_kind(scene, parent.kind)->item_count));
+                    lod_item_bit(root->state.item, lod_scene_kind(scene, parent.kind)->item_count));
     }
     return validate_bindings(scene, slot);
 }
@@ -63,7 +63,7 @@ static const char *validate_census(const lod_scene *scene)
             size_t count = 0;
             for (uint32_t slot = census->count[group] == 0 ? LOD_NIL : census->first[group];
                  slot != LOD_NIL; slot = lod_scene_next_peer(scene, slot)) {
-                LOD_REQUIRE(lod_scene_root(scene, slot)->facts.kind == kind &&
+                LOD_REQUIRE(lod_scene_root(scene, slot)->state.kind == kind &&
                             count < census->count[group]);
                 count++;
             }
@@ -79,13 +79,13 @@ static const char *validate_history(const lod_scene *scene)
 {
     size_t count = lod_scene_version_count(scene);
     for (size_t at = 0; at < count; at++) {
-        const lod_past *version = lod_scene_version(scene, at);
+        const lod_root_version *version = lod_scene_version(scene, at);
         LOD_REQUIRE(at == 0 || lod_scene_version(scene, at - 1)->until <= version->until);
         LOD_REQUIRE(at + version->descendants < count && at + version->top_level_run <= count);
         if (version->slot != LOD_NIL) {
             const lod_record *root = lod_scene_root(scene, version->slot);
             LOD_REQUIRE(root->history >= at && root->history < count);
-            LOD_REQUIRE(root->history > at || version->next_kind == root->facts.kind);
+            LOD_REQUIRE(root->history > at || version->next_kind == root->state.kind);
             LOD_REQUIRE(version->older == LOD_NIL ||
                         lod_scene_version(scene, version->older)->slot == version->slot);
         }
@@ -98,7 +98,7 @@ const char *lod_scene_validate(const lod_scene *scene)
     const char *broken = lod_index_validate(&scene->index);
     for (uint32_t slot = 0; broken == NULL && slot < lod_scene_slot_count(scene); slot++) {
         broken =
-            lod_scene_root(scene, slot)->facts.kind == LOD_NIL ? NULL : validate_root(scene, slot);
+            lod_scene_root(scene, slot)->state.kind == LOD_NIL ? NULL : validate_root(scene, slot);
     }
     broken = broken != NULL ? broken : validate_census(scene);
     return broken != NULL ? broken : validate_history(scene);

@@ -1,3 +1,4 @@
+/* Turns a step's camera into the kernels' floats, and works out how far each clock advances. */
 #include "eval/fast.h"
 
 #include "heuristic/vector.h"
@@ -7,14 +8,14 @@
 #define MOST_FACTOR 1e12
 #define MOST_RELATIVE 0.99
 
-/* A new lever wakes every sized leaf, so it changes seldom, and only if far off. */
-#define LEVER_TOLERANCE 3
-#define HABIT_WEIGHT (1.0F / 16)
+/* A new turn weight makes every leaf of sizes due, so it changes seldom, and only if far off. */
+#define WEIGHT_TOLERANCE 3
+#define NEW_STEP_SHARE (1.0F / 16)
 enum {
-    LEVER_LIFE = 16,
+    WEIGHT_LIFE = 16,
 };
 
-static bool is_tame(double factor)
+static bool is_in_range(double factor)
 {
     return factor > LEAST_FACTOR && factor < MOST_FACTOR;
 }
@@ -26,16 +27,16 @@ static void put_floats(float to[3], lod_vec3 from)
     to[2] = (float)from.z;
 }
 
-static void set_lens(lod_pass *pass, lod_sight *sight, const lod_frustum *frustum)
+static void set_lens(lod_pass *pass, lod_kernel_eye *eye, const lod_frustum *frustum)
 {
     double magnify = pass->step->bias * pass->step->bias / frustum->window_area;
-    pass->gaze.wild |= !is_tame(sqrt(magnify));
-    sight->magnify = (float)magnify;
+    pass->params.out_of_float_range |= !is_in_range(sqrt(magnify));
+    eye->magnify = (float)magnify;
     for (size_t at = 0; at < LOD_PLANES; at++) {
-        put_floats(sight->normal[at], frustum->planes[at].normal);
-        sight->offset[at] = (float)lod_clamp(frustum->planes[at].offset, -LOD_BIG / 2, LOD_BIG / 2);
+        put_floats(eye->normal[at], frustum->planes[at].normal);
+        eye->offset[at] = (float)lod_clamp(frustum->planes[at].offset, -LOD_BIG / 2, LOD_BIG / 2);
     }
-    sight->near = -sight->offset[0];
+    eye->near = -eye->offset[0];
 }
 
 /* Rounded up, and infinite where a product with it could go wrong. */
@@ -57,7 +58,7 @@ static void widen_horizons(lod_pass *pass, const lod_frustum *frustum)
     double corner = across * across + up * up;
     double deepest = lod_max(fabs(lens->near), fabs(lens->far));
     double scale = pass->step->bias / sqrt(frustum->window_area);
-    bool cull = pass->gaze.cull;
+    bool cull = pass->params.cull;
 
     for (lod_shape shape = LOD_SHAPE_SPHERE; shape <= LOD_SHAPE_OUTLINE; shape++) {
         lod_horizon *horizon = &pass->horizons[shape];
@@ -94,17 +95,17 @@ static lod_horizon first_horizon(lod_shape shape, float bias)
     return (lod_horizon){0};
 }
 
-static void set_sights(lod_pass *pass)
+static void set_eyes(lod_pass *pass)
 {
     lod_fast_scratch *scratch = pass->scratch;
-    for (size_t at = 0; at < pass->gaze.eye_count; at++) {
+    for (size_t at = 0; at < pass->params.eye_count; at++) {
         const lod_frustum *frustum = &pass->step->stepper->frusta.at[at];
         lod_vec3 position = frustum->eye.position;
-        lod_sight *sight = &scratch->sights.at[at];
-        sight->position = position;
-        sight->lens = frustum->eye.lens.type;
+        lod_kernel_eye *eye = &scratch->eyes.at[at];
+        eye->position = position;
+        eye->lens = frustum->eye.lens.type;
         if (pass->fast->uses_lens && lod_frustum_has_lens(frustum)) {
-            set_lens(pass, sight, frustum);
+            set_lens(pass, eye, frustum);
             widen_horizons(pass, frustum);
         }
         lod_eye_group *group = &scratch->groups.at[at / LOD_LANES];
@@ -135,24 +136,26 @@ static double turn_since(const lod_eye *before, const lod_frustum *after)
     return sqrt(squared / 2);
 }
 
-/* True if the lever has changed. */
-static bool learn_habit(lod_habit *habit, double travel, double turn)
+/* True if the turn weight has changed. */
+static bool update_motion(lod_motion_average *motion, double travel, double turn)
 {
-    if (travel < LOD_TAME && turn < LOD_TAME) {
-        habit->travel += ((float)travel - habit->travel) * HABIT_WEIGHT;
-        habit->turn += ((float)turn - habit->turn) * HABIT_WEIGHT;
+    if (travel < LOD_MAX_MAGNITUDE && turn < LOD_MAX_MAGNITUDE) {
+        motion->travel += ((float)travel - motion->travel) * NEW_STEP_SHARE;
+        motion->turn += ((float)turn - motion->turn) * NEW_STEP_SHARE;
     }
-    bool moved = travel + turn > 0 && habit->travel + habit->turn > 0;
-    float lever = moved ? (float)lod_clamp(habit->travel / (habit->turn + 1e-30), 1e-4, 1e9) : 0;
-    bool far_off = lever > habit->lever * LEVER_TOLERANCE || lever * LEVER_TOLERANCE < habit->lever;
-    habit->age += habit->age < LEVER_LIFE;
-    if (habit->lever == 0) {
-        *habit = (lod_habit){.lever = 1, .age = LEVER_LIFE};
+    bool moved = travel + turn > 0 && motion->travel + motion->turn > 0;
+    float turn_weight =
+        moved ? (float)lod_clamp(motion->travel / (motion->turn + 1e-30), 1e-4, 1e9) : 0;
+    bool far_off = turn_weight > motion->turn_weight * WEIGHT_TOLERANCE ||
+                   turn_weight * WEIGHT_TOLERANCE < motion->turn_weight;
+    motion->age += motion->age < WEIGHT_LIFE;
+    if (motion->turn_weight == 0) {
+        *motion = (lod_motion_average){.turn_weight = 1, .age = WEIGHT_LIFE};
         return true;
     }
-    if (moved && far_off && habit->age == LEVER_LIFE) {
-        habit->lever = lever;
-        habit->age = 0;
+    if (moved && far_off && motion->age == WEIGHT_LIFE) {
+        motion->turn_weight = turn_weight;
+        motion->age = 0;
         return true;
     }
     return false;
@@ -162,8 +165,8 @@ static void set_times(lod_pass *pass)
 {
     const lod_step *step = pass->step;
     const lod_frustum *frusta = step->stepper->frusta.at;
-    const lod_shot *before = step->before == NULL ? NULL : step->before->shot;
-    bool comparable = before != NULL && before->eyes.count == pass->gaze.eye_count;
+    const lod_camera_copy *before = step->before == NULL ? NULL : step->before->camera;
+    bool comparable = before != NULL && before->eyes.count == pass->params.eye_count;
     double travel = comparable ? 0 : INFINITY;
     double turn = 0;
     for (size_t at = 0; comparable && at < before->eyes.count; at++) {
@@ -171,32 +174,32 @@ static void set_times(lod_pass *pass)
         travel = lod_max(travel, lod_length(lod_sub(eye->position, frusta[at].eye.position)));
         turn = pass->fast->uses_lens ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
     }
-    bool voided = step->afresh || step->bias != pass->fast->bias;
+    bool all_due = step->resets_hysteresis || step->bias != pass->fast->bias;
     pass->travel = travel;
-    pass->distance_time = voided ? INFINITY : travel;
+    pass->distance_time = all_due ? INFINITY : travel;
     if (pass->fast->uses_lens) {
-        lod_habit *habit = &pass->fast->habit;
-        voided |= learn_habit(habit, travel, turn);
-        pass->gaze.per_lever = 1 / habit->lever;
-        pass->size_time = voided ? INFINITY : lod_max(travel, turn * habit->lever);
+        lod_motion_average *motion = &pass->fast->motion;
+        all_due |= update_motion(motion, travel, turn);
+        pass->params.turn_per_time = 1 / motion->turn_weight;
+        pass->size_time = all_due ? INFINITY : lod_max(travel, turn * motion->turn_weight);
     }
     pass->fast->bias = step->bias;
 }
 
-void lod_pass_gaze(lod_pass *pass)
+void lod_pass_set_params(lod_pass *pass)
 {
     lod_step *step = pass->step;
     lod_fast_scratch *scratch = pass->scratch;
     const lod_view_options *options = step->after->options;
     lod_hysteresis_widths widths = step->widths;
     size_t count = step->stepper->frusta.count;
-    if (!lod_array_reserve(&scratch->sights, count) ||
+    if (!lod_array_reserve(&scratch->eyes, count) ||
         !lod_array_reserve(&scratch->groups, count / LOD_LANES + 1)) {
         step->failed = true;
         return;
     }
-    pass->gaze = (lod_gaze){
-        .sights = scratch->sights.at,
+    pass->params = (lod_kernel_params){
+        .eyes = scratch->eyes.at,
         .groups = scratch->groups.at,
         .eye_count = count,
         .per_bias = (float)(1 / step->bias),
@@ -205,16 +208,17 @@ void lod_pass_gaze(lod_pass *pass)
         .shrink = (float)(1 / (1 + widths.relative)),
         .grow = (float)(1 / (1 - widths.relative)),
         .cull = options->cull,
-        .wild = !is_tame(step->bias * step->bias) || widths.relative > MOST_RELATIVE ||
-                widths.distance + widths.screen_size + widths.signal > LOD_TAME,
+        .out_of_float_range =
+            !is_in_range(step->bias * step->bias) || widths.relative > MOST_RELATIVE ||
+            widths.distance + widths.screen_size + widths.signal > LOD_MAX_MAGNITUDE,
     };
     for (unsigned type = 0; type < LOD_HEURISTIC_TYPES; type++) {
-        pass->gaze.widths[type] = (float)lod_step_fixed_width(step, type);
+        pass->params.widths[type] = (float)lod_step_fixed_width(step, type);
     }
     float bias = widest(0, step->bias);
     for (unsigned shape = 0; shape < LOD_SHAPES; shape++) {
         pass->horizons[shape] = first_horizon(shape, bias);
     }
-    set_sights(pass);
+    set_eyes(pass);
     set_times(pass);
 }

@@ -1,47 +1,49 @@
-/* For steps in which any root may change: the first, those with new options,
- * and those after an override or an edit of much of the scene. */
+/* For steps in which any root may change: the first, those with new options, and those after an
+ * override or an edit of much of the scene. If few roots are reported at rest, they are found
+ * through the census. Otherwise every slot is scanned. */
 #include "eval/affected.h"
 
 enum {
-    /* Revisiting a root costs about this many times what sweeping past one does. */
-    SWEEP_ADVANTAGE = 16,
+    /* Revisiting a root costs about this many times what scanning past one does. */
+    SCAN_ADVANTAGE = 16,
 
-    /* Fewer revisits than this never repay building the watchlists again. */
+    /* Fewer revisits than this are always cheaper than building the leaf caches again. */
     FEW_REVISITS = 256,
 
-    STILL_CACHED = 512, /* roots, when their keys are wanted */
+    STILL_CACHED = 512, /* slots, after which keys are looked up while the roots are in the cache */
     SLOT_WORK = 8,
 };
 
 static bool changes_choices(const lod_step *step)
 {
     LOD_EACH_KIND (kind, step->scene) {
-        if (lod_kind_verdict(step->before, kind).choice !=
-            lod_kind_verdict(step->after, kind).choice) {
+        if (lod_kind_policy(step->before, kind).choice !=
+            lod_kind_policy(step->after, kind).choice) {
             return true;
         }
     }
-    /* The view's own override can lay bare a choice that the scene's hides. */
+    /* A kind under a scene's override has no choice, so it compares equal above. But a view's
+     * override can cancel the scene's, and the root's heuristics then decide after all. */
     return step->after->overrides != NULL;
 }
 
 static lod_finder counter(lod_pass *pass, size_t least)
 {
     return (lod_finder){pass, true,
-                        .enough = least + lod_scene_slot_count(pass->scene) / SWEEP_ADVANTAGE};
+                        .enough = least + lod_scene_slot_count(pass->scene) / SCAN_ADVANTAGE};
 }
 
-bool lod_pass_needs_sweep(lod_pass *pass, bool new_offer)
+bool lod_pass_must_be_full(lod_pass *pass, bool new_inputs)
 {
     const lod_step *step = pass->step;
-    if (new_offer && changes_choices(step)) {
+    if (new_inputs && changes_choices(step)) {
         return true;
     }
     lod_finder finder = counter(pass, FEW_REVISITS);
     if (lod_step_has_new_overrides(step)) {
         lod_find_overridden(&finder, true);
     }
-    /* Edits are worth counting only from half the scene on, since most of them may be quiet. */
+    /* Edits are worth counting only from half the scene on, since a view can ignore most. */
     size_t half = FEW_REVISITS + lod_scene_slot_count(pass->scene) / 2;
     size_t versions = lod_scene_version_count(pass->scene);
     if (versions > half && lod_scene_version(pass->scene, versions - half)->until > step->seen) {
@@ -57,7 +59,7 @@ void lod_pass_count_resting_costs(lod_pass *pass)
     pass->fast->cost = 0;
     LOD_EACH_KIND (kind, pass->scene) {
         if (!lod_scene_kind(pass->scene, kind)->nested) {
-            lod_selection resting = lod_kind_verdict(pass->step->after, kind).resting;
+            lod_selection resting = lod_kind_policy(pass->step->after, kind).resting;
             pass->fast->cost +=
                 lod_census_count(lod_scene_census(pass->scene, kind), LOD_CHILDLESS) *
                 lod_shown_cost(pass->scene, kind, resting);
@@ -65,7 +67,7 @@ void lod_pass_count_resting_costs(lod_pass *pass)
     }
 }
 
-/* What a run of like roots at rest reports and costs. */
+/* What each of a run of similar roots at rest reports and costs. */
 typedef struct run {
     uint32_t old_kind, kind;
     uint32_t above; /* their parent node, if the view has overrides; LOD_NIL ends the run */
@@ -78,15 +80,15 @@ static run start_run(const lod_step *step, uint32_t old_kind, uint32_t kind, uin
 {
     run like = {old_kind, kind, above, LOD_INACTIVE, LOD_INACTIVE};
     if (old_kind != LOD_NIL) {
-        lod_verdict verdict = lod_root_verdict(step->before, old_kind, node);
-        like.was = lod_reported(verdict, verdict.resting);
+        lod_policy policy = lod_root_policy(step->before, old_kind, node);
+        like.was = lod_reported(policy, policy.resting);
     }
-    lod_verdict verdict = lod_root_verdict(step->after, kind, node);
-    like.now = lod_reported(verdict, verdict.resting);
+    lod_policy policy = lod_root_policy(step->after, kind, node);
+    like.now = lod_reported(policy, policy.resting);
     if (step->counts_cost) {
         like.extra_cost =
-            lod_shown_cost(step->scene, kind, verdict.resting) -
-            lod_shown_cost(step->scene, kind, lod_kind_verdict(step->after, kind).resting);
+            lod_shown_cost(step->scene, kind, policy.resting) -
+            lod_shown_cost(step->scene, kind, lod_kind_policy(step->after, kind).resting);
     }
     return like;
 }
@@ -117,22 +119,22 @@ static void scan_all(lod_pass *pass)
         }
         const lod_record *root = lod_scene_root(scene, slot);
         bool edited = step->before != NULL && lod_scene_edited_since(scene, slot, step->seen);
-        if ((!edited && (root->facts.kind == LOD_NIL || root->facts.parent != LOD_NIL)) ||
+        if ((!edited && (root->state.kind == LOD_NIL || root->state.parent != LOD_NIL)) ||
             lod_fast_scratch_is_done(pass->scratch, slot)) {
             continue;
         }
-        lod_facts old = step->before == NULL ? (lod_facts){LOD_NIL, LOD_NIL}
-                                             : lod_scene_facts_at(scene, slot, step->seen);
-        if (root->facts.kind == LOD_NIL || root->facts.children != 0 ||
-            root->facts.parent != LOD_NIL || old.parent != LOD_NIL) {
+        lod_root_state old = step->before == NULL ? (lod_root_state){LOD_NIL, LOD_NIL}
+                                                  : lod_scene_state_at(scene, slot, step->seen);
+        if (root->state.kind == LOD_NIL || root->state.children != 0 ||
+            root->state.parent != LOD_NIL || old.parent != LOD_NIL) {
             lod_pass_revisit(pass, slot);
             continue;
         }
-        /* It was neither held nor suspect, so it rested and still does. */
+        /* It was neither held nor a candidate, so it was at rest and still is. */
         uint32_t above = run_parent(step, root->node);
         if (above == LOD_NIL || above != like.above || old.kind != like.old_kind ||
-            root->facts.kind != like.kind) {
-            like = start_run(step, old.kind, root->facts.kind, root->node, above);
+            root->state.kind != like.kind) {
+            like = start_run(step, old.kind, root->state.kind, root->node, above);
         }
         lod_step_report(step, slot, like.was, pass->deactivates_all ? LOD_INACTIVE : like.now);
         extra_cost += like.extra_cost;
@@ -149,7 +151,7 @@ static void find_all(lod_finder *finder)
     lod_find_edited(finder);
 }
 
-void lod_pass_sweep(lod_pass *pass)
+void lod_pass_revisit_all(lod_pass *pass)
 {
     lod_finder finder = counter(pass, 0);
     if (!pass->scans_all) {

@@ -1,12 +1,12 @@
-/* Finds the roots that must be revisited for reasons that no kernel sees: edits, the view's
- * overrides, and parents that show other items. */
+/* Revisits a step's candidates and the roots that edits and overrides affect, and then the children
+ * of each parent that now shows other items. */
 #include "eval/affected.h"
 
 #define STAGES ((size_t)3)
-#define LOOK_AHEAD ((size_t)6) /* suspects between one stage and the next */
+#define LOOK_AHEAD ((size_t)6) /* candidates between one stage and the next */
 
 enum {
-    SUSPECT_WORK = 10,
+    CANDIDATE_WORK = 10,
 };
 
 /* A root's lane is four cache misses from its slot. Each stage of fetching runs ahead of the next.
@@ -25,7 +25,7 @@ static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
     if (stage == 1) {
         lod_prefetch(lod_scene_binding(scene, root->bindings));
         lod_index_prefetch_place(&scene->index, root->bindings);
-        lod_prefetch(root->facts.children != 0 ? lod_scene_node(scene, root->node) : NULL);
+        lod_prefetch(root->state.children != 0 ? lod_scene_node(scene, root->node) : NULL);
         return;
     }
     uint32_t place = lod_index_place(&scene->index, root->bindings);
@@ -34,12 +34,12 @@ static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
     }
 }
 
-static void revisit_suspects(lod_pass *pass)
+static void revisit_candidates(lod_pass *pass)
 {
-    const uint32_t *slots = pass->scratch->suspects.at;
-    size_t count = pass->scratch->suspects.count;
+    const uint32_t *slots = pass->scratch->candidates.at;
+    size_t count = pass->scratch->candidates.count;
     for (size_t at = 0; count > 0 && at < count + STAGES * LOOK_AHEAD; at++) {
-        lod_meter_spend(pass->meter, SUSPECT_WORK);
+        lod_meter_spend(pass->meter, CANDIDATE_WORK);
         for (size_t stage = 0; stage < STAGES; stage++) {
             if (at - stage * LOOK_AHEAD < count) {
                 prefetch_stage(pass->scene, slots[at - stage * LOOK_AHEAD], stage);
@@ -49,32 +49,32 @@ static void revisit_suspects(lod_pass *pass)
             lod_pass_revisit(pass, slots[at - STAGES * LOOK_AHEAD]);
         }
     }
-    pass->scratch->suspects.count = 0;
+    pass->scratch->candidates.count = 0;
 }
 
 /* A generation at a time, so that its cache misses overlap. */
-static void ripple(lod_pass *pass)
+static void propagate_to_children(lod_pass *pass)
 {
     lod_fast_scratch *scratch = pass->scratch;
-    while (scratch->ripples.count > 0 && !pass->step->failed) {
-        for (size_t at = 0; at < scratch->ripples.count; at++) {
-            lod_suspect_children(pass, &scratch->visits.at[scratch->ripples.at[at]]);
+    while (scratch->changed_parents.count > 0 && !pass->step->failed) {
+        for (size_t at = 0; at < scratch->changed_parents.count; at++) {
+            lod_add_child_candidates(pass, &scratch->visits.at[scratch->changed_parents.at[at]]);
         }
-        scratch->ripples.count = 0;
-        revisit_suspects(pass);
+        scratch->changed_parents.count = 0;
+        revisit_candidates(pass);
     }
 }
 
-void lod_pass_follow_up(lod_pass *pass)
+void lod_pass_revisit_affected(lod_pass *pass)
 {
     const lod_step *step = pass->step;
-    for (size_t at = 0, lifted = pass->scratch->visits.count; at < lifted; at++) {
+    for (size_t at = 0, saved = pass->scratch->visits.count; at < saved; at++) {
         lod_pass_revisit(pass, pass->scratch->visits.at[at].slot);
-        lod_meter_spend(pass->meter, SUSPECT_WORK);
+        lod_meter_spend(pass->meter, CANDIDATE_WORK);
     }
-    revisit_suspects(pass);
-    if (pass->sweeping) {
-        lod_pass_sweep(pass);
+    revisit_candidates(pass);
+    if (pass->is_full) {
+        lod_pass_revisit_all(pass);
     } else {
         lod_finder finder = {pass};
         if (pass->scene->edited_at > step->seen) {
@@ -84,5 +84,5 @@ void lod_pass_follow_up(lod_pass *pass)
             lod_find_overridden(&finder, true);
         }
     }
-    ripple(pass);
+    propagate_to_children(pass);
 }

@@ -1,70 +1,71 @@
-/* The rules of selection that need no measuring. Every evaluator decides by these. */
-#ifndef LOD_EVAL_VERDICT_H
-#define LOD_EVAL_VERDICT_H
+/* The rules of selection that need no measuring. They give each root a policy: how it is decided,
+ * and whether it is reported. Every evaluator uses them. */
+#ifndef LOD_EVAL_POLICY_H
+#define LOD_EVAL_POLICY_H
 
+#include "eval/camera_copy.h"
 #include "eval/overrides.h"
-#include "eval/shot.h"
 
 #include <math.h>
 
 enum {
     LOD_NO_CHOICE = -1,
-    LOD_VERDICTS_KEPT = 64,
+    LOD_CACHED_POLICIES = 64,
 };
 
 /* How an active root is decided. */
-typedef struct lod_verdict {
+typedef struct lod_policy {
     lod_selection resting; /* its selection; if a heuristic decides, the one far from every eye */
     float last;            /* item */
     int16_t choice;        /* the position of the heuristic that decides, or LOD_NO_CHOICE */
     uint8_t reason;
     bool unmatched;  /* `matched_only` leaves it out */
     bool hides_last; /* `sparse` leaves it out on its last item */
-} lod_verdict;
+} lod_policy;
 
-/* A view's settings at one step, with the verdicts that they have given for recent kinds. */
-typedef struct lod_outlook {
+/* A view's settings at one step, with the policies that they have given for recent kinds. */
+typedef struct lod_policy_cache {
     const lod_scene *scene;
     const lod_view_options *options;
-    const lod_shot *shot;
-    const lod_overrides *overrides; /* NULL if the view has none, in either tense */
+    const lod_camera_copy *camera;
+    const lod_overrides *overrides; /* NULL if the view has none, before or after */
     lod_meter *meter;
 
     uint64_t known; /* a bit for each of the below */
-    uint32_t kinds[LOD_VERDICTS_KEPT];
-    lod_verdict verdicts[LOD_VERDICTS_KEPT];
-    lod_verdict unoverridden[LOD_VERDICTS_KEPT];
+    uint32_t kinds[LOD_CACHED_POLICIES];
+    lod_policy policies[LOD_CACHED_POLICIES];
+    lod_policy unoverridden[LOD_CACHED_POLICIES];
 
-    lod_heritage heritage; /* of the view's overrides */
-} lod_outlook;
+    lod_override_cache override_cache; /* of the view's overrides */
+} lod_policy_cache;
 
-void lod_outlook_init(lod_outlook *outlook, const lod_scene *scene, const lod_view_options *options,
-                      const lod_shot *shot, const lod_overrides *overrides, lod_tense tense,
-                      lod_meter *meter);
+void lod_policy_cache_init(lod_policy_cache *cache, const lod_scene *scene,
+                           const lod_view_options *options, const lod_camera_copy *camera,
+                           const lod_overrides *overrides, lod_when when, lod_meter *meter);
 
 /* Whether the heuristics in a tree could decide for the view. */
-bool lod_outlook_admits_tree(const lod_outlook *outlook, const lod_tree *tree);
+bool lod_can_use_tree(const lod_policy_cache *cache, const lod_tree *tree);
 
 /* The view's own override at a node, if it comes before the scene's. Else `path_size` is 0. */
-lod_inherited lod_outlook_override(lod_outlook *outlook, uint32_t kind, uint32_t node);
+lod_inherited lod_view_override_at(lod_policy_cache *cache, uint32_t kind, uint32_t node);
 
-void lod_outlook_learn(lod_outlook *outlook, uint32_t kind);
-lod_verdict lod_outlook_overrule(lod_outlook *outlook, uint32_t kind, uint32_t node);
+void lod_policy_cache_fill(lod_policy_cache *cache, uint32_t kind);
+lod_policy lod_overridden_policy(lod_policy_cache *cache, uint32_t kind, uint32_t node);
 
 /* For any root of a kind that none of the view's own overrides reaches. */
-static inline lod_verdict lod_kind_verdict(lod_outlook *outlook, uint32_t kind)
+static inline lod_policy lod_kind_policy(lod_policy_cache *cache, uint32_t kind)
 {
-    size_t at = kind % LOD_VERDICTS_KEPT;
-    if (!(outlook->known >> at & 1) || outlook->kinds[at] != kind) {
-        lod_outlook_learn(outlook, kind);
+    size_t at = kind % LOD_CACHED_POLICIES;
+    if (!(cache->known >> at & 1) || cache->kinds[at] != kind) {
+        lod_policy_cache_fill(cache, kind);
     }
-    return outlook->verdicts[at];
+    return cache->policies[at];
 }
 
-static inline lod_verdict lod_root_verdict(lod_outlook *outlook, uint32_t kind, uint32_t node)
+static inline lod_policy lod_root_policy(lod_policy_cache *cache, uint32_t kind, uint32_t node)
 {
-    return outlook->overrides == NULL ? lod_kind_verdict(outlook, kind)
-                                      : lod_outlook_overrule(outlook, kind, node);
+    return cache->overrides == NULL ? lod_kind_policy(cache, kind)
+                                    : lod_overridden_policy(cache, kind, node);
 }
 
 /* Clamps a level to the items, and rounds it as the view asks. It never decreases as the level
@@ -97,10 +98,10 @@ static inline bool lod_may_show_children(lod_selection selection, size_t item_co
     return (children & (lod_item_bit(item, item_count) | lod_item_bit(next, item_count))) != 0;
 }
 
-static inline lod_selection lod_reported(lod_verdict verdict, lod_selection selection)
+static inline lod_selection lod_reported(lod_policy policy, lod_selection selection)
 {
-    return verdict.unmatched || (verdict.hides_last && selection == verdict.last) ? LOD_INACTIVE
-                                                                                  : selection;
+    return policy.unmatched || (policy.hides_last && selection == policy.last) ? LOD_INACTIVE
+                                                                               : selection;
 }
 
 /* What the shown items of a root of this kind cost together. */

@@ -1,10 +1,10 @@
-#include "index/share.h"
+#include "index/rebalance.h"
 
 #include "index/leaf.h"
 
 enum {
-    /* How far from even a cut may go to fall on a larger wall. */
-    CUT_LEEWAY = 2,
+    /* How far from even a cut may go to fall on the boundary of a larger cell. */
+    CUT_TOLERANCE = 2,
 };
 
 /* A leaf's targets in curve order. */
@@ -22,7 +22,7 @@ static void rank(const lod_leaf *leaf, double resolution, ranking *out)
     unsigned count = 0;
     LOD_EACH_LANE (lane, leaf->used) {
         lanes[count] = lane;
-        lod_vec3 centre = leaf->occupants[lane].centre;
+        lod_vec3 centre = leaf->details[lane].centre;
         keys[count++] =
             leaf->first.high == leaf->last.high
                 ? (lod_curve_key){leaf->first.high, lod_curve_low_at(centre, resolution)}
@@ -43,18 +43,18 @@ static void rank(const lod_leaf *leaf, double resolution, ranking *out)
     }
 }
 
-/* Where the fuller leaf is cut. One that straddles a large wall has loose bounds, so the largest
- * wall near the even cut is taken. */
+/* Where the fuller leaf is cut. A leaf that spans the boundary of a large cell has loose bounds, so
+ * the cut goes at the largest boundary near the middle. */
 static unsigned choose_cut(const ranking *fuller, unsigned other_count, bool gives_its_end)
 {
     unsigned even = (fuller->count - other_count) / 2;
     unsigned best = 0;
     int best_score = INT32_MIN;
-    for (unsigned given = even > CUT_LEEWAY ? even - CUT_LEEWAY : 1;
-         given <= even + CUT_LEEWAY && other_count + given < LOD_LANES; given++) {
+    for (unsigned given = even > CUT_TOLERANCE ? even - CUT_TOLERANCE : 1;
+         given <= even + CUT_TOLERANCE && other_count + given < LOD_LANES; given++) {
         unsigned cut = gives_its_end ? fuller->count - given : given;
-        int score =
-            lod_curve_wall(fuller->keys[cut - 1], fuller->keys[cut]) - abs((int)given - (int)even);
+        int score = lod_curve_boundary(fuller->keys[cut - 1], fuller->keys[cut]) -
+                    abs((int)given - (int)even);
         if (score > best_score) {
             best = cut;
             best_score = score;
@@ -64,7 +64,7 @@ static unsigned choose_cut(const ranking *fuller, unsigned other_count, bool giv
     return best;
 }
 
-void lod_leaves_share(lod_index *index, uint32_t left, uint32_t right)
+void lod_leaves_rebalance(lod_index *index, uint32_t left, uint32_t right)
 {
     bool rightwards =
         lod_leaf_count(lod_index_leaf(index, left)) > lod_leaf_count(lod_index_leaf(index, right));

@@ -1,4 +1,4 @@
-#include "index/roster.h"
+#include "index/trees.h"
 
 #include "base/text.h"
 #include "index/branch.h"
@@ -24,7 +24,7 @@ static void destroy_below(lod_index *index, uint32_t handle)
     lod_branch_destroy(index, handle);
 }
 
-static bool plant(lod_index *index, uint32_t handle)
+static bool create_tree(lod_index *index, uint32_t handle)
 {
     lod_text text = lod_pool_text(&index->trees, handle);
     lod_class class;
@@ -51,7 +51,7 @@ static bool plant(lod_index *index, uint32_t handle)
         return false;
     }
     lod_branch_attach(index, tree->top, 0, leaf, LOD_CURVE_START);
-    index->roster_stamp = index->now;
+    index->trees_stamp = index->now;
     return true;
 }
 
@@ -66,7 +66,8 @@ static uint32_t intern(lod_index *index, const lod_target *target)
     lod_text_append(&end, target->signal);
     const char *start = (const char *)&name;
     uint32_t handle = lod_pool_intern(&index->trees, (lod_text){start, (size_t)(end - start)});
-    if (handle != LOD_NIL && lod_index_tree(index, handle)->born == 0 && !plant(index, handle)) {
+    if (handle != LOD_NIL && lod_index_tree(index, handle)->born == 0 &&
+        !create_tree(index, handle)) {
         lod_pool_release(&index->trees, handle);
         return LOD_NIL;
     }
@@ -84,25 +85,26 @@ static bool is_for(const lod_index *index, uint32_t handle, const lod_target *ta
            lod_text_equal(tree->signal, target->signal);
 }
 
-uint32_t lod_roster_join(lod_index *index, const lod_target *target)
+uint32_t lod_trees_acquire(lod_index *index, const lod_target *target)
 {
     /* Edits keep coming back to the same few trees, and comparing is quicker than hashing. */
-    uint32_t *guess =
-        &index->guesses[(uint8_t)(target->class.octave + 5 * target->class.shape) % LOD_GUESSES];
-    if (is_for(index, *guess, target)) {
-        lod_pool_retain(&index->trees, *guess);
-        return *guess;
+    uint32_t *recent =
+        &index->recent_trees[(uint8_t)(target->class.octave + 5 * target->class.shape) %
+                             LOD_RECENT_TREES];
+    if (is_for(index, *recent, target)) {
+        lod_pool_retain(&index->trees, *recent);
+        return *recent;
     }
     uint32_t handle = intern(index, target);
-    *guess = handle == LOD_NIL ? 0 : handle;
+    *recent = handle == LOD_NIL ? 0 : handle;
     return handle;
 }
 
-void lod_roster_leave(lod_index *index, uint32_t handle)
+void lod_trees_release(lod_index *index, uint32_t handle)
 {
     if (index->trees.entries.at[handle].references == 1) {
         destroy_below(index, lod_index_tree(index, handle)->top);
-        index->roster_stamp = index->now;
+        index->trees_stamp = index->now;
     }
     lod_pool_release(&index->trees, handle);
 }

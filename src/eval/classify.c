@@ -1,0 +1,211 @@
+/* Runs the kernels on the leaves that are due. A change that they are certain of is applied, and
+ * any other root that may have changed becomes a candidate for a revisit. */
+#include "eval/fast.h"
+
+enum {
+    LOOK_AHEAD = 8, /* leaves that are fetched ahead of the kernel */
+    LEAF_WORK = 30,
+    CHANGE_WORK = 15,
+};
+
+static double time_passed(const lod_pass *pass, lod_leaf_cache *cache)
+{
+    switch (cache->input) {
+    case LOD_INPUT_POSITION:
+        return pass->distance_time;
+    case LOD_INPUT_LENS:
+        return pass->size_time;
+    case LOD_INPUT_SIGNAL:
+    case LOD_INPUT_UNKNOWN: /* has no tree */
+        break;
+    }
+    double before = cache->signal;
+    cache->signal = *lod_camera_copy_signal(
+        pass->step->after->camera, lod_index_tree(&pass->scene->index, cache->tree)->signal);
+    return pass->step->resets_hysteresis ? INFINITY : fabs(cache->signal - before);
+}
+
+void lod_pass_find_due(lod_pass *pass, uint32_t at)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    lod_leaf_cache *cache = &pass->fast->caches.at[at];
+    float now = lod_leaf_cache_advance(cache, time_passed(pass, cache));
+    if (now < cache->next_wake) {
+        return;
+    }
+    if (!lod_scratch_reserve(&scratch->positions, cache->wakes.count + LOD_LANES) ||
+        !lod_scratch_reserve(&scratch->due, cache->wakes.count)) {
+        pass->step->failed = true;
+        return;
+    }
+    size_t count = pass->fast->kernels->find_due(cache->wakes.at, cache->wakes.count, now,
+                                                 scratch->positions.at, &cache->next_wake);
+    for (size_t found = 0; found < count; found++) {
+        uint32_t position = scratch->positions.at[found];
+        lod_prefetch_bytes(&cache->leaves.at[position], sizeof(lod_leaf_state));
+        scratch->due.at[scratch->due.count++] = (lod_due_leaf){at, position};
+    }
+    lod_meter_spend(pass->meter, cache->wakes.count / 8 + 3 * count);
+}
+
+void lod_pass_find_near_eyes(lod_pass *pass, const lod_leaf_cache *cache, const lod_leaf *leaf)
+{
+    pass->fast->kernels->find_near_eyes(&pass->params, leaf, &cache->horizon,
+                                        &pass->scratch->near_eyes);
+    pass->scratch->near_eyes_of = leaf;
+    lod_step_charge(pass->step, 10 + pass->params.eye_count / 2);
+}
+
+static lod_leaf_state *cached_at(const lod_fast *fast, lod_due_leaf at)
+{
+    return &fast->caches.at[at.cache].leaves.at[at.position];
+}
+
+static void prefetch_leaf(const lod_fast *fast, lod_due_leaf due)
+{
+    const lod_leaf_state *cached = cached_at(fast, due);
+    const char *end = (const char *)cached->leaf->columns[fast->caches.at[due.cache].column_count];
+    for (const char *line = (const char *)cached->leaf->root; line < end; line += LOD_LINE) {
+        lod_prefetch(line);
+    }
+    lod_prefetch(cached->block);
+}
+
+static void apply_change(lod_pass *pass, const lod_kernel_change *change)
+{
+    lod_step *step = pass->step;
+    lod_leaf_state *cached = cached_at(pass->fast, change->at);
+    bool hides_rest =
+        step->after->options->sparse && cached->leaf->hidden_at_rest >> change->lane & 1;
+    lod_selection hidden = hides_rest ? change->resting : LOD_INACTIVE;
+    lod_selection was = change->was == hidden || step->before == NULL ? LOD_INACTIVE : change->was;
+    lod_step_spend(step, CHANGE_WORK);
+    lod_step_report(step, change->slot, was, change->now == hidden ? LOD_INACTIVE : change->now);
+    if (change->now == change->resting) {
+        lod_leaf_state_release(cached, &pass->fast->blocks, (lod_lanes)(1U << change->lane));
+    } else {
+        step->failed |=
+            !lod_leaf_state_hold(cached, &pass->fast->blocks, change->lane, change->now);
+    }
+    if (step->counts_cost) {
+        uint32_t kind = lod_scene_root(pass->scene, change->slot)->state.kind;
+        pass->fast->cost += lod_shown_cost(pass->scene, kind, change->now) -
+                            lod_shown_cost(pass->scene, kind, change->was);
+    }
+}
+
+/* The lanes whose kernel result needs no revisit: each is known to decide its root, and the root
+ * has no children to update. */
+static unsigned trusted_lanes(const lod_pass *pass, const lod_leaf_state *cached,
+                              lod_lanes new_lanes)
+{
+    unsigned simple = pass->step->after->overrides == NULL ? cached->leaf->simple : 0;
+    unsigned known = cached->deciding & cached->leaf->childless;
+    return pass->step->before == NULL ? simple : (simple | known) & ~(unsigned)new_lanes;
+}
+
+static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_output *output,
+                        lod_lanes new_lanes)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    lod_leaf_state *cached = cached_at(pass->fast, due);
+    if (!lod_scratch_reserve(&scratch->kernel_changes, LOD_LANES) ||
+        !lod_scratch_reserve(&scratch->candidates, LOD_LANES)) {
+        pass->step->failed = true;
+        return;
+    }
+    unsigned certain =
+        output->changed & ~(unsigned)output->uncertain & trusted_lanes(pass, cached, new_lanes);
+    unsigned candidates = (output->changed | output->uncertain) & ~certain;
+    LOD_EACH_LANE (lane, certain) {
+        lod_kernel_change change = {due,
+                                    cached->leaf->root[lane],
+                                    lane,
+                                    output->was[lane],
+                                    output->now[lane],
+                                    output->resting[lane]};
+        if (pass->is_full) {
+            lod_fast_scratch_mark_done(scratch, change.slot);
+        }
+        if (pass->step->after->overrides == NULL && cached->leaf->simple >> lane & 1) {
+            apply_change(pass, &change);
+        } else {
+            scratch->kernel_changes.at[scratch->kernel_changes.count++] = change;
+            cached->ignored |= (lod_lanes)(1U << lane);
+        }
+    }
+    LOD_EACH_LANE (lane, candidates) {
+        scratch->candidates.at[scratch->candidates.count++] = cached->leaf->root[lane];
+    }
+    /* Until a revisit finds that they decide their roots. */
+    cached->ignored |= (lod_lanes)candidates;
+}
+
+static void classify(lod_pass *pass, lod_due_leaf due)
+{
+    lod_step *step = pass->step;
+    lod_leaf_cache *cache = &pass->fast->caches.at[due.cache];
+    lod_leaf_state *cached = &cache->leaves.at[due.position];
+    const lod_leaf *leaf = cached->leaf;
+
+    assert(leaf == lod_index_leaf(&pass->scene->index, cached->handle) &&
+           leaf->tree == cache->tree);
+
+    /* A lane that is new to the view may or may not keep its hysteresis: a revisit will tell. */
+    lod_lanes new_lanes = pass->is_full ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);
+    lod_kernel_input input = {
+        .leaf = leaf,
+        .near_eyes = lod_pass_near_eyes(pass, cache, leaf),
+        .selections = cached->block == NULL ? NULL : cached->block->selections,
+        .class = cache->class,
+        .signal = (float)cache->signal,
+        .requested = leaf->live & (lod_lanes)~cached->ignored,
+        .held = cached->held,
+        .fresh = step->resets_hysteresis ? UINT16_MAX : new_lanes,
+    };
+    lod_kernel_output output;
+    if (pass->params.out_of_float_range || fabs(cache->signal) > LOD_MAX_MAGNITUDE) {
+        output = (lod_kernel_output){.uncertain = input.requested};
+    } else {
+        pass->fast->kernels->classify(&pass->params, &input, &output);
+    }
+    size_t eyes = input.near_eyes == NULL ? pass->params.eye_count : input.near_eyes->count;
+    lod_step_charge(step,
+                    LEAF_WORK + 4 * (size_t)cache->class.threshold_room + eyes * cache->eye_work);
+    lod_leaf_cache_sleep(cache, due.position, output.slack);
+    /* A leaf that keeps coming due may do so for inactive roots. Revisiting them once finds that
+     * out, and they are ignored from then on. */
+    if (cached->was_classified) {
+        output.uncertain |= input.requested & (lod_lanes) ~(leaf->simple | cached->deciding);
+    }
+    cached->was_classified = true;
+    if ((output.changed | output.uncertain) != 0) {
+        take_output(pass, due, &output, new_lanes);
+    }
+}
+
+void lod_pass_classify(lod_pass *pass)
+{
+    const lod_due_leaf *due = pass->scratch->due.at;
+    size_t count = pass->scratch->due.count;
+    for (size_t at = 0; at < count + LOOK_AHEAD && !pass->step->failed; at++) {
+        if (at < count) {
+            prefetch_leaf(pass->fast, due[at]);
+        }
+        if (at >= LOOK_AHEAD) {
+            classify(pass, due[at - LOOK_AHEAD]);
+        }
+    }
+}
+
+void lod_pass_apply_kernel_changes(lod_pass *pass)
+{
+    for (size_t at = 0; at < pass->scratch->kernel_changes.count && !pass->step->failed; at++) {
+        lod_meter_spend(pass->meter, 5);
+        const lod_kernel_change *change = &pass->scratch->kernel_changes.at[at];
+        if (!lod_fast_scratch_is_done(pass->scratch, change->slot)) {
+            cached_at(pass->fast, change->at)->ignored &= (lod_lanes) ~(1U << change->lane);
+            apply_change(pass, change);
+        }
+    }
+}

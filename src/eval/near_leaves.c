@@ -1,0 +1,256 @@
+/* Keeps a view's leaf caches in step with the index's trees, their edits, and the eyes. */
+#include "eval/fast.h"
+
+/* A horizon that has had to grow is given this much more, so that a steady zoom does not need a
+ * search on every step. One that is too wide by the second factor is narrowed. */
+#define HORIZON_HEADROOM 1.08F
+#define HORIZON_EXCESS 1.5F
+
+enum {
+    SAVE_WORK = 50,
+    TREE_WORK = 60,
+    REFRESH_WORK = 20,
+    BRANCH_WORK = 30,
+    LEAF_WORK = 15, /* for finding one that is near */
+};
+
+void lod_pass_save_selections(lod_pass *pass, const lod_leaf_state *cached, lod_lanes lanes)
+{
+    LOD_EACH_LANE (lane, cached->held & lanes) {
+        uint32_t visit =
+            lod_fast_scratch_visit(pass->scratch, cached->block->slots[lane], pass->meter);
+        lod_step_spend(pass->step, SAVE_WORK);
+        if (visit == LOD_NIL) {
+            pass->step->failed = true;
+            return;
+        }
+        pass->scratch->visits.at[visit].saved = cached->block->selections[lane];
+    }
+}
+
+static void evict(lod_pass *pass, lod_leaf_state *cached, lod_lanes lanes)
+{
+    lod_step_spend(pass->step, 5);
+    lod_pass_save_selections(pass, cached, lanes);
+    lod_leaf_state_release(cached, &pass->fast->blocks, lanes);
+    cached->ignored &= (lod_lanes)~lanes;
+    cached->deciding &= (lod_lanes)~lanes;
+}
+
+static bool is_usable(const lod_pass *pass, const lod_tree *tree)
+{
+    lod_step_spend(pass->step, TREE_WORK);
+    return lod_can_use_tree(pass->step->after, tree);
+}
+
+static void drop_caches(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    const lod_index *index = &pass->scene->index;
+    uint32_t kept = 0;
+    lod_table_clear(&fast->cache_of);
+    for (size_t at = 0; at < fast->caches.count; at++) {
+        lod_leaf_cache *cache = &fast->caches.at[at];
+        const lod_tree *tree = lod_index_find_tree(index, cache->tree, cache->born);
+        if (!pass->is_full && tree != NULL && is_usable(pass, tree)) {
+            fast->caches.at[kept++] = *cache;
+            continue;
+        }
+        for (size_t position = 0; position < cache->leaves.count; position++) {
+            evict(pass, &cache->leaves.at[position], UINT16_MAX);
+        }
+        lod_leaf_cache_free(cache, pass->meter);
+    }
+    fast->caches.count = kept;
+}
+
+void lod_pass_sync_trees(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    const lod_index *index = &pass->scene->index;
+    drop_caches(pass);
+    if (!lod_table_reserve_metered(&fast->cache_of, lod_index_tree_count(index), pass->meter)) {
+        pass->step->failed = true;
+        return;
+    }
+    for (uint32_t at = 0; at < fast->caches.count; at++) {
+        lod_table_insert(&fast->cache_of, lod_hash_handle(fast->caches.at[at].tree), at);
+        lod_step_spend(pass->step, 20);
+    }
+    fast->uses_lens = false;
+    int least_octave = INT8_MAX;
+    LOD_EACH_TREE (handle, index) {
+        const lod_tree *tree = lod_index_tree(index, handle);
+        if (!is_usable(pass, tree)) {
+            continue;
+        }
+        fast->uses_lens |= lod_shape_input(tree->class.shape) == LOD_INPUT_LENS;
+        least_octave = tree->class.octave < least_octave ? tree->class.octave : least_octave;
+        if (lod_table_get(&fast->cache_of, handle) != LOD_NIL) {
+            continue;
+        }
+        if (!lod_array_reserve(&fast->caches, 1)) {
+            pass->step->failed = true;
+            return;
+        }
+        lod_table_insert(&fast->cache_of, lod_hash_handle(handle), (uint32_t)fast->caches.count);
+        lod_leaf_cache_init(&fast->caches.at[fast->caches.count++], index, handle);
+    }
+    fast->least_reach = ldexp(1, least_octave);
+    if (fast->caches.capacity > 4 * fast->caches.count + LOD_LANES) {
+        lod_array_shrink(&fast->caches, fast->caches.count, pass->meter);
+    }
+}
+
+/* Takes in what edits have done to a cached leaf, which may remove it. */
+static void refresh(lod_pass *pass, lod_leaf_cache *cache, uint32_t position)
+{
+    lod_leaf_state *cached = &cache->leaves.at[position];
+    const lod_leaf_slot *slot = lod_index_leaf_slot(&pass->scene->index, cached->handle);
+    lod_step_spend(pass->step, REFRESH_WORK);
+    if (slot->stamp <= pass->step->seen) {
+        return;
+    }
+    if (slot->tree != cache->tree) {
+        evict(pass, cached, UINT16_MAX);
+        lod_leaf_cache_remove(cache, position);
+        return;
+    }
+    if (slot->invalidated_at > pass->step->seen) {
+        cached->leaf = slot->leaf;
+        evict(pass, cached, lod_leaf_placed_since(cached->leaf, pass->step->seen));
+        lod_leaf_cache_wake(cache, position);
+    } else {
+        lod_leaf_cache_wake_sooner(cache, position,
+                                   (float)(slot->drift - cached->drift) * cache->cell);
+    }
+    cached->drift = slot->drift;
+}
+
+/* Looks through the stamped leaves or the cached ones, whichever are fewer. */
+static void refresh_stamped(lod_pass *pass, lod_leaf_cache *cache, const lod_tree *tree)
+{
+    uint64_t unseen = tree->stampings - cache->stampings;
+    if (unseen > LOD_RECENT_LEAVES || unseen > cache->leaves.count) {
+        for (size_t position = cache->leaves.count; position-- > 0;) {
+            refresh(pass, cache, (uint32_t)position);
+        }
+        return;
+    }
+    for (uint64_t at = cache->stampings; at < tree->stampings; at++) {
+        uint32_t position = lod_table_get(&cache->positions, tree->recent[at % LOD_RECENT_LEAVES]);
+        if (position != LOD_NIL) {
+            refresh(pass, cache, position);
+        }
+    }
+}
+
+typedef struct search {
+    lod_pass *pass;
+    lod_leaf_cache *cache;
+    uint64_t since; /* only what was stamped after this is of interest */
+    size_t eye;
+    float slack;
+} search;
+
+static void search_branch(search *job, uint32_t handle)
+{
+    const lod_index *index = &job->pass->scene->index;
+    const lod_branch *branch = lod_index_branch(index, handle);
+    lod_lanes near = job->pass->fast->kernels->find_near_children(
+        branch, &job->pass->params, job->eye, &job->cache->horizon, &job->slack);
+    LOD_EACH_LANE (at, near) {
+        if (job->since > 0 && branch->stamp[at] <= job->since) {
+            near &= (lod_lanes) ~(1U << at);
+        } else if (branch->height > 1) {
+            lod_prefetch_bytes(lod_index_branch(index, branch->child[at]),
+                               offsetof(lod_branch, stamp));
+        } else {
+            lod_prefetch(lod_index_leaf_slot(index, branch->child[at]));
+        }
+    }
+    lod_step *step = job->pass->step;
+    lod_step_charge(step, BRANCH_WORK + LEAF_WORK * (size_t)__builtin_popcount(near));
+    LOD_EACH_LANE (at, step->failed ? 0U : near) {
+        if (branch->height > 1) {
+            search_branch(job, branch->child[at]);
+            continue;
+        }
+        uint32_t position =
+            lod_leaf_cache_add(job->cache, index, branch->child[at], job->pass->meter);
+        if (position == LOD_NIL) {
+            step->failed = true;
+        } else {
+            job->cache->leaves.at[position].is_wanted |= job->since == 0;
+        }
+    }
+}
+
+/* Caches the near leaves, and returns how far the eyes may travel before another is in reach. */
+static float search_tree(search job)
+{
+    uint32_t top = lod_index_tree(&job.pass->scene->index, job.cache->tree)->top;
+    job.slack = LOD_BIG;
+    for (job.eye = 0; job.eye < job.pass->params.eye_count; job.eye++) {
+        search_branch(&job, top);
+    }
+    return job.slack;
+}
+
+static void search_whole_tree(lod_pass *pass, lod_leaf_cache *cache)
+{
+    cache->travel_left = search_tree((search){pass, cache});
+    lod_leaf_cache_prune(cache, pass->meter);
+}
+
+void lod_pass_shrink(lod_pass *pass)
+{
+    lod_fast *fast = pass->fast;
+    lod_blocks old = fast->blocks;
+    fast->blocks = (lod_blocks){0};
+    for (size_t at = 0; at < fast->caches.count && !pass->step->failed; at++) {
+        search_whole_tree(pass, &fast->caches.at[at]);
+        pass->step->failed |=
+            !lod_leaf_cache_move_blocks(&fast->caches.at[at], &fast->blocks, pass->meter);
+    }
+    lod_blocks_free(&old, pass->meter);
+}
+
+static bool adjust(float *used, float needed)
+{
+    if (*used >= needed && *used <= needed * HORIZON_EXCESS) {
+        return false;
+    }
+    *used = *used > 0 && *used < needed ? needed * HORIZON_HEADROOM : needed;
+    return true;
+}
+
+/* True if the horizon in use had to change. */
+static bool adjust_horizon(lod_horizon *used, const lod_horizon *needed)
+{
+    bool changed = adjust(&used->scale, needed->scale);
+    changed |= adjust(&used->flat_scale, needed->flat_scale);
+    changed |= adjust(&used->limit, needed->limit);
+    changed |= adjust(&used->spread, needed->spread);
+    return changed;
+}
+
+void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache)
+{
+    const lod_index *index = &pass->scene->index;
+    uint64_t seen = pass->step->seen;
+    const lod_tree *tree = index->now > seen ? lod_index_tree(index, cache->tree) : NULL;
+    bool stamped = tree != NULL && tree->stamp > seen;
+    if (stamped) {
+        refresh_stamped(pass, cache, tree);
+        cache->stampings = tree->stampings;
+    }
+    cache->travel_left -= pass->travel;
+    if (adjust_horizon(&cache->horizon, &pass->horizons[cache->class.shape]) ||
+        cache->travel_left <= 0) {
+        search_whole_tree(pass, cache);
+    } else if (stamped) {
+        float slack = search_tree((search){pass, cache, .since = seen});
+        cache->travel_left = slack < cache->travel_left ? slack : cache->travel_left;
+    }
+}

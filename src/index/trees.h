@@ -1,0 +1,11 @@
+/* The index's trees. Each lives while any target holds a reference to it. */
+#ifndef LOD_INDEX_TREES_H
+#define LOD_INDEX_TREES_H
+
+#include "index/index.h"
+
+/* Takes a reference to the tree for a target, creating it if need be. LOD_NIL if memory ran out. */
+uint32_t lod_trees_acquire(lod_index *index, const lod_target *target);
+void lod_trees_release(lod_index *index, uint32_t handle);
+
+#endif
