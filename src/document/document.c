@@ -9,7 +9,6 @@
 #include <strings.h>
 
 enum {
-    MAX_FILE_SIZE = INT32_MAX,
     READ_SIZE = 64 << 10,
     ARENA_CHUNK = 64 << 10,
 };
@@ -22,7 +21,7 @@ bool document_is_json_name(const char *name)
 
 static document_syntax *syntax_of(const document_file *document)
 {
-    return document_is_json_name(document->name) ? document_parse_json : document_parse_yaml;
+    return document->is_json ? document_parse_json : document_parse_yaml;
 }
 
 static lod_status fail_file(lod_error *error)
@@ -35,36 +34,46 @@ static lod_status fail_file(lod_error *error)
 static lod_status read_stream(FILE *file, wire_buffer *text, lod_error *error)
 {
     while (!feof(file)) {
-        if (!lod_array_reserve(text, READ_SIZE)) {
+        if (!lod_scratch_reserve(text, READ_SIZE)) {
             return lod_fail_memory(error);
         }
         text->count += fread(text->at + text->count, 1, READ_SIZE, file);
         if (ferror(file)) {
             return fail_file(error);
         }
-        if (text->count > MAX_FILE_SIZE) {
+        if (text->count > DOCUMENT_MAX_FILE_SIZE) {
             return lod_fail(error, LOD_LIMIT, "a file must be smaller than 2 GiB");
         }
     }
     return LOD_OK;
 }
 
-static lod_status read_file(document_file *document, const char *path, lod_error *error)
+lod_status document_read(const char *path, wire_buffer *text, lod_error *error)
 {
-    *document = (document_file){.name = path};
     FILE *file = fopen(path, "rbe");
     if (file == NULL) {
         return fail_file(error);
     }
-    lod_status status = read_stream(file, &document->text, error);
+    lod_status status = read_stream(file, text, error);
     (void)fclose(file);
     return status;
+}
+
+static document_file named(const char *name)
+{
+    return (document_file){.name = name, .is_json = document_is_json_name(name)};
+}
+
+static lod_status read_file(document_file *document, const char *path, lod_error *error)
+{
+    *document = named(path);
+    return document_read(path, &document->text, error);
 }
 
 static lod_status copy_text(document_file *document, const char *name, lod_text text,
                             lod_error *error)
 {
-    *document = (document_file){.name = name};
+    *document = named(name);
     if (!lod_array_reserve(&document->text, text.size + 1)) {
         return lod_fail_memory(error);
     }
@@ -88,7 +97,7 @@ static void drop_schema_key(wire_value *value)
     map->size = count;
 }
 
-static lod_status build(document_file *document, bool packs_roots, size_t *root_count,
+static lod_status build(document_file *document, document_content content, size_t *root_count,
                         lod_error *error)
 {
     document->has_arena = wire_arena_init(&document->arena, ARENA_CHUNK);
@@ -98,7 +107,7 @@ static lod_status build(document_file *document, bool packs_roots, size_t *root_
     /* The cap on aliases already keeps the tree in proportion to the file. */
     document->arena.allowance = SIZE_MAX / 2;
     lod_status status =
-        document_build_tree(document, syntax_of(document), packs_roots, root_count, error);
+        document_build_tree(document, syntax_of(document), content, root_count, error);
     drop_schema_key(&document->value);
     return status;
 }
@@ -125,7 +134,7 @@ static lod_status read_packed_roots(document_file *document, lod_root *roots, si
 static lod_status read_scene(document_file *document, lod_edit *edit, lod_error *error)
 {
     size_t count = 0;
-    if (build(document, true, &count, error) != LOD_OK) {
+    if (build(document, DOCUMENT_SCENE, &count, error) != LOD_OK) {
         return error->status;
     }
     if (document->value.type == MSGPACK_OBJECT_NIL) {
@@ -154,7 +163,7 @@ lod_status document_load(document_file *document, const char *path, lod_error *e
 {
     size_t count = 0;
     lod_status status = read_file(document, path, error);
-    return status == LOD_OK ? build(document, false, &count, error) : status;
+    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, &count, error) : status;
 }
 
 lod_status document_load_scene(document_file *document, const char *path, lod_edit *edit,
@@ -169,7 +178,7 @@ lod_status document_parse(document_file *document, const char *name, lod_text te
 {
     size_t count = 0;
     lod_status status = copy_text(document, name, text, error);
-    return status == LOD_OK ? build(document, false, &count, error) : status;
+    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, &count, error) : status;
 }
 
 lod_status document_parse_scene(document_file *document, const char *name, lod_text text,
@@ -177,6 +186,24 @@ lod_status document_parse_scene(document_file *document, const char *name, lod_t
 {
     lod_status status = copy_text(document, name, text, error);
     return status == LOD_OK ? read_scene(document, edit, error) : status;
+}
+
+lod_status document_take_scene(document_file *document, const char *name, wire_buffer *text,
+                               lod_edit *edit, lod_error *error)
+{
+    *document = named(name);
+    document->text = *text;
+    *text = (wire_buffer){0};
+    return read_scene(document, edit, error);
+}
+
+lod_status document_take_json(document_file *document, const char *name, wire_buffer *text,
+                              lod_error *error)
+{
+    size_t count = 0;
+    *document = (document_file){.name = name, .is_json = true, .text = *text};
+    *text = (wire_buffer){0};
+    return build(document, DOCUMENT_DEEP, &count, error);
 }
 
 void document_close(document_file *document)

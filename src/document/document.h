@@ -16,6 +16,11 @@
 
 #include <lod/scene.h>
 
+enum {
+    DOCUMENT_MAX_FILE_SIZE = INT32_MAX,
+    DOCUMENT_MAX_DEPTH = 512,
+};
+
 typedef struct document_mark {
     size_t line, column; /* from 1; 0 if unknown */
 } document_mark;
@@ -27,7 +32,7 @@ typedef struct document_file {
 
     /* Private. */
     const char *name;
-    bool has_arena;
+    bool is_json, has_arena;
     wire_buffer text;      /* kept to find the line of an error */
     wire_buffer roots;     /* a scene's roots, packed: a fifth of the size of their tree */
     document_mark failure; /* where parsing stopped */
@@ -45,6 +50,20 @@ lod_status document_parse(document_file *document, const char *name, lod_text te
                           lod_error *error);
 lod_status document_parse_scene(document_file *document, const char *name, lod_text text,
                                 lod_edit *edit, lod_error *error);
+
+/* Appends a file's bytes to `text`. */
+lod_status document_read(const char *path, wire_buffer *text, lod_error *error);
+
+/* These take over `text` and leave it empty. The second reads JSON of another format, whatever its
+ * name, and lets it nest DOCUMENT_MAX_DEPTH deep: more than MessagePack can be packed from. */
+lod_status document_take_scene(document_file *document, const char *name, wire_buffer *text,
+                               lod_edit *edit, lod_error *error);
+lod_status document_take_json(document_file *document, const char *name, wire_buffer *text,
+                              lod_error *error);
+
+/* Which of `keys` comes first at the top of a JSON map, or `count` for none. It reads no further.
+ */
+size_t document_first_key(lod_text json, const char *const *keys, size_t count);
 
 void document_close(document_file *document);
 

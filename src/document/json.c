@@ -1,5 +1,5 @@
-/* JSON as events. Jansson checks and decodes the numbers, words and escaped strings. The brackets
- * and commas between them are followed here, because Jansson's own tree keeps no line numbers,
+/* JSON as events. Jansson checks and decodes the words and escaped strings. The numbers, brackets
+ * and commas between them are read here, because Jansson's own tree keeps no line numbers,
  * stops at 2^63, and would hold a whole scene at many times its size.
  *
  * JSON is nearly YAML, but libyaml refuses escaped surrogate pairs and long keys, both of which
@@ -79,32 +79,8 @@ static wire_value value_of(const json_t *json)
     if (json_is_string(json)) {
         return string_of(json_string_value(json), json_string_length(json));
     }
-    if (json_is_integer(json)) {
-        int64_t whole = json_integer_value(json);
-        return (wire_value){whole < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER
-                                      : MSGPACK_OBJECT_POSITIVE_INTEGER,
-                            {.i64 = whole}};
-    }
-    if (json_is_real(json)) {
-        return (wire_value){MSGPACK_OBJECT_FLOAT64, {.f64 = json_real_value(json)}};
-    }
     return (wire_value){json_is_null(json) ? MSGPACK_OBJECT_NIL : MSGPACK_OBJECT_BOOLEAN,
                         {.boolean = json_is_true(json)}};
-}
-
-/* One that is beyond Jansson's range means what it does in YAML. */
-static lod_status parse_large_number(parser *self, size_t size)
-{
-    char *digits = strndup(self->rest.data, size);
-    if (digits == NULL) {
-        return lod_fail_memory(self->error);
-    }
-    wire_value number = document_resolve_scalar((lod_text){digits, size});
-    bool is_number = number.type != MSGPACK_OBJECT_STR && digits[size - 1] != '.' &&
-                     strcasestr(digits, ".e") == NULL;
-    free(digits);
-    return is_number ? emit(self, DOCUMENT_EVENT_SCALAR, number, size)
-                     : fail_expected(self, "a number");
 }
 
 static lod_status decode_scalar(parser *self, size_t size)
@@ -118,8 +94,6 @@ static lod_status decode_scalar(parser *self, size_t size)
         status = lod_fail_memory(self->error);
     } else if (json != NULL) {
         status = emit(self, DOCUMENT_EVENT_SCALAR, value_of(json), size);
-    } else if (json_error_code(&problem) == json_error_numeric_overflow) {
-        status = parse_large_number(self, size);
     } else {
         status = lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %s",
                           lod_quote(lod_text_of(problem.text)).text);
@@ -150,6 +124,55 @@ static bool is_in_word(char c)
            c == '-' || c == '+';
 }
 
+/* Moves `*at` past one of `choices`, if that is next in `word`. */
+static bool skip_one(lod_text word, size_t *at, const char choices[2])
+{
+    bool is_next =
+        *at < word.size && (word.data[*at] == choices[0] || word.data[*at] == choices[1]);
+    *at += is_next;
+    return is_next;
+}
+
+static bool skip_digits(lod_text word, size_t *at)
+{
+    size_t start = *at;
+    while (*at < word.size && word.data[*at] >= '0' && word.data[*at] <= '9') {
+        ++*at;
+    }
+    return *at > start;
+}
+
+static bool is_number(lod_text word)
+{
+    size_t at = 0;
+    skip_one(word, &at, "--");
+    bool is_valid = skip_one(word, &at, "00") || skip_digits(word, &at);
+    if (is_valid && skip_one(word, &at, "..")) {
+        is_valid = skip_digits(word, &at);
+    }
+    if (is_valid && skip_one(word, &at, "eE")) {
+        skip_one(word, &at, "+-");
+        is_valid = skip_digits(word, &at);
+    }
+    return is_valid && at == word.size;
+}
+
+/* It means what it does in YAML. */
+static lod_status parse_number(parser *self, size_t size)
+{
+    char room[32];
+    char *digits = size < sizeof room ? room : malloc(size + 1);
+    if (digits == NULL) {
+        return lod_fail_memory(self->error);
+    }
+    *(char *)mempcpy(digits, self->rest.data, size) = '\0';
+    wire_value number = document_resolve_scalar((lod_text){digits, size});
+    if (digits != room) {
+        free(digits);
+    }
+    return emit(self, DOCUMENT_EVENT_SCALAR, number, size);
+}
+
 /* A number, true, false or null. */
 static lod_status parse_word(parser *self)
 {
@@ -157,7 +180,11 @@ static lod_status parse_word(parser *self)
     while (size < self->rest.size && is_in_word(self->rest.data[size])) {
         size++;
     }
-    return size == 0 ? fail_expected(self, "a value") : decode_scalar(self, size);
+    if (size == 0) {
+        return fail_expected(self, "a value");
+    }
+    return is_number((lod_text){self->rest.data, size}) ? parse_number(self, size)
+                                                        : decode_scalar(self, size);
 }
 
 static lod_status parse_key(parser *self)
@@ -216,7 +243,7 @@ lod_status document_parse_json(lod_text text, document_listener listener, docume
     if (starts_with(text, "\xEF\xBB\xBF")) {
         text = (lod_text){text.data + 3, text.size - 3};
     }
-    parser self = {text, {1, 1}, listener, error};
+    parser self = {text.size > 0 ? text : lod_text_of(""), {1, 1}, listener, error};
     lod_status status = parse_value(&self);
     if (status == LOD_OK && (peek(&self) != '\0' || self.rest.size > 0)) {
         status = fail_expected(&self, "the end of the file");

@@ -2,8 +2,6 @@
  * errors pays nothing for line numbers. */
 #include "document/syntax.h"
 
-#include "wire/frame.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +14,7 @@ typedef struct level {
 
 typedef struct locator {
     const char *place;
-    level levels[WIRE_MAX_DEPTH];
+    level levels[DOCUMENT_MAX_DEPTH];
     unsigned depth;
     const char *best_rest;
     document_mark best;
@@ -84,7 +82,7 @@ static lod_status on_event(void *context, const document_event *event, lod_error
     }
     const char *rest = visit(self, event);
     if (event->type == DOCUMENT_EVENT_LIST || event->type == DOCUMENT_EVENT_MAP) {
-        if (self->depth == WIRE_MAX_DEPTH) {
+        if (self->depth == DOCUMENT_MAX_DEPTH) {
             return lod_fail(error, LOD_LIMIT, "nested too deep");
         }
         self->levels[self->depth++] = (level){event->type == DOCUMENT_EVENT_MAP, 0, rest, NULL};
@@ -100,4 +98,41 @@ document_mark document_locate(lod_text text, document_syntax *parse, const char 
     /* Should this fail, the nearest place so far is still of use. */
     (void)parse(text, (document_listener){on_event, &self}, &failure, &error);
     return self.best;
+}
+
+typedef struct key_search {
+    const char *const *keys;
+    size_t count, found;
+    size_t entries; /* keys and values of the top map so far */
+    unsigned depth;
+} key_search;
+
+/* It fails to stop the parser. */
+static lod_status look_for_key(void *context, const document_event *event, lod_error *error)
+{
+    key_search *self = context;
+    if (event->type == DOCUMENT_EVENT_END) {
+        self->depth--;
+        return LOD_OK;
+    }
+    bool is_key = self->depth == 1 && self->entries++ % 2 == 0;
+    for (size_t i = 0; is_key && i < self->count; i++) {
+        if (lod_text_equal(wire_text(&event->scalar), lod_text_of(self->keys[i]))) {
+            self->found = i;
+        }
+    }
+    bool is_no_map = self->depth == 0 && event->type != DOCUMENT_EVENT_MAP;
+    self->depth += event->type != DOCUMENT_EVENT_SCALAR;
+    return self->found < self->count || is_no_map || self->depth > DOCUMENT_MAX_DEPTH
+               ? lod_fail(error, LOD_NOT_FOUND, "the search is over")
+               : LOD_OK;
+}
+
+size_t document_first_key(lod_text json, const char *const *keys, size_t count)
+{
+    key_search self = {.keys = keys, .count = count, .found = count};
+    document_mark failure;
+    lod_error error;
+    (void)document_parse_json(json, (document_listener){look_for_key, &self}, &failure, &error);
+    return self.found;
 }

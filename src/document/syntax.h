@@ -26,7 +26,7 @@ typedef struct document_event {
     bool is_merge;   /* YAML's `<<` */
 } document_event;
 
-/* It must refuse a list or a map that nests deeper than WIRE_MAX_DEPTH. */
+/* It must refuse a list or a map that nests deeper than DOCUMENT_MAX_DEPTH. */
 typedef struct document_listener {
     lod_status (*on_event)(void *context, const document_event *event, lod_error *error);
     void *context;
@@ -49,10 +49,15 @@ void document_mark_advance(document_mark *mark, lod_text text);
 lod_status document_merge(wire_arena *arena, msgpack_object_map *map, const wire_value *sources,
                           lod_error *error);
 
-/* Parses the document's text into its `value`. With `packs_roots`, the entries of a top-level list
- * `roots` go to the document's `roots` instead, and `*root_count` says how many. */
-lod_status document_build_tree(document_file *document, document_syntax *parse, bool packs_roots,
-                               size_t *root_count, lod_error *error);
+typedef enum document_content {
+    DOCUMENT_PLAIN,
+    DOCUMENT_SCENE, /* the entries of a top-level list `roots` go to the document's `roots` */
+    DOCUMENT_DEEP,  /* it may nest DOCUMENT_MAX_DEPTH deep, and not only WIRE_MAX_DEPTH */
+} document_content;
+
+/* Parses the document's text into its `value`. `*root_count` says how many roots were set apart. */
+lod_status document_build_tree(document_file *document, document_syntax *parse,
+                               document_content content, size_t *root_count, lod_error *error);
 
 /* Where `place` is in `text`, or else the nearest place around it. */
 document_mark document_locate(lod_text text, document_syntax *parse, const char *place);

@@ -36,8 +36,8 @@ typedef struct builder {
     size_t root_count;
     wire_arena scratch; /* for the root being read */
 
-    level levels[WIRE_MAX_DEPTH];
-    unsigned depth;
+    level levels[DOCUMENT_MAX_DEPTH];
+    unsigned depth, most_depth;
     unsigned open_anchors;
     LOD_ARRAY(wire_value) pending;
 
@@ -89,9 +89,9 @@ static lod_status define_anchor(builder *self, anchor defined, lod_error *error)
     return LOD_OK;
 }
 
-static lod_status fail_depth(lod_error *error)
+static lod_status fail_depth(const builder *self, lod_error *error)
 {
-    return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %d deep", WIRE_MAX_DEPTH);
+    return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %u deep", self->most_depth);
 }
 
 /* Gives a finished value to the list or map around it. */
@@ -122,8 +122,8 @@ static lod_status add_alias(builder *self, lod_text name, lod_error *error)
         return lod_fail(error, LOD_BAD_REQUEST, "no anchor &%s ends before this alias",
                         lod_quote(name).text);
     }
-    if (self->depth + found->height > WIRE_MAX_DEPTH) {
-        return fail_depth(error);
+    if (self->depth + found->height > self->most_depth) {
+        return fail_depth(self, error);
     }
     self->expanded_size += found->expanded_size;
     if (self->expanded_size > FREE_EXPANSION + EXPANSION_PER_BYTE * self->document->text.count) {
@@ -167,8 +167,8 @@ static lod_status add_scalar(builder *self, const document_event *event, lod_tex
 
 static lod_status begin(builder *self, bool is_map, lod_text name, lod_error *error)
 {
-    if (self->depth == WIRE_MAX_DEPTH) {
-        return fail_depth(error);
+    if (self->depth == self->most_depth) {
+        return fail_depth(self, error);
     }
     self->open_anchors += name.size > 0;
     size_t count = self->pending.count;
@@ -257,10 +257,14 @@ static lod_status on_event(void *context, const document_event *event, lod_error
     return begin(self, event->type == DOCUMENT_EVENT_MAP, name, error);
 }
 
-lod_status document_build_tree(document_file *document, document_syntax *parse, bool packs_roots,
-                               size_t *root_count, lod_error *error)
+lod_status document_build_tree(document_file *document, document_syntax *parse,
+                               document_content content, size_t *root_count, lod_error *error)
 {
-    builder self = {.document = document, .packs_roots = packs_roots};
+    builder self = {
+        .document = document,
+        .packs_roots = content == DOCUMENT_SCENE,
+        .most_depth = content == DOCUMENT_DEEP ? DOCUMENT_MAX_DEPTH : WIRE_MAX_DEPTH,
+    };
     if (!wire_arena_init(&self.scratch, WIRE_ARENA_SMALL)) {
         return lod_fail_memory(error);
     }
