@@ -54,7 +54,7 @@ static lod_status fail_repeated(lod_text key, lod_error *error)
 /* The table's cells are in the arena, since a camera's signals come this way. */
 static lod_status check_distinct(wire_arena *arena, const msgpack_object_map *map, lod_error *error)
 {
-    lod_table seen = {.capacity = 2};
+    lod_table seen = {.capacity = 4};
     while (seen.capacity / 2 < map->size) {
         seen.capacity *= 2;
     }
