@@ -36,10 +36,10 @@ static lod_status fail_unwritable(const char *what, lod_error *error)
 static void print(emitter *self, const char *text)
 {
     if (self->needs_line) {
-        (void)fputc('\n', self->file);
+        (void)fputc_unlocked('\n', self->file);
         self->needs_line = false;
     }
-    (void)fputs(text, self->file);
+    (void)fputs_unlocked(text, self->file);
 }
 
 /* Prints the comma or colon that goes before a value, and then `text`. */
@@ -51,7 +51,7 @@ static lod_status begin_value(emitter *self, bool is_string, const char *text, l
         return fail_unwritable("a key that is no string", error);
     }
     if (around->count++ > 0) {
-        (void)fputc(around->is_map && !is_key ? ':' : ',', self->file);
+        (void)fputc_unlocked(around->is_map && !is_key ? ':' : ',', self->file);
     }
     print(self, text);
     return LOD_OK;
@@ -78,6 +78,17 @@ static lod_status end(void *state, bool is_map, lod_error *error)
 
 static lod_status print_string(emitter *self, lod_text text, lod_error *error)
 {
+    bool needs_escapes = false;
+    for (size_t at = 0; at < text.size; at++) {
+        unsigned char c = (unsigned char)text.data[at];
+        needs_escapes |= c < ' ' || c == '"' || c == '\\';
+    }
+    if (text.size > 0 && !needs_escapes) {
+        lod_status status = begin_value(self, true, "\"", error);
+        (void)fwrite_unlocked(text.data, 1, text.size, self->file);
+        print(self, "\"");
+        return status;
+    }
     json_t *string = json_stringn_nocheck(text.size > 0 ? text.data : "", text.size);
     bool is_done = begin_value(self, true, "", error) == LOD_OK &&
                    json_dumpf(string, self->file, JSON_ENCODE_ANY) == 0;
@@ -113,7 +124,7 @@ static void break_line(void *state)
 static lod_status finish(void *state, lod_error *error)
 {
     (void)error;
-    (void)fputc('\n', ((emitter *)state)->file);
+    (void)fputc_unlocked('\n', ((emitter *)state)->file);
     return LOD_OK;
 }
 

@@ -15,19 +15,48 @@ struct document_writer {
     lod_error error; /* LOD_OK until the first */
 };
 
+/* `whole` / 10^`places`, with a point unless `places` is 0. */
+static document_digits format_decimal(bool is_negative, uint64_t whole, int places)
+{
+    char backwards[sizeof(document_digits)];
+    int count = 0;
+    do {
+        backwards[count++] = (char)('0' + whole % 10);
+        whole /= 10;
+    } while (whole > 0 || count <= places);
+    int last = 0;
+    while (last < places - 1 && backwards[last] == '0') {
+        last++;
+    }
+    document_digits digits = {"-"};
+    char *end = digits.text + is_negative;
+    for (int at = count - 1; at >= last; at--) {
+        if (at == places - 1) {
+            *end++ = '.';
+        }
+        *end++ = backwards[at];
+    }
+    return digits;
+}
+
 document_digits document_format_number(const wire_value *number)
 {
-    document_digits digits;
-    char *text = digits.text;
     if (number->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
-        (void)snprintf(text, sizeof digits, "%" PRIu64, number->via.u64);
-        return digits;
+        return format_decimal(false, number->via.u64, 0);
     }
     if (number->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {
-        (void)snprintf(text, sizeof digits, "%" PRId64, number->via.i64);
-        return digits;
+        return format_decimal(number->via.i64 < 0, -number->via.u64, 0);
     }
-    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
+    uint64_t whole = 0;
+    int places = 0;
+    double rounded = wire_round_decimal(number->via.f64, DBL_DIG, &whole, &places);
+    if (rounded == number->via.f64 && places > 0) {
+        return format_decimal(rounded < 0, whole, places);
+    }
+    document_digits digits;
+    char *text = digits.text;
+    for (int precision = places > 0 ? DBL_DIG + 1 : DBL_DIG; precision <= DBL_DECIMAL_DIG;
+         precision++) {
         (void)snprintf(text, sizeof digits, "%.*g", precision, number->via.f64);
         if (precision == DBL_DECIMAL_DIG || strtod(text, NULL) == number->via.f64) {
             break;

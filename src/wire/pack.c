@@ -85,13 +85,28 @@ void wire_pack_int(wire_buffer *out, int64_t value)
     msgpack_pack_int64(PACKER(out), value);
 }
 
+double wire_round_decimal(double value, int digits, uint64_t *whole, int *places)
+{
+    double size = fabs(value);
+    if (!(size >= 1e-4 && size < 1e15) || (*places = digits - 1 - (int)floor(log10(size))) < 0) {
+        return NAN;
+    }
+    /* Both are exact, so their quotient is what reading the decimal would give. */
+    double power = pow(10, *places);
+    *whole = (uint64_t)rint(size * power);
+    return copysign((double)*whole / power, value);
+}
+
 /* The double with the fewest decimal digits that rounds to `value`. */
 static double shortest_decimal(float value)
 {
     for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        char text[32];
-        (void)snprintf(text, sizeof text, "%.*g", digits, (double)value);
-        double decimal = strtod(text, NULL);
+        double decimal = wire_round_decimal(value, digits, &(uint64_t){0}, &(int){0});
+        if (isnan(decimal)) {
+            char text[32];
+            (void)snprintf(text, sizeof text, "%.*g", digits, (double)value);
+            decimal = strtod(text, NULL);
+        }
         if ((float)decimal == value) {
             return decimal;
         }

@@ -26,6 +26,10 @@ lod_text wire_buffer_bytes(const wire_buffer *out);
 /* Turns the bytes into a blob, and leaves the buffer empty. NULL if memory has run out. */
 lod_blob *wire_buffer_share(wire_buffer *out);
 
+/* A number to `digits` significant digits, up to 15, as `*whole` / 10^`*places`, which it returns.
+ * That is much quicker than printing it. NaN unless it is from 1e-4 up to 10^digits. */
+double wire_round_decimal(double value, int digits, uint64_t *whole, int *places);
+
 void wire_pack_nil(wire_buffer *out);
 void wire_pack_bool(wire_buffer *out, bool value);
 void wire_pack_uint(wire_buffer *out, uint64_t value);

@@ -1,3 +1,5 @@
+#include "document/emitter.h"
+#include "support/random.h"
 #include "wire/scene.h"
 #include "wire/support.h"
 
@@ -246,6 +248,44 @@ static void unreadable_files(void **state)
     }
 }
 
+static void assert_printed_as(wire_buffer *packed, const char *expected)
+{
+    wire_value value;
+    assert_int_equal(msgpack_unpack(packed->at, packed->count, NULL, NULL, &value),
+                     MSGPACK_UNPACK_SUCCESS);
+    assert_string_equal(document_format_number(&value).text, expected);
+    wire_buffer_rewind(packed, 0);
+}
+
+static void numbers_are_written_with_their_fewest_digits(void **state)
+{
+    (void)state;
+    dice roll = dice_of(1);
+    wire_buffer packed = {.for_text = true};
+    for (int round = 0; round < 20000; round++) {
+        int digits = 1 + round % 15;
+        char text[32];
+        double number = magnitude(&roll, 1e-6, 1e17) * (round % 2 == 0 ? 1 : -1);
+        (void)snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strchr(text, '.') == NULL || strstr(text, "e+") != NULL) {
+            continue;
+        }
+        wire_pack_double(&packed, strtod(text, NULL));
+        assert_printed_as(&packed, text);
+        if (digits <= 6) {
+            wire_pack_float(&packed, strtof(text, NULL));
+            assert_printed_as(&packed, text);
+        }
+        wire_value exact = {MSGPACK_OBJECT_FLOAT64, {.f64 = number}};
+        assert_true(strtod(document_format_number(&exact).text, NULL) == number);
+    }
+    wire_pack_int(&packed, INT64_MIN);
+    assert_printed_as(&packed, "-9223372036854775808");
+    wire_pack_uint(&packed, 100);
+    assert_printed_as(&packed, "100");
+    wire_buffer_free(&packed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +295,7 @@ int main(void)
         cmocka_unit_test(anchors_and_merges),
         cmocka_unit_test(files_as_people_save_them),
         cmocka_unit_test(written_text_reads_back),
+        cmocka_unit_test(numbers_are_written_with_their_fewest_digits),
         cmocka_unit_test(a_scenes_roots_may_share_anchors),
         cmocka_unit_test(errors_name_their_line_and_column),
         cmocka_unit_test(unreadable_files),
