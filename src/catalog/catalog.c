@@ -42,7 +42,7 @@ static void check_closed(lod_catalog *catalog)
 {
     if (catalog->on_closed != NULL && catalog->entries.pairs.count == 0) {
         lod_map_free(&catalog->entries);
-        lod_sched_post(catalog->sched, catalog->on_closed, LOD_URGENT);
+        lod_sched_post(catalog->sched, catalog->on_closed, LOD_NORMAL);
     }
 }
 
@@ -102,7 +102,7 @@ static lod_catalog_entry *find_or_add(lod_catalog *catalog, lod_text name)
     entry->catalog = catalog;
     entry->advance.call = advance;
     lod_list_init(&entry->queue);
-    lod_sched_post(catalog->sched, &entry->advance, LOD_URGENT);
+    lod_sched_post(catalog->sched, &entry->advance, LOD_NORMAL);
     return entry;
 }
 
@@ -171,7 +171,7 @@ void lod_catalog_close(lod_catalog *catalog, lod_callback *on_closed)
     for (size_t at = 0; at < catalog->entries.pairs.count; at++) {
         lod_catalog_entry *entry = catalog->entries.pairs.at[at].value;
         entry->are_moves_due = true;
-        lod_sched_post(catalog->sched, &entry->advance, LOD_URGENT);
+        lod_sched_post(catalog->sched, &entry->advance, LOD_NORMAL);
     }
     check_closed(catalog);
 }

@@ -39,7 +39,7 @@ static void free_hosted(lod_task *task)
 {
     lod_hosted_scene *hosted = LOD_OWNER(task, lod_hosted_scene, freeing);
     if (hosted->on_freed != NULL) {
-        lod_sched_post(hosted->sched, hosted->on_freed, LOD_URGENT);
+        lod_sched_post(hosted->sched, hosted->on_freed, LOD_NORMAL);
     }
     lod_blob_release(hosted->meta.packed);
     lod_blob_release(hosted->domains);

@@ -43,7 +43,7 @@ void lod_pipeline_enqueue(lod_operation *operation, lod_catalog_entry *entry,
         operation->places[at] = (lod_operation_place){operation, entries[at]};
         lod_list_append(&entries[at]->queue, &operation->places[at].link);
     }
-    lod_sched_post(entry->catalog->sched, &entry->advance, LOD_URGENT);
+    lod_sched_post(entry->catalog->sched, &entry->advance, LOD_NORMAL);
 }
 
 void lod_pipeline_enqueue_own(lod_catalog_entry *entry, lod_operation *own, lod_operation_kind kind)
@@ -75,7 +75,7 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
         lod_catalog_entry *entry = operation->places[at].entry;
         if (entry != NULL) {
             lod_unlink(&operation->places[at].link);
-            lod_sched_post(entry->catalog->sched, &entry->advance, LOD_URGENT);
+            lod_sched_post(entry->catalog->sched, &entry->advance, LOD_NORMAL);
         }
     }
     operation->ending.call = call_done;

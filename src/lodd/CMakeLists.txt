@@ -22,3 +22,9 @@ if(LOD_SYSTEMD)
   pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
   target_link_libraries(lodd PRIVATE PkgConfig::SYSTEMD)
 endif()
+
+# See quota/blocks.h. A sanitizer brings its own allocator.
+if(NOT LOD_SANITIZE)
+  pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(lodd PRIVATE PkgConfig::JEMALLOC)
+endif()

@@ -3,7 +3,7 @@
 #include "lodd/heartbeat.h"
 #include "lodd/reloader.h"
 #include "lodd/service.h"
-#include "quota/reclaimer.h"
+#include "quota/blocks.h"
 
 #include <assert.h>
 #include <signal.h>
@@ -103,7 +103,7 @@ static void unwatch(uv_signal_t *watcher, int number)
 static bool start(lodd_daemon *daemon)
 {
     lod_error error;
-    if (lod_reclaimer_start(&error) != LOD_OK) {
+    if (lod_unmapper_start(&error) != LOD_OK) {
         lod_log_error("%s", lod_error_message(&error).text);
         return false;
     }
@@ -121,7 +121,7 @@ static void close_loop(lodd_daemon *daemon)
     uv_close((uv_handle_t *)&daemon->heartbeat.timer, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     lodd_service_free(&daemon->service);
-    lod_reclaimer_stop();
+    lod_unmapper_stop();
     int result = uv_loop_close(&daemon->loop);
     assert(result == 0 && "a handle was left open");
     (void)result;

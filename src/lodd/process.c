@@ -20,6 +20,11 @@ enum {
     MOST_FILES = 1 << 20, /* libwebsockets sizes its tables by the limit */
 };
 
+/* jemalloc's settings: a thread of its own gives back pages that have been free for 100 ms, and one
+ * arena lets any thread reuse them meanwhile. */
+__attribute__((visibility("default"))) const char *malloc_conf =
+    "background_thread:true,dirty_decay_ms:100,muzzy_decay_ms:0,narenas:1";
+
 /* A TLS connection holds more memory in OpenSSL than it does in the daemon. */
 static void *openssl_allocate(size_t size, const char *file, int line)
 {

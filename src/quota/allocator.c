@@ -1,15 +1,12 @@
 #include "quota/allocator.h"
 
 #include "base/memory.h"
-#include "quota/reclaimer.h"
+#include "quota/blocks.h"
 
 #include <assert.h>
 #include <stdalign.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
-    MALLOC_OVERHEAD = 16, /* glibc's header and rounding, on average */
     OFFSET_BITS = 16,
 };
 
@@ -57,17 +54,12 @@ static void *label(char *allocation, size_t offset, size_t cost)
 static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
     size_t offset = alignment > sizeof(header) ? alignment : sizeof(header);
-    size_t cost = offset + size + MALLOC_OVERHEAD;
+    size_t cost = lod_block_size(offset + size);
     assert(offset < 1 << OFFSET_BITS);
     if (is_absurd(size) || !charge(cost, payer.priority)) {
         return NULL;
     }
-    void *allocation = NULL;
-    if (offset == sizeof(header)) {
-        allocation = zeroed ? calloc(1, offset + size) : malloc(offset + size);
-    } else if (posix_memalign(&allocation, alignment, offset + size) == 0 && zeroed) {
-        memset(allocation, 0, offset + size);
-    }
+    char *allocation = lod_block_allocate(cost, offset, zeroed);
     if (allocation == NULL) {
         lod_account_give_back(paying_account(), cost);
         return NULL;
@@ -79,12 +71,12 @@ static void *reallocate(void *block, size_t size)
 {
     header old = *header_of(block);
     size_t old_cost = old.extent >> OFFSET_BITS;
-    size_t cost = sizeof(header) + size + MALLOC_OVERHEAD;
+    size_t cost = lod_block_size(sizeof(header) + size);
     size_t growth = cost > old_cost ? cost - old_cost : 0;
     if (is_absurd(size) || !charge(growth, growth > 0 ? payer.priority : LOD_ESSENTIAL)) {
         return NULL;
     }
-    char *allocation = realloc(header_of(block), sizeof(header) + size);
+    char *allocation = lod_block_resize(header_of(block), old_cost, cost);
     if (allocation == NULL) {
         lod_account_give_back(paying_account(), growth);
         return NULL;
@@ -101,7 +93,7 @@ static void release(void *block)
     header old = *header_of(block);
     size_t cost = old.extent >> OFFSET_BITS;
     lod_account_give_back(old.account, cost);
-    lod_reclaimer_free((char *)block - (old.extent & ((1 << OFFSET_BITS) - 1)), cost);
+    lod_block_free((char *)block - (old.extent & ((1 << OFFSET_BITS) - 1)), cost);
 }
 
 bool lod_allocator_install(void)

@@ -16,7 +16,7 @@ enum {
 
 void lod_calls_init(lod_calls *calls, lod_call_pool *pool, lod_session *session, bool needs_token)
 {
-    *calls = (lod_calls){pool, session, needs_token};
+    *calls = (lod_calls){pool, session, needs_token, LOD_NORMAL};
     lod_list_init(&calls->started);
 }
 
@@ -138,6 +138,11 @@ static void answer(lod_call *call)
     lod_outbox_put(outbox, out);
 }
 
+static bool overlaps(const lod_call *call)
+{
+    return call->method != NULL && call->method->overlaps;
+}
+
 void lod_call_complete(lod_call *call)
 {
     lod_calls *calls = call->calls;
@@ -158,15 +163,11 @@ void lod_call_complete(lod_call *call)
         lod_unlink(&first->link);
         calls->expected -= first->expected;
         calls->pool->busy_clients -= lod_calls_are_idle(calls);
+        calls->urgency = overlaps(first) && first->job.task.is_routine ? LOD_URGENT : LOD_NORMAL;
         lod_call_free(first);
-        lod_sched_post(session->sessions->sched, session->outbox.wake, LOD_URGENT);
+        lod_sched_post(session->sessions->sched, session->outbox.wake, calls->urgency);
     }
     calls->is_answering = false;
-}
-
-static bool overlaps(const lod_call *call)
-{
-    return call->method != NULL && call->method->overlaps;
 }
 
 bool lod_call_may_start(const lod_call *call)

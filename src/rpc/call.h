@@ -36,6 +36,7 @@ typedef struct lod_calls {
     lod_call_pool *pool;
     lod_session *session;
     bool needs_token;
+    lod_urgency urgency;  /* urgent while it is a viewer whose last call was a routine camera */
     uint64_t answered_at; /* when its last camera was */
 
     /* Private. */

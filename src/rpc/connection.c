@@ -86,7 +86,7 @@ static void check_closed(lod_connections *all)
 {
     if (all->on_closed != NULL && lod_list_is_empty(&all->all)) {
         lod_call_pool_close(&all->calls);
-        lod_sched_post(all->sessions->sched, all->on_closed, LOD_URGENT);
+        lod_sched_post(all->sessions->sched, all->on_closed, LOD_NORMAL);
     }
 }
 
@@ -336,7 +336,7 @@ static void on_receive(connection *self, const char *bytes, size_t size)
     if (self->is_closing || size == 0) {
         return;
     }
-    /* A client that is still waiting for its earlier messages has had its urgent slice. */
+    /* A client that is still waiting for its earlier messages has had its prompt slice. */
     bool is_fresh = !lod_inbox_has_input(&self->inbox) && self->inbox.partial < READ_AHEAD;
     if (is_fresh) {
         self->arrived_at = lod_sched_arrival_time(self->all->sessions->sched);
@@ -346,7 +346,7 @@ static void on_receive(connection *self, const char *bytes, size_t size)
         lod_fail_memory(&error);
         fail(self, &error);
     }
-    wake(self, is_fresh ? LOD_URGENT : LOD_BULK);
+    wake(self, is_fresh ? self->calls.urgency : LOD_BULK);
     update_reading(self);
 }
 

@@ -81,7 +81,7 @@ static void end_decoding(lod_task *task)
 {
     lod_call *call = LOD_OWNER(task, lod_call, task);
     call->is_decoding = false;
-    lod_sched_post(call->session->sessions->sched, call->session->outbox.wake, LOD_URGENT);
+    lod_sched_post(call->session->sessions->sched, call->session->outbox.wake, LOD_NORMAL);
 }
 
 /* --- Framing --- */

@@ -42,8 +42,7 @@ lod_status lod_reading_start(lod_call *call, void (*read)(lod_task *task), uint6
     call->reading = (lod_reading){lod_hosted_retain(entry->scene), lod_reading_max_size(call),
                                   sessions->quota->limits.step_work,
                                   lod_tenant_is_congested(call->session->tenant)};
-    call->task = (lod_task){read, finish, &entry->scene->lock,
-                            .expected = MAX(expected, (uint64_t)LOD_CHEAPEST_NS)};
+    call->task = (lod_task){read, finish, &entry->scene->lock, .expected = expected};
     lod_sched_submit(sessions->sched, &call->task);
     return LOD_OK;
 }

@@ -42,7 +42,7 @@ static void on_done(lod_view_job *job)
 static void submit(lod_call *call, lod_hosted_view *view, void (*run)(lod_view_job *job),
                    uint64_t expected)
 {
-    call->job = (lod_view_job){run, on_done, expected};
+    call->job = (lod_view_job){run, on_done, expected, call->method->overlaps};
     lod_job_submit(view, &call->job, &call->error);
 }
 
@@ -99,7 +99,7 @@ lod_status lod_start_open(lod_call *call)
         return error->status;
     }
     view->is_lockstep = request->options.lockstep;
-    submit(call, view, run_open, LOD_CHEAPEST_NS);
+    submit(call, view, run_open, 0);
     return LOD_OK;
 }
 
@@ -213,7 +213,7 @@ static void run_explain(lod_view_job *job)
 
 lod_status lod_start_explain(lod_call *call)
 {
-    return start_job(call, false, run_explain, LOD_CHEAPEST_NS);
+    return start_job(call, false, run_explain, 0);
 }
 
 void lod_finish_explain(lod_call *call)

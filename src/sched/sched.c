@@ -6,7 +6,6 @@
 
 enum {
     SHARE_NS = 300000, /* of a turn, for each kind of work */
-    TURN_NS = 1000000, /* urgent work goes on for this long without a poll */
     NS_PER_MS = 1000000,
     WAIT_PERIOD_MS = 10000,
 };
@@ -24,7 +23,7 @@ struct lod_sched {
     lod_lock no_lock;
     size_t task_count;
     lod_list done; /* tasks to finish */
-    lod_list callbacks[2];
+    lod_list callbacks[LOD_URGENCY_COUNT];
     lod_list timers;
     uint64_t alarm_ms;
 
@@ -109,9 +108,9 @@ static uint64_t next_expiry_ms(const lod_timers *timers)
     return first == NULL ? UINT64_MAX : first->started_ms + MIN(timers->delay_ms, UINT64_MAX / 2);
 }
 
-/* Each of these three does one kind of work for its share of a turn, and returns the time. */
+/* Each of these three does one kind of work for its share of a turn, from `now` on. */
 
-static uint64_t expire_timers(lod_sched *sched, uint64_t now)
+static void expire_timers(lod_sched *sched, uint64_t now)
 {
     LOD_EACH (timers, &sched->timers, lod_timers, in_sched) {
         for (uint64_t end = now + LOD_SLICE_NS;
@@ -119,7 +118,6 @@ static uint64_t expire_timers(lod_sched *sched, uint64_t now)
             timers->expired(LOD_POP(&timers->running, lod_timer, link));
         }
     }
-    return now;
 }
 
 static uint64_t make_callbacks(lod_list *callbacks, uint64_t now)
@@ -149,27 +147,24 @@ static uint64_t serve_tasks(lod_sched *sched, uint64_t now)
     return now;
 }
 
-static bool has_urgent_work(const lod_sched *sched)
-{
-    return !lod_list_is_empty(&sched->callbacks[LOD_URGENT]) || !lod_list_is_empty(&sched->done);
-}
-
 static bool has_work(const lod_sched *sched)
 {
-    return has_urgent_work(sched) || !lod_list_is_empty(&sched->callbacks[LOD_BULK]);
+    bool has_some = !lod_list_is_empty(&sched->done);
+    for (lod_urgency urgency = 0; urgency < LOD_URGENCY_COUNT; urgency++) {
+        has_some |= !lod_list_is_empty(&sched->callbacks[urgency]);
+    }
+    return has_some;
 }
 
+/* A camera that has just come is read, stepped and answered before anything else is done. */
 static void take_turn(lod_sched *sched)
 {
-    uint64_t now = expire_timers(sched, uv_hrtime());
-    uint64_t end = now + TURN_NS;
-    now = make_callbacks(&sched->callbacks[LOD_URGENT], now);
-    for (bool has_more = true; has_more && now < end;) {
-        now = serve_tasks(sched, now);
-        has_more = has_urgent_work(sched);
-        now = make_callbacks(&sched->callbacks[LOD_URGENT], now);
+    uint64_t now = make_callbacks(&sched->callbacks[LOD_URGENT], uv_hrtime());
+    now = serve_tasks(sched, now);
+    for (lod_urgency urgency = 0; urgency < LOD_URGENCY_COUNT; urgency++) {
+        now = make_callbacks(&sched->callbacks[urgency], now);
     }
-    make_callbacks(&sched->callbacks[LOD_BULK], now);
+    expire_timers(sched, now);
 }
 
 void lod_sched_drain(lod_sched *sched)
@@ -275,8 +270,9 @@ lod_sched *lod_sched_create(uv_loop_t *loop, size_t threads, void (*free_scratch
     sched->alarm_ms = UINT64_MAX;
     lod_lock_init(&sched->no_lock);
     lod_list_init(&sched->done);
-    lod_list_init(&sched->callbacks[LOD_URGENT]);
-    lod_list_init(&sched->callbacks[LOD_BULK]);
+    for (lod_urgency urgency = 0; urgency < LOD_URGENCY_COUNT; urgency++) {
+        lod_list_init(&sched->callbacks[urgency]);
+    }
     lod_list_init(&sched->timers);
 
     /* None of these can fail: a loop is made with the descriptor that wakes it. */

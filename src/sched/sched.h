@@ -17,8 +17,10 @@ typedef struct lod_sched lod_sched;
 
 /* Callbacks of each urgency have a share of each turn, and are made in order. */
 typedef enum lod_urgency {
-    LOD_URGENT, /* somebody waits for it, and it is brief */
+    LOD_URGENT, /* a viewer waits for it within a frame */
+    LOD_NORMAL, /* somebody waits for it, and it is brief */
     LOD_BULK,
+    LOD_URGENCY_COUNT,
 } lod_urgency;
 
 /* Set `call`, and zero the rest. */

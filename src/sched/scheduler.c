@@ -4,23 +4,24 @@
 #include <sys/param.h>
 
 enum {
+    CHEAPEST_NS = 32000,
     CLASS_RATIO = 8,
     TURN_NS = 100000, /* after this, a queue goes behind the others */
 };
 
-static void init_queue(lod_task_queue *queue, lod_lock *lock)
+static void init_queue(lod_task_queue *queue, lod_lock *lock, size_t cost_class)
 {
-    *queue = (lod_task_queue){lock};
+    *queue = (lod_task_queue){lock, cost_class};
     lod_list_init(&queue->waiting);
     lod_list_init(&queue->paused);
 }
 
 void lod_lock_init(lod_lock *lock)
 {
-    for (size_t rank = 0; rank < LOD_COST_CLASSES; rank++) {
-        init_queue(&lock->readers[rank], lock);
+    for (size_t at = 0; at < LOD_READER_QUEUES; at++) {
+        init_queue(&lock->readers[at], lock, at / 2);
     }
-    init_queue(&lock->writer, lock);
+    init_queue(&lock->writer, lock, 0);
 }
 
 void lod_scheduler_init(lod_scheduler *scheduler)
@@ -32,12 +33,11 @@ void lod_scheduler_init(lod_scheduler *scheduler)
 
 size_t lod_cost_class(uint64_t cost)
 {
-    size_t rank = 0;
-    for (uint64_t end = LOD_CHEAPEST_NS; cost >= end && rank < LOD_COST_CLASSES - 1;
-         end *= CLASS_RATIO) {
-        rank++;
+    size_t cost_class = 0;
+    for (; cost >= CHEAPEST_NS && cost_class < LOD_COST_CLASSES - 1; cost /= CLASS_RATIO) {
+        cost_class++;
     }
-    return rank;
+    return cost_class;
 }
 
 static size_t class_of(const lod_task *task)
@@ -52,18 +52,19 @@ static lod_length length_of(const lod_task *task)
 
 static void assign_queue(lod_scheduler *scheduler, lod_task *task)
 {
-    task->queue = task->writes ? &task->lock->writer : &task->lock->readers[class_of(task)];
+    task->queue = task->writes ? &task->lock->writer
+                               : &task->lock->readers[2 * class_of(task) + !task->is_routine];
     lod_list_join(&scheduler->turns[length_of(task)], &task->queue->in_turns);
 }
 
 /* Without a share, a stream of writers would shut the readers out. */
 static void owe_readers(lod_lock *lock, uint64_t now)
 {
-    for (size_t rank = 0; rank < LOD_COST_CLASSES; rank++) {
-        lod_task_queue *queue = &lock->readers[rank];
+    for (size_t at = 0; at < LOD_READER_QUEUES; at++) {
+        lod_task_queue *queue = &lock->readers[at];
         bool is_idle = queue->holder_count == 0 && queue->rests_until <= now;
-        queue->owed =
-            rank < LOD_SHORT_CLASSES ? queue->waiting_count : is_idle && queue->waiting_count > 0;
+        queue->owed = queue->cost_class < LOD_SHORT_CLASSES ? queue->waiting_count
+                                                            : is_idle && queue->waiting_count > 0;
     }
 }
 
@@ -82,8 +83,8 @@ void lod_scheduler_add(lod_scheduler *scheduler, lod_task *task, uint64_t now)
 
 static bool may_write(const lod_lock *lock)
 {
-    for (size_t rank = 0; rank < LOD_COST_CLASSES; rank++) {
-        if (lock->readers[rank].holder_count + lock->readers[rank].owed > 0) {
+    for (size_t at = 0; at < LOD_READER_QUEUES; at++) {
+        if (lock->readers[at].holder_count + lock->readers[at].owed > 0) {
             return false;
         }
     }
@@ -93,9 +94,9 @@ static bool may_write(const lod_lock *lock)
 static bool waits_for_dearer_reader(const lod_task_queue *queue)
 {
     const lod_task_queue *readers = queue->lock->readers;
-    for (size_t rank = MAX((size_t)(queue - readers) + 1, LOD_SHORT_CLASSES);
-         rank < LOD_COST_CLASSES; rank++) {
-        if (readers[rank].holder_count + readers[rank].owed > 0) {
+    for (size_t at = 2 * MAX(queue->cost_class + 1, LOD_SHORT_CLASSES); at < LOD_READER_QUEUES;
+         at++) {
+        if (readers[at].holder_count + readers[at].owed > 0) {
             return true;
         }
     }

@@ -1,10 +1,10 @@
 /* Decides which task runs next. It has no threads and reads no clock: each call is told the time,
  * in nanoseconds.
  *
- * A task reads or writes under a lock, such as a scene's. Readers queue by lock and by cost class,
- * and the queues take turns, so a task never waits behind a queue of dearer ones or another lock's.
- * A task that outlasts its class moves to the next. The cheapest classes are short, and the loop
- * runs them; the others are long, and are for workers.
+ * A task reads or writes under a lock, such as a scene's. Readers queue by lock, by cost class and
+ * by whether they are routine, and the queues take turns, so a task never waits behind a queue of
+ * dearer ones or another lock's. A task that outlasts its class moves to the next. The cheapest
+ * classes are short, and the loop runs them; the others are long, and are for workers.
  *
  * A writer waits for the readers that have started, and for a share of those that were queued
  * before it. While it waits for a long reader, cheaper ones go on. That reader's queue then rests
@@ -19,7 +19,7 @@
 enum {
     LOD_COST_CLASSES = 6, /* up to 32 µs, and each eight times the last; the final one has no end */
     LOD_SHORT_CLASSES = 2,
-    LOD_CHEAPEST_NS = 32000,
+    LOD_READER_QUEUES = 2 * LOD_COST_CLASSES,
     LOD_QUANTUM_NS = 500000, /* a task that has run this long is to pause at its next chance */
 };
 
@@ -28,8 +28,9 @@ typedef struct lod_task lod_task;
 
 typedef struct lod_task_queue {
     lod_lock *lock;
-    lod_list waiting; /* have yet to take the lock */
-    lod_list paused;  /* hold it */
+    size_t cost_class; /* of a reader's */
+    lod_list waiting;  /* have yet to take the lock */
+    lod_list paused;   /* hold it */
     size_t waiting_count;
     size_t holder_count; /* paused or running */
     size_t owed;         /* of those waiting, how many may start ahead of the writer */
@@ -40,18 +41,19 @@ typedef struct lod_task_queue {
 
 /* Needs lod_lock_init(), and must not move afterwards. It can have one writing task at a time. */
 struct lod_lock {
-    lod_task_queue readers[LOD_COST_CLASSES];
+    lod_task_queue readers[LOD_READER_QUEUES]; /* for each class, routine tasks and then others */
     lod_task_queue writer;
     uint64_t writer_since; /* when it began to wait */
 };
 
-/* Set the first five members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 struct lod_task {
     void (*run)(lod_task *task);    /* on any thread, under the lock */
     void (*finish)(lod_task *task); /* then on the loop's */
     lod_lock *lock;
     bool writes;
     uint64_t expected;
+    bool is_routine; /* it is one of a steady series, and must not wait behind a burst of others */
 
     uint64_t spent;     /* running, so far */
     bool ran_on_worker; /* as it ended */

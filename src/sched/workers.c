@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
 #include <uv.h>
@@ -116,6 +117,7 @@ static lod_task *end_and_take(const thread *self, lod_task *task)
     if (task->deferred_to != 0) {
         task->expected = task->deferred_to;
         task->deferred_to = 0;
+        task->is_routine = false;
         lod_scheduler_add(&workers->scheduler, task, now);
     } else {
         lod_list_append(&workers->done, &task->link);
@@ -174,6 +176,11 @@ static lod_task *run_from(thread *self, lod_task *task)
         workers->idle_runner_count--;
     }
     unlock(workers, task->resumed_at);
+    /* The system often puts a worker on the processor of the loop that woke it, and would let it
+     * run there for milliseconds. */
+    if (self->is_worker) {
+        sched_yield();
+    }
 
     runner bare = {0};
     if (on == NULL && (on = create_runner()) == NULL) {
@@ -339,7 +346,8 @@ void lod_task_pause(bool lets_read)
 
 bool lod_task_defer(lod_task *task, uint64_t expected)
 {
-    task->deferred_to = lod_cost_class(expected) > lod_cost_class(task->expected) ? expected : 0;
+    bool is_dearer = lod_cost_class(expected) > lod_cost_class(task->expected);
+    task->deferred_to = is_dearer ? expected : 0;
     return task->deferred_to != 0;
 }
 

@@ -51,7 +51,7 @@ bool lod_workers_let_loop_sleep(lod_workers *workers);
 void lod_task_pause(bool lets_read);
 
 /* For a task that finds, before it has done anything, what it will really cost. After true it must
- * return, and is run again in that class. */
+ * return, and is run again in that class, as one that is not routine. */
 bool lod_task_defer(lod_task *task, uint64_t expected);
 
 /* A place for working memory, NULL at first, that no other task uses meanwhile and later ones get.

@@ -71,7 +71,8 @@ static void start(lod_view_job *job)
     job->tenant = lod_tenant_retain(view->tenant);
     job->epoch = view->sessions->epoch;
     job->step_limit = view->sessions->quota->limits.step_work;
-    job->task = (lod_task){run, finish, &job->scene->lock, .expected = job->expected};
+    job->task = (lod_task){run, finish, &job->scene->lock, .expected = job->expected,
+                           .is_routine = job->is_routine};
     lod_sched_submit(view->sessions->sched, &job->task);
 }
 

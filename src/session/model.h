@@ -53,12 +53,13 @@ typedef struct lod_audience {
     char name_bytes[];
 } lod_audience;
 
-/* One piece of work on a view. Set `run`, `done` and `expected`, and zero the rest. */
+/* One piece of work on a view. Set the first four members, and zero the rest. */
 typedef struct lod_view_job {
     void (*run)(struct lod_view_job *job); /* in a task that may read the scene */
     void (*done)(
         struct lod_view_job *job); /* then on the loop, also if the view was closed first */
     uint64_t expected;
+    bool is_routine; /* as in lod_task */
 
     lod_hosted_view *view;
     lod_error *error; /* whose status is LOD_OK until something fails */
@@ -88,7 +89,8 @@ struct lod_hosted_view {
     lod_audience *audience;  /* NULL once it is closed */
     lod_hosted_scene *scene; /* that `view` is of; the next job moves it, after a replace */
     lod_list jobs;
-    uint64_t cost;        /* nanoseconds that an ordinary step takes */
+    uint64_t cost; /* nanoseconds that an ordinary step takes */
+    uint64_t last_cost;
     size_t reported_size; /* about the bytes of its snapshot */
     lod_account *memory;
     lod_tenant *tenant; /* the owner's, or the last owner's */

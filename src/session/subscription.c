@@ -50,7 +50,7 @@ void lod_subscription_catch_up(lod_subscription *subscription)
 {
     lod_session *client = subscription->client;
     if (subscription->awaited_epoch != 0 && --client->stale_count == 0) {
-        lod_sched_post(client->sessions->sched, client->on_caught_up, LOD_URGENT);
+        lod_sched_post(client->sessions->sched, client->on_caught_up, LOD_NORMAL);
     }
     subscription->awaited_epoch = 0;
 }

@@ -104,22 +104,20 @@ void lod_hosted_view_do_upkeep(lod_hosted_view *view)
 {
     lod_view_job *job = &view->upkeep;
     if (view->audience == NULL && lod_list_is_empty(&view->jobs)) {
-        job->task = (lod_task){close_engine_view, free_view, &view->scene->lock,
-                               .expected = LOD_CHEAPEST_NS};
+        job->task = (lod_task){close_engine_view, free_view, &view->scene->lock};
         lod_sched_submit(view->sessions->sched, &job->task);
     }
     if (view->audience == NULL || view->audience->entry == NULL || lod_is_linked(&job->in_view)) {
         return;
     }
-    /* Nobody has just asked for this, so it stays out of the way of the cheapest cameras. */
-    *job = (lod_view_job){.done = lod_hosted_view_end_job, .expected = LOD_CHEAPEST_NS};
+    *job = (lod_view_job){.done = lod_hosted_view_end_job};
     if (view->wants_snapshot) {
         job->run = lod_job_snapshot;
-        job->expected += view->reported_size * SNAPSHOT_NS;
+        job->expected = view->reported_size * SNAPSHOT_NS;
     } else if (view->wants_step) {
         view->wants_step = false;
         job->run = step_for_edits;
-        job->expected = MAX(job->expected, view->cost);
+        job->expected = view->cost;
     } else if (view->scene != view->audience->entry->scene) {
         job->run = only_switch_scene;
     } else {
@@ -164,8 +162,9 @@ static void end_step(const lod_view_job *job)
     stats->step_time += job->task.spent;
     if (job->is_ordinary) {
         /* One slow step may only mean that the system took the processor away. */
-        view->cost = (view->cost + MIN(job->task.spent, 4 * view->cost)) / 2 + 1;
+        view->cost = (view->cost + MIN(job->task.spent, view->last_cost)) / 2;
     }
+    view->last_cost = job->task.spent;
     view->has_camera = true;
     view->reported_size = job->reported_size;
     if (job->camera != NULL) {

@@ -64,6 +64,7 @@ static bool strikes(_Atomic int64_t *countdown, int failure)
 void *real_malloc(size_t size) __asm__("__libc_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *real_realloc(void *block, size_t size) __asm__("__libc_realloc");
+void real_free(void *block) __asm__("__libc_free");
 void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
@@ -81,6 +82,12 @@ EXPORT void *calloc(size_t count, size_t size)
 EXPORT void *realloc(void *block, size_t size)
 {
     return size > 0 && strikes(&control->allocation, ENOMEM) ? NULL : real_realloc(block, size);
+}
+
+/* The daemon's own would be jemalloc's. */
+EXPORT void free(void *block)
+{
+    real_free(block);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)

@@ -16,7 +16,8 @@ enum {
     MOST_CLIENTS = 1100,
 };
 
-/* Has one task at a time, and asks again `gap` after each has ended. */
+/* Has one task at a time, and asks again `gap` after each has ended. With a gap, they are routine.
+ */
 typedef struct client {
     lod_task task;
     lod_lock *lock;
@@ -118,7 +119,8 @@ static uint64_t let_clients_ask(world *w)
     uint64_t next = UINT64_MAX;
     for (client *self = w->clients; self < w->clients + w->count; self++) {
         if (!self->is_waiting && self->asks_at <= w->now) {
-            self->task = (lod_task){NULL, NULL, self->lock, self->writes, self->expected};
+            self->task =
+                (lod_task){NULL, NULL, self->lock, self->writes, self->expected, self->gap > 0};
             self->is_waiting = true;
             self->left = self->cost;
             lod_scheduler_add(&w->scheduler, &self->task, w->now);
@@ -167,6 +169,17 @@ static void a_cheap_task_passes_crowds_of_dearer_ones(void **state)
     assert_in_range(same->longest_wait, 0, 250 * US);
     assert_in_range(other->longest_wait, 0, 250 * US);
     assert_true(short_one->served >= 2 && long_one->served == 1);
+}
+
+static void a_routine_task_passes_a_burst_of_its_own_cost(void **state)
+{
+    world *w = *state;
+    client each = {.lock = &w->locks[0], .cost = 400 * US, .expected = 400 * US};
+    add(w, 1000, each);
+    each.gap = MS;
+    const client *viewer = add(w, 1, each);
+    run_for(w, 100 * MS);
+    assert_in_range(viewer->longest_wait, 0, 400 * US);
 }
 
 static void tasks_that_claim_to_be_cheap_cost_another_lock_one_quantum(void **state)
@@ -253,6 +266,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SIMULATED(a_cheap_task_passes_crowds_of_dearer_ones),
+        SIMULATED(a_routine_task_passes_a_burst_of_its_own_cost),
         SIMULATED(tasks_that_claim_to_be_cheap_cost_another_lock_one_quantum),
         SIMULATED(locks_share_the_workers_however_many_tasks_each_has),
         SIMULATED(readers_go_on_while_an_edit_is_prepared),
