@@ -28,7 +28,9 @@ static void pay_as(const lod_operation *operation, lod_priority priority)
 static void pay_as_asked(const lod_operation *operation)
 {
     bool grows = operation->edit != NULL && adds_something(operation->edit);
-    pay_as(operation, operation->tenant == NULL ? LOD_ESSENTIAL : grows ? LOD_GROWTH : LOD_UPKEEP);
+    pay_as(operation, operation->tenant == NULL ? operation->priority
+                      : grows                   ? LOD_GROWTH
+                                                : LOD_UPKEEP);
 }
 
 static void fail_memory(lod_operation *operation)

@@ -100,12 +100,13 @@ void lod_catalog_load_files(lod_catalog *catalog, lod_file_load *load)
     load->awaited = load->count + 1;
     for (size_t at = 0; at < load->count; at++) {
         file_operation *file = &load->operations[at];
-        *file =
-            (file_operation){{LOD_REWRITE, LOD_FROM_FILE, load->scenes[at].name,
-                              .edit = load->scenes[at].document, .keep = WIRE_KEEP_MEMORY,
-                              .config = &load->config, .prepared = on_prepared, .done = on_done},
-                             load};
-        if (lod_catalog_submit(catalog, &file->operation) != LOD_OK) {
+        *file = (file_operation){{LOD_REWRITE, LOD_FROM_FILE, load->scenes[at].name,
+                                  .edit = load->scenes[at].document, .keep = WIRE_KEEP_MEMORY,
+                                  .priority = load->priority, .config = &load->config,
+                                  .prepared = on_prepared, .done = on_done},
+                                 load};
+        if (load->scenes[at].document == NULL ||
+            lod_catalog_submit(catalog, &file->operation) != LOD_OK) {
             on_done(&file->operation);
         }
     }

@@ -6,14 +6,16 @@
 
 typedef struct lod_file_scene {
     lod_text name;
-    const lod_edit *document; /* the whole scene; its `remove` is ignored */
+    const lod_edit
+        *document; /* the whole scene; its `remove` is ignored. NULL leaves it as it is */
 } lod_file_scene;
 
-/* Set the first five members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 typedef struct lod_file_load {
     const lod_file_scene *scenes; /* whose names differ; borrowed until `done` */
     size_t count;
     lod_limits limits; /* checked in place of the catalog's, so that this can precede a reload */
+    lod_priority priority; /* of the memory that it takes */
     void (*done)(struct lod_file_load *load);
     void *context;
 

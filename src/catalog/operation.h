@@ -66,8 +66,9 @@ struct lod_operation {
     const lod_edit *edit;
     const lod_move *move;
     wire_keep keep;
-    lod_list *owner;                /* for WIRE_KEEP_CONNECTION; see lod_catalog_disown() */
-    const lod_tenant *tenant;       /* who pays; NULL for the daemon, which is never refused */
+    lod_list *owner;          /* for WIRE_KEEP_CONNECTION; see lod_catalog_disown() */
+    const lod_tenant *tenant; /* who pays; NULL for the daemon */
+    lod_priority priority;    /* for the daemon's memory; a tenant's follows from what is asked */
     const lod_scene_config *config; /* NULL for the catalog's */
 
     /* If set, an edit stops once it is sure to apply, and calls this. See lod_catalog_decide(). */

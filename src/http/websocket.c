@@ -67,6 +67,8 @@ bool lod_websocket_receive(lod_socket *socket, const char *bytes, size_t size)
         return false;
     }
     if (socket->connection != NULL && size > 0) {
+        socket->http->service.receiver->read_size(
+            socket->connection); /* the library reads little */
         socket->http->service.receiver->receive(socket->connection, bytes, size);
     }
     return true;

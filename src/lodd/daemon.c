@@ -4,6 +4,7 @@
 #include "lodd/reloader.h"
 #include "lodd/service.h"
 #include "quota/blocks.h"
+#include "quota/quota.h"
 
 #include <assert.h>
 #include <signal.h>
@@ -25,7 +26,7 @@ static void begin_reload(lodd_daemon *daemon)
     lodd_heartbeat_reloading();
     daemon->is_reloading = true;
     daemon->reload_again = false;
-    lodd_reloader_start(&daemon->reloader);
+    lodd_reloader_start(&daemon->reloader, daemon->service.setup);
 }
 
 static void finish_reload(void *context, bool ok)
@@ -38,6 +39,7 @@ static void finish_reload(void *context, bool ok)
     if (ok) {
         lod_log_info("reloaded");
     } else {
+        lod_quota_limit_memory(daemon->service.setup->config.limits.memory);
         lod_log_error("reload failed, and changed nothing");
     }
     lodd_heartbeat_ready(&daemon->heartbeat, daemon->service.server,

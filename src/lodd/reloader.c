@@ -3,7 +3,7 @@
 static void load(void *context)
 {
     lodd_reloader *reloader = context;
-    reloader->setup = lodd_setup_load(reloader->options);
+    reloader->setup = lodd_setup_load(reloader->options, reloader->current);
     uv_async_send(&reloader->done);
 }
 
@@ -23,8 +23,9 @@ void lodd_reloader_init(lodd_reloader *reloader, uv_loop_t *loop)
     reloader->done.data = reloader;
 }
 
-void lodd_reloader_start(lodd_reloader *reloader)
+void lodd_reloader_start(lodd_reloader *reloader, const lodd_setup *current)
 {
+    reloader->current = current;
     int result = uv_thread_create(&reloader->thread, load, reloader);
     if (result != 0) {
         lod_log_error("cannot start a thread to read the files: %s", uv_strerror(result));

@@ -15,6 +15,7 @@ typedef struct lodd_reloader {
 
     uv_async_t done;
     uv_thread_t thread;
+    const lodd_setup *current;
     lodd_setup *setup;
 } lodd_reloader;
 
@@ -22,7 +23,8 @@ typedef struct lodd_reloader {
  * with uv_close() once the loop has run dry. */
 void lodd_reloader_init(lodd_reloader *reloader, uv_loop_t *loop);
 
-/* Not while it is loading. `loaded` is called once, and at once if no thread can be had. */
-void lodd_reloader_start(lodd_reloader *reloader);
+/* Not while it is loading. `loaded` is called once, and at once if no thread can be had.
+ * Borrows `current` until then. */
+void lodd_reloader_start(lodd_reloader *reloader, const lodd_setup *current);
 
 #endif

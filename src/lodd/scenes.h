@@ -11,6 +11,7 @@ typedef void lodd_served_fn(void *context, bool ok);
 typedef struct lodd_scenes {
     struct lodd_scene_document *documents;
     lod_file_scene *list;
+    uint64_t *digests; /* by which a reload knows a file that has not changed */
     size_t count;
 
     /* While they are being served. */
@@ -19,14 +20,15 @@ typedef struct lodd_scenes {
     lodd_served_fn *served;
 } lodd_scenes;
 
-/* Borrows `files`. Logs the first fault of each bad file, and gives false if there was any. Close
- * `scenes` either way. */
-bool lodd_scenes_read(lodd_scenes *scenes, lodd_scene_files files);
+/* Borrows `config`. `served` is NULL at the start; for a reload it is what the catalog has, and
+ * then only the files that differ are read, within the limit on memory. Logs the first fault of
+ * each bad file, and gives false if there was any. Close `scenes` either way. */
+bool lodd_scenes_read(lodd_scenes *scenes, const lodd_config *config, const lodd_scenes *served);
 
-/* Makes these the catalog's file scenes, or logs why not and changes nothing. Then closes `scenes`,
- * and calls `served` from the loop. */
-void lodd_scenes_serve(lodd_scenes *scenes, lod_catalog *catalog, const lod_limits *limits,
-                       lodd_served_fn *served, void *context);
+/* Makes these the catalog's file scenes, or logs why not and changes nothing. Then frees the
+ * documents, and calls `served` from the loop. */
+void lodd_scenes_serve(lodd_scenes *scenes, lod_catalog *catalog, lodd_served_fn *served,
+                       void *context);
 
 void lodd_scenes_close(lodd_scenes *scenes);
 

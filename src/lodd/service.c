@@ -104,14 +104,14 @@ static void note_served(void *outcome, bool ok)
 static bool serve_first_files(lodd_setup *setup, lod_catalog *catalog)
 {
     bool ok = false;
-    lodd_scenes_serve(&setup->scenes, catalog, &setup->config.limits.scene, note_served, &ok);
+    lodd_scenes_serve(&setup->scenes, catalog, note_served, &ok);
     lod_sched_drain(catalog->sched);
     return ok;
 }
 
 bool lodd_service_start(lodd_service *service, uv_loop_t *loop, const lodd_options *options)
 {
-    lodd_setup *setup = service->setup = lodd_setup_load(options);
+    lodd_setup *setup = service->setup = lodd_setup_load(options, NULL);
     if (setup == NULL) {
         return false;
     }
@@ -185,8 +185,7 @@ void lodd_service_reload(lodd_service *service, lodd_setup *setup)
 {
     service->next_setup = setup;
     if (lodd_listeners_are_safe(&service->listeners, setup) && looks_whole(service, setup)) {
-        lodd_scenes_serve(&setup->scenes, lod_server_catalog(service->server),
-                          &setup->config.limits.scene, end_reload, service);
+        lodd_scenes_serve(&setup->scenes, lod_server_catalog(service->server), end_reload, service);
     } else {
         end_reload(service, false);
     }

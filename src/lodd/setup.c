@@ -1,5 +1,7 @@
 #include "lodd/setup.h"
 
+#include "quota/quota.h"
+
 #include <stdlib.h>
 
 static lod_status read_config(lodd_setup *setup, const lodd_options *options, lod_error *error)
@@ -67,22 +69,25 @@ static lod_status load_tls(lodd_setup *setup, lod_error *error)
     return ok ? LOD_OK : error->status;
 }
 
-static bool load(lodd_setup *setup, const lodd_options *options)
+static bool load(lodd_setup *setup, const lodd_options *options, const lodd_setup *current)
 {
     lod_error error;
     if (read_config(setup, options, &error) != LOD_OK || load_guard(setup, &error) != LOD_OK ||
         load_tokens(setup, options, &error) != LOD_OK || load_tls(setup, &error) != LOD_OK) {
         return lodd_setup_complain(setup, &error);
     }
-    return lodd_scenes_read(&setup->scenes, setup->config.scenes);
+    if (current != NULL && setup->config.limits.memory > current->config.limits.memory) {
+        lod_quota_limit_memory(setup->config.limits.memory);
+    }
+    return lodd_scenes_read(&setup->scenes, &setup->config, current ? &current->scenes : NULL);
 }
 
-lodd_setup *lodd_setup_load(const lodd_options *options)
+lodd_setup *lodd_setup_load(const lodd_options *options, const lodd_setup *current)
 {
     lodd_setup *setup = calloc(1, sizeof *setup);
     if (setup == NULL) {
         lod_log_error("cannot read the configuration: out of memory");
-    } else if (!load(setup, options)) {
+    } else if (!load(setup, options, current)) {
         lodd_setup_destroy(setup);
         setup = NULL;
     }

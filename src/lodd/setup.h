@@ -1,5 +1,5 @@
 /* All that a start or a reload takes from the disk: the configuration, and the tokens, certificate
- * and scenes that it names. Loading changes nothing else, so any thread may do it. */
+ * and scenes that it names. Any thread may load one. */
 #ifndef LOD_LODD_SETUP_H
 #define LOD_LODD_SETUP_H
 
@@ -18,8 +18,11 @@ typedef struct lodd_setup {
     lodd_scenes scenes;
 } lodd_setup;
 
-/* Borrows `options`. On failure it logs why, and gives NULL. */
-lodd_setup *lodd_setup_load(const lodd_options *options);
+/* Borrows `options`. On failure it logs why, and gives NULL.
+ *
+ * `current` is the setup in force, or NULL at the start. A higher limit on memory applies at once,
+ * so that one reload can both make room and fill it; put it back if the setup is not taken. */
+lodd_setup *lodd_setup_load(const lodd_options *options, const lodd_setup *current);
 void lodd_setup_destroy(lodd_setup *setup); /* NULL is allowed */
 
 /* Logs an error whose place is in the configuration file, with line and column. Gives false. */

@@ -221,9 +221,10 @@ static void feed_tls(stream *self, size_t size)
 
 static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
-    (void)handle;
-    (void)suggested;
-    *buffer = uv_buf_init(read_buffer, READ_SIZE);
+    const stream *self = handle->data;
+    size_t size =
+        self->connection == NULL ? suggested : self->receiver->read_size(self->connection);
+    *buffer = uv_buf_init(read_buffer, (unsigned)(size < READ_SIZE ? size : READ_SIZE));
 }
 
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)

@@ -33,6 +33,9 @@ typedef struct lod_receiver {
      * way. */
     lod_connection *(*open)(void *server, const lod_transport *transport, void *context);
 
+    /* How many bytes the next read should take at most. Call it before each. */
+    size_t (*read_size)(lod_connection *connection);
+
     /* Copies the bytes, which may begin and end anywhere in a message. May call set_reading(). */
     void (*receive)(lod_connection *connection, const char *bytes, size_t size);
 

@@ -55,6 +55,12 @@ static void set_reserve(lod_account *account, size_t reserve)
     add(account->parent, 0, cost_to_parent(account) - before);
 }
 
+static bool is_past(const lod_account_terms *terms, size_t needed, lod_priority priority)
+{
+    size_t most = terms->limit - terms->withheld;
+    return needed > most && (priority == LOD_GROWTH || needed - most > terms->overdraft);
+}
+
 static const lod_account *find_obstacle(const lod_account *account, size_t amount,
                                         lod_priority priority)
 {
@@ -62,8 +68,7 @@ static const lod_account *find_obstacle(const lod_account *account, size_t amoun
     for (; priority != LOD_ESSENTIAL && account != NULL; account = account->parent) {
         const lod_account_kind *kind = account->kind;
         size_t needed = (unreserved > 0 ? account->committed + unreserved : account->used + amount);
-        if (kind != NULL && needed > kind->limit &&
-            (priority == LOD_GROWTH || needed - kind->limit > kind->overdraft)) {
+        if (kind != NULL && is_past(&kind->terms, needed, priority)) {
             return account;
         }
         unreserved =
@@ -72,11 +77,10 @@ static const lod_account *find_obstacle(const lod_account *account, size_t amoun
     return NULL;
 }
 
-void lod_account_kind_set_limit(lod_account_kind *kind, size_t limit, size_t overdraft)
+void lod_account_kind_set_terms(lod_account_kind *kind, lod_account_terms terms)
 {
     pthread_mutex_lock(&mutex);
-    kind->limit = limit;
-    kind->overdraft = overdraft;
+    kind->terms = terms;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -178,7 +182,7 @@ lod_status lod_account_refuse(const lod_account *account, lod_error *error)
 {
     pthread_mutex_lock(&mutex);
     const lod_account_kind *kind = account->kind;
-    size_t limit = kind->limit;
+    size_t limit = kind->terms.limit;
     size_t reserved = account->committed - account->used;
     pthread_mutex_unlock(&mutex);
     if (reserved == 0) {

@@ -10,6 +10,12 @@
 
 typedef struct lod_account lod_account;
 
+typedef struct lod_account_terms {
+    size_t limit;
+    size_t overdraft; /* beyond it, for upkeep */
+    size_t withheld;  /* of it, for what is used without being counted */
+} lod_account_terms;
+
 /* What accounts of one kind share. It must outlive them. */
 typedef struct lod_account_kind {
     const char *limit_name; /* for lod_error.limit */
@@ -17,7 +23,7 @@ typedef struct lod_account_kind {
     const char *unit;
 
     /* Private. */
-    size_t limit, overdraft;
+    lod_account_terms terms;
     size_t total;
 } lod_account_kind;
 
@@ -29,7 +35,7 @@ typedef enum lod_priority {
 } lod_priority;
 
 /* A lowered limit takes nothing away. It refuses more. */
-void lod_account_kind_set_limit(lod_account_kind *kind, size_t limit, size_t overdraft);
+void lod_account_kind_set_terms(lod_account_kind *kind, lod_account_terms terms);
 
 /* What all accounts of the kind use together. */
 size_t lod_account_kind_total(const lod_account_kind *kind);

@@ -17,7 +17,8 @@ typedef struct header {
         extent; /* the bytes charged, then OFFSET_BITS for the block's offset in its allocation */
 } header;
 
-static lod_account_kind daemon_kind = {"memory", "the daemon", "bytes of memory in use", SIZE_MAX};
+static lod_account_kind daemon_kind = {
+    "memory", "the daemon", "bytes of memory in use", {SIZE_MAX}};
 static lod_account *daemon_account;
 static _Thread_local lod_payer payer;
 

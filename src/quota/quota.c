@@ -3,13 +3,16 @@
 #include "base/memory.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 enum {
     RESERVED_SHARE = 4,   /* one part in this many, of each resource */
-    OVERDRAFT_SHARE = 12, /* of `memory`, and likewise the next two */
+    OVERDRAFT_SHARE = 12, /* of `memory`, and likewise the next three */
+    MOST_WITHHELD_SHARE = 8,
     INPUT_SHARE = 4,
     OUTPUT_SHARE = 8,
-    ADMIN_CONNECTIONS = 16, /* the overdraft of `connections` */
+    PROGRAM_SIZE = 16 << 20, /* code, stacks and libraries' own memory, which no account counts */
+    ADMIN_CONNECTIONS = 16,  /* the overdraft of `connections` */
 };
 
 static const lod_account_kind daemon_kinds[] = {
@@ -32,7 +35,7 @@ lod_status lod_quota_init(lod_quota *quota, lod_error *error)
         (lod_account_kind){"view_memory", "a connection", "bytes of memory in views"};
     for (lod_resource resource = 0; resource < LOD_RESOURCE_COUNT; resource++) {
         quota->tenant_kinds[resource] = tenant_kinds[resource];
-        lod_account_kind_set_limit(&quota->tenant_kinds[resource], SIZE_MAX, 0);
+        lod_account_kind_set_terms(&quota->tenant_kinds[resource], (lod_account_terms){SIZE_MAX});
     }
     quota->totals[LOD_MEMORY] = lod_allocator_account();
     for (lod_resource resource = 0; resource < LOD_MEMORY; resource++) {
@@ -136,6 +139,13 @@ lod_tenant *lod_tenant_acquire(lod_quota *quota, const lod_token *token)
     return tenant == NULL ? NULL : lod_tenant_retain(tenant);
 }
 
+void lod_quota_limit_memory(size_t limit)
+{
+    size_t withheld = MIN((size_t)PROGRAM_SIZE, limit / MOST_WITHHELD_SHARE);
+    lod_account_kind_set_terms(lod_allocator_kind(),
+                               (lod_account_terms){limit, limit / OVERDRAFT_SHARE, withheld});
+}
+
 static void set_limits(lod_quota *quota)
 {
     const lod_server_limits *limits = &quota->limits;
@@ -145,7 +155,6 @@ static void set_limits(lod_quota *quota)
         bool applies;
         size_t limit, overdraft;
     } rows[] = {
-        {lod_allocator_kind(), true, limits->memory, limits->memory / OVERDRAFT_SHARE},
         {&quota->daemon_kinds[LOD_CONNECTIONS], true, limits->connections, ADMIN_CONNECTIONS},
         {&quota->daemon_kinds[LOD_SCENES], true, limits->scenes},
         {&quota->daemon_kinds[LOD_VIEWS], true, limits->views},
@@ -156,9 +165,10 @@ static void set_limits(lod_quota *quota)
         {&quota->connection_view_memory, true, limits->view_memory_per_connection},
     };
     for (size_t at = 0; at < sizeof rows / sizeof *rows; at++) {
-        lod_account_kind_set_limit(rows[at].kind, rows[at].applies ? rows[at].limit : SIZE_MAX,
-                                   rows[at].overdraft);
+        size_t limit = rows[at].applies ? rows[at].limit : SIZE_MAX;
+        lod_account_kind_set_terms(rows[at].kind, (lod_account_terms){limit, rows[at].overdraft});
     }
+    lod_quota_limit_memory(limits->memory);
 }
 
 void lod_quota_configure(lod_quota *quota, const lod_server_limits *limits,
@@ -193,6 +203,11 @@ bool lod_tenant_is_congested(const lod_tenant *tenant)
     size_t share = tenant->quota->limits.memory / OUTPUT_SHARE / tenant->quota->tenant_count;
     return tenant->awaited_size > share ||
            lod_account_used(tenant->accounts[LOD_OUTPUT_MEMORY]) / 2 > share;
+}
+
+bool lod_tenant_is_full(const lod_tenant *tenant, size_t size)
+{
+    return lod_account_check(tenant->accounts[LOD_MEMORY], size, LOD_GROWTH) != NULL;
 }
 
 bool lod_tenant_is_crowded(const lod_tenant *tenant)

@@ -68,6 +68,9 @@ void lod_quota_close(lod_quota *quota);
 void lod_quota_configure(lod_quota *quota, const lod_server_limits *limits,
                          const lod_tokens *tokens, bool admits_tokenless);
 
+/* Sets the limit on memory alone, until the quota is next configured. Any thread may call it. */
+void lod_quota_limit_memory(size_t limit);
+
 /* The tenant of a token, or of NULL for clients that need none. NULL if memory ran out. */
 lod_tenant *lod_tenant_acquire(lod_quota *quota, const lod_token *token);
 lod_tenant *lod_tenant_retain(lod_tenant *tenant);
@@ -76,6 +79,9 @@ void lod_tenant_release(lod_tenant *tenant); /* NULL is allowed */
 /* True if its clients together have so much output waiting that it should not be given more than
  * it can be without. */
 bool lod_tenant_is_congested(const lod_tenant *tenant);
+
+/* True if `size` more bytes would take it into the overdraft. */
+bool lod_tenant_is_full(const lod_tenant *tenant, size_t size);
 
 /* True if views that wait to be resumed take the tenant, or the daemon, past a limit. */
 bool lod_tenant_is_crowded(const lod_tenant *tenant);

@@ -7,9 +7,8 @@
 #include "wire/reply.h"
 
 enum {
-    READ_AHEAD = 128 << 10, /* unread bytes at which reading pauses */
-    KEPT_BUFFER = 8 << 10,
-    TRIM_MS = 1000,
+    READ_AHEAD = 128 << 10,     /* unread bytes at which reading pauses */
+    SHORT_READ_AHEAD = 4 << 10, /* when memory is full */
     CLOSING_MS = 1000,
     STRANGERS_SHARE = 8, /* of `connections`, that they may have beyond it */
 };
@@ -22,6 +21,7 @@ typedef struct lod_connection {
     lod_callback serve;
     uint64_t arrived_at; /* when the next message came, if nothing of the client's own delayed it */
 
+    size_t read_ahead;
     bool is_reading;
     bool is_unix;
     bool has_ended;  /* no more bytes will come */
@@ -32,7 +32,7 @@ typedef struct lod_connection {
     lod_session session;
     lod_inbox inbox;
 
-    lod_timer hello_timer, closing_timer, trim_timer;
+    lod_timer hello_timer, closing_timer;
     lod_link in_all;
 } connection;
 
@@ -100,7 +100,6 @@ static void destroy(connection *self)
     lod_session_close(&self->session);
     stop_being_stranger(self);
     lod_timer_stop(&self->closing_timer);
-    lod_timer_stop(&self->trim_timer);
     lod_callback_cancel(&self->serve);
     lod_unlink(&self->in_all);
     lod_free(self);
@@ -186,9 +185,7 @@ static bool send_some(connection *self)
 /* A closing connection reads on and discards, so that a client stuck in a write gets to see why. */
 static void update_reading(connection *self)
 {
-    size_t ahead =
-        self->session.tenant == NULL ? self->all->sessions->quota->limits.hello_size : READ_AHEAD;
-    bool wanted = self->is_closing || lod_inbox_unread_size(&self->inbox) < ahead;
+    bool wanted = self->is_closing || lod_inbox_unread_size(&self->inbox) < self->read_ahead;
     if (wanted != self->is_reading && !self->has_ended) {
         self->is_reading = wanted;
         self->transport->set_reading(self->context, wanted);
@@ -248,12 +245,6 @@ static void serve(lod_callback *callback)
         return;
     }
     update_reading(self);
-    /* Large buffers are freed a little later, since whoever needed them once often does again. */
-    if (self->inbox.bytes.buffer.capacity + outbox->ready.buffer.capacity +
-            outbox->held.buffer.capacity >
-        (size_t)3 * KEPT_BUFFER) {
-        lod_timer_start(&self->trim_timer, &self->all->trim_timers);
-    }
 }
 
 /* --- Timers --- */
@@ -273,13 +264,6 @@ static void on_overdue(lod_timer *timer)
     connection *self = LOD_OWNER(timer, connection, closing_timer);
     self->is_overdue = true;
     wake(self, LOD_BULK);
-}
-
-static void on_trim(lod_timer *timer)
-{
-    connection *self = LOD_OWNER(timer, connection, trim_timer);
-    lod_byte_queue_trim(&self->inbox.bytes, KEPT_BUFFER);
-    lod_outbox_trim(&self->session.outbox, KEPT_BUFFER);
 }
 
 /* --- What transports call --- */
@@ -313,8 +297,13 @@ static connection *on_open(void *connections, const lod_transport *transport, vo
     if (self == NULL) {
         return NULL;
     }
-    *self = (connection){all,     transport,          context,
-                         {serve}, .is_reading = true, .is_unix = transport->is_unix};
+    *self = (connection){all,
+                         transport,
+                         context,
+                         {serve},
+                         .read_ahead = READ_AHEAD,
+                         .is_reading = true,
+                         .is_unix = transport->is_unix};
     lod_session_init(&self->session, all->sessions, &self->serve);
     lod_calls_init(&self->calls, &all->calls, &self->session, needs_token(all, self->is_unix));
     lod_list_append(&all->all, &self->in_all);
@@ -328,6 +317,14 @@ static connection *on_open(void *connections, const lod_transport *transport, vo
         fail(self, &error);
     }
     return self;
+}
+
+static size_t on_read_size(connection *self)
+{
+    const lod_tenant *tenant = self->session.tenant;
+    self->read_ahead =
+        tenant == NULL || lod_tenant_is_full(tenant, READ_AHEAD) ? SHORT_READ_AHEAD : READ_AHEAD;
+    return self->read_ahead;
 }
 
 static void on_receive(connection *self, const char *bytes, size_t size)
@@ -369,7 +366,8 @@ static void on_lost(connection *self)
     on_ended(self);
 }
 
-const lod_receiver lod_connection_receiver = {on_open, on_receive, on_writable, on_ended, on_lost};
+const lod_receiver lod_connection_receiver = {on_open,     on_read_size, on_receive,
+                                              on_writable, on_ended,     on_lost};
 
 /* --- All of them --- */
 
@@ -382,7 +380,6 @@ void lod_connections_init(lod_connections *connections, lod_sessions *sessions)
     lod_list_init(&connections->all);
     lod_sched_add_timers(sched, &connections->hello_timers, 0, on_no_hello);
     lod_sched_add_timers(sched, &connections->closing_timers, CLOSING_MS, on_overdue);
-    lod_sched_add_timers(sched, &connections->trim_timers, TRIM_MS, on_trim);
 }
 
 static lod_status check_rights(connection *self, lod_error *error)

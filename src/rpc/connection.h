@@ -15,7 +15,7 @@ typedef struct lod_connections {
     bool trusts_unix;
     lod_list all;
     size_t stranger_count; /* that have yet to give a token */
-    lod_timers hello_timers, closing_timers, trim_timers;
+    lod_timers hello_timers, closing_timers;
     lod_callback *on_closed;
 } lod_connections;
 

@@ -60,21 +60,24 @@ static void read_params(lod_call *call)
     }
 }
 
-/* msgpack-c allocates an arena's memory itself, so it is charged for here. */
+/* msgpack-c allocates most of an arena's memory itself, so that is charged for here. */
 static void decode_long(lod_task *task)
 {
     lod_call *call = LOD_OWNER(task, lod_call, task);
     lod_account *account = call->session->tenant->accounts[LOD_MEMORY];
     read_envelope(call);
     size_t room = lod_account_room(account);
-    size_t allowance = call->arena.allowance = MIN(call->arena.allowance, room);
+    call->arena.allowance = MIN(call->arena.allowance, room);
+    bool is_short_of_room = call->arena.allowance == room;
+    lod_payer_set((lod_payer){account, LOD_UPKEEP});
     read_params(call);
     const lod_account *obstacle = lod_account_check(account, room + 1, LOD_UPKEEP);
-    if (call->error.status == LOD_LIMIT && allowance == room && obstacle != NULL) {
+    if (call->error.status == LOD_LIMIT && is_short_of_room && obstacle != NULL) {
         lod_account_refuse(obstacle, &call->error);
     }
-    lod_account_take(account, allowance - call->arena.allowance, LOD_ESSENTIAL);
-    call->arena_size += allowance - call->arena.allowance;
+    lod_payer_explain(call->error.status, &call->error);
+    lod_account_take(account, call->arena.zone_size, LOD_ESSENTIAL);
+    call->arena_size += call->arena.zone_size;
 }
 
 static void end_decoding(lod_task *task)
@@ -95,7 +98,6 @@ static lod_status skip(lod_inbox *inbox, lod_error *error)
         return error->status;
     }
     lod_byte_queue_take(&inbox->bytes, used);
-    lod_byte_queue_trim(&inbox->bytes, ALWAYS_HELD);
     inbox->is_skipping = !is_done;
     inbox->partial = is_done ? 0 : lod_byte_queue_size(&inbox->bytes);
     return LOD_OK;

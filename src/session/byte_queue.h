@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    LOD_IDLE_QUEUE_SIZE = 4 << 10, /* the most that an empty one keeps */
+};
+
 typedef struct lod_byte_queue {
     wire_buffer buffer;
     size_t start;   /* bytes before this are taken */
@@ -49,12 +53,7 @@ static inline void lod_byte_queue_take(lod_byte_queue *queue, size_t size)
     if (lod_byte_queue_size(queue) <= queue->start) {
         lod_byte_queue_compact(queue);
     }
-}
-
-/* Frees an empty queue's memory, if that is more than `kept`. */
-static inline void lod_byte_queue_trim(lod_byte_queue *queue, size_t kept)
-{
-    if (queue->buffer.count == 0 && queue->buffer.capacity > kept) {
+    if (queue->buffer.count == 0 && queue->buffer.capacity > LOD_IDLE_QUEUE_SIZE) {
         lod_array_free(&queue->buffer);
     }
 }

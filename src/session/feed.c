@@ -23,7 +23,8 @@ bool lod_feed_has_news(const lod_feed *feed, const lod_update *update)
     return has_new_camera(feed, update) || has_new_step(feed, update);
 }
 
-size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, wire_buffer *out)
+size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, size_t part_size,
+                     wire_buffer *out)
 {
     if (has_new_camera(feed, update)) {
         wire_pack_watched_camera(out, feed->view, lod_blob_bytes(update->camera.packed),
@@ -41,5 +42,5 @@ size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, wir
         feed->told.meta = lod_blob_bytes(update->meta.packed);
         feed->told_meta = update->meta.hash;
     }
-    return wire_pack_changes(out, &feed->told, &update->list, first);
+    return wire_pack_changes(out, &feed->told, &update->list, first, part_size);
 }

@@ -22,6 +22,7 @@ bool lod_feed_has_news(const lod_feed *feed, const lod_update *update);
 
 /* Packs the part of an update that begins at entry `first`, if it is news. Returns where the next
  * part begins: the list's count after the last. */
-size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, wire_buffer *out);
+size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, size_t part_size,
+                     wire_buffer *out);
 
 #endif

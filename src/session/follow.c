@@ -5,14 +5,14 @@
 #include <sys/param.h>
 
 enum {
-    CONGESTED_UNSENT_SIZE = 64 << 10,
+    CONGESTED_UNSENT_SIZE = 8 << 10,
 };
 
 size_t lod_session_unsent_limit(const lod_session *client)
 {
     size_t limit = client->sessions->quota->limits.unsent_size;
     bool may_be_past = lod_outbox_unsent_size(&client->outbox) >= CONGESTED_UNSENT_SIZE;
-    return may_be_past && client->tenant != NULL && lod_tenant_is_congested(client->tenant)
+    return may_be_past && lod_outbox_is_short_of_memory(&client->outbox)
                ? MIN(limit, (size_t)CONGESTED_UNSENT_SIZE)
                : limit;
 }

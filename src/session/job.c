@@ -6,7 +6,8 @@
 
 enum {
     KEPT_BUFFER = 256 << 10, /* of each of a stepper's */
-    ID_SIZE = 4,             /* about what packing adds to a key */
+    FEW_CHANGES = 1024,
+    ID_SIZE = 4, /* about what packing adds to a key */
 };
 
 lod_stepper *lod_stepper_borrow(size_t *size)
@@ -101,12 +102,10 @@ void lod_job_release(lod_view_job *job)
     }
 }
 
-static void make_update(lod_view_job *job, const lod_changes *changes)
+static void make_update(lod_view_job *job, const lod_changes *changes, lod_priority priority)
 {
     const lod_hosted_view *view = job->view;
-    bool is_large = changes != NULL && changes->count > LOD_LARGE_COUNT;
-    lod_payer_set(
-        (lod_payer){job->tenant->accounts[LOD_OUTPUT_MEMORY], is_large ? LOD_GROWTH : LOD_UPKEEP});
+    lod_payer_set((lod_payer){job->tenant->accounts[LOD_OUTPUT_MEMORY], priority});
     job->update = lod_update_create(changes, view->last_step.has_budget);
     if (job->update != NULL) {
         job->update->header.has_seq = view->last_step.has_seq;
@@ -166,7 +165,8 @@ void lod_job_step(lod_view_job *job, const lod_camera *camera, bool has_seq, uin
         }
         view->last_step.revision = job->scene->revision;
         view->last_step.has_budget = lod_view_get_options(view->view)->has_budget;
-        make_update(job, &changes);
+        /* Subscribers can do without a long list, but steps cannot do without the overdraft. */
+        make_update(job, &changes, changes.count > FEW_CHANGES ? LOD_GROWTH : LOD_UPKEEP);
     }
     lod_stepper_give_back(size);
 }
@@ -182,7 +182,7 @@ void lod_job_snapshot(lod_view_job *job)
                             ? LOD_UNAVAILABLE
                             : lod_view_snapshot(job->view->view, stepper, &changes, &unused);
     if (status == LOD_OK || status == LOD_CONFLICT) {
-        make_update(job, status == LOD_OK ? &changes : NULL);
+        make_update(job, status == LOD_OK ? &changes : NULL, LOD_UPKEEP);
     }
     if (job->update == NULL) {
         lod_payer_explain(lod_fail_memory(job->error), job->error);

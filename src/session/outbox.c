@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 enum {
-    READY_HIGH = 256 << 10, /* with this much unsent, updates wait */
-    READY_LOW = 32 << 10,   /* filling stops here, at about one part */
-    DIRECT_SIZE = 4 << 10,  /* a larger update is copied in its client's own time */
+    READY_HIGH = 256 << 10,    /* with this much unsent, updates wait */
+    SMALL_PART_SIZE = 4 << 10, /* when memory is short, since a slow reader holds a copy of one */
+    DIRECT_SIZE = 4 << 10,     /* a larger update is copied in its client's own time */
 
     /* Updates in a delivery. From the first they merge even if the client is reading; at the second
      * they have come faster than they can be merged. */
@@ -66,6 +66,24 @@ void lod_outbox_put(lod_outbox *outbox, const wire_buffer *messages)
     wake(outbox);
 }
 
+bool lod_outbox_is_short_of_memory(const lod_outbox *outbox)
+{
+    return outbox->tenant != NULL && (lod_tenant_is_congested(outbox->tenant) ||
+                                      lod_tenant_is_full(outbox->tenant, WIRE_PART_SIZE));
+}
+
+bool lod_outbox_has_room(const lod_outbox *outbox, size_t size)
+{
+    const lod_tenant *tenant = outbox->tenant;
+    if (size <= WIRE_PART_SIZE) {
+        return true;
+    }
+    /* Where memory is full, clients take turns at the overdraft, and leave most of it to steps. */
+    return lod_tenant_is_full(tenant, size)
+               ? tenant->awaited_size <= LOD_LARGE_SIZE
+               : size <= LOD_LARGE_SIZE || !lod_tenant_is_congested(tenant);
+}
+
 /* --- Notices --- */
 
 static void set_messages(lod_outbox *outbox, lod_notice *notice, lod_blob *messages)
@@ -115,10 +133,10 @@ static void free_notice(lod_outbox *outbox, lod_notice *notice)
     lod_free(notice);
 }
 
-static void send_notice(lod_outbox *outbox, lod_notice *notice)
+static void send_notice(lod_outbox *outbox, lod_notice *notice, size_t part_size)
 {
     lod_text bytes = lod_blob_bytes(notice->messages);
-    size_t size = MIN(bytes.size - notice->sent, (size_t)WIRE_PART_SIZE);
+    size_t size = MIN(bytes.size - notice->sent, part_size);
     append_bytes(outbox, &outbox->ready, (lod_text){bytes.data + notice->sent, size});
     notice->sent += size;
     leave_holder(notice);
@@ -178,10 +196,10 @@ static delivery *open_delivery(lod_outbox *outbox, lod_feed *feed)
 
 static bool may_keep(const lod_outbox *outbox, const delivery *open, const lod_update *update)
 {
-    bool is_costly = lod_update_size(update) > LOD_LARGE_SIZE ||
-                     (outbox->is_blocked && open->size + lod_update_size(update) > WIRE_PART_SIZE);
-    return open->backlog.updates.count < MOST_UPDATES &&
-           !(is_costly && lod_tenant_is_congested(outbox->tenant));
+    size_t size = lod_update_size(update);
+    bool piles_up = outbox->is_blocked && open->size + size > WIRE_PART_SIZE;
+    return open->backlog.updates.count < MOST_UPDATES && lod_outbox_has_room(outbox, size) &&
+           !(piles_up && lod_outbox_is_short_of_memory(outbox));
 }
 
 static void keep(lod_outbox *outbox, delivery *open, lod_update *update)
@@ -200,10 +218,10 @@ static void keep(lod_outbox *outbox, delivery *open, lod_update *update)
 
 static bool goes_directly(const lod_outbox *outbox, const lod_feed *feed, const lod_update *update)
 {
-    return feed->delivery_count == 0 &&
-           (!lod_feed_has_news(feed, update) ||
-            (!lod_outbox_is_waiting(outbox) && lod_byte_queue_size(&outbox->ready) < READY_HIGH &&
-             lod_update_size(update) <= DIRECT_SIZE));
+    return feed->delivery_count == 0 && (!lod_feed_has_news(feed, update) ||
+                                         (!outbox->is_blocked && !lod_outbox_is_waiting(outbox) &&
+                                          lod_byte_queue_size(&outbox->ready) < READY_HIGH &&
+                                          lod_update_size(update) <= DIRECT_SIZE));
 }
 
 void lod_outbox_put_update(lod_outbox *outbox, lod_feed *feed, lod_update *update)
@@ -212,7 +230,7 @@ void lod_outbox_put_update(lod_outbox *outbox, lod_feed *feed, lod_update *updat
     size_t ready = outbox->ready.buffer.count;
     delivery *open = NULL;
     if (update != NULL && goes_directly(outbox, feed, update)) {
-        lod_feed_pack(feed, update, 0, &outbox->ready.buffer);
+        lod_feed_pack(feed, update, 0, WIRE_PART_SIZE, &outbox->ready.buffer);
     } else if ((open = open_delivery(outbox, feed)) != NULL) {
         /* One that needs a snapshot has no use for differences. */
         bool is_of_use = update != NULL && (!open->needs_snapshot || update->header.reset);
@@ -316,12 +334,12 @@ static bool is_sealed(const delivery *any)
     return any->feed->open != any;
 }
 
-static void send_part(lod_outbox *outbox, delivery *front)
+static void send_part(lod_outbox *outbox, delivery *front, size_t part_size)
 {
     const lod_update *update = front->backlog.updates.at[0];
     lod_payer previous = pay(outbox, LOD_ESSENTIAL);
     front->next_entry =
-        lod_feed_pack(front->feed, update, front->next_entry, &outbox->ready.buffer);
+        lod_feed_pack(front->feed, update, front->next_entry, part_size, &outbox->ready.buffer);
     lod_payer_set(previous);
     if (front->next_entry == update->list.entries.count) {
         front->next_entry = 0;
@@ -334,7 +352,7 @@ static void send_part(lod_outbox *outbox, delivery *front)
 }
 
 /* False if nothing can be moved for now. */
-static bool move_some(lod_outbox *outbox)
+static bool move_some(lod_outbox *outbox, size_t part_size)
 {
     lod_notice *notice = LOD_FIRST(&outbox->notices, lod_notice, in_outbox);
     delivery *front = front_delivery(outbox);
@@ -344,9 +362,9 @@ static bool move_some(lod_outbox *outbox)
     size_t held = held_before_deliveries(outbox);
     if (front != NULL && is_sealed(front) &&
         (notice == NULL || (notice->sent == 0 && notice->number >= front->notices_before))) {
-        send_part(outbox, front);
+        send_part(outbox, front, part_size);
     } else if (notice != NULL) {
-        send_notice(outbox, notice);
+        send_notice(outbox, notice, part_size);
     } else if (held > 0) {
         append_bytes(outbox, &outbox->ready,
                      (lod_text){lod_byte_queue_bytes(&outbox->held).data, held});
@@ -359,8 +377,9 @@ static bool move_some(lod_outbox *outbox)
 
 void lod_outbox_fill(lod_outbox *outbox)
 {
-    while (lod_byte_queue_size(&outbox->ready) < READY_LOW && !lod_outbox_has_failed(outbox) &&
-           move_some(outbox)) {
+    size_t part_size = lod_outbox_is_short_of_memory(outbox) ? SMALL_PART_SIZE : WIRE_PART_SIZE;
+    while (lod_byte_queue_size(&outbox->ready) < part_size / 2 && !lod_outbox_has_failed(outbox) &&
+           move_some(outbox, part_size)) {
     }
 }
 
@@ -387,12 +406,6 @@ void lod_outbox_abandon(lod_outbox *outbox)
             free_delivery(outbox, each);
         }
     }
-}
-
-void lod_outbox_trim(lod_outbox *outbox, size_t kept)
-{
-    lod_byte_queue_trim(&outbox->ready, kept);
-    lod_byte_queue_trim(&outbox->held, kept);
 }
 
 void lod_outbox_close(lod_outbox *outbox)

@@ -87,8 +87,11 @@ void *lod_outbox_shed(lod_outbox *outbox);
 /* Forgets waiting updates and the bytes held behind them, before a last message. */
 void lod_outbox_abandon(lod_outbox *outbox);
 
-/* Frees the memory of buffers that are empty, beyond `kept` bytes each. */
-void lod_outbox_trim(lod_outbox *outbox, size_t kept);
+/* True if its token has much output waiting, or little memory left. */
+bool lod_outbox_is_short_of_memory(const lod_outbox *outbox);
+
+/* False if an update of this size should wait until other clients have read theirs. */
+bool lod_outbox_has_room(const lod_outbox *outbox, size_t size);
 
 /* Less the deliveries, which do not grow for a client that stops reading. */
 static inline size_t lod_outbox_unsent_size(const lod_outbox *outbox)

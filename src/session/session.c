@@ -39,9 +39,9 @@ static void on_stall(lod_timer *timer)
 {
     lod_session *client = LOD_OWNER(timer, lod_session, stall_timer);
     lod_sessions *sessions = client->sessions;
-    if (client->outbox.delivery_size > LOD_LARGE_SIZE &&
+    if (client->outbox.delivery_size > WIRE_PART_SIZE &&
         !lod_list_is_empty(&sessions->snapshot_timers.running) &&
-        lod_tenant_is_congested(client->tenant)) {
+        lod_outbox_is_short_of_memory(&client->outbox)) {
         lod_subscription *cut_short = lod_outbox_shed(&client->outbox);
         if (cut_short != NULL) {
             lod_session_leave(cut_short, LOD_CLOSED_LIMIT);
@@ -272,7 +272,7 @@ static void ask_for_snapshot(lod_session *client, lod_feed *feed)
     lod_hosted_view *view = subscription->view;
     if (view->snapshot != NULL) {
         lod_subscription_give_snapshot(subscription, view->snapshot);
-    } else if (view->reported_size > LOD_LARGE_SIZE && lod_tenant_is_congested(client->tenant)) {
+    } else if (!lod_outbox_has_room(&client->outbox, view->reported_size)) {
         lod_timer_start(&client->snapshot_timer, &client->sessions->snapshot_timers);
     } else {
         lod_outbox_expect_snapshot(&client->outbox, feed, view->reported_size + 1);

@@ -108,12 +108,12 @@ static size_t lists_size(const wire_change_list *list, size_t first, size_t end)
     return wire_change_list_keys(list, first, end).size + (end - first) * SELECTION_SIZE;
 }
 
-static size_t end_of_part(const wire_change_list *list, size_t first)
+static size_t end_of_part(const wire_change_list *list, size_t first, size_t part_size)
 {
     size_t high = list->entries.count;
     for (size_t low = first; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (lists_size(list, first, middle) < WIRE_PART_SIZE) {
+        if (lists_size(list, first, middle) < part_size) {
             low = middle + 1;
         } else {
             high = middle;
@@ -130,9 +130,10 @@ void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_bud
 }
 
 __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
-                                                  const wire_change_list *list, size_t first)
+                                                  const wire_change_list *list, size_t first,
+                                                  size_t part_size)
 {
-    size_t end = end_of_part(list, first);
+    size_t end = end_of_part(list, first, part_size);
     char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, first, end));
     if (at == NULL) {
         return end;

@@ -8,7 +8,7 @@
 #include <lod/view.h>
 
 enum {
-    WIRE_PART_SIZE = 64 << 10, /* a part of `changes` ends with the entry that reaches this */
+    WIRE_PART_SIZE = 64 << 10, /* of a `changes` notification, as a rule */
 };
 
 typedef struct wire_change {
@@ -54,10 +54,11 @@ typedef struct wire_changes {
     lod_text meta; /* packed; empty leaves it out */
 } wire_changes;
 
-/* Packs one notification, with the part of the list that begins at entry `first`, and returns where
- * the next begins: the list's count after the last. It allocates only to grow `out`. */
+/* Packs one notification, with the part of the list from entry `first` to the one that reaches
+ * `part_size` bytes. Returns where the next part begins: the list's count after the last. It
+ * allocates only to grow `out`. */
 size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
-                         const wire_change_list *list, size_t first);
+                         const wire_change_list *list, size_t first, size_t part_size);
 
 /* {roots, lods}, and with a budget {bias, cost, over_budget}: scene.evaluate's result. */
 void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,

@@ -1,10 +1,13 @@
 #include "wire/value.h"
 
+#include "base/memory.h"
+
 /* Real requests decode to a few times their size. The allowance stops one that is all tiny values,
  * each of which would become a large struct. */
 enum {
     BASE_ALLOWANCE = 1 << 20,
     ALLOWANCE_PER_BYTE = 16,
+    OWN_BLOCK_SIZE = 256 << 10, /* from this, room comes from lod_malloc(), which may refuse it */
 };
 
 bool wire_arena_init(wire_arena *arena, size_t retained)
@@ -16,6 +19,7 @@ bool wire_arena_init(wire_arena *arena, size_t retained)
 void wire_arena_clear(wire_arena *arena)
 {
     arena->allowance = BASE_ALLOWANCE;
+    arena->zone_size = 0;
     msgpack_zone_clear(&arena->zone);
 }
 
@@ -32,7 +36,13 @@ void *wire_allocate(wire_arena *arena, size_t count, size_t element_size, lod_er
         return NULL;
     }
     arena->allowance -= size;
-    void *room = msgpack_zone_malloc(&arena->zone, size);
+    void *room = size < OWN_BLOCK_SIZE ? msgpack_zone_malloc(&arena->zone, size) : lod_malloc(size);
+    if (size < OWN_BLOCK_SIZE) {
+        arena->zone_size += size;
+    } else if (room != NULL && !msgpack_zone_push_finalizer(&arena->zone, lod_free, room)) {
+        lod_free(room);
+        room = NULL;
+    }
     if (room == NULL) {
         lod_fail_memory(error);
     }

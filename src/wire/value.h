@@ -13,6 +13,7 @@ typedef msgpack_object wire_value;
 typedef struct wire_arena {
     msgpack_zone zone;
     size_t allowance; /* what decoding may still take; it follows the bytes unpacked */
+    size_t zone_size; /* what decoding has taken that lod_malloc() does not know of */
     bool is_lenient;  /* pass over unknown keys, as a client must; false at first */
 } wire_arena;
 

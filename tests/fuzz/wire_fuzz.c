@@ -82,7 +82,7 @@ static lod_status step(world *self, const wire_request *request, wire_buffer *ou
     }
     wire_change_list list = {0};
     REQUIRE(wire_change_list_add(&list, changes.list, changes.count));
-    wire_pack_changes(out, &(wire_changes){.has_budget = true}, &list, 0);
+    wire_pack_changes(out, &(wire_changes){.has_budget = true}, &list, 0, WIRE_PART_SIZE);
     wire_change_list_free(&list);
     return LOD_OK;
 }

@@ -11,7 +11,7 @@ static void a_reserve_cannot_be_taken_by_others(void **state)
 {
     (void)state;
     lod_account_kind kind = {"views", "the daemon", "views"};
-    lod_account_kind_set_limit(&kind, 100, 10);
+    lod_account_kind_set_terms(&kind, (lod_account_terms){100, 10});
     lod_account *all = lod_account_open(NULL, &kind);
     lod_account *greedy = lod_account_open(all, NULL);
     lod_account *modest = lod_account_open(all, NULL);
@@ -46,7 +46,7 @@ static void a_block_is_charged_to_its_payer_until_it_is_freed(void **state)
 {
     (void)state;
     lod_account_kind kind = {"view_memory", "a connection", "bytes"};
-    lod_account_kind_set_limit(&kind, 10000, 0);
+    lod_account_kind_set_terms(&kind, (lod_account_terms){12000, .withheld = 2000});
     lod_account *first = lod_account_open(lod_allocator_account(), &kind);
     lod_account *second = lod_account_open(lod_allocator_account(), &kind);
 
@@ -54,7 +54,7 @@ static void a_block_is_charged_to_its_payer_until_it_is_freed(void **state)
     char *block = lod_calloc(4000, 1);
     void *aligned = lod_aligned_alloc(64, 4096);
     assert_int_equal((uintptr_t)aligned % 64, 0);
-    assert_in_range(lod_account_used(first), 8096, 8300);
+    assert_int_equal(lod_account_used(first), 4096 + 5120); /* with headers, in size classes */
     lod_error error;
     assert_int_equal(lod_payer_explain(lod_fail_memory(&error), &error), LOD_UNAVAILABLE);
     assert_null(lod_realloc(block, 8000, 1));
@@ -64,8 +64,8 @@ static void a_block_is_charged_to_its_payer_until_it_is_freed(void **state)
     lod_payer_set((lod_payer){second, LOD_GROWTH});
     block = lod_realloc(block, 8000, 1);
     assert_int_equal(block[3999], 0);
-    assert_in_range(lod_account_used(first), 4096, 4200);
-    assert_in_range(lod_account_used(second), 8000, 8100);
+    assert_int_equal(lod_account_used(first), 5120);
+    assert_int_equal(lod_account_used(second), 8192);
 
     /* Blocks may outlive their accounts' owners. */
     lod_payer_set((lod_payer){0});

@@ -81,7 +81,7 @@ static void the_largest_camera_and_its_changes_allocate_nothing(void **state)
         allocations = 0;
         wire_buffer_rewind(&out, 0);
         assert_int_equal(decode(&arena, &in, WIRE_VIEW_CAMERA, &error), LOD_OK);
-        wire_pack_changes(&out, &(wire_changes){0}, &list, 0);
+        wire_pack_changes(&out, &(wire_changes){0}, &list, 0, WIRE_PART_SIZE);
         wire_begin_response(&out, 1);
         wire_pack_nil(&out);
         assert_ptr_equal(arena.zone.chunk_list.head, chunk);

@@ -19,14 +19,15 @@ static void changes(void **state)
     (void)state;
     wire_buffer out = {0};
     wire_change_list list = list_of(five, 5);
-    assert_int_equal(wire_pack_changes(&out, &(wire_changes){.view = 1, .revision = 2}, &list, 0),
+    assert_int_equal(wire_pack_changes(&out, &(wire_changes){.view = 1, .revision = 2}, &list, 0,
+                                       WIRE_PART_SIZE),
                      5);
     wire_change_list_free(&list);
     assert_packed(&out, "[2, changes, [{view: 1, seq: null, revision: 2, "
                         "roots: [/a, 7, /b, /c, 0], lods: [300, 1.5, none, all, null]}]]");
 
     wire_changes all = {UINT32_MAX, true, UINT64_MAX, UINT64_MAX, true, true, 0.5, 9, true};
-    assert_int_equal(wire_pack_changes(&out, &all, &list, 0), 0);
+    assert_int_equal(wire_pack_changes(&out, &all, &list, 0, WIRE_PART_SIZE), 0);
     assert_packed(&out, "[2, changes, [{view: 4294967295, seq: 18446744073709551615, "
                         "revision: 18446744073709551615, roots: [], lods: [], reset: true, "
                         "bias: 0.5, cost: 9, over_budget: true}]]");
@@ -51,7 +52,8 @@ static void a_long_list_goes_in_parts(void **state)
         const wire_value *params = NULL;
         lod_error error;
         size_t taken =
-            wire_pack_changes(&out, &(wire_changes){.reset = true}, &packed, sent) - sent;
+            wire_pack_changes(&out, &(wire_changes){.reset = true}, &packed, sent, WIRE_PART_SIZE) -
+            sent;
         assert_in_range(out.count, 1, WIRE_PART_SIZE + sizeof path + 256);
         assert_int_equal(wire_message_read(&arena, wire_buffer_bytes(&out), &message, &error),
                          LOD_OK);
