@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(lodd VERSION 0.1.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
+project(lodd VERSION 0.2.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
+
+# Before 1.0, a minor release may change the libraries' binary interface.
+set(LOD_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(LOD_SYSTEMD "Support systemd, through libsystemd" ON)

@@ -105,4 +105,4 @@ target_include_directories(lod INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(lod PRIVATE PkgConfig::XXHASH Threads::Threads m)
-set_target_properties(lod PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(lod PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${LOD_SOVERSION})

@@ -20,4 +20,4 @@ add_library(lodclient SHARED $<TARGET_OBJECTS:lod_client_objects>)
 target_link_libraries(lodclient PUBLIC lod PRIVATE lod_wire lod_access lod_address)
 target_link_options(lodclient PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(lodclient PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION ${PROJECT_VERSION} SOVERSION ${LOD_SOVERSION})

@@ -19,8 +19,8 @@ typedef struct lodd_scene_document {
     lod_edit edit;
 } lodd_scene_document;
 
-/* Of all that decides whether, and to what, the file loads. A pipe has none: it reads only once. */
-static uint64_t digest_of(const lodd_scene_file *source, const lod_limits *limits)
+/* Of the scene's name and the file's bytes. A pipe has none, since it can be read only once. */
+static uint64_t digest_of(const lodd_scene_file *source)
 {
     struct stat info;
     bool is_regular = stat(source->path, &info) == 0 && S_ISREG(info.st_mode);
@@ -31,7 +31,6 @@ static uint64_t digest_of(const lodd_scene_file *source, const lod_limits *limit
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_64bits_reset_withSeed(&state, XXH3_64bits(source->name.data, source->name.size));
-    XXH3_64bits_update(&state, limits, sizeof *limits);
     while (!feof(file) && !ferror(file)) {
         char bytes[READ_SIZE];
         XXH3_64bits_update(&state, bytes, fread(bytes, 1, sizeof bytes, file));
@@ -55,7 +54,7 @@ static bool read_file(lodd_scenes *scenes, const lodd_scene_file *source, const 
 {
     size_t at = scenes->count++;
     scenes->list[at].name = source->name;
-    scenes->digests[at] = digest_of(source, &scenes->load.limits);
+    scenes->digests[at] = digest_of(source);
     if (has_digest(served, scenes->digests[at])) {
         return true;
     }
@@ -67,7 +66,7 @@ static bool read_file(lodd_scenes *scenes, const lodd_scene_file *source, const 
         lod_log_error("%s", document_message(&document->file, &error).text);
         return false;
     }
-    if (digest_of(source, &scenes->load.limits) != scenes->digests[at]) {
+    if (digest_of(source) != scenes->digests[at]) {
         scenes->digests[at] = NO_DIGEST; /* it was being written */
     }
     return true;

@@ -86,6 +86,33 @@ def test_full_memory_does_not_fail_the_reload_that_raises_the_limit(start, scene
     client.open_view("wood")
 
 
+def test_a_file_that_does_not_fit_is_refused_until_the_limit_is_raised(start, scene):
+    config = {"scenes": {"wood": scene}, "limits": {"memory": 4 << 20}}
+    daemon = start(config=config)
+    client = daemon.connect()
+    write(scene, trees(**{f"tree{i}": i for i in range(20_000)}))
+    full = "bytes of memory in use"
+    for memory, outcome, roots in [(4, full, 3), (5, full, 3), (256, "reloaded", 20_000)]:
+        write(daemon.config_path, config | {"limits": {"memory": memory << 20}})
+        assert outcome in reload(daemon)
+        assert client.call("scene.list")[0]["roots"] == roots
+
+
+def test_only_new_names_and_changed_files_are_loaded(start, scene):
+    daemon = start(config={"scenes": {"wood": scene}})
+
+    def loaded():
+        return re.findall(r'scene "(\w+)" has', reload(daemon))
+
+    assert loaded() == []
+    write(daemon.config_path, {"scenes": {"wood": scene, "copy": scene}})
+    assert loaded() == ["copy"]
+    write(scene, trees(same=5, moved=16, gone=25))
+    assert loaded() == ["wood", "copy"]
+    write(scene, trees(same=5, moved=15, gone=25))
+    assert loaded() == ["wood", "copy"]
+
+
 def test_a_shorter_time_to_resume_applies_at_once(start, scene):
     config = {"scenes": {"wood": scene}, "limits": {"resume_ms": 3_600_000}}
     daemon = start(config=config)
