@@ -10,7 +10,7 @@ install(DIRECTORY include/lod TYPE INCLUDE)
 set_target_properties(lodclient PROPERTIES EXPORT_NAME client INSTALL_RPATH "$ORIGIN")
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lod)
 install(EXPORT lod NAMESPACE lod:: FILE lodConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(lodConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(lodConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/lodConfigVersion.cmake DESTINATION ${package_dir})
 
 # Its paths are relative to the file itself, so that the tree can be moved.

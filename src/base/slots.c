@@ -1,5 +1,7 @@
 #include "base/slots.h"
 
+#include <assert.h>
+
 enum {
     SCATTERED_WORK = 40, /* for an element that is not near the last */
     ORDERED_WORK = 3,
@@ -15,7 +17,8 @@ bool lod_gaps_renumber(lod_gaps gaps, const void *elements, size_t count, size_t
         map->at[map->count] = 0;
         lod_meter_spend(meter, ORDERED_WORK);
     }
-    while (gaps.count > 0) {
+    assert(gaps.count <= count);
+    while (count > 0 && gaps.count > 0) {
         map->at[lod_gaps_take(&gaps, (const char *)elements + (gaps.first - 1) * size)] = LOD_NIL;
         lod_meter_spend(meter, SCATTERED_WORK);
     }

@@ -67,7 +67,7 @@ bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_
     lod_index spare = {.now = index->now, .trees = index->trees};
     copier job = {index, &spare, entries, roots, meter};
     LOD_ARRAY(uint32_t) tops = {0};
-    bool whole = lod_array_reserve(&tops, index->trees.entries.count);
+    bool whole = lod_array_reserve(&tops, index->trees.entries.count + 1) && tops.at != NULL;
     for (uint32_t tree = 0; whole && (tree = lod_pool_next(&index->trees, tree)) != LOD_NIL;
          tree++) {
         tops.at[tree] = copy_branch(&job, lod_index_tree(index, tree)->top, LOD_NIL);

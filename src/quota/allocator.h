@@ -26,7 +26,7 @@ lod_account *lod_allocator_account(void);
 lod_account_kind *lod_allocator_kind(void);
 
 /* Sets this thread's payer, and returns the one before. */
-lod_payer lod_payer_set(lod_payer payer);
+lod_payer lod_payer_set(lod_payer next);
 
 /* Passes a status on, but turns LOD_UNAVAILABLE into LOD_LIMIT if it was a limit that refused. */
 lod_status lod_payer_explain(lod_status status, lod_error *error);

@@ -1,5 +1,6 @@
 #include "rpc/call.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 enum {
@@ -127,7 +128,7 @@ static void answer(lod_call *call)
     } else if (call->result.count == 0 && !call->result.failed) {
         wire_begin_response(out, message->id);
         wire_pack_nil(out);
-    } else if (call->method->is_notice) {
+    } else if (call->method != NULL && call->method->is_notice) {
         lod_blob *response = wire_buffer_share(&call->result);
         lod_outbox_put_notice(outbox, response);
         lod_blob_release(response);
@@ -185,6 +186,7 @@ void lod_call_start(lod_call *call)
     calls->pool->counters.values[LOD_COUNTER_MESSAGES]++;
     lod_list_append(&calls->started, &call->link);
     if (call->error.status != LOD_OK || call->method->start(call) != LOD_OK) {
+        assert(call->error.status != LOD_OK);
         call->method = NULL;
         lod_call_complete(call);
     }

@@ -157,7 +157,7 @@ static void step_once(lod_call *call, lod_view *view)
 {
     size_t size;
     lod_stepper *stepper = lod_stepper_borrow(&size);
-    lod_changes changes;
+    lod_changes changes = {0};
     lod_view_set_pause(view, lod_pause_task);
     lod_view_set_step_limit(view, call->reading.step_limit);
     lod_status status = stepper == NULL ? lod_fail_memory(&call->error)

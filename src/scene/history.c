@@ -234,6 +234,7 @@ static void drop_unneeded(lod_scene *scene)
     if (!lod_array_reserve(&seen, history->reader_count + 1)) {
         return;
     }
+    assert(seen.at != NULL);
     LOD_EACH (at, &history->readers, lod_history_reader, link) {
         seen.at[seen.count] = at->seen;
         seen.count += at->seen != 0;

@@ -262,8 +262,8 @@ static void prefetch_root(const lod_scene *scene, const lod_root *root)
 {
     lod_paths_prefetch(&scene->paths, root->path);
     if (root->has_id) {
-        lod_search search = lod_scene_search_id(scene, root->id);
-        lod_table_prefetch(search.table, search.hash);
+        uint32_t hash = lod_hash_id(root->id);
+        lod_table_prefetch(&scene->ids.parts[lod_shard_of(hash)], hash);
     }
 }
 

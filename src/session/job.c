@@ -150,7 +150,7 @@ void lod_job_step(lod_view_job *job, const lod_camera *camera, bool has_seq, uin
     if (status == LOD_OK && camera != NULL && view->has_name) {
         status = keep_camera(job, camera);
     }
-    lod_changes changes;
+    lod_changes changes = {0};
     if (status == LOD_OK) {
         status = lod_view_step(view->view, camera, stepper, &changes, job->error);
         job->has_lost_state =

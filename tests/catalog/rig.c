@@ -72,7 +72,9 @@ static lod_status recover(rig *self)
 {
     FILE *log = tmpfile();
     int standard = dup(STDERR_FILENO);
-    assert_true(log != NULL && standard >= 0);
+    if (log == NULL || standard < 0) {
+        abort();
+    }
     dup2(fileno(log), STDERR_FILENO);
     lod_status status = lod_catalog_recover(&self->catalog, &self->error);
     dup2(standard, STDERR_FILENO);

@@ -64,8 +64,8 @@ def test_a_client_that_stops_reading_costs_one_entry_a_root(daemon, client, kind
         sleeper.send(camera)
     wait_until(lambda: stat(client, "cameras") == steps)
     assert stat(client, "view_memory_bytes") < 1 << 20
-    # The list that is going out, the merged one, and one that has yet to merge.
-    assert stat(client, "buffer_memory_bytes") < 4 << 20
+    # Once merging has caught up: the list that is going out, and the merged one.
+    wait_until(lambda: stat(client, "buffer_memory_bytes") < 4 << 20)
 
     if kind == "request":
         for _ in range(steps):

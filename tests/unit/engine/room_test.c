@@ -21,9 +21,9 @@ static void *allocate(size_t size, size_t alignment, bool zeroed)
 static void *reallocate(void *block, size_t size)
 {
     held -= malloc_usable_size(block);
-    block = realloc(block, size);
-    held += malloc_usable_size(block);
-    return block;
+    void *moved = realloc(block, size);
+    held += malloc_usable_size(moved);
+    return moved;
 }
 
 static void release(void *block)

@@ -348,11 +348,13 @@ TEST(any_key_can_be_kept)
 TEST(a_type_or_mode_out_of_range_is_refused)
 {
     lod_heuristic heuristic = near_heuristic();
+    // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): that is what is tested
     heuristic.type = (lod_heuristic_type)99;
     assert_refused(put_heuristic("h", &heuristic), LOD_BAD_REQUEST, "heuristics.h.type",
                    "not a type");
     assert_refused(put_override("/", (lod_override_mode)7, 0), LOD_BAD_REQUEST, "overrides./.mode",
                    "not a mode");
+    // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
 }
 
 int main(void)
