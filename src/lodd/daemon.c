@@ -1,6 +1,7 @@
 #include "lodd/daemon.h"
 
 #include "lodd/heartbeat.h"
+#include "lodd/process.h"
 #include "lodd/reloader.h"
 #include "lodd/service.h"
 #include "quota/blocks.h"
@@ -144,6 +145,7 @@ bool lodd_daemon_run(const lodd_options *options)
 
     bool started = start(&daemon);
     if (started && options->action == LODD_SERVE) {
+        lodd_process_shorten_slices();
         lod_log_info("ready");
         lodd_heartbeat_ready(&daemon.heartbeat, daemon.service.server, NULL);
     } else {

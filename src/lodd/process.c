@@ -5,11 +5,13 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <openssl/crypto.h>
@@ -18,6 +20,7 @@
 enum {
     SPARE_FILES = 1024,   /* for listeners, the store, and connections being turned away */
     MOST_FILES = 1 << 20, /* libwebsockets sizes its tables by the limit */
+    SLICE_NS = 100000,    /* the least that Linux allows */
 };
 
 /* jemalloc's settings: a thread of its own gives back pages that have been free for 100 ms, and one
@@ -55,6 +58,24 @@ bool lodd_process_prepare(void)
     (void)CRYPTO_set_mem_functions(openssl_allocate, openssl_reallocate, openssl_free);
     return lod_allocator_install() && signal(SIGPIPE, SIG_IGN) != SIG_ERR &&
            signal(SIGXFSZ, SIG_IGN) != SIG_ERR;
+}
+
+void lodd_process_shorten_slices(void)
+{
+    /* The kernel's struct sched_attr, which glibc declares only from 2.41. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+        attributes.policy == SCHED_OTHER) {
+        attributes.flags = 1; /* SCHED_FLAG_RESET_ON_FORK */
+        attributes.runtime = SLICE_NS;
+        (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
 }
 
 static rlim_t least_of(rlim_t a, rlim_t b)

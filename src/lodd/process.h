@@ -8,6 +8,10 @@
  * descriptor, so that no socket or database takes its number and receives the log. */
 bool lodd_process_prepare(void);
 
+/* Asks for short time slices for this thread, and not for those that it starts. Its share of the
+ * processor stays the same, but from Linux 6.12 it no longer waits for a worker's slice to end. */
+void lodd_process_shorten_slices(void);
+
 /* Raises the limit on open files as far towards `connections` as the system allows. */
 void lodd_process_fit_file_limit(size_t connections);
 

@@ -9,7 +9,7 @@
 /* In memory that both processes share. */
 struct bystander {
     pid_t pid;
-    _Atomic double longest;
+    _Atomic double longest, longest_until_read;
     _Atomic double asked_at; /* 0 while nothing is unanswered */
 };
 
@@ -29,7 +29,9 @@ static _Noreturn void keep_viewing(bystander *self, const server *to, const char
                  (wire_request){WIRE_VIEW_CAMERA, .view = viewer.view, .camera = made.camera});
         self->asked_at = wall_time();
         peers_finish(&viewer, 1);
-        self->longest = step == 0 ? 0 : fmax(self->longest, wall_time() - self->asked_at);
+        double wait = step == 0 ? 0 : wall_time() - self->asked_at;
+        self->longest = fmax(self->longest, wait - viewer.unread_for);
+        self->longest_until_read = fmax(self->longest_until_read, wait);
         self->asked_at = 0;
         if (step == 0) {
             await_parent();
@@ -74,11 +76,12 @@ bystander *start_reading_lag(const server *to)
     return self;
 }
 
-double stop_bystander(bystander *self)
+longest_wait stop_bystander(bystander *self)
 {
     double now = wall_time();
     double asked_at = self->asked_at;
-    double longest = fmax(self->longest, asked_at > 0 ? now - asked_at : 0);
+    double delivered = fmax(self->longest, asked_at > 0 ? now - asked_at : 0);
+    longest_wait longest = {delivered, fmax(self->longest_until_read, delivered)};
     stop_process(self->pid);
     unshare_memory(self, sizeof *self);
     return longest;

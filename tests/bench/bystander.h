@@ -14,8 +14,14 @@ bystander *start_viewing(const server *to, const char *scene, const stage *on);
 /* Notes the highest `loop_lag_seconds`, which forgets the start of a long event. */
 bystander *start_reading_lag(const server *to);
 
-/* Frees it, and returns what it noted, in seconds. A camera that is still unanswered counts. A view
- * that was refused or closed gives infinity. */
-double stop_bystander(bystander *self);
+/* In seconds. The second includes the bystander's own wait for one of the processors that it shares
+ * with lodd, as a viewer on another machine does not. */
+typedef struct longest_wait {
+    double until_delivered, until_read;
+} longest_wait;
+
+/* Frees it, and returns what it noted. A camera that is still unanswered counts. A view that was
+ * refused or closed gives infinity. */
+longest_wait stop_bystander(bystander *self);
 
 #endif

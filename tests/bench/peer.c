@@ -6,8 +6,10 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -36,6 +38,8 @@ void peer_connect(peer *self, const server *to, peer_link link)
     if (link == PEER_REMOTE) {
         set_option(self->socket, IPPROTO_TCP, TCP_MAXSEG, PACKET_SIZE);
         set_option(self->socket, SOL_SOCKET, SO_RCVBUF, READ_SIZE);
+    } else {
+        set_option(self->socket, SOL_SOCKET, SO_TIMESTAMPNS, 1);
     }
     if (connect(self->socket, (void *)&address, sizeof address) != 0) {
         die("cannot connect to %s: %s", to->address, strerror(errno));
@@ -152,11 +156,34 @@ static void take(peer *self, lod_text packed)
     wire_arena_clear(&arena);
 }
 
+static ssize_t read_and_time(peer *self, char *room)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof(struct timespec))];
+    } control;
+    struct msghdr message = {.msg_iov = &(struct iovec){room, READ_SIZE},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    ssize_t got = recvmsg(self->socket, &message, 0);
+    self->unread_for = 0;
+    if (got > 0 && message.msg_controllen > 0) {
+        struct timespec came;
+        struct timespec now;
+        memcpy(&came, CMSG_DATA(&control.header), sizeof came);
+        clock_gettime(CLOCK_REALTIME, &now);
+        self->unread_for =
+            (double)(now.tv_sec - came.tv_sec) + (double)(now.tv_nsec - came.tv_nsec) * 1e-9;
+    }
+    return got;
+}
+
 static void receive(peer *self)
 {
     wire_buffer *bytes = &self->inbox.bytes;
     char *room = must_have(wire_buffer_extend(bytes, READ_SIZE));
-    ssize_t got = read(self->socket, room, READ_SIZE);
+    ssize_t got = read_and_time(self, room);
     if (got <= 0) {
         self->was_disconnected = true;
         peer_hang_up(self);
@@ -202,6 +229,9 @@ static bool serve_each_once(peer *peers, struct pollfd *sockets, size_t count)
         }
         if (sockets[at].revents & ~POLLOUT) {
             receive(&peers[at]);
+        }
+        if (count > 1 && sockets[at].revents != 0) {
+            sched_yield(); /* or a crowd would keep a processor from lodd until the next tick */
         }
     }
     return is_waiting;

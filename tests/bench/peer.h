@@ -29,6 +29,8 @@ typedef struct peer {
     size_t shown_size;
     uint64_t revision; /* of the last notification, or of the last response that had one */
     size_t resets;
+
+    double unread_for; /* a local peer: how long its last bytes lay in its socket */
 } peer;
 
 /* A remote peer has a network's packet size and window. Loopback's would let the kernel hold

@@ -3,13 +3,12 @@
 #include "event.h"
 #include "sections.h"
 
-#include <sys/resource.h>
+#include <sched.h>
 #include <unistd.h>
 
 enum {
     STALL_PATIENCE = 90, /* seconds, after which a timed event is given up */
     PATIENCE = 600,      /* for all else */
-    LOAD_NICENESS = 10,
     STALL_TARGET = 200,
 };
 
@@ -47,7 +46,10 @@ static _Noreturn void make_load(const row *self)
 {
     alarm(PATIENCE);
     trial *run = trial_prepare(self->what, &self->daemon, &self->on);
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOAD_NICENESS);
+    /* It stands for other machines, so it must not take a processor from lodd or a bystander. */
+    if (sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}) != 0) {
+        die("cannot lower the load's priority");
+    }
     await_parent();
 
     alarm(self->is_limited ? PATIENCE : STALL_PATIENCE);
@@ -133,9 +135,10 @@ static void finish_row(row *self)
     unshare_memory(self->found, sizeof *self->found);
 }
 
-static void print_wait(double wait, double echo)
+static void print_wait(longest_wait wait, double echo)
 {
-    printf(" %s | %s |", seconds(wait).text, times(wait / echo).text);
+    printf(" %s | %s | %s |", seconds(wait.until_delivered).text,
+           times(wait.until_delivered / echo).text, seconds(wait.until_read).text);
 }
 
 static void time_event(const settings *given, const event *what, double echo)
@@ -154,9 +157,9 @@ static void time_event(const settings *given, const event *what, double echo)
     double resident = resident_bytes(self.daemon.pid);
     bool is_over = advance(&self);
     rest(AFTERMATH);
-    double wait = stop_bystander(other_scene);
-    double same_wait = stop_bystander(same_scene);
-    double lag = stop_bystander(lag_reader);
+    longest_wait wait = stop_bystander(other_scene);
+    double same_wait = stop_bystander(same_scene).until_delivered;
+    double lag = stop_bystander(lag_reader).until_delivered;
     lag = fmax(lag, is_over ? read_stat(&self.daemon, "loop_lag_seconds") : 0);
 
     printf("| `%s` | %s | %s |", what->name, what->about, amount((double)self.on.root_count).text);
@@ -165,7 +168,7 @@ static void time_event(const settings *given, const event *what, double echo)
     printf(" %s | %s%s | %s |", isinf(same_wait) ? "closed" : seconds(same_wait).text,
            is_over && lag <= earlier_lag ? "≤ " : "", is_over ? seconds(lag).text : "",
            bytes(fmax(peak_bytes(self.daemon.pid) - resident, 0)).text);
-    want_at_most(wait / echo, STALL_TARGET, times,
+    want_at_most(wait.until_delivered / echo, STALL_TARGET, times,
                  "`%s`: a bystander's longest wait, over `echo`'s median", what->name);
     finish_row(&self);
 }
@@ -196,7 +199,8 @@ static void time_control(const settings *given, const server *echo, const stage 
 void bench_stalls(const settings *given)
 {
     print_heading("Stalls: the longest waits of bystanders",
-                  "Name | Event | Roots | Another scene | Over `echo`'s median | The same scene | "
+                  "Name | Event | Roots | Another scene | Over `echo`'s median | Until read | The "
+                  "same scene | "
                   "Reported lag | Memory taken | Took | Outcome");
     server echo = start_echo();
     stage one_root = stage_of(&forest, 1);
