@@ -44,7 +44,7 @@
 # limit, and the two limits on view memory are 1/4 and 1/2 of `memory`.
 #limits:
 #  roots: 20000000                    # Roots in a scene
-#  named_heuristics: 20000000         # Named heuristics in a scene
+#  named_heuristics: 20000000         # Named heuristics in a scene, and likewise assets
 #  overrides: 1000000                 # Overrides in a scene, and in a view
 #  path_size: 4 KiB                   # Length of a path, or of a name in a scene
 #  depth: 1024                        # Components of a path, and so how deep roots nest

@@ -44,6 +44,7 @@ add_library(lod_engine_objects OBJECT
   heuristic/outline.c
   heuristic/range.c
   heuristic/rule.c
+  heuristic/screen_error.c
   heuristic/transform.c
   index/balance.c
   index/branch.c
@@ -63,9 +64,11 @@ add_library(lod_engine_objects OBJECT
   scene/inherit.c
   scene/key.c
   scene/kind.c
+  scene/levels.c
   scene/limits.c
   scene/move.c
   scene/paths.c
+  scene/plan_assets.c
   scene/plan_hierarchy.c
   scene/plan_roots.c
   scene/plan_settings.c

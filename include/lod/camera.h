@@ -12,6 +12,7 @@ LOD_BEGIN_API
 enum {
     LOD_MAX_EYES = 1024,
     LOD_MAX_SIGNALS = 64,
+    LOD_DEFAULT_HEIGHT = 1080,
 };
 
 typedef struct lod_vec3 {
@@ -39,7 +40,7 @@ typedef struct lod_extent {
 } lod_extent;
 
 typedef enum lod_lens_type {
-    LOD_LENS_NONE, /* screen_size heuristics are unusable */
+    LOD_LENS_NONE, /* screen_size and screen_error heuristics are unusable */
     LOD_LENS_PERSPECTIVE,
     LOD_LENS_ORTHOGRAPHIC,
 } lod_lens_type;
@@ -49,6 +50,7 @@ typedef struct lod_lens {
     lod_lens_type type;
     double left, bottom, right, top;
     double near, far;
+    double height; /* of the window, in pixels; 0 for LOD_DEFAULT_HEIGHT */
 } lod_lens;
 
 /* A centred perspective lens. LOD_BAD_REQUEST unless 0 < fov_y < 180 degrees, aspect > 0 and

@@ -48,6 +48,12 @@ typedef struct lod_heuristic_use {
     const lod_heuristic *in_place;
 } lod_heuristic_use;
 
+/* What to load for one item. */
+typedef struct lod_uris {
+    const lod_text *list;
+    size_t count;
+} lod_uris;
+
 typedef struct lod_root {
     lod_text path;
     bool has_id;
@@ -60,6 +66,11 @@ typedef struct lod_root {
     size_t heuristic_count;
     lod_transform transform; /* to the world, for a nested root too */
     lod_text data;           /* kept for clients, in any encoding */
+    const lod_uris *uris;    /* NULL, or one for each item */
+
+    /* Unless this is empty, the items, costs, URIs, default and heuristics are that asset's. An
+     * edit then ignores the root's own, and reading from a scene fills them in. */
+    lod_text asset;
 } lod_root;
 
 typedef enum lod_override_mode {
@@ -85,6 +96,12 @@ typedef struct lod_named_heuristic {
     const lod_heuristic *heuristic; /* in an edit, NULL removes it */
 } lod_named_heuristic;
 
+/* What many roots share. Of `asset`, only the items, costs, URIs, default and heuristics count. */
+typedef struct lod_named_asset {
+    lod_text name;
+    const lod_root *asset; /* in an edit, NULL removes it */
+} lod_named_asset;
+
 /* `remove` goes first and takes nested roots along. The rest adds or replaces. */
 typedef struct lod_edit {
     const lod_key *remove;
@@ -100,6 +117,9 @@ typedef struct lod_edit {
     /* For a list of roots that comes in several edits: how many came before. Errors count roots
      * from there and, above 0, a path that the scene has is refused as a repeat. */
     size_t first_root;
+
+    const lod_named_asset *assets; /* changing one changes its roots */
+    size_t asset_count;
 } lod_edit;
 
 /* Exactly one of `positions` and `transforms` is given, with `count` entries. */
@@ -114,12 +134,12 @@ typedef struct lod_move {
  * was lowered, still takes edits that do not make it larger. */
 typedef struct lod_limits {
     size_t roots;
-    size_t named_heuristics;
-    size_t overrides; /* in a scene, and in each view */
-    size_t path_size; /* bytes; also of any name */
-    size_t depth;     /* components of a path, and so how deep roots nest */
+    size_t named_heuristics; /* and likewise assets */
+    size_t overrides;        /* in a scene, and in each view */
+    size_t path_size;        /* bytes; also of any name */
+    size_t depth;            /* components of a path, and so how deep roots nest */
     size_t items;
-    size_t thresholds;
+    size_t thresholds; /* and likewise parts */
     size_t heuristics_per_root;
     size_t data_size; /* bytes of a root's data */
 } lod_limits;
@@ -212,6 +232,12 @@ lod_status lod_scene_find_root(const lod_scene *scene, lod_key key, lod_reader *
                                lod_root *root);
 lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reader *reader,
                                lod_root *root);
+
+/* The same for assets. Each comes as a root with no path, whose `asset` is its name. */
+lod_status lod_scene_find_asset(const lod_scene *scene, lod_text name, lod_reader *reader,
+                                lod_root *asset);
+lod_status lod_scene_next_asset(const lod_scene *scene, size_t *cursor, lod_reader *reader,
+                                lod_root *asset);
 
 /* NULL if there is none of that name. */
 const lod_heuristic *lod_scene_find_heuristic(const lod_scene *scene, lod_text name);

@@ -9,7 +9,8 @@
 
 LOD_BEGIN_API
 
-/* An item's index, with a fraction while it blends into the next, or one of the three below. */
+/* An item's index, with a fraction while it blends into the next, or one of the three below. A
+ * fraction past the last item that a vanishing heuristic reaches fades that item out. */
 typedef float lod_selection;
 #define LOD_INACTIVE (-1.0F) /* also removed, or left out by `sparse` or `matched_only` */
 #define LOD_NONE (-2.0F)
@@ -23,6 +24,9 @@ enum {
 typedef struct lod_hysteresis_widths {
     double distance, screen_size, signal;
     double relative; /* a share of the metric, added to each of those; below 1 */
+
+    /* In pixels. Its share of `max_error` and `relative` must add up to less than 1. */
+    double screen_error;
 } lod_hysteresis_widths;
 
 /* Begin with lod_view_options_default(). A view copies its options. */
@@ -32,14 +36,15 @@ typedef struct lod_view_options {
     lod_hysteresis_widths hysteresis;
     bool blend;
     uint32_t blend_steps; /* 0 means exact */
-    bool sparse;          /* leave out top-level roots that show their last item */
-    bool matched_only;    /* leave out roots with no heuristic for these domains */
-    bool cull;            /* false: measure every screen size as a sphere, with no frustum */
+    bool sparse;       /* leave out vanished roots, and other top-level ones on their last item */
+    bool matched_only; /* leave out roots with no heuristic for these domains */
+    bool cull;         /* false: use no frustum, and measure every screen size as a sphere */
     bool has_budget;
-    uint64_t budget; /* the most that the shown items may cost */
+    uint64_t budget;  /* the most that the shown items may cost */
+    double max_error; /* in pixels, for screen errors; 0 for 16 */
 } lod_view_options;
 
-/* The domain "imaging", `cull`, and nothing else. */
+/* The domain "imaging", `cull`, an error of 16 pixels, and nothing else. */
 lod_view_options lod_view_options_default(void);
 
 /* Every evaluator gives the same changes, though in its own order. */

@@ -14,6 +14,9 @@ static bool adds_something(const lod_edit *edit)
     for (size_t at = 0; !adds && at < edit->heuristic_count; at++) {
         adds = edit->heuristics[at].heuristic != NULL;
     }
+    for (size_t at = 0; !adds && at < edit->asset_count; at++) {
+        adds = edit->assets[at].asset != NULL;
+    }
     for (size_t at = 0; !adds && at < edit->override_count; at++) {
         adds = !edit->overrides[at].remove;
     }

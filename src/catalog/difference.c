@@ -64,6 +64,29 @@ static bool list_heuristics(lod_difference *out, const lod_scene *scene, const l
     return true;
 }
 
+static bool list_assets(lod_difference *out, const lod_scene *scene, const lod_edit *document,
+                        lod_map *listed)
+{
+    for (size_t at = 0; at < document->asset_count; at++) {
+        if (!lod_map_put(listed, document->assets[at].name, document) ||
+            !lod_array_push(&out->assets, document->assets[at])) {
+            return false;
+        }
+    }
+    lod_reader *reader = lod_reader_create();
+    lod_status status = reader == NULL ? LOD_UNAVAILABLE : LOD_OK;
+    lod_root live;
+    for (size_t cursor = 0; status == LOD_OK && (status = lod_scene_next_asset(
+                                                     scene, &cursor, reader, &live)) == LOD_OK;) {
+        if (lod_map_get(listed, live.asset) == NULL &&
+            !lod_array_push(&out->assets, ((lod_named_asset){live.asset, NULL}))) {
+            status = LOD_UNAVAILABLE;
+        }
+    }
+    lod_reader_destroy(reader);
+    return status == LOD_NOT_FOUND;
+}
+
 static bool list_overrides(lod_difference *out, const lod_scene *scene, const lod_edit *document,
                            lod_map *listed)
 {
@@ -89,18 +112,23 @@ bool lod_difference_find(lod_difference *difference, const lod_scene *scene,
     static const lod_text no_meta;
     lod_map roots = {0};
     lod_map heuristics = {0};
+    lod_map assets = {0};
     lod_map overrides = {0};
     bool is_whole = list_removals(difference, scene, document, &roots) &&
                     list_heuristics(difference, scene, document, &heuristics) &&
+                    list_assets(difference, scene, document, &assets) &&
                     list_overrides(difference, scene, document, &overrides);
     lod_map_free(&roots);
     lod_map_free(&heuristics);
+    lod_map_free(&assets);
     lod_map_free(&overrides);
     difference->edit = (lod_edit){
         .remove = difference->remove.at,
         .remove_count = difference->remove.count,
         .heuristics = difference->heuristics.at,
         .heuristic_count = difference->heuristics.count,
+        .assets = difference->assets.at,
+        .asset_count = difference->assets.count,
         .roots = document->roots,
         .root_count = document->root_count,
         .overrides = difference->overrides.at,
@@ -114,5 +142,6 @@ void lod_difference_free(lod_difference *difference)
 {
     lod_array_free(&difference->remove);
     lod_array_free(&difference->heuristics);
+    lod_array_free(&difference->assets);
     lod_array_free(&difference->overrides);
 }

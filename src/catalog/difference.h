@@ -11,6 +11,7 @@ typedef struct lod_difference {
     lod_edit edit; /* borrows from the document, and from the scene until that changes */
     LOD_ARRAY(lod_key) remove;
     LOD_ARRAY(lod_named_heuristic) heuristics;
+    LOD_ARRAY(lod_named_asset) assets;
     LOD_ARRAY(lod_override) overrides;
 } lod_difference;
 

@@ -76,17 +76,17 @@ static size_t copy_slice(const packer *self)
 {
     lod_journal_state *packed = &self->journal->packed;
     lod_journal_copy *copy = &packed->copy;
-    lod_copy_part part = copy->cursor.part;
-    if (part == LOD_COPY_META) {
+    bool is_roots = copy->cursor.section == WIRE_ROOTS;
+    if (!copy->cursor.has_begun) {
         *copy = (lod_journal_copy){.is_active = true, .first = packed->end};
     }
     wire_buffer record = {0};
     lod_record_pack_copy(&record, self->scene, &copy->cursor, self->reader);
     size_t size = record.count;
-    *(part == LOD_COPY_ROOTS ? &copy->size.root_size : &copy->size.other_size) += (double)size;
+    *(is_roots ? &copy->size.root_size : &copy->size.other_size) += (double)size;
     append(self->journal, &record);
 
-    if (copy->cursor.part == LOD_COPY_DONE) {
+    if (copy->cursor.section == WIRE_SECTIONS) {
         packed->first = copy->first;
         packed->size = copy->size;
         packed->size.root_count = lod_scene_root_count(self->scene);
@@ -105,10 +105,11 @@ static void pack_copy(const packer *self, size_t size)
         journal->packed.copy = (lod_journal_copy){.is_active = true};
         size = SIZE_MAX;
     }
-    /* No edit may be logged between the copy's start and its last heuristic. */
+    /* No edit may be logged between the copy's start and its last asset. */
     const lod_journal_copy *copy = &journal->packed.copy;
-    for (size_t copied = 0; is_sound(journal) && copy->is_active &&
-                            (copied < size || copy->cursor.part == LOD_COPY_HEURISTICS);) {
+    for (size_t copied = 0;
+         is_sound(journal) && copy->is_active &&
+         (copied < size || (copy->cursor.has_begun && copy->cursor.section <= WIRE_ASSETS));) {
         copied += copy_slice(self);
     }
 }

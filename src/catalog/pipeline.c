@@ -240,8 +240,8 @@ static uint64_t expected_cost(const lod_operation *operation)
     size_t moved = operation->work.is_logged ? journal->moved.waiting.count : 0;
     moved += operation->move != NULL ? operation->move->count : 0;
     size_t edited = edit == NULL ? 0
-                                 : edit->remove_count + edit->heuristic_count + edit->root_count +
-                                       edit->override_count;
+                                 : edit->remove_count + edit->heuristic_count + edit->asset_count +
+                                       edit->root_count + edit->override_count;
     return edited * EDITED_NS + moved * MOVED_NS +
            (has_upkeep || operation->kind == LOD_TIDY ? UPKEEP_NS : 0);
 }

@@ -1,7 +1,5 @@
 #include "catalog/record.h"
 
-#include "wire/scene.h"
-
 #include <string.h>
 
 static bool has_room(const wire_buffer *out)
@@ -15,85 +13,44 @@ static void pack_meta(wire_buffer *out, const lod_scene *scene)
     wire_pack_edit(out, &(lod_edit){.meta = meta.size > 0 ? &meta : NULL});
 }
 
-/* Each of these packs the entry at `*at`, or gives false at the end. */
-typedef bool entry_packer(wire_buffer *out, const lod_scene *scene, size_t *at, lod_reader *reader);
-
-static bool pack_next_heuristic(wire_buffer *out, const lod_scene *scene, size_t *at,
-                                lod_reader *reader)
-{
-    (void)reader;
-    lod_named_heuristic named;
-    if (!lod_scene_next_heuristic(scene, at, &named)) {
-        return false;
-    }
-    wire_pack_text(out, named.name);
-    wire_pack_heuristic(out, named.heuristic);
-    return true;
-}
-
-static bool pack_next_override(wire_buffer *out, const lod_scene *scene, size_t *at,
-                               lod_reader *reader)
-{
-    (void)reader;
-    lod_override override;
-    if (!lod_scene_next_override(scene, at, &override)) {
-        return false;
-    }
-    wire_pack_text(out, override.path);
-    wire_pack_override(out, &override);
-    return true;
-}
-
 static bool was_read(wire_buffer *out, lod_status status)
 {
     out->failed = out->failed || status == LOD_UNAVAILABLE;
     return status == LOD_OK;
 }
 
-static bool pack_next_root(wire_buffer *out, const lod_scene *scene, size_t *at, lod_reader *reader)
+static size_t begin_slice(wire_buffer *out, wire_section section)
 {
-    lod_root root;
-    if (!was_read(out, lod_scene_next_root(scene, at, reader, &root))) {
-        return false;
-    }
-    wire_pack_root(out, &root);
-    return true;
-}
-
-static size_t begin_slice(wire_buffer *out, lod_copy_part part)
-{
-    static const char *const keys[] = {
-        [LOD_COPY_HEURISTICS] = "heuristics",
-        [LOD_COPY_OVERRIDES] = "overrides",
-        [LOD_COPY_ROOTS] = "roots",
-    };
     wire_pack_map(out, 1);
-    wire_pack_string(out, keys[part]);
-    return part == LOD_COPY_ROOTS ? wire_begin_list(out) : wire_begin_map(out);
+    return wire_begin_section(out, section);
 }
 
 void lod_record_pack_copy(wire_buffer *out, const lod_scene *scene, lod_copy_cursor *cursor,
                           lod_reader *reader)
 {
-    static entry_packer *const packers[] = {
-        [LOD_COPY_HEURISTICS] = pack_next_heuristic,
-        [LOD_COPY_OVERRIDES] = pack_next_override,
-        [LOD_COPY_ROOTS] = pack_next_root,
-    };
-    if (cursor->part == LOD_COPY_META) {
+    if (!cursor->has_begun) {
         pack_meta(out, scene);
-    } else {
-        size_t begun = begin_slice(out, cursor->part);
-        size_t count = 0;
-        while (has_room(out) && packers[cursor->part](out, scene, &cursor->at, reader)) {
-            count++;
-        }
-        wire_pack_end(out, begun, count);
-        if (!has_room(out)) {
-            return;
-        }
+        cursor->has_begun = true;
+        return;
     }
-    *cursor = (lod_copy_cursor){.part = cursor->part + 1};
+    size_t begun = begin_slice(out, cursor->section);
+    size_t count = 0;
+    wire_entry_room room;
+    wire_entry entry = {cursor->section};
+    while (has_room(out) &&
+           was_read(out, wire_next_entry(scene, &cursor->at, reader, &room, &entry))) {
+        wire_pack_entry(out, entry);
+        count++;
+    }
+    wire_pack_end(out, begun, count);
+    if (has_room(out)) {
+        *cursor = (lod_copy_cursor){true, cursor->section + 1};
+    }
+    if (count == 0 &&
+        !out->failed) { /* so that a scene which needs no newer key is stored with none */
+        wire_buffer_rewind(out, 0);
+        wire_pack_map(out, 0);
+    }
 }
 
 static void pack_place(wire_buffer *out, const lod_transform *transform)
@@ -130,7 +87,7 @@ void lod_record_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_k
                            size_t count, lod_reader *reader)
 {
     lod_moved seen = {0}; /* an edit may name a root only once */
-    size_t begun = begin_slice(out, LOD_COPY_ROOTS);
+    size_t begun = begin_slice(out, WIRE_ROOTS);
     for (size_t at = 0; at < count; at++) {
         lod_root root;
         if (was_read(out, lod_scene_find_root(scene, keys[at], reader, &root)) &&

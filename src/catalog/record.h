@@ -10,7 +10,7 @@
 #define LOD_CATALOG_RECORD_H
 
 #include "catalog/moved.h"
-#include "wire/pack.h"
+#include "wire/scene.h"
 
 enum {
     LOD_RECORD_SIZE = 64 << 10, /* a slice ends with the entry that reaches this */
@@ -23,18 +23,10 @@ enum {
 
 _Static_assert(sizeof(lod_transform) == LOD_TRANSFORM_NUMBERS * sizeof(double), "no padding");
 
-/* The order in which a scene is copied: roots refer to heuristics. */
-typedef enum lod_copy_part {
-    LOD_COPY_META,
-    LOD_COPY_HEURISTICS,
-    LOD_COPY_OVERRIDES,
-    LOD_COPY_ROOTS,
-    LOD_COPY_DONE,
-} lod_copy_part;
-
-/* All zero is the start of a scene. */
+/* All zero is the start of a scene. Its meta comes first, and then each section. */
 typedef struct lod_copy_cursor {
-    lod_copy_part part;
+    bool has_begun;
+    wire_section section; /* WIRE_SECTIONS once it is done */
     size_t at;
 } lod_copy_cursor;
 

@@ -77,6 +77,7 @@ lod_status lod_replay_read(lod_replay *replay, lod_text record, lod_error *error
     replay->has_arena = true;
     wire_arena_clear(&replay->arena);
     replay->arena.allowance = SIZE_MAX / 2; /* it was accepted once */
+    replay->arena.is_stored = true;
     wire_value value;
     if (wire_scan_value(record, error) != LOD_OK ||
         wire_unpack(&replay->arena, record, &value, error) != LOD_OK) {

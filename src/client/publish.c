@@ -18,32 +18,7 @@ typedef struct staging {
     char name[WIRE_MAX_NAME_SIZE + 1];
 } staging;
 
-/* A key of the document, whose entries are sent in batches. */
-typedef struct section {
-    const char *key;
-    bool is_list;
-    size_t count;
-    void (*pack)(wire_buffer *out, const lod_edit *document, size_t at);
-} section;
-
-static void pack_heuristic(wire_buffer *out, const lod_edit *document, size_t at)
-{
-    wire_pack_text(out, document->heuristics[at].name);
-    wire_pack_heuristic(out, document->heuristics[at].heuristic);
-}
-
-static void pack_root(wire_buffer *out, const lod_edit *document, size_t at)
-{
-    wire_pack_root(out, &document->roots[at]);
-}
-
-static void pack_override(wire_buffer *out, const lod_edit *document, size_t at)
-{
-    wire_pack_text(out, document->overrides[at].path);
-    wire_pack_override(out, &document->overrides[at]);
-}
-
-static lod_status send_batch(staging *stage, const section *part, size_t *next, lod_error *error)
+static lod_status send_batch(staging *stage, wire_section section, size_t *next, lod_error *error)
 {
     if (client_begin_call(stage->client, WIRE_SCENE_REGISTER, error) != LOD_OK) {
         return error->status;
@@ -52,13 +27,14 @@ static lod_status send_batch(staging *stage, const section *part, size_t *next, 
     wire_pack_map(out, 4);
     wire_put_string(out, "scene", stage->name);
     wire_put_string(out, "keep", wire_keep_name(WIRE_KEEP_CONNECTION));
-    wire_put_uint(out, "first_root", part->is_list ? *next : 0);
-    wire_pack_string(out, part->key);
-    size_t begun = part->is_list ? wire_begin_list(out) : wire_begin_map(out);
+    wire_put_uint(out, "first_root", section == WIRE_ROOTS ? *next : 0);
+    const lod_edit *document = stage->publication->document;
+    size_t begun = wire_begin_section(out, section);
+    size_t count = wire_section_count(document, section);
     size_t first = *next;
-    while (*next < part->count && *next - first < BATCH_COUNT && out->count < BATCH_SIZE) {
+    while (*next < count && *next - first < BATCH_COUNT && out->count < BATCH_SIZE) {
         size_t before = out->count;
-        part->pack(out, stage->publication->document, *next);
+        wire_pack_entry(out, wire_entry_at(document, section, *next));
         if (out->count > stage->client->message_size && *next > first) {
             out->count = before;
             break;
@@ -72,18 +48,12 @@ static lod_status send_batch(staging *stage, const section *part, size_t *next, 
 static lod_status send_sections(staging *stage, lod_error *error)
 {
     const lod_publication *publication = stage->publication;
-    const lod_edit *document = publication->document;
-    const section sections[] = {
-        {"heuristics", false, document->heuristic_count, pack_heuristic},
-        {"roots", true, document->root_count, pack_root},
-        {"overrides", false, document->override_count, pack_override},
-    };
-    for (const section *part = sections; part < sections + LOD_COUNT_OF(sections); part++) {
-        for (size_t next = 0; next < part->count;) {
-            if (send_batch(stage, part, &next, error) != LOD_OK) {
+    for (wire_section section = 0; section < WIRE_SECTIONS; section++) {
+        for (size_t next = 0; next < wire_section_count(publication->document, section);) {
+            if (send_batch(stage, section, &next, error) != LOD_OK) {
                 return error->status;
             }
-            if (part->is_list && publication->progress != NULL) {
+            if (section == WIRE_ROOTS && publication->progress != NULL) {
                 publication->progress(publication->context, next);
             }
         }

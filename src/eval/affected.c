@@ -41,7 +41,7 @@ static bool is_unreported_at_rest(const lod_pass *pass, uint32_t kind)
 
 static bool showed_children_at_rest(const lod_pass *pass, uint32_t kind, uint8_t children)
 {
-    return lod_may_show_children(lod_kind_policy(pass->step->before, kind).resting,
+    return lod_may_show_children(lod_shown_at_rest(lod_kind_policy(pass->step->before, kind)),
                                  lod_scene_kind(pass->scene, kind)->item_count, children);
 }
 
@@ -129,12 +129,13 @@ static lod_group first_with_children(lod_policy_cache *cache, uint32_t kind)
     if (cache == NULL) {
         return LOD_GROUPS;
     }
-    lod_policy policy = lod_kind_policy(cache, kind);
-    if (policy.resting == LOD_NONE) {
+    lod_selection shown = lod_shown_at_rest(lod_kind_policy(cache, kind));
+    if (shown == LOD_NONE) {
         return LOD_GROUPS;
     }
-    return policy.resting == policy.last ? LOD_CHILDREN_IN_LAST_ITEM
-                                         : LOD_CHILDREN_BEFORE_LAST_ITEM;
+    return shown == (float)lod_scene_kind(cache->scene, kind)->item_count - 1
+               ? LOD_CHILDREN_IN_LAST_ITEM
+               : LOD_CHILDREN_BEFORE_LAST_ITEM;
 }
 
 /* The groups of a top-level kind from this one on must be revisited. */
@@ -190,7 +191,7 @@ static void add_item_candidates(lod_pass *pass, const lod_visit *parent, uint32_
         lod_step_spend(pass->step, NODE_WORK);
         if (slot != LOD_NIL && !affected) {
             uint16_t item = lod_scene_root(pass->scene, slot)->state.item;
-            bool was = lod_shows(parent->prior.selection, item);
+            bool was = lod_shows(parent->prior.shown, item);
             bool now = lod_shows(parent->now, item);
             affected = pass->is_full ? was || now : was != now;
             if (!affected) {
@@ -219,7 +220,7 @@ static void add_removed_candidates(lod_pass *pass, const lod_visit *parent)
                           lod_scene_version(scene, removal->older)->until > pass->step->seen;
     size_t item_count = lod_scene_kind(scene, removal->state.kind)->item_count;
     if (edited_earlier ||
-        lod_may_show_children(parent->prior.selection, item_count, removal->state.children)) {
+        lod_may_show_children(parent->prior.shown, item_count, removal->state.children)) {
         for (size_t next = 1; next <= removal->descendants; next++) {
             lod_step_spend(pass->step, VERSION_WORK);
             add_candidate(pass, lod_scene_version(scene, at + next)->slot);

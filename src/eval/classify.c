@@ -75,13 +75,17 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
 {
     lod_step *step = pass->step;
     lod_leaf_state *cached = cached_at(pass->fast, change->at);
-    bool hides_rest =
-        step->after->options->sparse && cached->leaf->hidden_at_rest >> change->lane & 1;
-    lod_selection hidden = hides_rest ? change->resting : LOD_INACTIVE;
-    lod_selection was = change->was == hidden || step->before == NULL ? LOD_INACTIVE : change->was;
+    lod_class class = pass->fast->caches.at[change->at.cache].class;
+    lod_policy policy = {
+        .last = change->resting,
+        .hides_last =
+            step->after->options->sparse && cached->leaf->hidden_at_rest >> change->lane & 1,
+        .vanishes = class.vanishes,
+    };
+    lod_selection was = step->before == NULL ? LOD_INACTIVE : lod_reported(policy, change->was);
     lod_step_spend(step, CHANGE_WORK);
-    lod_step_report(step, change->slot, was, change->now == hidden ? LOD_INACTIVE : change->now);
-    if (change->now == change->resting) {
+    lod_step_report(step, change->slot, was, lod_reported(policy, change->now));
+    if (change->now == change->resting && !class.by_parent) {
         lod_leaf_state_release(cached, &pass->fast->blocks, (lod_lanes)(1U << change->lane));
     } else {
         step->failed |=
@@ -89,8 +93,8 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
     }
     if (step->counts_cost) {
         uint32_t kind = lod_scene_root(pass->scene, change->slot)->state.kind;
-        pass->fast->cost += lod_shown_cost(pass->scene, kind, change->now) -
-                            lod_shown_cost(pass->scene, kind, change->was);
+        pass->fast->cost += lod_shown_cost(pass->scene, kind, lod_shown(policy, change->now)) -
+                            lod_shown_cost(pass->scene, kind, lod_shown(policy, change->was));
     }
 }
 
@@ -159,7 +163,7 @@ static void classify(lod_pass *pass, lod_due_leaf due)
         .selections = cached->block == NULL ? NULL : cached->block->selections,
         .class = cache->class,
         .signal = (float)cache->signal,
-        .requested = leaf->live & (lod_lanes)~cached->ignored,
+        .requested = leaf->live & lod_watched_lanes(cache, cached),
         .held = cached->held,
         .fresh = step->resets_hysteresis ? UINT16_MAX : new_lanes,
     };

@@ -98,6 +98,9 @@ static double reach_for(lod_shape shape, double reach, const lod_eye *eye, doubl
         break;
     case LOD_SHAPE_SPHERE:
         return reach_through(&eye->lens, reach * bias);
+    case LOD_SHAPE_ERROR:
+    case LOD_SHAPE_UNCULLED_ERROR: /* at 16 pixels */
+        return reach * bias / (LOD_REACH_PER_ERROR * 16 * lod_pixel_size(&eye->lens) + DBL_MIN);
     case LOD_SHAPE_OUTLINE: /* is stretched at the window's edge */
         return reach_through(&eye->lens, 2 * reach * bias);
     }
@@ -105,13 +108,14 @@ static double reach_for(lod_shape shape, double reach, const lod_eye *eye, doubl
 }
 
 /* The share of a tree within an eye's reach, if its top's children are each filled evenly. */
-static double near_share(const lod_branch *top, lod_shape shape, const lod_eye *eye, double bias)
+static double near_share(const lod_branch *top, lod_class class, const lod_eye *eye, double bias)
 {
     double centre[] = {eye->position.x, eye->position.y, eye->position.z};
     double total = 0;
     for (unsigned child = 0; child < top->count; child++) {
-        double reach = reach_for(shape, top->bounds[LOD_REACH][child], eye, bias) +
-                       top->bounds[LOD_RADIUS][child];
+        /* Roots that are found by their parents are active about as far as those reach. */
+        double own = class.by_parent ? ldexp(4, class.octave) : top->bounds[LOD_REACH][child];
+        double reach = reach_for(class.shape, own, eye, bias) + top->bounds[LOD_RADIUS][child];
         double share = 1;
         for (size_t axis = 0; axis < 3 && share > 0; axis++) {
             double low = top->bounds[LOD_LOW_X + axis][child];
@@ -134,9 +138,8 @@ static double tree_time(const lod_index *index, uint32_t handle, const lod_camer
     double pairs = 0; /* of a leaf by an eye */
     for (size_t at = 0; at < sampled; at++) {
         const lod_eye *eye = &camera->eyes[at * camera->eye_count / sampled];
-        pairs +=
-            near_share(lod_index_branch(index, tree->top), tree->class.shape, eye, camera->bias) *
-            leaves * (double)camera->eye_count / (double)sampled;
+        pairs += near_share(lod_index_branch(index, tree->top), tree->class, eye, camera->bias) *
+                 leaves * (double)camera->eye_count / (double)sampled;
     }
     double moved = change.travel / ldexp(camera->bias, tree->class.octave);
     double listed = change.finds_anew ? 1 : lod_min(2 * moved, 1);

@@ -33,6 +33,7 @@ typedef struct lod_fast {
     uint64_t cost;
     lod_motion_average motion;
     double least_reach; /* of the cached trees, to the octave */
+    unsigned types;     /* of heuristic: a bit for each that the cached trees have */
     bool uses_lens;     /* in any cached tree */
     lod_blocks blocks;
     lod_table cache_of; /* by tree */

@@ -18,7 +18,8 @@ static bool changes_choices(const lod_step *step)
 {
     LOD_EACH_KIND (kind, step->scene) {
         if (lod_kind_policy(step->before, kind).choice !=
-            lod_kind_policy(step->after, kind).choice) {
+                lod_kind_policy(step->after, kind).choice ||
+            lod_reported_at_rest(step->before, kind) != lod_reported_at_rest(step->after, kind)) {
             return true;
         }
     }
@@ -55,11 +56,10 @@ bool lod_pass_must_be_full(lod_pass *pass, bool new_inputs)
 
 void lod_pass_count_resting_costs(lod_pass *pass)
 {
-
     pass->fast->cost = 0;
     LOD_EACH_KIND (kind, pass->scene) {
         if (!lod_scene_kind(pass->scene, kind)->nested) {
-            lod_selection resting = lod_kind_policy(pass->step->after, kind).resting;
+            lod_selection resting = lod_shown_at_rest(lod_kind_policy(pass->step->after, kind));
             pass->fast->cost +=
                 lod_census_count(lod_scene_census(pass->scene, kind), LOD_CHILDLESS) *
                 lod_shown_cost(pass->scene, kind, resting);
@@ -86,9 +86,9 @@ static run start_run(const lod_step *step, uint32_t old_kind, uint32_t kind, uin
     lod_policy policy = lod_root_policy(step->after, kind, node);
     like.now = lod_reported(policy, policy.resting);
     if (step->counts_cost) {
-        like.extra_cost =
-            lod_shown_cost(step->scene, kind, policy.resting) -
-            lod_shown_cost(step->scene, kind, lod_kind_policy(step->after, kind).resting);
+        like.extra_cost = lod_shown_cost(step->scene, kind, lod_shown_at_rest(policy)) -
+                          lod_shown_cost(step->scene, kind,
+                                         lod_shown_at_rest(lod_kind_policy(step->after, kind)));
     }
     return like;
 }

@@ -35,9 +35,11 @@ static lod_selection predict(const lod_view *view, lod_step *step, uint32_t slot
                              lod_policy *policy)
 {
     const lod_record *root = lod_scene_root(step->scene, slot);
-    if (root->state.parent != LOD_NIL &&
-        !lod_shows(predict(view, step, root->state.parent, policy), root->state.item)) {
-        return LOD_INACTIVE;
+    if (root->state.parent != LOD_NIL) {
+        lod_selection above = predict(view, step, root->state.parent, policy);
+        if (!lod_shows(lod_shown(*policy, above), root->state.item)) {
+            return LOD_INACTIVE;
+        }
     }
     *policy = lod_root_policy(step->after, root->state.kind, root->node);
     if (policy->choice == LOD_NO_CHOICE) {
@@ -97,6 +99,9 @@ static void explain(const lod_view *view, lod_step *step, uint32_t slot,
     }
     explanation->reason = policy.reason;
     explanation->reported = lod_reported(policy, explanation->selection) != LOD_INACTIVE;
+    if (lod_shown(policy, explanation->selection) == LOD_NONE) {
+        explanation->selection = LOD_NONE;
+    }
     if (policy.reason == LOD_REASON_OVERRIDE) {
         explain_override(step, slot, explanation);
     } else if (policy.reason == LOD_REASON_HEURISTIC) {

@@ -84,11 +84,19 @@ typedef struct over_eyes {
     floats above, below;
 } over_eyes;
 
-INLINE void take_reading(over_eyes *all, reading one, range kept, bool sized)
+INLINE void take_reading(over_eyes *all, reading one, range kept, lod_shape shape)
 {
     floats above = least((one.low - kept.low) * one.pace, one.lasts);
     floats below = least((kept.high - one.high) * one.pace, one.lasts);
-    if (sized) {
+    if (shape == LOD_SHAPE_ERROR) {
+        /* Leaving the view only raises the metric, and so do parts that leave it. */
+        truths hidden = less(splat(0), one.outside);
+        above = choose(hidden, most(above, one.outside), above);
+        below = least(below, choose(less(one.floor, kept.high), one.inside, one.whole));
+        one.low = choose(hidden, splat(OUT_OF_VIEW), one.low);
+        one.high = choose(less(splat(0), one.whole), one.high, most(one.high, one.floor));
+        one.high = choose(less(splat(0), one.inside), one.high, splat(OUT_OF_VIEW));
+    } else if (lod_shape_descends(shape)) {
         /* Out of view, the metric is 0, which is the most that it can be. */
         truths hidden = less(splat(0), one.outside);
         above = choose(one.valid, above, splat(-1));
@@ -108,7 +116,7 @@ INLINE over_eyes measure(lod_shape shape, const lod_kernel_params *params,
     floats highest = splat(levels.sized ? 0 : LOD_BIG);
     over_eyes all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
     if (lod_shape_input(shape) == LOD_INPUT_SIGNAL) {
-        take_reading(&all, read_signal(input->signal), kept, false);
+        take_reading(&all, read_signal(input->signal), kept, shape);
         return all;
     }
     const lod_near_eyes *eyes = input->near_eyes;
@@ -116,25 +124,26 @@ INLINE over_eyes measure(lod_shape shape, const lod_kernel_params *params,
     for (size_t at = 0; at < count; at++) {
         const lod_kernel_eye *eye = &params->eyes[eyes == NULL ? at : eyes->eyes[at]];
         if (lod_shape_input(shape) != LOD_INPUT_LENS || eye->lens != LOD_LENS_NONE) {
-            take_reading(&all, read_shape(shape, levels.lanes, params, eye), kept, levels.sized);
+            take_reading(&all, read_shape(shape, levels.lanes, params, eye), kept, shape);
         }
     }
     if (count < params->eye_count) {
         /* An eye that was left out is past the last band; for a distance, by the near share. */
         floats edge = resting_edge(levels);
-        all.metric.low = least(all.metric.low, edge * (levels.sized ? 1 : 1 + NEAR_SHARE));
+        bool is_distance = lod_shape_input(shape) == LOD_INPUT_POSITION;
+        all.metric.low = least(all.metric.low, edge * (is_distance ? 1 + NEAR_SHARE : 1));
     }
     return all;
 }
 
 INLINE hysteresis hysteresis_for(lod_shape shape, const lod_kernel_params *params, truths fresh)
 {
-    float width = params->widths[lod_shape_traits_of(shape).type];
+    lod_kernel_width width = params->widths[lod_shape_traits_of(shape).type];
     return (hysteresis){
-        choose(fresh, splat(0), splat(width)),
-        choose(fresh, splat(0), splat(params->relative)),
-        choose(fresh, splat(1), splat(params->shrink)),
-        choose(fresh, splat(1), splat(params->grow)),
+        choose(fresh, splat(0), splat(width.fixed)),
+        choose(fresh, splat(0), splat(width.relative)),
+        choose(fresh, splat(1), splat(width.shrink)),
+        choose(fresh, splat(1), splat(width.grow)),
     };
 }
 
@@ -230,6 +239,12 @@ static void classify(const lod_kernel_params *params, const lod_kernel_input *in
         break;
     case LOD_SHAPE_OUTLINE:
         classify_class(LOD_SHAPE_OUTLINE, params, input, output);
+        break;
+    case LOD_SHAPE_ERROR:
+        classify_class(LOD_SHAPE_ERROR, params, input, output);
+        break;
+    case LOD_SHAPE_UNCULLED_ERROR:
+        classify_class(LOD_SHAPE_UNCULLED_ERROR, params, input, output);
         break;
     case LOD_SHAPE_SIGNAL:
         classify_class(LOD_SHAPE_SIGNAL, params, input, output);

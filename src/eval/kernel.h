@@ -25,6 +25,7 @@ typedef struct lod_kernel_eye {
     lod_lens_type lens;
     float near;
     float magnify;               /* from an area on the window's plane to a size, bias included */
+    float tolerance;             /* the error allowed, at a distance of 1 for a perspective lens */
     float normal[LOD_PLANES][3]; /* the first looks forward */
     float offset[LOD_PLANES];
 } lod_kernel_eye;
@@ -34,6 +35,11 @@ typedef struct lod_eye_group {
     lod_column at[3], error;
 } lod_eye_group;
 
+/* A lod_width, with 1 / (1 + relative) and 1 / (1 - relative). */
+typedef struct lod_kernel_width {
+    float fixed, relative, shrink, grow;
+} lod_kernel_width;
+
 /* All that the kernels know of a step. */
 typedef struct lod_kernel_params {
     const lod_kernel_eye *eyes;
@@ -42,8 +48,7 @@ typedef struct lod_kernel_params {
     float per_bias;
     float turn_per_time; /* radians that an eye may turn in one unit of a leaf's clock */
     float steps;         /* between two items; 0 for exact blends */
-    float widths[LOD_HEURISTIC_TYPES]; /* of hysteresis */
-    float relative, shrink, grow;      /* and 1 / (1 + relative), and 1 / (1 - relative) */
+    lod_kernel_width widths[LOD_HEURISTIC_TYPES]; /* of hysteresis, for the cached types */
     bool cull;
     bool out_of_float_range; /* a number is out of the floats' range, so no kernel can be trusted */
 } lod_kernel_params;

@@ -18,6 +18,11 @@
 #define LEAST_SIZE 1e-30F
 #define MOST_SIZE 1e25F
 
+/* Screen errors, in view and out of it. LOD_VIEW_THRESHOLD lies between them, and every other
+ * threshold below both, by more than any hysteresis. */
+#define MOST_IN_VIEW 1e22F
+#define OUT_OF_VIEW 1e28F
+
 /* Some lanes of a leaf. */
 typedef struct part {
     const lod_leaf *leaf;
@@ -29,7 +34,9 @@ typedef struct reading {
     floats low, high;       /* as if the frustum hid nothing */
     floats pace;            /* the least time in which the metric can change by 1 */
     floats lasts;           /* how long that pace holds */
-    floats inside, outside; /* sizes: how long it is sure to stay so, where above 0 */
+    floats inside, outside; /* of the frustum: how long it is sure to stay so, where above 0 */
+    floats whole;           /* screen errors: likewise, wholly inside */
+    floats floor;           /* screen errors: see LOD_ERROR_FLOOR */
 } reading;
 
 INLINE floats column(part lanes, size_t at)
@@ -77,14 +84,20 @@ INLINE floats excess(floats along, floats half)
     return along - least(most(along, -half), half);
 }
 
-INLINE reading read_box(part lanes, const lod_kernel_params *params, points offset)
+INLINE floats box_distance(part lanes, points offset)
 {
     points half = point_columns(lanes, 0);
     points first = point_columns(lanes, 3);
     points second = point_columns(lanes, 6);
     points out = {excess(dot(offset, first), half.x), excess(dot(offset, second), half.y),
                   excess(dot(offset, cross(first, second)), half.z)};
-    floats distance = root(dot(out, out));
+    return root(dot(out, out));
+}
+
+INLINE reading read_box(part lanes, const lod_kernel_params *params, points offset)
+{
+    points half = point_columns(lanes, 0);
+    floats distance = box_distance(lanes, offset);
     floats error = lanes.leaf->error + (distance + half.x + half.y + half.z) * BOX_ERROR;
     return distance_reading(params, distance, error, splat(1));
 }
@@ -238,6 +251,60 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     return out;
 }
 
+/* `farthest` is at least the distance to any point of the volume. */
+INLINE void cull_error(reading *out, part lanes, const lod_kernel_params *params,
+                       const lod_kernel_eye *eye, points offset, floats farthest)
+{
+    points half = point_columns(lanes, 0);
+    points first = point_columns(lanes, 3);
+    points second = point_columns(lanes, 6);
+    points third = cross(first, second);
+    floats clearance = splat(LOD_BIG);
+    floats margin =
+        splat(LOD_BIG); /* of the whole volume, inside the plane that it is nearest to */
+    for (size_t at = 0; at < LOD_PLANES; at++) {
+        points normal = splat_point(eye->normal[at]);
+        floats depth = dot(offset, normal) + eye->offset[at];
+        floats thickness = column(lanes, LOD_ERROR_RADIUS) + half.x * absolute(dot(first, normal)) +
+                           half.y * absolute(dot(second, normal)) +
+                           half.z * absolute(dot(third, normal));
+        clearance = least(clearance, depth + thickness);
+        margin = least(margin, depth - thickness);
+    }
+    floats error = lanes.leaf->error + farthest * BOX_ERROR;
+    floats per_speed = 1 / (1 + farthest * params->turn_per_time);
+    set_frustum(out, clearance, error, per_speed);
+    out->whole = (margin - error) * per_speed;
+}
+
+INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+                          points offset, bool cull)
+{
+    points half = point_columns(lanes, 0);
+    floats radius = column(lanes, LOD_ERROR_RADIUS);
+    floats girth = half.x + half.y + half.z + radius;
+    floats factor = column(lanes, LOD_ERROR_PER_SCALE) * eye->tolerance;
+    reading out = {.low = factor * (1 - POINT_ERROR),
+                   .high = factor * (1 + POINT_ERROR),
+                   .pace = splat(LOD_BIG),
+                   .lasts = splat(LOD_BIG),
+                   .inside = splat(LOD_BIG),
+                   .outside = splat(-1),
+                   .whole = splat(LOD_BIG),
+                   .floor = column(lanes, LOD_ERROR_FLOOR)};
+    if (eye->lens == LOD_LENS_PERSPECTIVE) {
+        floats distance = box_distance(lanes, offset);
+        floats error = lanes.leaf->error + (distance + girth) * BOX_ERROR;
+        out.low = least(most(distance - radius - error, splat(0)) * factor, splat(MOST_IN_VIEW));
+        out.high = least(most(distance - radius + error, splat(0)) * factor, splat(MOST_IN_VIEW));
+        out.pace = 1 / factor;
+    }
+    if (cull) {
+        cull_error(&out, lanes, params, eye, offset, root(dot(offset, offset)) + girth);
+    }
+    return out;
+}
+
 INLINE reading read_signal(float signal)
 {
     floats error = splat(fabsf(signal) * POINT_ERROR + LEAST_SIZE);
@@ -263,6 +330,10 @@ INLINE reading read_shape(lod_shape shape, part lanes, const lod_kernel_params *
         return read_sphere(lanes, params, eye, offset, column(lanes, 0), splat(0));
     case LOD_SHAPE_OUTLINE:
         return read_outline(lanes, params, eye, offset);
+    case LOD_SHAPE_ERROR:
+        return read_error(lanes, params, eye, offset, params->cull);
+    case LOD_SHAPE_UNCULLED_ERROR:
+        return read_error(lanes, params, eye, offset, false);
     case LOD_SHAPE_SIGNAL:
         break; /* no eye reads it */
     }

@@ -50,6 +50,7 @@ typedef struct lod_leaf_cache {
     LOD_ARRAY(lod_leaf_state) leaves;
     lod_table positions; /* by leaf */
     uint32_t tree;
+    uint32_t pruned_count;    /* of the leaves, when it was last pruned */
     uint64_t born, stampings; /* the tree's, as last seen */
     double signal;
     float cell; /* the length of one unit of drift, rounded up */
@@ -76,6 +77,12 @@ void lod_leaf_cache_prune(lod_leaf_cache *cache, lod_meter *meter);
 bool lod_leaf_cache_move_blocks(lod_leaf_cache *cache, lod_blocks *to, lod_meter *meter);
 
 void lod_leaf_cache_renumber(lod_leaf_cache *cache, const lod_renumbering *slots, lod_meter *meter);
+
+/* The lanes that the kernels look after, if they are live. */
+static inline lod_lanes lod_watched_lanes(const lod_leaf_cache *cache, const lod_leaf_state *cached)
+{
+    return (cache->class.by_parent ? cached->held : UINT16_MAX) & (lod_lanes)~cached->ignored;
+}
 
 static inline void lod_leaf_cache_wake(lod_leaf_cache *cache, uint32_t position)
 {

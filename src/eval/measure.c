@@ -9,6 +9,8 @@ enum {
     DISTANCE_WORK = 15,
     SPHERE_WORK = 25,
     OUTLINE_WORK = 60,
+    ERROR_WORK = 60,
+    PART_WORK = 15,
     CUSTOM_WORK = 100,
 };
 
@@ -63,6 +65,23 @@ static double greatest_size(lod_step *step, const measuring *job)
     return size == 0 ? 0 : lod_min(size * (step->bias * step->bias), DBL_MAX);
 }
 
+static double least_error(lod_step *step, const measuring *job)
+{
+    const lod_heuristic *heuristic = &job->rule->heuristic;
+    const lod_view_options *options = step->after->options;
+    double error = LOD_OUT_OF_VIEW;
+    spend_on_eyes(step, job, ERROR_WORK + PART_WORK * heuristic->part_count);
+    for (size_t at = 0; at < job->count; at++) {
+        const lod_frustum *frustum = frustum_at(job, at);
+        if (lod_frustum_has_lens(frustum)) {
+            error = lod_min(lod_error_in(heuristic, job->transform, frustum,
+                                         options->max_error / step->bias, options->cull),
+                            error);
+        }
+    }
+    return error;
+}
+
 /* Nothing says how slow a custom type is, so this may pause after any eye. */
 static double least_custom(lod_step *step, const measuring *job)
 {
@@ -89,6 +108,8 @@ double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
         return least_distance(step, &job);
     case LOD_HEURISTIC_SCREEN_SIZE:
         return greatest_size(step, &job);
+    case LOD_HEURISTIC_SCREEN_ERROR:
+        return least_error(step, &job);
     case LOD_HEURISTIC_SIGNAL:
         lod_step_spend(step, 2 * rule->heuristic.threshold_count);
         return *lod_camera_copy_signal(step->after->camera, rule->heuristic.signal);
@@ -109,11 +130,11 @@ lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double met
                        ? lod_step_width(step, rule, metric)
                        : 0;
     lod_selection one =
-        lod_select(options, lod_level(&rule->heuristic, metric - width), policy.last);
+        lod_select(options, lod_level_under(policy, rule, metric - width), policy.last);
     if (width == 0) {
         return one;
     }
     lod_selection other =
-        lod_select(options, lod_level(&rule->heuristic, metric + width), policy.last);
+        lod_select(options, lod_level_under(policy, rule, metric + width), policy.last);
     return (float)lod_clamp(prior.selection, lod_min(one, other), lod_max(one, other));
 }

@@ -77,6 +77,7 @@ void lod_pass_sync_trees(lod_pass *pass)
         lod_table_insert(&fast->cache_of, lod_hash_handle(fast->caches.at[at].tree), at);
         lod_step_spend(pass->step, 20);
     }
+    fast->types = 0;
     fast->uses_lens = false;
     int least_octave = INT8_MAX;
     LOD_EACH_TREE (handle, index) {
@@ -84,6 +85,7 @@ void lod_pass_sync_trees(lod_pass *pass)
         if (!is_usable(pass, tree)) {
             continue;
         }
+        fast->types |= 1U << lod_shape_traits_of(tree->class.shape).type;
         fast->uses_lens |= lod_shape_input(tree->class.shape) == LOD_INPUT_LENS;
         least_octave = tree->class.octave < least_octave ? tree->class.octave : least_octave;
         if (lod_table_get(&fast->cache_of, handle) != LOD_NIL) {
@@ -197,10 +199,14 @@ static float search_tree(search job)
     return job.slack;
 }
 
-static void search_whole_tree(lod_pass *pass, lod_leaf_cache *cache)
+/* Keeps only the leaves that are near, or hold a selection. */
+static void renew_leaves(lod_pass *pass, lod_leaf_cache *cache)
 {
-    cache->travel_left = search_tree((search){pass, cache});
+    if (!cache->class.by_parent) {
+        cache->travel_left = search_tree((search){pass, cache});
+    }
     lod_leaf_cache_prune(cache, pass->meter);
+    cache->pruned_count = (uint32_t)cache->leaves.count;
 }
 
 void lod_pass_shrink(lod_pass *pass)
@@ -209,7 +215,7 @@ void lod_pass_shrink(lod_pass *pass)
     lod_blocks old = fast->blocks;
     fast->blocks = (lod_blocks){0};
     for (size_t at = 0; at < fast->caches.count && !pass->step->failed; at++) {
-        search_whole_tree(pass, &fast->caches.at[at]);
+        renew_leaves(pass, &fast->caches.at[at]);
         pass->step->failed |=
             !lod_leaf_cache_move_blocks(&fast->caches.at[at], &fast->blocks, pass->meter);
     }
@@ -246,10 +252,11 @@ void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache)
         cache->stampings = tree->stampings;
     }
     cache->travel_left -= pass->travel;
-    if (adjust_horizon(&cache->horizon, &pass->horizons[cache->class.shape]) ||
-        cache->travel_left <= 0) {
-        search_whole_tree(pass, cache);
-    } else if (stamped) {
+    bool has_new_horizon = adjust_horizon(&cache->horizon, &pass->horizons[cache->class.shape]);
+    if (cache->class.by_parent ? cache->leaves.count > 2 * (size_t)cache->pruned_count + LOD_LANES
+                               : has_new_horizon || cache->travel_left <= 0) {
+        renew_leaves(pass, cache);
+    } else if (stamped && !cache->class.by_parent) {
         float slack = search_tree((search){pass, cache, .since = seen});
         cache->travel_left = slack < cache->travel_left ? slack : cache->travel_left;
     }

@@ -8,10 +8,15 @@
 
 #include <math.h>
 
+enum {
+    DEFAULT_MAX_ERROR = 16,
+};
+
 lod_view_options lod_view_options_default(void)
 {
     static const lod_text imaging = {"imaging", sizeof "imaging" - 1};
-    return (lod_view_options){.domains = &imaging, .domain_count = 1, .cull = true};
+    return (lod_view_options){
+        .domains = &imaging, .domain_count = 1, .cull = true, .max_error = DEFAULT_MAX_ERROR};
 }
 
 static lod_status check_width(double width, double below, const char *name, lod_error *error)
@@ -26,13 +31,33 @@ static lod_status check_width(double width, double below, const char *name, lod_
     return lod_error_within(error, "hysteresis.%s", name);
 }
 
+static lod_status check_error(const lod_view_options *options, lod_error *error)
+{
+    const lod_hysteresis_widths *widths = &options->hysteresis;
+    if (options->max_error < 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "must be above 0, not %g", options->max_error);
+        return lod_error_within(error, "max_error");
+    }
+    if (lod_check_coordinate(options->max_error, "max_error", error) ||
+        check_width(widths->screen_error, INFINITY, "screen_error", error)) {
+        return error->status;
+    }
+    if (widths->relative + widths->screen_error / options->max_error >= 1) {
+        lod_fail(error, LOD_BAD_REQUEST, "must be below max_error%s, which is %g",
+                 widths->relative > 0 ? " less its relative width" : "",
+                 options->max_error * (1 - widths->relative));
+        return lod_error_within(error, "hysteresis.screen_error");
+    }
+    return LOD_OK;
+}
+
 static lod_status check_options(const lod_view_options *options, lod_error *error)
 {
     const lod_hysteresis_widths *widths = &options->hysteresis;
     if (check_width(widths->distance, INFINITY, "distance", error) ||
         check_width(widths->screen_size, INFINITY, "screen_size", error) ||
         check_width(widths->signal, INFINITY, "signal", error) ||
-        check_width(widths->relative, 1, "relative", error) ||
+        check_width(widths->relative, 1, "relative", error) || check_error(options, error) ||
         lod_check_limit(options->blend_steps, (lod_limit){LOD_MAX_BLEND_STEPS}, "steps",
                         "blend_steps", error) ||
         lod_check_limit(options->domain_count, (lod_limit){LOD_MAX_DOMAINS}, "domains", "domains",
@@ -48,9 +73,12 @@ static lod_status check_options(const lod_view_options *options, lod_error *erro
     return LOD_OK;
 }
 
-lod_status lod_options_copy(const lod_view_options *options, lod_view_options **copy,
+lod_status lod_options_copy(const lod_view_options *given, lod_view_options **copy,
                             lod_error *error)
 {
+    lod_view_options filled = *given;
+    filled.max_error = given->max_error == 0 ? DEFAULT_MAX_ERROR : given->max_error;
+    const lod_view_options *options = &filled;
     if (check_options(options, error)) {
         return error->status;
     }

@@ -46,6 +46,41 @@ static float widest(float so_far, double factor)
     return (float)lod_max(so_far, rounded);
 }
 
+/* The tangent of the angle to the window's farthest corner, or the distance to it, squared. */
+static double corner_of(const lod_lens *lens)
+{
+    double across = lod_max(fabs(lens->left), fabs(lens->right));
+    double up = lod_max(fabs(lens->bottom), fabs(lens->top));
+    return across * across + up * up;
+}
+
+static double deepest_of(const lod_lens *lens)
+{
+    return lod_max(fabs(lens->near), fabs(lens->far));
+}
+
+/* To a perspective lens a screen error is a distance. An orthographic one sees it alike at any
+ * distance, as far as the frustum goes. */
+static void set_tolerance(lod_pass *pass, lod_kernel_eye *eye, const lod_lens *lens)
+{
+    double tolerance =
+        pass->step->after->options->max_error / pass->step->bias * lod_pixel_size(lens);
+    double scale = 1 / (tolerance * LOD_REACH_PER_ERROR);
+    pass->params.out_of_float_range |= !is_in_range(tolerance);
+    eye->tolerance = (float)tolerance;
+    for (lod_shape shape = LOD_SHAPE_ERROR; shape <= LOD_SHAPE_UNCULLED_ERROR; shape++) {
+        lod_horizon *horizon = &pass->horizons[shape];
+        bool is_flat = lens->type == LOD_LENS_ORTHOGRAPHIC;
+        bool is_bounded = is_flat && pass->params.cull && shape == LOD_SHAPE_ERROR;
+        float *factor = is_flat ? &horizon->flat_scale : &horizon->scale;
+        double deepest = deepest_of(lens);
+        *factor = widest(*factor, scale);
+        horizon->limit = widest(horizon->limit,
+                                is_bounded ? sqrt(deepest * deepest + corner_of(lens)) : INFINITY);
+        horizon->spread = widest(horizon->spread, is_flat ? 2 : 1);
+    }
+}
+
 /* Bounds for anything that is not wholly outside a plane. Such a thing, within a radius r of its
  * centre, is no shallower than (distance - 3 r secant) / secant, where the secant is that of the
  * angle to the window's farthest corner. An outline is at most the box's largest shadow times its
@@ -53,10 +88,8 @@ static float widest(float so_far, double factor)
 static void widen_horizons(lod_pass *pass, const lod_frustum *frustum)
 {
     const lod_lens *lens = &frustum->eye.lens;
-    double across = lod_max(fabs(lens->left), fabs(lens->right));
-    double up = lod_max(fabs(lens->bottom), fabs(lens->top));
-    double corner = across * across + up * up;
-    double deepest = lod_max(fabs(lens->near), fabs(lens->far));
+    double corner = corner_of(lens);
+    double deepest = deepest_of(lens);
     double scale = pass->step->bias / sqrt(frustum->window_area);
     bool cull = pass->params.cull;
 
@@ -90,6 +123,8 @@ static lod_horizon first_horizon(lod_shape shape, float bias)
         return (lod_horizon){1, 0, INFINITY, 1};
     case LOD_SHAPE_SPHERE:
     case LOD_SHAPE_OUTLINE:
+    case LOD_SHAPE_ERROR:
+    case LOD_SHAPE_UNCULLED_ERROR:
         break;
     }
     return (lod_horizon){0};
@@ -106,7 +141,12 @@ static void set_eyes(lod_pass *pass)
         eye->lens = frustum->eye.lens.type;
         if (pass->fast->uses_lens && lod_frustum_has_lens(frustum)) {
             set_lens(pass, eye, frustum);
-            widen_horizons(pass, frustum);
+            if (pass->fast->types >> LOD_HEURISTIC_SCREEN_SIZE & 1) {
+                widen_horizons(pass, frustum);
+            }
+            if (pass->fast->types >> LOD_HEURISTIC_SCREEN_ERROR & 1) {
+                set_tolerance(pass, eye, &frustum->eye.lens);
+            }
         }
         lod_eye_group *group = &scratch->groups.at[at / LOD_LANES];
         size_t lane = at % LOD_LANES;
@@ -186,12 +226,21 @@ static void set_times(lod_pass *pass)
     pass->fast->bias = step->bias;
 }
 
+static void set_width(lod_pass *pass, lod_heuristic_type type)
+{
+    lod_width width = lod_step_width_of(pass->step, type);
+    pass->params.out_of_float_range |=
+        width.relative > MOST_RELATIVE || width.fixed > LOD_MAX_MAGNITUDE;
+    pass->params.widths[type] =
+        (lod_kernel_width){(float)width.fixed, (float)width.relative,
+                           (float)(1 / (1 + width.relative)), (float)(1 / (1 - width.relative))};
+}
+
 void lod_pass_set_params(lod_pass *pass)
 {
     lod_step *step = pass->step;
     lod_fast_scratch *scratch = pass->scratch;
     const lod_view_options *options = step->after->options;
-    lod_hysteresis_widths widths = step->widths;
     size_t count = step->stepper->frusta.count;
     if (!lod_array_reserve(&scratch->eyes, count) ||
         !lod_array_reserve(&scratch->groups, count / LOD_LANES + 1)) {
@@ -204,16 +253,13 @@ void lod_pass_set_params(lod_pass *pass)
         .eye_count = count,
         .per_bias = (float)(1 / step->bias),
         .steps = options->blend ? (float)options->blend_steps : 1,
-        .relative = (float)widths.relative,
-        .shrink = (float)(1 / (1 + widths.relative)),
-        .grow = (float)(1 / (1 - widths.relative)),
         .cull = options->cull,
-        .out_of_float_range =
-            !is_in_range(step->bias * step->bias) || widths.relative > MOST_RELATIVE ||
-            widths.distance + widths.screen_size + widths.signal > LOD_MAX_MAGNITUDE,
+        .out_of_float_range = !is_in_range(step->bias * step->bias),
     };
     for (unsigned type = 0; type < LOD_HEURISTIC_TYPES; type++) {
-        pass->params.widths[type] = (float)lod_step_fixed_width(step, type);
+        if (pass->fast->types >> type & 1) {
+            set_width(pass, type);
+        }
     }
     float bias = widest(0, step->bias);
     for (unsigned shape = 0; shape < LOD_SHAPES; shape++) {

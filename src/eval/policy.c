@@ -58,19 +58,21 @@ static lod_policy without_override(const lod_policy_cache *cache, const lod_kind
         .last = (float)kind->item_count - 1,
         .choice = LOD_NO_CHOICE,
         .reason = LOD_REASON_DEFAULT,
-        .unmatched = options->matched_only,
+        .is_left_out = options->matched_only,
         .hides_last = options->sparse && !kind->nested,
     };
     float level = (float)kind->default_index;
+    float vanish_level = 0;
     size_t best = UNRANKED;
     for (size_t at = 0; at < kind->choice_count; at++) {
         const lod_choice *choice = &kind->choices[at];
         size_t rank = rank_of(options, lod_choice_domain(kind, choice));
-        policy.unmatched &= rank == UNRANKED;
+        policy.is_left_out &= rank == UNRANKED;
         if (rank < best &&
             is_usable(cache->camera, choice->input, lod_choice_signal(kind, choice))) {
             best = rank;
             level = choice->resting_level;
+            vanish_level = choice->vanish_level;
             policy.choice = (int16_t)at;
             policy.reason = LOD_REASON_HEURISTIC;
         }
@@ -78,17 +80,23 @@ static lod_policy without_override(const lod_policy_cache *cache, const lod_kind
     if (kind->item_count == 0) {
         policy.choice = LOD_NO_CHOICE;
         policy.reason = LOD_REASON_NO_ITEMS;
+    } else if (vanish_level > 0) {
+        policy.last = fminf(vanish_level, (float)kind->item_count);
+        policy.vanishes = true;
+        policy.hides_last = options->sparse;
+        level = lod_fit_level(level, vanish_level, policy.last);
     }
     policy.resting = kind->item_count == 0 ? LOD_NONE : lod_select(options, level, policy.last);
     return policy;
 }
 
-static lod_policy with_override(const lod_policy_cache *cache, lod_policy policy,
+static lod_policy with_override(const lod_policy_cache *cache, uint32_t kind, lod_policy policy,
                                 lod_inherited override)
 {
     if (policy.reason == LOD_REASON_NO_ITEMS) {
         return policy;
     }
+    float last = (float)lod_scene_kind(cache->scene, kind)->item_count - 1;
     switch ((lod_override_mode) override.mode) {
     case LOD_OVERRIDE_NO_LOD:
         policy.resting = LOD_NONE;
@@ -97,12 +105,18 @@ static lod_policy with_override(const lod_policy_cache *cache, lod_policy policy
         policy.resting = LOD_ALL;
         break;
     case LOD_OVERRIDE_INDEXED_LOD:
-        policy.resting = lod_select(cache->options, override.index, policy.last);
+        policy.resting = lod_select(cache->options, override.index, last);
         break;
     case LOD_OVERRIDE_INHERITED:
     case LOD_OVERRIDE_NO_OVERRIDE:
         return policy;
     }
+    /* A sparse client draws nothing for a root that could vanish and is not reported. */
+    if (policy.vanishes) {
+        policy.is_left_out |= policy.hides_last && policy.resting == LOD_NONE;
+        policy.vanishes = policy.hides_last = false;
+    }
+    policy.last = last;
     policy.choice = LOD_NO_CHOICE;
     policy.reason = LOD_REASON_OVERRIDE;
     return policy;
@@ -117,7 +131,7 @@ void lod_policy_cache_fill(lod_policy_cache *cache, uint32_t kind)
     cache->known |= (uint64_t)1 << at;
     cache->kinds[at] = kind;
     cache->unoverridden[at] = without_override(cache, of);
-    cache->policies[at] = with_override(cache, cache->unoverridden[at], of->override);
+    cache->policies[at] = with_override(cache, kind, cache->unoverridden[at], of->override);
 }
 
 lod_inherited lod_view_override_at(lod_policy_cache *cache, uint32_t kind, uint32_t node)
@@ -133,7 +147,8 @@ lod_policy lod_overridden_policy(lod_policy_cache *cache, uint32_t kind, uint32_
     lod_inherited override = lod_view_override_at(cache, kind, node);
     return override.path_size == 0
                ? policy
-               : with_override(cache, cache->unoverridden[kind % LOD_CACHED_POLICIES], override);
+               : with_override(cache, kind, cache->unoverridden[kind % LOD_CACHED_POLICIES],
+                               override);
 }
 
 uint64_t lod_shown_cost(const lod_scene *scene, uint32_t kind, lod_selection selection)

@@ -13,14 +13,17 @@ enum {
     LOD_CACHED_POLICIES = 64,
 };
 
-/* How an active root is decided. */
+/* How an active root is decided. Inside the evaluators, a heuristic that vanishes selects one more
+ * item past its last, so that selections still rise with the metric. lod_shown() and lod_reported()
+ * turn that into LOD_NONE. */
 typedef struct lod_policy {
     lod_selection resting; /* its selection; if a heuristic decides, the one far from every eye */
-    float last;            /* item */
+    float last;            /* the highest selection */
     int16_t choice;        /* the position of the heuristic that decides, or LOD_NO_CHOICE */
     uint8_t reason;
-    bool unmatched;  /* `matched_only` leaves it out */
-    bool hides_last; /* `sparse` leaves it out on its last item */
+    bool is_left_out; /* whatever it selects */
+    bool hides_last;  /* `sparse` leaves it out at `last` */
+    bool vanishes;    /* `last` stands for no item */
 } lod_policy;
 
 /* A view's settings at one step, with the policies that they have given for recent kinds. */
@@ -80,6 +83,31 @@ static inline lod_selection lod_select(const lod_view_options *options, float le
     return steps == 0 ? clamped : (float)((double)(uint64_t)(clamped * steps + 0.5) / steps);
 }
 
+/* A vanishing heuristic's levels stop at the item before `last`, until its last band. */
+static inline float lod_fit_level(float level, float vanish_level, float last)
+{
+    if (vanish_level <= last) {
+        return level;
+    }
+    float fade = level - (vanish_level - 1);
+    return (level < last - 1 ? level : last - 1) + (fade > 0 ? fade : 0);
+}
+
+static inline float lod_level_under(lod_policy policy, const lod_rule *rule, double metric)
+{
+    return lod_fit_level(lod_rule_level(rule, metric), rule->vanish_level, policy.last);
+}
+
+/* The items that a selection shows: an item that fades out blends into no other. */
+static inline lod_selection lod_shown(lod_policy policy, lod_selection selection)
+{
+    if (!policy.vanishes || selection <= policy.last - 1) {
+        return selection;
+    }
+    return selection == policy.last ? LOD_NONE : policy.last - 1;
+}
+
+/* This, lod_may_show_children() and lod_shown_cost() take what lod_shown() gives. */
 static inline bool lod_shows(lod_selection selection, uint16_t item)
 {
     return selection == LOD_ALL ||
@@ -100,8 +128,15 @@ static inline bool lod_may_show_children(lod_selection selection, size_t item_co
 
 static inline lod_selection lod_reported(lod_policy policy, lod_selection selection)
 {
-    return policy.unmatched || (policy.hides_last && selection == policy.last) ? LOD_INACTIVE
-                                                                               : selection;
+    if (policy.is_left_out || (policy.hides_last && selection == policy.last)) {
+        return LOD_INACTIVE;
+    }
+    return policy.vanishes && selection == policy.last ? LOD_NONE : selection;
+}
+
+static inline lod_selection lod_shown_at_rest(lod_policy policy)
+{
+    return lod_shown(policy, policy.resting);
 }
 
 /* What the shown items of a root of this kind cost together. */

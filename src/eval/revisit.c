@@ -52,7 +52,7 @@ static lod_decision work_out_prior(lod_pass *pass, uint32_t slot, lod_selection 
     lod_root_state state = lod_scene_state_at(pass->scene, slot, step->seen);
     if (step->before == NULL || state.kind == LOD_NIL ||
         (state.parent != LOD_NIL &&
-         !lod_shows(lod_pass_recall(pass, state.parent).selection, state.item))) {
+         !lod_shows(lod_pass_recall(pass, state.parent).shown, state.item))) {
         return LOD_NO_DECISION;
     }
     lod_policy policy =
@@ -62,7 +62,7 @@ static lod_decision work_out_prior(lod_pass *pass, uint32_t slot, lod_selection 
         *held_at = find_lane(pass, slot, policy.choice);
         selection = held_or(held_at, selection);
     }
-    return (lod_decision){selection, lod_reported(policy, selection), policy.choice};
+    return lod_decision_of(policy, selection);
 }
 
 /* A parent's prior decision is kept in a visit, since its children need it after the new one. */
@@ -102,7 +102,7 @@ static lod_selection decide(lod_pass *pass, uint32_t slot, lod_policy policy, lo
         /* Each of the other eyes would let the root rest, so one that does not is the nearest. And
          * a root that stays at rest does not care which is. */
         double metric = lod_step_measure_by(step, rule, slot, near->eyes, near->count);
-        float level = lod_level(&rule->heuristic, metric);
+        float level = lod_level_under(policy, rule, metric);
         if (level < policy.last && level < rule->resting_level) {
             return lod_step_decide(step, binding, metric, policy, prior);
         }
@@ -116,14 +116,18 @@ static lod_selection decide(lod_pass *pass, uint32_t slot, lod_policy policy, lo
 static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy policy,
                                   lod_decision prior, lane_ref at)
 {
-    /* The search has shown that all in an uncached leaf is beyond the horizon. */
-    if (at.cache == NULL || (at.cached == NULL && (prior.choice != policy.choice ||
-                                                   prior.selection == policy.resting))) {
+    if (at.cache == NULL) {
+        return policy.resting;
+    }
+    /* A search has shown that all in an uncached leaf is beyond the horizon. */
+    bool by_parent = at.cache->class.by_parent;
+    if (at.cached == NULL && !by_parent &&
+        (prior.choice != policy.choice || prior.selection == policy.resting)) {
         return policy.resting;
     }
     lod_lanes bit = (lod_lanes)(1U << at.lane);
     lod_selection stored = held_or(&at, policy.resting);
-    bool ignored = at.cached == NULL || (at.cached->ignored & bit) != 0;
+    bool ignored = at.cached == NULL || (lod_watched_lanes(at.cache, at.cached) & bit) == 0;
     /* A lane that the kernels did not find unchanged would be a candidate, and marked ignored. */
     bool passed = !ignored && prior.choice == policy.choice && prior.selection == stored;
     lod_selection selection = passed ? stored : decide(pass, slot, policy, prior, &at);
@@ -141,7 +145,7 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy poli
         lod_leaf_cache_wake(at.cache, at.position);
     }
     at.cached->deciding |= bit;
-    if (selection == policy.resting) {
+    if (selection == policy.resting && !by_parent) {
         lod_leaf_state_release(at.cached, &pass->fast->blocks, bit);
     } else {
         pass->step->failed |=
@@ -169,7 +173,7 @@ static void count_cost(lod_pass *pass, uint32_t slot, lod_selection was, lod_sel
     if (!pass->is_full) {
         old_kind = lod_scene_state_at(scene, slot, pass->step->seen).kind;
     } else if (state.kind != LOD_NIL && state.parent == LOD_NIL) {
-        was = lod_kind_policy(pass->step->after, state.kind).resting;
+        was = lod_shown_at_rest(lod_kind_policy(pass->step->after, state.kind));
     } else {
         was = LOD_INACTIVE;
     }
@@ -223,12 +227,13 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
                            at.cache != NULL ? at : find_lane(pass, slot, policy.choice));
     }
 
-    lod_step_report(pass->step, slot, was.reported, lod_reported(policy, now));
+    lod_decision decision = lod_decision_of(policy, now);
+    lod_step_report(pass->step, slot, was.reported, decision.reported);
     pass->step->reuses_keys |= root->state.kind == LOD_NIL && was.reported != LOD_INACTIVE;
     if (pass->step->counts_cost) {
-        count_cost(pass, slot, was.selection, now);
+        count_cost(pass, slot, was.shown, decision.shown);
     }
     if (root->state.children != 0) {
-        note_parent(pass, slot, was.selection, now);
+        note_parent(pass, slot, was.shown, decision.shown);
     }
 }

@@ -41,14 +41,15 @@ static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_policy poli
         metric = lod_hysteresis(metric, root->previous, lod_step_width(step, rule, metric));
     }
     root->previous = metric;
-    return lod_select(step->after->options, lod_level(&rule->heuristic, metric), policy.last);
+    return lod_select(step->after->options, lod_level_under(policy, rule, metric), policy.last);
 }
 
+/* Returns what the root shows. */
 static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
 {
     scanned *root = &self->roots.at[slot];
     if (root->pass == self->pass) {
-        return root->prior.selection;
+        return root->prior.shown;
     }
     const lod_record *record = lod_scene_root(step->scene, slot);
     lod_root_state state = record->state;
@@ -57,17 +58,15 @@ static lod_selection decide(scan *self, lod_step *step, uint32_t slot)
         step->reuses_keys |= root->prior.reported != LOD_INACTIVE;
     } else if (state.parent == LOD_NIL || lod_shows(decide(self, step, state.parent), state.item)) {
         lod_policy policy = lod_root_policy(step->after, state.kind, record->node);
-        now.selection = policy.choice == LOD_NO_CHOICE ? policy.resting
-                                                       : by_heuristic(step, slot, policy, root);
-        now.reported = lod_reported(policy, now.selection);
-        now.choice = policy.choice;
-        step->cost +=
-            step->counts_cost ? lod_shown_cost(step->scene, state.kind, now.selection) : 0;
+        now = lod_decision_of(policy, policy.choice == LOD_NO_CHOICE
+                                          ? policy.resting
+                                          : by_heuristic(step, slot, policy, root));
+        step->cost += step->counts_cost ? lod_shown_cost(step->scene, state.kind, now.shown) : 0;
     }
     lod_step_report(step, slot, root->prior.reported, now.reported);
     root->prior = now;
     root->pass = self->pass;
-    return now.selection;
+    return now.shown;
 }
 
 static void scan_step(void *state, lod_step *step)

@@ -40,11 +40,17 @@ typedef struct lod_step {
 /* What the last step decided for a root. */
 typedef struct lod_decision {
     lod_selection selection;
-    lod_selection reported;
+    lod_selection shown, reported;
     int choice;
 } lod_decision;
 
-#define LOD_NO_DECISION ((lod_decision){LOD_INACTIVE, LOD_INACTIVE, LOD_NO_CHOICE})
+#define LOD_NO_DECISION ((lod_decision){LOD_INACTIVE, LOD_INACTIVE, LOD_INACTIVE, LOD_NO_CHOICE})
+
+static inline lod_decision lod_decision_of(lod_policy policy, lod_selection selection)
+{
+    return (lod_decision){selection, lod_shown(policy, selection), lod_reported(policy, selection),
+                          policy.choice};
+}
 
 /* An evaluator keeps whatever it likes for a view in `state`. */
 typedef struct lod_evaluator_ops {
@@ -104,24 +110,33 @@ static inline double lod_step_measure(lod_step *step, const lod_rule *rule, uint
     return lod_step_measure_by(step, rule, slot, NULL, step->stepper->frusta.count);
 }
 
-/* The view's fixed width of hysteresis for a type. */
-static inline double lod_step_fixed_width(const lod_step *step, lod_heuristic_type type)
+/* The width of hysteresis is fixed + relative * |metric|. */
+typedef struct lod_width {
+    double fixed, relative;
+} lod_width;
+
+static inline lod_width lod_step_width_of(const lod_step *step, lod_heuristic_type type)
 {
+    const lod_hysteresis_widths *widths = &step->widths;
     switch (type) {
     case LOD_HEURISTIC_SCREEN_SIZE:
-        return step->widths.screen_size;
+        return (lod_width){widths->screen_size, widths->relative};
+    case LOD_HEURISTIC_SCREEN_ERROR: /* its metric is in proportion to the pixels allowed */
+        return (lod_width){0, widths->relative +
+                                  widths->screen_error / step->after->options->max_error};
     case LOD_HEURISTIC_SIGNAL:
-        return step->widths.signal;
+        return (lod_width){widths->signal, widths->relative};
     case LOD_HEURISTIC_DISTANCE:
     case LOD_HEURISTIC_OTHER:
         break;
     }
-    return step->widths.distance;
+    return (lod_width){widths->distance, widths->relative};
 }
 
 static inline double lod_step_width(const lod_step *step, const lod_rule *rule, double metric)
 {
-    return lod_step_fixed_width(step, rule->heuristic.type) + step->widths.relative * fabs(metric);
+    lod_width width = lod_step_width_of(step, rule->heuristic.type);
+    return width.fixed + width.relative * fabs(metric);
 }
 
 /* Not for a first step. */

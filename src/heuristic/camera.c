@@ -42,6 +42,10 @@ static lod_status check_lens(const lod_lens *lens, lod_error *error)
     if (lens->type == LOD_LENS_PERSPECTIVE && check_positive(lens->near, "near", error)) {
         return error->status;
     }
+    if (lens->height != 0 && (check_positive(lens->height, "height", error) ||
+                              lod_check_coordinate(lens->height, "height", error))) {
+        return error->status;
+    }
     if (lens->far <= lens->near) {
         lod_fail(error, LOD_BAD_REQUEST, "must be above near (%g), not %g", lens->near, lens->far);
         return lod_error_within(error, "far");

@@ -55,9 +55,43 @@ static lod_status check_extent(const lod_extent *extent, lod_error *error)
     return lod_check_point(extent->max, "extent", error);
 }
 
+static lod_status check_radius(double radius, lod_error *error)
+{
+    if (radius < 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "must be 0 or more, not %g", radius);
+        return lod_error_within(error, "radius");
+    }
+    return lod_check_coordinate(radius, "radius", error);
+}
+
+static lod_status check_part(const lod_part *part, lod_error *error)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (lod_check_point(lod_vec3_of(part->half_axes[axis]), "", error)) {
+            return error->status;
+        }
+    }
+    return lod_check_point(lod_vec3_of(part->center), "", error)
+               ? error->status
+               : check_radius(part->radius, error);
+}
+
+static lod_status check_screen_error(const lod_heuristic *heuristic, lod_error *error)
+{
+    if ((unsigned)heuristic->outside > LOD_OUTSIDE_MEASURE) {
+        lod_fail(error, LOD_BAD_REQUEST, "%d is not a lod_outside", (int)heuristic->outside);
+        return lod_error_within(error, "outside");
+    }
+    for (size_t at = 0; at < heuristic->part_count; at++) {
+        if (check_part(&heuristic->parts[at], error)) {
+            return lod_error_within(error, "parts[%zu]", at);
+        }
+    }
+    return check_radius(heuristic->radius, error);
+}
+
 lod_status lod_heuristic_check(const lod_heuristic *heuristic, lod_error *error)
 {
-    const float *centre = heuristic->center;
     if ((unsigned)heuristic->type >= LOD_HEURISTIC_TYPES) {
         lod_fail(error, LOD_BAD_REQUEST, "%d is not a type of heuristic", (int)heuristic->type);
         return lod_error_within(error, "type");
@@ -66,7 +100,7 @@ lod_status lod_heuristic_check(const lod_heuristic *heuristic, lod_error *error)
         check_floats(heuristic->blend_thresholds, heuristic->blend_threshold_count,
                      "blend_thresholds", error) ||
         check_order(heuristic, error) ||
-        lod_check_point((lod_vec3){centre[0], centre[1], centre[2]}, "center", error) ||
+        lod_check_point(lod_vec3_of(heuristic->center), "center", error) ||
         check_extent(&heuristic->extent, error)) {
         return error->status;
     }
@@ -74,7 +108,13 @@ lod_status lod_heuristic_check(const lod_heuristic *heuristic, lod_error *error)
         lod_fail(error, LOD_BAD_REQUEST, "a signal heuristic needs the name of its signal");
         return lod_error_within(error, "signal");
     }
-    return LOD_OK;
+    if (heuristic->vanish && heuristic->threshold_count == 0 &&
+        heuristic->type != LOD_HEURISTIC_OTHER) {
+        lod_fail(error, LOD_BAD_REQUEST, "needs a threshold to vanish past");
+        return lod_error_within(error, "vanish");
+    }
+    return heuristic->type == LOD_HEURISTIC_SCREEN_ERROR ? check_screen_error(heuristic, error)
+                                                         : LOD_OK;
 }
 
 lod_status lod_custom_type_check(const lod_custom_type *type, lod_error *error)

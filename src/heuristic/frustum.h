@@ -32,12 +32,18 @@ static inline bool lod_frustum_has_lens(const lod_frustum *frustum)
     return frustum->eye.lens.type != LOD_LENS_NONE;
 }
 
+/* The height of a pixel: at depth 1, for a perspective lens. */
+static inline double lod_pixel_size(const lod_lens *lens)
+{
+    return (lens->top - lens->bottom) / (lens->height == 0 ? LOD_DEFAULT_HEIGHT : lens->height);
+}
+
 static inline bool lod_lens_equal(const lod_lens *a, const lod_lens *b)
 {
     return a->type == b->type &&
            (a->type == LOD_LENS_NONE ||
             (a->left == b->left && a->bottom == b->bottom && a->right == b->right &&
-             a->top == b->top && a->near == b->near && a->far == b->far));
+             a->top == b->top && a->near == b->near && a->far == b->far && a->height == b->height));
 }
 
 #endif

@@ -44,9 +44,8 @@ static double outline_size(const lod_box *box, const lod_frustum *frustum)
     lod_vec3 offset = lod_sub(box->centre, frustum->eye.position);
     for (size_t at = 0; at < LOD_PLANES; at++) {
         const lod_plane *plane = &frustum->planes[at];
-        lod_vec3 along = lod_project(box->half, plane->normal);
-        double thickness = fabs(along.x) + fabs(along.y) + fabs(along.z);
-        if (lod_dot(plane->normal, offset) + plane->offset < -thickness) {
+        if (lod_dot(plane->normal, offset) + plane->offset <
+            -lod_box_thickness(box, plane->normal)) {
             return 0;
         }
     }

@@ -32,9 +32,27 @@ static inline double lod_box_sphere_radius(const lod_box *box)
 static inline lod_vec3 lod_world_centre(const lod_heuristic *heuristic,
                                         const lod_transform *transform)
 {
-    const float *centre = heuristic->center;
-    return lod_to_world(transform, (lod_vec3){centre[0], centre[1], centre[2]});
+    return lod_to_world(transform, lod_vec3_of(heuristic->center));
 }
+
+/* How far a box reaches from its centre along a unit vector. */
+static inline double lod_box_thickness(const lod_box *box, lod_vec3 normal)
+{
+    lod_vec3 along = lod_project(box->half, normal);
+    return fabs(along.x) + fabs(along.y) + fabs(along.z);
+}
+
+/* What a screen error's radius lies around: its extent, or else a box of no size at its centre. */
+static inline lod_box lod_error_box(const lod_heuristic *heuristic, const lod_transform *transform)
+{
+    return lod_extent_is_empty(&heuristic->extent)
+               ? (lod_box){lod_world_centre(heuristic, transform)}
+               : lod_box_of(&heuristic->extent, transform);
+}
+
+/* As lod_screen_error(). Without `cull`, all is in view. */
+double lod_error_in(const lod_heuristic *heuristic, const lod_transform *transform,
+                    const lod_frustum *frustum, double pixels, bool cull);
 
 /* Without `cull`, any heuristic is measured as a sphere, in or out of the frustum. */
 double lod_size_in(const lod_heuristic *heuristic, const lod_transform *transform,

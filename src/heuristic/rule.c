@@ -73,6 +73,13 @@ static lod_heuristic pack_built_in(packer *into, const lod_heuristic *from)
     copy.blend_thresholds =
         pack(into, from->blend_thresholds, from->blend_threshold_count * sizeof(float));
     copy.signal = pack_text(into, from->signal);
+    if (from->type == LOD_HEURISTIC_SCREEN_ERROR) {
+        copy.parts = pack(into, from->parts, from->part_count * sizeof *from->parts);
+    } else {
+        copy.parts = NULL;
+        copy.part_count = 0;
+        copy.outside = LOD_OUTSIDE_COARSEST;
+    }
     copy.type_name = copy.source = (lod_text){0};
     copy.fields = NULL;
     copy.field_count = 0;
@@ -87,6 +94,7 @@ static lod_heuristic pack_other(packer *into, const lod_heuristic *from, bool kn
         copy.blend_thresholds =
             pack_field_floats(into, from, "blend_thresholds", &copy.blend_threshold_count);
     }
+    copy.vanish = from->vanish;
     copy.type_name = pack_text(into, from->type_name);
     copy.source = pack_text(into, from->source);
     copy.fields = pack_fields(into, from->fields, from->field_count);
@@ -153,7 +161,10 @@ lod_status lod_rule_create(const lod_heuristic *heuristic, const lod_custom_type
     lod_type_traits traits = lod_traits_of(heuristic->type);
     bool is_unknown = heuristic->type == LOD_HEURISTIC_OTHER && custom == NULL;
     made->input = is_unknown ? LOD_INPUT_UNKNOWN : traits.input;
-    made->resting_level = lod_level(&made->heuristic, traits.descends ? 0 : INFINITY);
+    if (heuristic->vanish || lod_rule_needs_view(made)) {
+        made->vanish_level = (float)(made->heuristic.threshold_count + lod_rule_needs_view(made));
+    }
+    made->resting_level = lod_rule_level(made, traits.descends ? 0 : INFINITY);
     *rule = made;
     return LOD_OK;
 }
@@ -189,9 +200,20 @@ static bool same_other(const lod_heuristic *a, const lod_heuristic *b)
     return same;
 }
 
+static lod_text bytes_of_parts(const lod_heuristic *heuristic)
+{
+    return (lod_text){(const char *)heuristic->parts, heuristic->part_count * sizeof(lod_part)};
+}
+
+static bool same_screen_error(const lod_heuristic *a, const lod_heuristic *b)
+{
+    return a->radius == b->radius && a->outside == b->outside &&
+           lod_text_equal(bytes_of_parts(a), bytes_of_parts(b));
+}
+
 bool lod_heuristic_equal(const lod_heuristic *a, const lod_heuristic *b)
 {
-    if (a->type != b->type || !lod_text_equal(a->domain, b->domain)) {
+    if (a->type != b->type || a->vanish != b->vanish || !lod_text_equal(a->domain, b->domain)) {
         return false;
     }
     if (a->type == LOD_HEURISTIC_OTHER) {
@@ -202,7 +224,8 @@ bool lod_heuristic_equal(const lod_heuristic *a, const lod_heuristic *b)
                        b->blend_threshold_count) &&
            same_floats(a->center, 3, b->center, 3) && same_point(a->extent.min, b->extent.min) &&
            same_point(a->extent.max, b->extent.max) && a->projection == b->projection &&
-           lod_text_equal(a->signal, b->signal);
+           lod_text_equal(a->signal, b->signal) &&
+           (a->type != LOD_HEURISTIC_SCREEN_ERROR || same_screen_error(a, b));
 }
 
 static uint32_t hash_text(lod_text text, uint32_t hash)
@@ -229,6 +252,10 @@ uint32_t lod_heuristic_hash(const lod_heuristic *heuristic)
             hash = hash_text(numbers_of(field), hash_text(field->text, hash));
         }
         return hash_text(heuristic->source, hash_text(heuristic->type_name, hash));
+    }
+    if (heuristic->type == LOD_HEURISTIC_SCREEN_ERROR) {
+        double radius = heuristic->radius + 0.0;
+        hash = hash_text(bytes_of_parts(heuristic), lod_hash(&radius, sizeof radius, hash));
     }
     const lod_extent *extent = &heuristic->extent;
     double corners[] = {extent->min.x + 0.0, extent->min.y + 0.0, extent->min.z + 0.0,

@@ -8,7 +8,7 @@
 #include <lod/heuristic.h>
 
 enum {
-    LOD_HEURISTIC_TYPES = LOD_HEURISTIC_OTHER + 1,
+    LOD_HEURISTIC_TYPES = LOD_HEURISTIC_SCREEN_ERROR + 1,
 };
 
 /* The part of a camera that a metric is worked out from. A camera without it cannot use the rule.
@@ -38,6 +38,8 @@ static inline lod_type_traits lod_traits_of(lod_heuristic_type type)
     case LOD_HEURISTIC_SCREEN_SIZE:
         return (lod_type_traits){"screen_size", LOD_INPUT_LENS, .descends = true,
                                  .has_extent = true};
+    case LOD_HEURISTIC_SCREEN_ERROR:
+        return (lod_type_traits){"screen_error", LOD_INPUT_LENS};
     case LOD_HEURISTIC_SIGNAL:
         return (lod_type_traits){"signal", LOD_INPUT_SIGNAL};
     case LOD_HEURISTIC_OTHER:

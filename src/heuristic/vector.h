@@ -92,6 +92,18 @@ static inline bool lod_invert(const lod_vec3 axis[3], lod_vec3 inverse[3])
     return true;
 }
 
+static inline lod_vec3 lod_vec3_of(const float point[3])
+{
+    return (lod_vec3){point[0], point[1], point[2]};
+}
+
+static inline double lod_largest_scale(const lod_transform *transform)
+{
+    const lod_vec3 *axis = transform->axis;
+    return sqrt(lod_largest((lod_vec3){lod_dot(axis[0], axis[0]), lod_dot(axis[1], axis[1]),
+                                       lod_dot(axis[2], axis[2])}));
+}
+
 static inline bool lod_extent_is_empty(const lod_extent *extent)
 {
     return extent->min.x > extent->max.x || extent->min.y > extent->max.y ||

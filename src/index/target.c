@@ -16,6 +16,9 @@
 #define LEAST_RADIUS 1e-7
 #define MOST_RADIUS 1e8
 
+/* A screen error's scale may be this far from 1, for the same reason. */
+#define MOST_SCALE 1e6
+
 /* Bounds are padded by this share, for the rounding of whoever compares with them. */
 #define PADDED (1 + 1e-4)
 
@@ -124,6 +127,33 @@ static double set_size(lod_target *target, const lod_heuristic *heuristic,
     return edge < 0 ? sqrt(shadow / -edge) : LOD_BIG;
 }
 
+static double set_error(lod_target *target, const lod_heuristic *heuristic,
+                        const lod_transform *transform, double edge)
+{
+    static const float ball[LOD_ERROR_RADIUS] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
+    double scale = lod_largest_scale(transform);
+    set_distance(target, heuristic, transform, edge);
+    if (target->class.shape != LOD_SHAPE_BOX) {
+        memcpy(target->columns, ball, sizeof ball);
+    }
+    if (target->class.shape != LOD_SHAPE_BOX && !lod_extent_is_empty(&heuristic->extent)) {
+        /* Skewed or singular. The box may lie anywhere around the point that is measured to. */
+        lod_box box = lod_box_of(&heuristic->extent, transform);
+        double apart = lod_length(lod_sub(box.centre, target->centre));
+        target->radius = (float)((apart + longest_diagonal(box.half)) * PADDED);
+        target->needs_exact = true;
+    }
+    bool has_floor = heuristic->part_count > 0 && heuristic->threshold_count > 0;
+    target->class.shape =
+        heuristic->outside == LOD_OUTSIDE_MEASURE ? LOD_SHAPE_UNCULLED_ERROR : LOD_SHAPE_ERROR;
+    target->radius += (float)(heuristic->radius * scale * PADDED);
+    target->needs_exact |= scale > MOST_SCALE || scale < 1 / MOST_SCALE;
+    target->columns[LOD_ERROR_RADIUS] = (float)lod_min(heuristic->radius * scale, LOD_BIG);
+    target->columns[LOD_ERROR_PER_SCALE] = (float)(1 / lod_max(scale, 1 / MOST_SCALE));
+    target->columns[LOD_ERROR_FLOOR] = has_floor ? heuristic->thresholds[0] : 0;
+    return edge * scale * LOD_REACH_PER_ERROR;
+}
+
 static double set_custom(lod_target *target, const lod_rule *rule, const lod_transform *transform,
                          double edge)
 {
@@ -139,18 +169,21 @@ static double set_custom(lod_target *target, const lod_rule *rule, const lod_tra
     return edge / slope;
 }
 
-static void set_thresholds(lod_target *target, const lod_heuristic *heuristic, size_t used)
+static void set_thresholds(lod_target *target, const lod_rule *rule, size_t used)
 {
+    const lod_heuristic *heuristic = &rule->heuristic;
+    size_t needed = used + lod_rule_needs_view(rule);
     size_t threshold_room = LOD_FEW_THRESHOLDS;
-    while (threshold_room < used && used <= LOD_MAX_KERNEL_THRESHOLDS) {
+    while (threshold_room < needed && needed <= LOD_MAX_KERNEL_THRESHOLDS) {
         threshold_room = 2 * threshold_room + 1;
     }
     float *starts = target->columns + lod_geometry_columns(target->class.shape);
     float *widths = starts + threshold_room;
     target->class.threshold_room = (uint8_t)threshold_room;
-    target->needs_exact |= used > threshold_room;
+    target->needs_exact |= needed > threshold_room;
     for (size_t at = 0; at < threshold_room; at++) {
-        lod_band band = at < used ? lod_band_at(heuristic, at) : (lod_band){LOD_BIG, LOD_BIG};
+        float spare = at < needed ? LOD_VIEW_THRESHOLD : LOD_BIG;
+        lod_band band = at < used ? lod_band_at(heuristic, at) : (lod_band){spare, spare};
         starts[at] = band.start;
         widths[at] = band.end - band.start;
         target->class.banded |= widths[at] > 0;
@@ -179,6 +212,7 @@ static bool can_vary(const lod_heuristic *heuristic)
     case LOD_HEURISTIC_SCREEN_SIZE:
         return !lod_extent_is_empty(&heuristic->extent);
     case LOD_HEURISTIC_DISTANCE:
+    case LOD_HEURISTIC_SCREEN_ERROR:
     case LOD_HEURISTIC_SIGNAL:
     case LOD_HEURISTIC_OTHER:
         break;
@@ -186,18 +220,20 @@ static bool can_vary(const lod_heuristic *heuristic)
     return true;
 }
 
-bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count,
+bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count, bool nested,
                      const lod_transform *transform)
 {
     const lod_heuristic *heuristic = &rule->heuristic;
-    if (item_count < 2 || heuristic->threshold_count == 0 || rule->input == LOD_INPUT_UNKNOWN ||
+    bool needs_view = lod_rule_needs_view(rule);
+    /* Thresholds past the last item change nothing, unless the last of them vanishes. */
+    size_t used = heuristic->threshold_count < item_count || heuristic->vanish
+                      ? heuristic->threshold_count
+                      : item_count - 1;
+    if (item_count == 0 || (used == 0 && !needs_view) || rule->input == LOD_INPUT_UNKNOWN ||
         !can_vary(heuristic)) {
         return false;
     }
-    /* Thresholds past the last item change nothing. */
-    size_t used =
-        heuristic->threshold_count < item_count ? heuristic->threshold_count : item_count - 1;
-    double edge = lod_band_at(heuristic, used - 1).end;
+    double edge = used == 0 ? 0 : lod_band_at(heuristic, used - 1).end;
 
     memset(target, 0, offsetof(lod_target, columns));
     target->domain = heuristic->domain;
@@ -210,6 +246,9 @@ bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count
     case LOD_HEURISTIC_SCREEN_SIZE:
         reach = set_size(target, heuristic, transform, edge);
         break;
+    case LOD_HEURISTIC_SCREEN_ERROR:
+        reach = set_error(target, heuristic, transform, edge);
+        break;
     case LOD_HEURISTIC_SIGNAL:
         target->class.shape = LOD_SHAPE_SIGNAL;
         target->signal = heuristic->signal;
@@ -220,7 +259,14 @@ bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count
     }
     /* A view picks trees by their shape, and a root's heuristic by its rule. The two must agree. */
     assert(lod_shape_input(target->class.shape) == rule->input);
-    set_thresholds(target, heuristic, used);
-    set_reach(target, reach);
+    set_thresholds(target, rule, used);
+    /* The kernels count one level for each threshold, and so cannot skip to the last. */
+    target->needs_exact |= heuristic->vanish && used > item_count;
+    target->class.vanishes = rule->vanish_level > 0;
+    target->class.by_parent = needs_view && nested;
+    set_reach(target, needs_view && !nested ? LOD_BIG : reach);
+    if (target->class.by_parent) {
+        target->reach = LOD_BIG; /* with the octave of its thresholds, to stay beside its like */
+    }
     return true;
 }

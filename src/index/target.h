@@ -13,13 +13,28 @@
 /* The forms in which the kernels measure a heuristic, and the geometry that each stores beside its
  * centre. */
 typedef enum lod_shape {
-    LOD_SHAPE_POINT,   /* none */
-    LOD_SHAPE_BOX,     /* three half lengths, then two unit axes */
-    LOD_SHAPE_SKEWED,  /* three half lengths, three inverse rows, three cosines, a stretch */
-    LOD_SHAPE_SPHERE,  /* the radius */
-    LOD_SHAPE_OUTLINE, /* three half axes */
-    LOD_SHAPE_SIGNAL,  /* none */
+    LOD_SHAPE_POINT,          /* none */
+    LOD_SHAPE_BOX,            /* three half lengths, then two unit axes */
+    LOD_SHAPE_SKEWED,         /* three half lengths, three inverse rows, three cosines, a stretch */
+    LOD_SHAPE_SPHERE,         /* the radius */
+    LOD_SHAPE_OUTLINE,        /* three half axes */
+    LOD_SHAPE_ERROR,          /* a box's, then those of lod_error_column */
+    LOD_SHAPE_UNCULLED_ERROR, /* the same */
+    LOD_SHAPE_SIGNAL,         /* none */
 } lod_shape;
+
+typedef enum lod_error_column {
+    LOD_ERROR_RADIUS = 9,
+    LOD_ERROR_PER_SCALE,
+    LOD_ERROR_FLOOR, /* the least that the metric is while no part is in view; 0 with no parts */
+    LOD_ERROR_COLUMNS,
+} lod_error_column;
+
+/* A screen error's reach is its error times this, which is about right for the usual lens. */
+#define LOD_REACH_PER_ERROR 64.0
+
+/* For the kernels: the threshold that only a screen error out of view has reached. */
+#define LOD_VIEW_THRESHOLD 1e25F
 
 enum {
     LOD_SHAPES = LOD_SHAPE_SIGNAL + 1,
@@ -35,8 +50,13 @@ typedef struct lod_class {
     uint8_t banded;         /* whether it stores blend bands too */
     uint8_t
         mobile; /* it has moved, and is kept apart so that leaves of still roots stay unstamped */
-    int8_t octave; /* of the reach, so that one far-reaching root does not widen a leaf of small
-                      ones */
+    int8_t octave;    /* of the reach, so that one far-reaching root does not widen a leaf of small
+                         ones */
+    uint8_t vanishes; /* past its last threshold, it selects no item */
+
+    /* It is nested, and has no bound on its reach. Views never search for these. They hold the
+     * selection of each one whose parent shows it, at rest or not, and ignore the others. */
+    uint8_t by_parent;
 } lod_class;
 
 typedef struct lod_target {
@@ -74,6 +94,10 @@ static inline lod_shape_traits lod_shape_traits_of(lod_shape shape)
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 1, 25};
     case LOD_SHAPE_OUTLINE:
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 9, 120};
+    case LOD_SHAPE_ERROR:
+        return (lod_shape_traits){LOD_HEURISTIC_SCREEN_ERROR, LOD_ERROR_COLUMNS, 50};
+    case LOD_SHAPE_UNCULLED_ERROR:
+        return (lod_shape_traits){LOD_HEURISTIC_SCREEN_ERROR, LOD_ERROR_COLUMNS, 16};
     case LOD_SHAPE_SIGNAL:
         return (lod_shape_traits){LOD_HEURISTIC_SIGNAL, 0, 0};
     }
@@ -98,7 +122,8 @@ static inline size_t lod_geometry_columns(lod_shape shape)
 static inline bool lod_class_equal(lod_class a, lod_class b)
 {
     return a.shape == b.shape && a.threshold_room == b.threshold_room && a.banded == b.banded &&
-           a.mobile == b.mobile && a.octave == b.octave;
+           a.mobile == b.mobile && a.octave == b.octave && a.vanishes == b.vanishes &&
+           a.by_parent == b.by_parent;
 }
 
 static inline size_t lod_class_columns(lod_class class)
@@ -109,7 +134,7 @@ static inline size_t lod_class_columns(lod_class class)
 
 /* False if no camera could ever move the root from its resting item, so that it needs no target.
  * That does not depend on the transform. The target borrows the rule's texts. */
-bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count,
+bool lod_target_init(lod_target *target, const lod_rule *rule, size_t item_count, bool nested,
                      const lod_transform *transform);
 
 #endif

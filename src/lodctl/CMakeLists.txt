@@ -1,3 +1,5 @@
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
+
 add_executable(lodctl
   admin.c
   bench.c
@@ -7,11 +9,13 @@ add_executable(lodctl
   eval.c
   explain.c
   export.c
+  fetch.c
   interrupt.c
   main.c
   options.c
   output.c
   snapshot.c
   stream.c
+  uris.c
   values.c)
-target_link_libraries(lodctl PRIVATE lod_client lod_document lod_load lod_plugin)
+target_link_libraries(lodctl PRIVATE lod_client lod_import lod_load lod_plugin PkgConfig::CURL)

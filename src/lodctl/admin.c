@@ -12,13 +12,14 @@ static void show_progress(void *document, size_t roots_sent)
     ctl_progress("Publishing", roots_sent, ((const lod_edit *)document)->root_count);
 }
 
-/* "maps/city.yaml" gives "city". */
+/* "maps/city.yaml" gives "city", as does "https://example.org/city.glb?key=1". */
 static void name_after_file(const char *path, char name[NAME_MAX + 1])
 {
-    const char *slash = strrchr(path, '/');
+    const char *end = path + (import_is_url(path) ? strcspn(path, "?#") : strlen(path));
+    const char *slash = memrchr(path, '/', (size_t)(end - path));
     const char *base = slash == NULL ? path : slash + 1;
-    const char *dot = strrchr(base, '.');
-    size_t size = dot == NULL || dot == base ? strlen(base) : (size_t)(dot - base);
+    const char *dot = memrchr(base, '.', (size_t)(end - base));
+    size_t size = (size_t)((dot == NULL || dot == base ? end : dot) - base);
     (void)snprintf(name, NAME_MAX + 1, "%.*s", (int)size, base);
 }
 

@@ -1,6 +1,8 @@
 #include "lodctl/camera.h"
 
+#include "heuristic/vector.h"
 #include "lodctl/values.h"
+#include "wire/read.h"
 
 #include <math.h>
 
@@ -20,8 +22,23 @@ lod_status ctl_read_up(const lod_text *meta, lod_vec3 *up, lod_error *error)
     if (axis.size == 1 && (axis.data[0] == 'Z' || axis.data[0] == 'z')) {
         *up = (lod_vec3){0, 0, 1};
     }
+    const wire_value *vector = status == LOD_OK ? wire_find(&value, "up") : NULL;
+    double xyz[3];
+    lod_error ignored;
+    if (vector != NULL && wire_read_doubles(vector, xyz, 3, &ignored) == LOD_OK) {
+        lod_vec3 given = {xyz[0], xyz[1], xyz[2]};
+        *up = isnormal(lod_length(given)) ? lod_scale(given, 1 / lod_length(given)) : *up;
+    }
     wire_arena_close(&arena);
     return status;
+}
+
+static lod_quaternion multiply(lod_quaternion a, lod_quaternion b)
+{
+    return (lod_quaternion){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+                            a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
+                            a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
+                            a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z};
 }
 
 lod_quaternion ctl_face(lod_vec3 forward, lod_vec3 up)
@@ -29,18 +46,18 @@ lod_quaternion ctl_face(lod_vec3 forward, lod_vec3 up)
     if (forward.x == 0 && forward.y == 0 && forward.z == 0) {
         return (lod_quaternion){0, 0, 0, 1};
     }
-    /* Pitch about X, then yaw about Y, in a world with Y up. */
-    bool z_is_up = up.z != 0;
-    lod_vec3 way = z_is_up ? (lod_vec3){forward.x, forward.z, -forward.y} : forward;
+    /* The shortest turn that takes Y to `up`, and `forward` as it was before that turn. */
+    lod_quaternion tilt =
+        up.y > -1 ? (lod_quaternion){up.z, 0, -up.x, 1 + up.y} : (lod_quaternion){1, 0, 0, 0};
+    lod_quaternion back = {-tilt.x, -tilt.y, -tilt.z, tilt.w};
+    lod_quaternion way =
+        multiply(multiply(back, (lod_quaternion){forward.x, forward.y, forward.z, 0}), tilt);
+
+    /* Pitch about X, then yaw about Y. */
     double yaw = way.x == 0 && way.z == 0 ? 0 : atan2(-way.x, -way.z) / 2;
     double pitch = atan2(way.y, hypot(way.x, way.z)) / 2;
-    lod_quaternion turn = {cos(yaw) * sin(pitch), sin(yaw) * cos(pitch), -sin(yaw) * sin(pitch),
-                           cos(yaw) * cos(pitch)};
-    if (!z_is_up) {
-        return turn;
-    }
-    /* Then a quarter turn about X takes that world to this one. */
-    return (lod_quaternion){turn.x + turn.w, turn.y - turn.z, turn.z + turn.y, turn.w - turn.x};
+    return multiply(tilt, (lod_quaternion){cos(yaw) * sin(pitch), sin(yaw) * cos(pitch),
+                                           -sin(yaw) * sin(pitch), cos(yaw) * cos(pitch)});
 }
 
 static lod_status make_lens(const ctl_options *options, lod_lens *lens, lod_error *error)
@@ -63,7 +80,8 @@ static lod_status make_lens(const ctl_options *options, lod_lens *lens, lod_erro
         return lod_lens_from_fov(options->fov.at[0], ctl_number_or(options->aspect, 16.0 / 9), near,
                                  far, lens, error);
     }
-    return options->aspect.given || options->near.given || options->far.given
+    return options->aspect.given || options->near.given || options->far.given ||
+                   options->height.given
                ? lod_fail(error, LOD_BAD_REQUEST, "a lens needs --fov or --window")
                : LOD_OK;
 }
@@ -82,6 +100,7 @@ static lod_status make_camera(ctl_context *context, const lod_vec3 *positions, s
     if (make_lens(options, &eye.lens, error) != LOD_OK) {
         return error->status;
     }
+    eye.lens.height = ctl_number_or(options->height, eye.lens.height);
     if (options->rotation.given) {
         const double *xyzw = options->rotation.at;
         eye.rotation = (lod_quaternion){xyzw[0], xyzw[1], xyzw[2], xyzw[3]};

@@ -4,7 +4,8 @@
 
 #include "lodctl/command.h"
 
-/* The scene's up: +Z if its meta has `up_axis: Z`, and otherwise +Y. `meta` may be NULL. */
+/* The scene's up: its meta's `up` at length 1, or +Z for `up_axis: Z`, or +Y. `meta` may be NULL.
+ */
 lod_status ctl_read_up(const lod_text *meta, lod_vec3 *up, lod_error *error);
 
 /* Faces along `forward`, upright. A `forward` of no length gives no rotation. */

@@ -2,6 +2,7 @@
 
 #include "lodctl/camera.h"
 #include "lodctl/domains.h"
+#include "lodctl/fetch.h"
 #include "lodctl/interrupt.h"
 #include "lodctl/output.h"
 #include "lodctl/values.h"
@@ -81,20 +82,45 @@ static const lod_heuristic *find_unknown(const lod_edit *scene, const lod_plugin
             return scene->heuristics[i].heuristic;
         }
     }
-    for (size_t i = 0; i < scene->root_count; i++) {
-        for (size_t use = 0; use < scene->roots[i].heuristic_count; use++) {
-            if (is_unknown(scene->roots[i].heuristics[use].in_place, plugins)) {
-                return scene->roots[i].heuristics[use].in_place;
+    for (size_t i = 0; i < scene->asset_count + scene->root_count; i++) {
+        const lod_root *root =
+            i < scene->asset_count ? scene->assets[i].asset : &scene->roots[i - scene->asset_count];
+        for (size_t use = 0; root != NULL && use < root->heuristic_count; use++) {
+            if (is_unknown(root->heuristics[use].in_place, plugins)) {
+                return root->heuristics[use].in_place;
             }
         }
     }
     return NULL;
 }
 
-lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod_error *error)
+static void print_note(void *context, const char *text)
 {
+    (void)context;
+    ctl_progress_clear();
+    (void)fprintf(stderr, "lodctl: note: %s\n", text);
+}
+
+lod_status ctl_load(ctl_context *context, const char *location, lod_edit *scene, lod_error *error)
+{
+    const ctl_options *options = &context->options;
+    const double *degrees = options->area.at;
+    double radians = M_PI / 180;
+    import_area area = {degrees[0] * radians, degrees[1] * radians, degrees[2] * radians,
+                        degrees[3] * radians};
+    ctl_fetcher fetcher = {.timeout = (long)ceil(ctl_number_or(options->timeout, 60))};
+    import_options how = {
+        .depth = options->depth,
+        .area = options->area.given ? &area : NULL,
+        .triangle_pixels = ctl_number_or(options->triangle_pixels, 0),
+        .base_uri = options->base_uri,
+        .context = &fetcher,
+        .fetch = ctl_fetch,
+        .note = print_note,
+    };
     ctl_progress("Reading the file", 0, 0);
-    lod_status status = document_load_scene(&context->document, path, scene, error);
+    lod_status status = import_load(&context->file, location, &how, scene, error);
+    ctl_fetcher_close(&fetcher);
     context->error_is_in_file = status != LOD_OK;
     const lod_heuristic *unknown = status == LOD_OK ? find_unknown(scene, &context->plugins) : NULL;
     if (unknown != NULL) {
@@ -146,7 +172,7 @@ void ctl_disconnect(ctl_context *context)
 void ctl_context_close(ctl_context *context)
 {
     ctl_disconnect(context);
-    document_close(&context->document);
+    import_close(&context->file);
     lod_plugins_close(&context->plugins);
     lod_array_free(&context->eyes);
     ctl_options_free(&context->options);

@@ -3,7 +3,7 @@
 #define LOD_LODCTL_COMMAND_H
 
 #include "access/secret.h"
-#include "document/document.h"
+#include "import/import.h"
 #include "lodctl/options.h"
 #include "plugin/plugins.h"
 
@@ -19,7 +19,7 @@ typedef struct ctl_context {
     uint32_t view;
 
     lod_plugins plugins;
-    document_file document;
+    import_file file;
     bool error_is_in_file; /* the error is shown with its file and line */
 
     LOD_ARRAY(lod_eye) eyes;
@@ -34,6 +34,7 @@ ctl_command ctl_evaluate;
 ctl_command ctl_explain;
 ctl_command ctl_export;
 ctl_command ctl_fly;
+ctl_command ctl_import;
 ctl_command ctl_publish;
 ctl_command ctl_scenes;
 ctl_command ctl_stats;
@@ -50,8 +51,8 @@ lod_status ctl_configure(ctl_context *context, lod_client_config *config, lod_er
 lod_status ctl_connect(ctl_context *context, const lod_client_listener *listener, lod_error *error);
 void ctl_disconnect(ctl_context *context);
 
-/* Loads the context's document. */
-lod_status ctl_load(ctl_context *context, const char *path, lod_edit *scene, lod_error *error);
+/* Loads the context's file, which is of any kind, from a path or a URL. */
+lod_status ctl_load(ctl_context *context, const char *location, lod_edit *scene, lod_error *error);
 
 /* Opens the context's view, of the scene that is the first argument, as the options describe it. */
 lod_status ctl_open_view(ctl_context *context, lod_vec3 *up, lod_error *error);

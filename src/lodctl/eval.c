@@ -2,6 +2,7 @@
 #include "lodctl/camera.h"
 #include "lodctl/domains.h"
 #include "lodctl/output.h"
+#include "lodctl/uris.h"
 
 #include <math.h>
 
@@ -94,6 +95,15 @@ static void stop_engine(engine *self)
     lod_scene_destroy(self->scene);
 }
 
+/* The first root stands for all, as a tileset's does. */
+static bool measures_error(const lod_edit *edit)
+{
+    const lod_heuristic *first = edit->root_count > 0 && edit->roots[0].heuristic_count > 0
+                                     ? edit->roots[0].heuristics[0].in_place
+                                     : NULL;
+    return first != NULL && first->type == LOD_HEURISTIC_SCREEN_ERROR;
+}
+
 static lod_status load_scene(engine *self, ctl_context *context, lod_error *error)
 {
     lod_edit edit;
@@ -108,7 +118,11 @@ static lod_status load_scene(engine *self, ctl_context *context, lod_error *erro
         context->error_is_in_file = true;
         return error->status;
     }
-    document_close(&context->document);
+    if (context->eyes.at[0].lens.type == LOD_LENS_NONE && measures_error(&edit)) {
+        ctl_progress_clear();
+        (void)fputs("lodctl: note: error on screen needs a lens, such as --fov 60\n", stderr);
+    }
+    import_close(&context->file);
     return ctl_check_scene_domains(&context->options, self->scene, error);
 }
 
@@ -161,8 +175,13 @@ static lod_status run_engine(engine *self, ctl_context *context, lod_error *erro
             LOD_OK ||
         lod_view_override(self->view, options->overrides.at, options->overrides.count, error) !=
             LOD_OK ||
-        lod_view_step(self->view, &camera, self->stepper, &changes, error) != LOD_OK ||
-        list_by_path(self, &changes, error) != LOD_OK) {
+        lod_view_step(self->view, &camera, self->stepper, &changes, error) != LOD_OK) {
+        return error->status;
+    }
+    if (options->uris) {
+        return ctl_print_uris(self->scene, self->reader, &changes, options->json, error);
+    }
+    if (list_by_path(self, &changes, error) != LOD_OK) {
         return error->status;
     }
     lod_update result = {
@@ -178,6 +197,10 @@ static lod_status run_engine(engine *self, ctl_context *context, lod_error *erro
 
 lod_status ctl_eval(ctl_context *context, lod_error *error)
 {
+    if (context->options.uris && context->options.view.sparse) {
+        return ctl_fail_usage(context, "--uris lists all that is drawn, so it takes no --sparse",
+                              error);
+    }
     engine self = {0};
     lod_status status = run_engine(&self, context, error);
     stop_engine(&self);

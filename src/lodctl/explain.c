@@ -34,7 +34,14 @@ static lod_status print_heuristic(const lod_explanation *why, lod_error *error)
         printf("its own heuristics[%zu]\n", why->heuristic_index);
     }
     print_label("metric");
-    printf("%.9g, at bias %g and before hysteresis\n", why->metric, why->bias);
+    if (why->heuristic->type != LOD_HEURISTIC_SCREEN_ERROR) {
+        printf("%.9g, at bias %g and before hysteresis\n", why->metric, why->bias);
+    } else if (why->metric > LOD_MOST_ERROR) {
+        printf("none: it is out of view\n");
+    } else {
+        printf("an error of %.9g is allowed, at bias %g and before hysteresis\n", why->metric,
+               why->bias);
+    }
 
     print_label("heuristic");
     wire_buffer definition = CTL_TEXT_BUFFER;

@@ -1,4 +1,4 @@
-/* export: a scene as a document. */
+/* export and import: a scene, from the daemon or from another format, as a document. */
 #include "lodctl/command.h"
 #include "lodctl/output.h"
 #include "lodctl/snapshot.h"
@@ -31,7 +31,7 @@ static lod_status read_pages(ctl_context *context, ctl_snapshot *snapshot, const
         if (!ctl_snapshot_add(snapshot, &page.content)) {
             return lod_fail_memory(error);
         }
-        ctl_progress("Reading roots", snapshot->roots.entries.count, 0);
+        ctl_progress("Reading roots", snapshot->sections[WIRE_ROOTS].entries.count, 0);
     }
     return lod_client_ping(context->client, error);
 }
@@ -131,6 +131,21 @@ lod_status ctl_export(ctl_context *context, lod_error *error)
     if (status == LOD_OK) {
         status = write_scene(&context->options, &snapshot, error);
     }
+    ctl_snapshot_free(&snapshot);
+    return status;
+}
+
+lod_status ctl_import(ctl_context *context, lod_error *error)
+{
+    lod_edit scene;
+    if (ctl_load(context, context->arguments[0], &scene, error) != LOD_OK) {
+        return error->status;
+    }
+    ctl_snapshot snapshot = {0};
+    bool fits = ctl_snapshot_add(&snapshot, &scene);
+    import_close(&context->file);
+    lod_status status =
+        fits ? write_scene(&context->options, &snapshot, error) : lod_fail_memory(error);
     ctl_snapshot_free(&snapshot);
     return status;
 }

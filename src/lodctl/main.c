@@ -6,6 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
+#define FILE_KINDS \
+    "FILE is a scene file, a tileset.json, a .gltf or a .glb, by its path or its URL."
+
 enum {
     EXIT_USAGE = 2,
     ONE_CAMERA = CTL_POSITION | CTL_FACING | CTL_CAMERA | CTL_VIEW | CTL_SPARSE,
@@ -22,14 +25,16 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"eval", ctl_eval, 1, 1, ONE_CAMERA | CTL_OVERRIDE | CTL_EVAL, "FILE --position X,Y,Z",
-     "Show what a camera selects in a scene file; no daemon is needed",
-     "With --json it prints one object, from path to selection."},
-    {"publish", ctl_publish, 1, 1, CTL_CONNECTION | CTL_PUBLISH | CTL_SCENE, "FILE [--scene NAME]",
-     "Send a scene file to the daemon",
-     "Viewers see the old scene until all of the new one has arrived."},
+    {"eval", ctl_eval, 1, 1, ONE_CAMERA | CTL_OVERRIDE | CTL_EVAL | CTL_READING,
+     "FILE --position X,Y,Z", "Show what a camera selects in a file; no daemon is needed",
+     FILE_KINDS "\nWith --json it prints one object, from path to selection."},
+    {"import", ctl_import, 1, 1, CTL_READING | CTL_OUTPUT, "FILE [-o SCENE]",
+     "Write a tileset or a glTF file as a scene file", FILE_KINDS},
+    {"publish", ctl_publish, 1, 1, CTL_CONNECTION | CTL_PUBLISH | CTL_SCENE | CTL_READING,
+     "FILE [--scene NAME]", "Send a file to the daemon as a scene",
+     FILE_KINDS "\nViewers see the old scene until all of the new one has arrived."},
     {"scenes", ctl_scenes, 0, 0, CTL_CONNECTION, "", "List the daemon's scenes"},
-    {"export", ctl_export, 1, 1, CTL_CONNECTION | CTL_EXPORT, "SCENE [-o FILE]",
+    {"export", ctl_export, 1, 1, CTL_CONNECTION | CTL_EXPORT | CTL_OUTPUT, "SCENE [-o FILE]",
      "Write a scene as YAML or JSON", "Publishing the result gives the same scene."},
     {"drop", ctl_drop, 1, 1, CTL_CONNECTION, "SCENE", "Delete a scene, and close its views"},
     {"fly", ctl_fly, 1, 1,
@@ -142,7 +147,7 @@ static void report(const ctl_context *context, const command *chosen, const lod_
 {
     (void)fputs("lodctl: ", stderr);
     if (context->error_is_in_file) {
-        ctl_print_text(stderr, lod_text_of(document_message(&context->document, error).text));
+        ctl_print_text(stderr, lod_text_of(import_message(&context->file, error).text));
     } else {
         ctl_print_text(stderr, lod_text_of(lod_error_message(error).text));
     }

@@ -25,7 +25,7 @@ static const entry entries[] = {
      "the scene's name, if not the file's; or the named view's scene"},
     {CTL_PUBLISH, 0, "keep", VALUE("disk|memory", keep, keep),
      "where it is kept (default: as now, or disk)"},
-    {CTL_EXPORT, 'o', "output", VALUE("FILE", string, output),
+    {CTL_OUTPUT, 'o', "output", VALUE("FILE", string, output),
      "write here, as JSON if the name ends in .json"},
     {CTL_EXPORT, 0, "live", FLAG(live), "accept a mix of revisions from a scene being edited"},
     {CTL_FLY, 0, "from", VALUE("X,Y,Z", three, from), "where the flight starts"},
@@ -45,6 +45,15 @@ static const entry entries[] = {
     {CTL_RATE, 0, "rate", VALUE("HZ", non_negative, rate),
      "cameras a second on a connection; 0 for no pause"},
 
+    {CTL_EVAL, 0, "uris", FLAG(uris), "print what to draw, one URI a line"},
+    {CTL_READING, 0, "depth", VALUE("N", count, depth), "read only N levels of tiles"},
+    {CTL_READING, 0, "area", VALUE("W,S,E,N", area, area),
+     "read nothing below tiles outside this area, in degrees"},
+    {CTL_READING, 0, "triangle-pixels", VALUE("P", positive, triangle_pixels),
+     "for glTF without coverages: a triangle's most (default 16)"},
+    {CTL_READING, 0, "base-uri", VALUE("URI", string, base_uri),
+     "where clients find the content (default: the file's folder)"},
+
     {CTL_POSITION, 0, "position", ADDED("X,Y,Z", position),
      "where the eye is; repeat it for several eyes"},
     {CTL_FACING, 0, "look-at", VALUE("X,Y,Z", three, look_at),
@@ -52,7 +61,7 @@ static const entry entries[] = {
     {CTL_FACING, 0, "rotation", VALUE("X,Y,Z,W", four, rotation),
      "turn by this quaternion, from facing -Z"},
     {CTL_CAMERA, 0, "fov", VALUE("DEGREES", number, fov),
-     "a lens of this vertical angle; screen size needs a lens"},
+     "a lens of this vertical angle; sizes and errors need a lens"},
     {CTL_CAMERA, 0, "aspect", VALUE("RATIO", number, aspect),
      "its width over its height (default 1.78)"},
     {CTL_CAMERA, 0, "window", VALUE("L,B,R,T", four, window),
@@ -60,6 +69,8 @@ static const entry entries[] = {
     {CTL_CAMERA, 0, "orthographic", FLAG(orthographic), "the window is orthographic"},
     {CTL_CAMERA, 0, "near", VALUE("D", number, near), "the near plane (default 0.1)"},
     {CTL_CAMERA, 0, "far", VALUE("D", number, far), "the far plane (default 1e9)"},
+    {CTL_CAMERA, 0, "height", VALUE("PIXELS", positive, height),
+     "the window's height (default 1080)"},
     {CTL_CAMERA, 0, "bias", VALUE("B", number, bias), "above 1 for more detail, below for less"},
     {CTL_CAMERA, 0, "signal", ADDED("NAME=NUMBER", signal),
      "report a number, such as frame_ms=21; repeatable"},
@@ -67,14 +78,16 @@ static const entry entries[] = {
     {CTL_VIEW, 0, "domains", ADDED("A,B", domains),
      "domains in order of preference (default imaging)"},
     {CTL_VIEW, 0, "hysteresis", VALUE("KIND=W,...", hysteresis, view.hysteresis),
-     "widths for distance, screen_size, signal, relative"},
+     "for distance, screen_size, screen_error, signal, relative"},
+    {CTL_VIEW, 0, "max-error", VALUE("PIXELS", positive, max_error),
+     "the most error to show on screen (default 16)"},
     {CTL_VIEW, 0, "blend", FLAG(view.blend), "give fractions between items"},
     {CTL_VIEW, 0, "blend-steps", VALUE("N", uint32, view.blend_steps),
      "round those to multiples of 1/N"},
     {CTL_SPARSE, 0, "sparse", FLAG(view.sparse), "leave out top-level roots at their last item"},
     {CTL_VIEW, 0, "matched-only", FLAG(view.matched_only),
      "leave out roots with no heuristic for the domains"},
-    {CTL_VIEW, 0, "no-cull", FLAG(no_cull), "measure screen size whichever way the eye faces"},
+    {CTL_VIEW, 0, "no-cull", FLAG(no_cull), "measure sizes and errors whichever way the eye faces"},
     {CTL_VIEW, 0, "budget", ADDED("COST", budget),
      "pick the bias at which the shown items' costs fit"},
     {CTL_OVERRIDE, 0, "override", ADDED("PATH=WHAT", override),
@@ -89,7 +102,7 @@ static const entry entries[] = {
      "trust these authorities, not the system's"},
     {CTL_CONNECTION, 0, "insecure", FLAG(insecure),
      "accept any certificate; send a token without TLS"},
-    {CTL_CONNECTION, 0, "timeout", VALUE("S", non_negative, timeout),
+    {CTL_CONNECTION | CTL_READING, 0, "timeout", VALUE("S", non_negative, timeout),
      "give up after this silence (default 60; 0 for never)"},
 
     {CTL_COMMON, 0, "json", FLAG(json), "print JSON"},
@@ -167,6 +180,7 @@ lod_status ctl_options_parse(ctl_options *options, int argc, char **argv, lod_er
     options->arguments = argv + optind;
     options->argument_count = (size_t)(argc - optind);
     options->view.cull = !options->no_cull;
+    options->view.max_error = ctl_number_or(options->max_error, options->view.max_error);
     if (options->domains.count > 0) {
         options->view.domains = options->domains.at;
         options->view.domain_count = options->domains.count;

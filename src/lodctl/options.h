@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-/* Each option is in one group, and each command takes some of the groups. */
+/* Each option is in a group or two, and each command takes some of the groups. */
 enum {
     CTL_COMMON = 1 << 0,
     CTL_CONNECTION = 1 << 1,
@@ -27,6 +27,8 @@ enum {
     CTL_WATCH = 1 << 14,
     CTL_BENCH = 1 << 15,
     CTL_SCENE = 1 << 16,
+    CTL_READING = 1 << 17,
+    CTL_OUTPUT = 1 << 18,
 };
 
 /* Up to four numbers, written with commas between. */
@@ -48,19 +50,24 @@ typedef struct ctl_options {
 
     LOD_ARRAY(lod_vec3) positions;
     ctl_numbers rotation, look_at;
-    ctl_numbers fov, aspect, window, near, far, bias;
+    ctl_numbers fov, aspect, window, near, far, height, bias;
     bool orthographic;
     LOD_ARRAY(lod_signal) signals;
 
     lod_view_options view; /* whole once parsing is done */
     LOD_ARRAY(lod_text) domains;
     bool no_cull;
+    ctl_numbers max_error;
     LOD_ARRAY(lod_override) overrides;
+
+    size_t depth;
+    ctl_numbers area, triangle_pixels;
+    const char *base_uri;
 
     LOD_ARRAY(const char *) plugins;
     const char *scene, *output, *name, *watched;
     lod_keep keep;
-    bool live, dense;
+    bool live, dense, uris;
     ctl_numbers from, to, rate, seconds, stride;
     size_t steps, count, connections, views;
 } ctl_options;

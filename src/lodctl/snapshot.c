@@ -1,22 +1,17 @@
 #include "lodctl/snapshot.h"
 
 #include "lodctl/output.h"
-#include "wire/scene.h"
 
 enum {
     PROGRESS_INTERVAL = 10000,
 };
 
-static ctl_entry begin_entry(ctl_section *section, lod_text name)
+static bool add_entry(ctl_section *section, wire_entry given)
 {
-    ctl_entry entry = {section->bytes.count, (uint32_t)name.size, 0};
+    ctl_entry entry = {section->bytes.count, (uint32_t)given.name.size, 0};
     section->bytes.for_text = true;
-    wire_pack_raw(&section->bytes, name);
-    return entry;
-}
-
-static bool end_entry(ctl_section *section, ctl_entry entry)
-{
+    wire_pack_raw(&section->bytes, given.name);
+    wire_pack_entry_value(&section->bytes, given);
     entry.value_size = (uint32_t)(section->bytes.count - entry.offset - entry.name_size);
     return !section->bytes.failed && lod_array_push(&section->entries, entry);
 }
@@ -28,20 +23,10 @@ bool ctl_snapshot_add(ctl_snapshot *snapshot, const lod_edit *page)
         wire_pack_raw(&snapshot->meta, *page->meta);
     }
     bool fits = !snapshot->meta.failed;
-    for (size_t i = 0; fits && i < page->heuristic_count; i++) {
-        ctl_entry entry = begin_entry(&snapshot->heuristics, page->heuristics[i].name);
-        wire_pack_heuristic(&snapshot->heuristics.bytes, page->heuristics[i].heuristic);
-        fits = end_entry(&snapshot->heuristics, entry);
-    }
-    for (size_t i = 0; fits && i < page->root_count; i++) {
-        ctl_entry entry = begin_entry(&snapshot->roots, page->roots[i].path);
-        wire_pack_root(&snapshot->roots.bytes, &page->roots[i]);
-        fits = end_entry(&snapshot->roots, entry);
-    }
-    for (size_t i = 0; fits && i < page->override_count; i++) {
-        ctl_entry entry = begin_entry(&snapshot->overrides, page->overrides[i].path);
-        wire_pack_override(&snapshot->overrides.bytes, &page->overrides[i]);
-        fits = end_entry(&snapshot->overrides, entry);
+    for (wire_section which = 0; which < WIRE_SECTIONS; which++) {
+        for (size_t at = 0; fits && at < wire_section_count(page, which); at++) {
+            fits = add_entry(&snapshot->sections[which], wire_entry_at(page, which, at));
+        }
     }
     return fits;
 }
@@ -109,24 +94,21 @@ lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, document_forma
         document_write_key(out.writer, lod_text_of("meta"));
         out.has_failed = !document_write_packed(out.writer, wire_buffer_bytes(&snapshot->meta));
     }
-    write_section(&out, "heuristics", &snapshot->heuristics, true);
-    write_section(&out, "roots", &snapshot->roots, false);
-    write_section(&out, "overrides", &snapshot->overrides, true);
+    for (size_t place = 0; place < WIRE_SECTIONS; place++) {
+        wire_section which = wire_section_in_document(place);
+        write_section(&out, wire_section_key(which), &snapshot->sections[which],
+                      which != WIRE_ROOTS);
+    }
     document_write_end(out.writer);
     lod_status status = document_writer_finish(out.writer, error);
     return out.has_failed ? lod_error_within(error, "%s", out.failed_place) : status;
 }
 
-static void free_section(ctl_section *section)
-{
-    wire_buffer_free(&section->bytes);
-    lod_array_free(&section->entries);
-}
-
 void ctl_snapshot_free(ctl_snapshot *snapshot)
 {
     wire_buffer_free(&snapshot->meta);
-    free_section(&snapshot->heuristics);
-    free_section(&snapshot->roots);
-    free_section(&snapshot->overrides);
+    for (wire_section which = 0; which < WIRE_SECTIONS; which++) {
+        wire_buffer_free(&snapshot->sections[which].bytes);
+        lod_array_free(&snapshot->sections[which].entries);
+    }
 }

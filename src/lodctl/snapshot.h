@@ -3,6 +3,7 @@
 #define LOD_LODCTL_SNAPSHOT_H
 
 #include "document/writer.h"
+#include "wire/scene.h"
 
 #include <lod/client.h>
 
@@ -20,7 +21,7 @@ typedef struct ctl_section {
 /* All zero is an empty one. */
 typedef struct ctl_snapshot {
     wire_buffer meta;
-    ctl_section heuristics, roots, overrides;
+    ctl_section sections[WIRE_SECTIONS];
 } ctl_snapshot;
 
 /* Of two entries with one name, the later counts. False if memory ran out. */

@@ -86,6 +86,26 @@ lod_status ctl_parse_non_negative(const char *text, void *out, lod_error *error)
     return number->at[0] >= 0 && number->at[0] <= 1e6 ? LOD_OK : fail_value(wanted, text, error);
 }
 
+lod_status ctl_parse_positive(const char *text, void *out, lod_error *error)
+{
+    ctl_numbers *number = out;
+    return ctl_parse_non_negative(text, number, error) == LOD_OK && number->at[0] > 0
+               ? LOD_OK
+               : fail_value("a number above 0, up to 1000000", text, error);
+}
+
+lod_status ctl_parse_area(const char *text, void *out, lod_error *error)
+{
+    static const char wanted[] = "west, south, east and north, in degrees";
+    const double *at = ((ctl_numbers *)out)->at;
+    if (parse_numbers(text, 4, wanted, out, error) != LOD_OK) {
+        return error->status;
+    }
+    return fabs(at[0]) <= 180 && fabs(at[2]) <= 180 && at[1] >= -90 && at[1] <= at[3] && at[3] <= 90
+               ? LOD_OK
+               : fail_value(wanted, text, error);
+}
+
 lod_status ctl_parse_three(const char *text, void *out, lod_error *error)
 {
     return parse_numbers(text, 3, "three numbers with commas between", out, error);
@@ -134,9 +154,11 @@ lod_status ctl_parse_key(const char *text, void *out, lod_error *error)
 
 lod_status ctl_parse_hysteresis(const char *text, void *out, lod_error *error)
 {
-    static const char *const names[] = {"distance", "screen_size", "signal", "relative"};
+    static const char *const names[] = {"distance", "screen_size", "screen_error", "signal",
+                                        "relative"};
     lod_hysteresis_widths *all = out;
-    double *widths[] = {&all->distance, &all->screen_size, &all->signal, &all->relative};
+    double *widths[] = {&all->distance, &all->screen_size, &all->screen_error, &all->signal,
+                        &all->relative};
     if (scan_numbers(text, &all->distance, 1)) {
         return LOD_OK;
     }

@@ -11,6 +11,8 @@ ctl_parser ctl_parse_flag;         /* bool; it ignores `text` */
 ctl_parser ctl_parse_string;       /* const char * */
 ctl_parser ctl_parse_number;       /* ctl_numbers */
 ctl_parser ctl_parse_non_negative; /* ctl_numbers */
+ctl_parser ctl_parse_positive;     /* ctl_numbers */
+ctl_parser ctl_parse_area;         /* ctl_numbers */
 ctl_parser ctl_parse_three;        /* ctl_numbers */
 ctl_parser ctl_parse_four;         /* ctl_numbers */
 ctl_parser ctl_parse_count;        /* size_t, above 0 */

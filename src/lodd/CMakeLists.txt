@@ -15,7 +15,7 @@ add_executable(lodd
   service.c
   setup.c
   systemd.c)
-target_link_libraries(lodd PRIVATE lodd_config lod_http lod_plugin OpenSSL::Crypto)
+target_link_libraries(lodd PRIVATE lodd_config lod_http lod_import lod_plugin OpenSSL::Crypto)
 
 target_compile_definitions(lodd PRIVATE LOD_SYSTEMD=$<BOOL:${LOD_SYSTEMD}>)
 if(LOD_SYSTEMD)

@@ -11,7 +11,7 @@ const char lodd_usage[] =
     "  --config FILE       read settings from a YAML file; options prevail over it\n"
     "  --listen ADDRESS    serve clients at HOST:PORT or unix:PATH; may be repeated\n"
     "  --http ADDRESS      serve WebSocket, the live map, health and metrics there\n"
-    "  --scene NAME=FILE   serve a YAML or JSON scene file; may be repeated\n"
+    "  --scene NAME=FILE   serve a scene file, a tileset or glTF; may be repeated\n"
     "  --state-dir DIR     store registered scenes there, not in $XDG_STATE_HOME/lodd\n"
     "  --in-memory         store nothing: registered scenes end with the process\n"
     "  --default-token FILE\n"

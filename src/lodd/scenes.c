@@ -1,6 +1,6 @@
 #include "lodd/scenes.h"
 
-#include "document/document.h"
+#include "import/import.h"
 #include "quota/allocator.h"
 
 #include <stdio.h>
@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct lodd_scene_document {
-    document_file file;
+    import_file file;
     lod_edit edit;
 } lodd_scene_document;
 
@@ -50,6 +50,12 @@ static bool has_digest(const lodd_scenes *scenes, uint64_t digest)
     return false;
 }
 
+static void log_note(void *context, const char *text)
+{
+    (void)context;
+    lod_log_info("%s", text);
+}
+
 static bool read_file(lodd_scenes *scenes, const lodd_scene_file *source, const lodd_scenes *served)
 {
     size_t at = scenes->count++;
@@ -61,13 +67,14 @@ static bool read_file(lodd_scenes *scenes, const lodd_scene_file *source, const 
     lodd_scene_document *document = &scenes->documents[at];
     scenes->list[at].document = &document->edit;
     lod_error error;
-    lod_status status = document_load_scene(&document->file, source->path, &document->edit, &error);
+    lod_status status = import_load(&document->file, source->path,
+                                    &(import_options){.note = log_note}, &document->edit, &error);
     if (lod_payer_explain(status, &error) != LOD_OK) {
-        lod_log_error("%s", document_message(&document->file, &error).text);
+        lod_log_error("%s", import_message(&document->file, &error).text);
         return false;
     }
-    if (digest_of(source) != scenes->digests[at]) {
-        scenes->digests[at] = NO_DIGEST; /* it was being written */
+    if (!import_is_one_file(&document->file) || digest_of(source) != scenes->digests[at]) {
+        scenes->digests[at] = NO_DIGEST; /* it depends on other files, or was being written */
     }
     return true;
 }
@@ -97,7 +104,7 @@ bool lodd_scenes_read(lodd_scenes *scenes, const lodd_config *config, const lodd
 static void close_documents(lodd_scenes *scenes)
 {
     for (size_t i = 0; scenes->documents != NULL && i < scenes->count; i++) {
-        document_close(&scenes->documents[i].file);
+        import_close(&scenes->documents[i].file);
     }
     free(scenes->documents);
     scenes->documents = NULL;
@@ -109,7 +116,7 @@ static void log_outcome(const lodd_scenes *scenes)
     if (load->error.status != LOD_OK) {
         lod_log_error(
             "%s", load->culprit < scenes->count
-                      ? document_message(&scenes->documents[load->culprit].file, &load->error).text
+                      ? import_message(&scenes->documents[load->culprit].file, &load->error).text
                       : lod_error_message(&load->error).text);
         return;
     }

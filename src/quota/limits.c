@@ -16,7 +16,8 @@
 
 const lod_limit_info lod_limit_infos[] = {
     SCENE_LIMIT(roots, LOD_UNIT_COUNT, "Roots in a scene"),
-    SCENE_LIMIT(named_heuristics, LOD_UNIT_COUNT, "Named heuristics in a scene"),
+    SCENE_LIMIT(named_heuristics, LOD_UNIT_COUNT,
+                "Named heuristics in a scene, and likewise assets"),
     SCENE_LIMIT(overrides, LOD_UNIT_COUNT, "Overrides in a scene, and in a view"),
     SCENE_LIMIT(path_size, LOD_UNIT_BYTES, "Length of a path, or of a name in a scene"),
     SCENE_LIMIT(depth, LOD_UNIT_COUNT, "Components of a path, and so how deep roots nest"),

@@ -51,15 +51,15 @@ bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting)
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list, size_t item_count,
-                        const lod_transform *transform)
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list,
+                        const lod_kind *kind, const lod_transform *transform)
 {
     LOD_EACH_BINDING (handle, scene, list) {
         lod_insertion *insertion = &waiting->list[waiting->count];
         insertion->entry = handle;
         insertion->root = scene->bindings.at[handle].slot;
         waiting->count += lod_target_init(&insertion->target, lod_scene_rule(scene, handle),
-                                          item_count, transform);
+                                          kind->item_count, kind->nested, transform);
         if (waiting->count == LOD_MOST_INSERTIONS && !lod_insertions_flush(scene, waiting)) {
             return false;
         }
@@ -75,10 +75,10 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
                   root->state.children == 0;
     const lod_choice *choice = kind->choices;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
-        bool rests_last = choice++->resting_level >= (float)kind->item_count - 1;
+        bool rests_last = choice->resting_level >= (float)kind->item_count - 1;
+        bool is_hidden = choice++->vanish_level > 0 || (rests_last && !kind->nested);
         lod_index_publish(&scene->index, handle,
-                          (lod_target_flags){true, root->state.children == 0, simple,
-                                             rests_last && !kind->nested});
+                          (lod_target_flags){true, root->state.children == 0, simple, is_hidden});
         lod_meter_spend(&scene->meter, PUBLISH_WORK);
     }
 }
@@ -86,10 +86,10 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
 void lod_bindings_move(lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];
-    size_t item_count = lod_kind_get(&scene->kinds, root->state.kind)->item_count;
+    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         lod_target target;
-        if (lod_target_init(&target, lod_scene_rule(scene, handle), item_count,
+        if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
                             &scene->transforms.at[slot])) {
             target.class.mobile = true;
             lod_index_move(&scene->index, handle, &target);

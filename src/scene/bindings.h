@@ -22,8 +22,8 @@ typedef struct lod_insertions {
 
 /* Adds them to the index, not yet live, by the time of the flush. False if memory ran out; destroy
  * them as ever. */
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list, size_t item_count,
-                        const lod_transform *transform);
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list,
+                        const lod_kind *kind, const lod_transform *transform);
 bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
 /* These two bring the index up to date with a live root. */

@@ -2,12 +2,14 @@
 
 #include "base/pool.h"
 #include "heuristic/range.h"
+#include "scene/extras.h"
 
 /* With the ceiling on roots, this keeps any view's total cost within 63 bits. */
 #define MOST_COST ((uint64_t)1 << 36)
 
 enum {
-    FEW_ITEMS = 16, /* quicker to compare in pairs than to hash */
+    MOST_URI_BYTES = 1 << 20, /* of a root, so that it fits any message */
+    FEW_ITEMS = 16,           /* quicker to compare in pairs than to hash */
 };
 
 static lod_status refuse(lod_error *error, const char *place, const char *cause)
@@ -25,6 +27,12 @@ lod_status lod_check_limit(size_t count, lod_limit limit, const char *unit, cons
     lod_fail(error, LOD_LIMIT, "%zu %s is past the limit of %zu", count, unit, limit.most);
     error->limit = limit.name;
     return lod_error_within(error, "%s", place);
+}
+
+lod_status lod_check_growth(size_t before, size_t after, lod_limit limit, const char *what,
+                            lod_error *error)
+{
+    return after <= before ? LOD_OK : lod_check_limit(after, limit, what, what, error);
 }
 
 lod_status lod_check_path(lod_text path, const lod_limits *limits, lod_error *error)
@@ -113,6 +121,21 @@ static lod_status check_costs(const lod_root *root, lod_error *error)
     return LOD_OK;
 }
 
+lod_status lod_check_levels(const lod_root *root, const lod_limits *limits, lod_meter *meter,
+                            lod_error *error)
+{
+    if (lod_check_limit(root->item_count, LOD_LIMIT_OF(*limits, items), "items", "items", error) ||
+        lod_check_limit(root->heuristic_count, LOD_LIMIT_OF(*limits, heuristics_per_root),
+                        "heuristics", "heuristics", error) ||
+        (root->item_names != NULL && check_item_names(root, limits, meter, error)) ||
+        (root->costs != NULL && check_costs(root, error))) {
+        return error->status;
+    }
+    size_t uri_bytes = root->uris == NULL ? 0 : lod_uris_size(root);
+    lod_meter_spend(meter, uri_bytes / 4);
+    return lod_check_limit(uri_bytes, (lod_limit){MOST_URI_BYTES}, "bytes", "uris", error);
+}
+
 lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_meter *meter,
                           lod_error *error)
 {
@@ -122,13 +145,9 @@ lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_me
     if (root->path.size == 1) {
         return refuse(error, "path", "/ itself cannot be a root");
     }
-    if (lod_check_limit(root->item_count, LOD_LIMIT_OF(*limits, items), "items", "items", error) ||
-        lod_check_limit(root->heuristic_count, LOD_LIMIT_OF(*limits, heuristics_per_root),
-                        "heuristics", "heuristics", error) ||
+    if ((root->asset.size == 0 && lod_check_levels(root, limits, meter, error)) ||
         lod_check_limit(root->data.size, LOD_LIMIT_OF(*limits, data_size), "bytes", "data",
-                        error) ||
-        (root->item_names != NULL && check_item_names(root, limits, meter, error)) ||
-        (root->costs != NULL && check_costs(root, error))) {
+                        error)) {
         return error->status;
     }
     if (lod_check_transform(&root->transform, error)) {

@@ -20,7 +20,13 @@ lod_status lod_check_limit(size_t count, lod_limit limit, const char *unit, cons
 /* Allows "/". */
 lod_status lod_check_path(lod_text path, const lod_limits *limits, lod_error *error);
 
-/* Leaves the root's heuristics to lod_rules_intern(). */
+/* A count may stay above a limit that has been lowered, but may not grow there. */
+lod_status lod_check_growth(size_t before, size_t after, lod_limit limit, const char *what,
+                            lod_error *error);
+
+/* These leave heuristics to lod_rules_intern(). The first checks what an asset has too. */
+lod_status lod_check_levels(const lod_root *root, const lod_limits *limits, lod_meter *meter,
+                            lod_error *error);
 lod_status lod_check_root(const lod_root *root, const lod_limits *limits, lod_meter *meter,
                           lod_error *error);
 

@@ -1,6 +1,7 @@
 /* Commits or discards a plan. Nothing here needs memory, so nothing here can fail. */
 #include "scene/bindings.h"
 #include "scene/census.h"
+#include "scene/levels.h"
 #include "scene/plan.h"
 
 enum {
@@ -12,8 +13,18 @@ bool lod_plan_is_empty(const lod_plan *plan)
     return plan->is_empty;
 }
 
-/* A defined name holds one reference to itself, and the plan holds another. One is left if the name
- * stays defined, and none otherwise. */
+/* A defined name, asset or override holds one reference to itself, and the plan holds another. One
+ * is left if it stays defined, and none otherwise. */
+static void release_entry(lod_pool *pool, uint32_t handle, bool was_defined, bool is_defined)
+{
+    if (was_defined) {
+        lod_pool_release(pool, handle);
+    }
+    if (!is_defined) {
+        lod_pool_release(pool, handle);
+    }
+}
+
 static void finish_name(lod_scene *scene, uint32_t handle, bool commit)
 {
     lod_name *name = lod_pool_note(&scene->names, handle);
@@ -21,12 +32,19 @@ static void finish_name(lod_scene *scene, uint32_t handle, bool commit)
     uint32_t kept = commit ? name->next_rule : name->rule;
     lod_rules_release(&scene->rules, commit ? name->rule : name->next_rule);
     *name = (lod_name){kept, kept, false};
-    if (was_defined) {
-        lod_pool_release(&scene->names, handle);
+    release_entry(&scene->names, handle, was_defined, kept != LOD_NIL);
+}
+
+static void finish_asset(lod_scene *scene, uint32_t handle, bool commit)
+{
+    lod_asset *asset = lod_pool_note(&scene->assets, handle);
+    bool was_defined = asset->now.kind != LOD_NIL;
+    lod_levels kept = commit ? asset->next : asset->now;
+    if (asset->changes) {
+        lod_levels_release(scene, commit ? asset->now : asset->next);
     }
-    if (kept == LOD_NIL) {
-        lod_pool_release(&scene->names, handle);
-    }
+    *asset = (lod_asset){kept, kept};
+    release_entry(&scene->assets, handle, was_defined, kept.kind != LOD_NIL);
 }
 
 static void finish_override(lod_scene *scene, uint32_t handle, bool commit)
@@ -35,14 +53,11 @@ static void finish_override(lod_scene *scene, uint32_t handle, bool commit)
     bool was_present = override->now.present;
     lod_setting kept = commit ? override->next : override->now;
     *override = (lod_scene_override){kept, kept, override->node, false};
-    if (was_present) {
-        lod_pool_release(&scene->overrides, handle);
-    }
     if (!kept.present) {
         scene->paths.nodes.at[override->node].has_override = false;
         lod_paths_unpin(&scene->paths, override->node);
-        lod_pool_release(&scene->overrides, handle);
     }
+    release_entry(&scene->overrides, handle, was_present, kept.present);
 }
 
 static void forget_id(lod_scene *scene, uint32_t slot)
@@ -173,6 +188,10 @@ static void begin_finishing(const lod_plan *plan, bool commit)
 static void end_finishing(lod_plan *plan, bool commit)
 {
     lod_scene *scene = plan->scene;
+    for (size_t at = 0; at < plan->assets.count; at++) {
+        finish_asset(scene, plan->assets.at[at], commit);
+        lod_plan_spend(plan, 200);
+    }
     for (size_t at = 0; at < plan->names.count; at++) {
         finish_name(scene, plan->names.at[at], commit);
         lod_plan_spend(plan, 200);
@@ -188,6 +207,7 @@ static void end_finishing(lod_plan *plan, bool commit)
     lod_array_release(&plan->scratch, meter);
     lod_array_release(&plan->meta, meter);
     lod_array_release(&plan->overrides, meter);
+    lod_array_release(&plan->assets, meter);
     lod_array_release(&plan->names, meter);
     lod_array_release(&plan->placements, meter);
     lod_array_release(&plan->drafts, meter);
@@ -226,6 +246,7 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
     }
     scene->root_count = plan->root_count;
     scene->name_count = plan->name_count;
+    scene->asset_count = plan->asset_count;
     scene->override_count = plan->override_count;
     end_finishing(plan, true);
 }

@@ -2,42 +2,95 @@
 
 #include "base/text.h"
 
-bool lod_extras_intern(lod_pool *pool, const lod_root *root, lod_bytes *scratch, uint32_t *handle)
+/* The names, the URIs and the data follow it. */
+typedef struct header {
+    uint32_t asset, names_size, uris_size;
+} header;
+
+static void append_number(char **end, size_t number)
 {
-    size_t name_count = root->item_names == NULL ? 0 : root->item_count;
+    uint32_t short_number = (uint32_t)number;
+    lod_text_append(end, (lod_text){(const char *)&short_number, sizeof short_number});
+}
+
+bool lod_extras_intern(lod_pool *pool, const lod_root *root, uint32_t asset, lod_bytes *scratch,
+                       uint32_t *handle)
+{
+    size_t named = asset == LOD_NIL && root->item_names != NULL ? root->item_count : 0;
+    size_t with_uris = asset == LOD_NIL && root->uris != NULL ? root->item_count : 0;
     *handle = LOD_NIL;
-    if (name_count == 0 && root->data.size == 0) {
+    if (asset == LOD_NIL && named + with_uris + root->data.size == 0) {
         return true;
     }
-    uint32_t names_size = 0;
-    for (size_t at = 0; at < name_count; at++) {
-        names_size += (uint32_t)(1 + root->item_names[at].size);
+    header head = {asset, 0, with_uris == 0 ? 0 : (uint32_t)lod_uris_size(root)};
+    for (size_t at = 0; at < named; at++) {
+        head.names_size += (uint32_t)(1 + root->item_names[at].size);
     }
-    size_t size = sizeof names_size + names_size + root->data.size;
+    size_t size = sizeof head + head.names_size + head.uris_size + root->data.size;
     if (!lod_array_reserve(scratch, size)) {
         return false;
     }
-    char *end = mempcpy(scratch->at, &names_size, sizeof names_size);
-    for (size_t at = 0; at < name_count; at++) {
+    char *end = scratch->at;
+    lod_text_append(&end, (lod_text){(const char *)&head, sizeof head});
+    for (size_t at = 0; at < named; at++) {
         *end++ = '/';
         lod_text_append(&end, root->item_names[at]);
+    }
+    for (size_t item = 0; item < with_uris; item++) {
+        append_number(&end, root->uris[item].count);
+        for (size_t at = 0; at < root->uris[item].count; at++) {
+            append_number(&end, root->uris[item].list[at].size);
+            lod_text_append(&end, root->uris[item].list[at]);
+        }
     }
     lod_text_append(&end, root->data);
     *handle = lod_pool_intern(pool, (lod_text){scratch->at, size});
     return *handle != LOD_NIL;
 }
 
+size_t lod_uris_size(const lod_root *root)
+{
+    size_t size = 0;
+    for (size_t item = 0; item < root->item_count; item++) {
+        size += (1 + root->uris[item].count) * sizeof(uint32_t);
+        for (size_t at = 0; at < root->uris[item].count; at++) {
+            size += root->uris[item].list[at].size;
+        }
+    }
+    return size;
+}
+
+static lod_text shift(lod_text *text, size_t size)
+{
+    lod_text first = {text->data, size};
+    *text = (lod_text){text->data + size, text->size - size};
+    return first;
+}
+
 lod_extras lod_extras_get(const lod_pool *pool, uint32_t handle)
 {
     if (handle == LOD_NIL) {
-        return (lod_extras){0};
+        return (lod_extras){.asset = LOD_NIL};
     }
-    lod_text whole = lod_pool_text(pool, handle);
-    uint32_t names_size;
-    memcpy(&names_size, whole.data, sizeof names_size);
-    const char *names = whole.data + sizeof names_size;
-    return (lod_extras){{names, names_size},
-                        {names + names_size, whole.size - sizeof names_size - names_size}};
+    lod_text rest = lod_pool_text(pool, handle);
+    header head;
+    memcpy(&head, shift(&rest, sizeof head).data, sizeof head);
+    lod_text names = shift(&rest, head.names_size);
+    lod_text uris = shift(&rest, head.uris_size);
+    return (lod_extras){head.asset, names, uris, rest};
+}
+
+size_t lod_uris_shift_count(lod_text *uris)
+{
+    uint32_t count;
+    memcpy(&count, shift(uris, sizeof count).data, sizeof count);
+    return count;
+}
+
+lod_text lod_uris_shift(lod_text *uris)
+{
+    size_t size = lod_uris_shift_count(uris);
+    return shift(uris, size);
 }
 
 lod_text lod_names_shift(lod_text *names)

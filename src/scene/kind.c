@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-_Static_assert(sizeof(lod_kind) == 24 && sizeof(lod_choice) == 16,
+_Static_assert(sizeof(lod_kind) == 24 && sizeof(lod_choice) == 24,
                "padding would be hashed, and the costs must stay aligned");
 
 uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes *scratch)
@@ -34,9 +34,9 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         const lod_rule *rule = parts->rules[at];
         lod_text domain = rule->heuristic.domain;
         lod_text signal = rule->heuristic.signal;
-        kind->choices[at] =
-            (lod_choice){rule->resting_level, rule->input, (uint32_t)(end - scratch->at),
-                         (uint16_t)domain.size, (uint16_t)signal.size};
+        kind->choices[at] = (lod_choice){
+            rule->resting_level,           rule->vanish_level,    rule->input,          0,
+            (uint32_t)(end - scratch->at), (uint16_t)domain.size, (uint16_t)signal.size};
         lod_text_append(&end, domain);
         lod_text_append(&end, signal);
     }

@@ -34,14 +34,15 @@ enum {
 
 struct lod_plan {
     lod_scene *scene;
-    const lod_edit *edit;                 /* only while preparing */
-    LOD_ARRAY(lod_root_draft) drafts;     /* removals first */
-    LOD_ARRAY(lod_placement) placements;  /* of replaced roots */
-    LOD_ARRAY(uint32_t) names, overrides; /* planned ones, with a reference each */
+    const lod_edit *edit;                         /* only while preparing */
+    LOD_ARRAY(lod_root_draft) drafts;             /* removals first */
+    LOD_ARRAY(lod_placement) placements;          /* of replaced roots */
+    LOD_ARRAY(uint32_t) names, assets, overrides; /* planned ones, with a reference each */
     lod_bytes meta;
     bool has_meta;
+    bool changes_assets, redefines_assets; /* the second: any that there was */
     bool is_empty;
-    size_t root_count, name_count, override_count; /* as they will be */
+    size_t root_count, name_count, asset_count, override_count; /* as they will be */
     size_t memory_limit; /* the scene's, or what it already used if that is more */
     lod_bytes scratch;
 };
@@ -49,10 +50,16 @@ struct lod_plan {
 /* The stages of preparing, in order. Each may leave the plan part made, fit only to discard. */
 lod_status lod_plan_removals(lod_plan *plan, lod_error *error);
 lod_status lod_plan_names(lod_plan *plan, lod_error *error);
+lod_status lod_plan_assets(lod_plan *plan, lod_error *error);
 lod_status lod_plan_overrides(lod_plan *plan, lod_error *error);
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error);
+lod_status lod_plan_asset_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+
+/* Gives a root new bindings, in `draft` or else in a new one. Those whose rule stays keep their
+ * age, and so their hysteresis. */
+lod_status lod_plan_rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft, lod_error *error);
 
 /* May pause, and views may then look at the scene. They ignore drafts, and the roots, nodes and
  * index entries that are not yet live; but each of the scene's structures must be whole. */

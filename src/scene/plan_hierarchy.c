@@ -1,7 +1,7 @@
 /* Finds the roots that an edit affects from above, and works out every draft's parent, item,
  * override and kind. */
 #include "scene/bindings.h"
-#include "scene/extras.h"
+#include "scene/levels.h"
 #include "scene/plan.h"
 
 /* What has been worked out for earlier drafts, which their neighbours mostly share. */
@@ -77,7 +77,11 @@ static bool mark_affected(lod_plan *plan)
     for (size_t at = 0, count = plan->drafts.count; at < count; at++) {
         lod_root_draft draft = plan->drafts.at[at];
         lod_plan_spend(plan, 20);
-        bool renamed = draft.next.extras != scene->roots.at[draft.slot].extras;
+        const lod_asset *asset = plan->redefines_assets && draft.action != LOD_REMOVE
+                                     ? lod_asset_of(scene, draft.next.extras)
+                                     : NULL;
+        bool renamed = draft.next.extras != scene->roots.at[draft.slot].extras ||
+                       (asset != NULL && asset->next.extras != asset->now.extras);
         if ((draft.action == LOD_ADD || renamed) && !mark_children(plan, draft.next.node)) {
             return false;
         }
@@ -103,8 +107,14 @@ static lod_status refuse_outside_items(const lod_plan *plan, const lod_root_draf
              lod_quote(lod_node_path(&nodes[above])).text,
              named ? "which has no item of that name"
                    : "which must list its items by name to hold roots");
-    /* If the edit does not list the root, then it has changed the parent. */
+    /* If the edit does not list the root, then it has changed the parent, or the parent's asset. */
     const lod_root_draft *parent = lod_plan_draft_at(plan, above);
+    if (draft->source == LOD_NIL && parent != NULL && parent->source == LOD_NIL) {
+        uint32_t asset = lod_extras_get(&plan->scene->extras, parent->next.extras).asset;
+        assert(asset != LOD_NIL);
+        return lod_error_within(error, "assets.%s.items",
+                                lod_quote(lod_pool_text(&plan->scene->assets, asset)).text);
+    }
     if (draft->source == LOD_NIL && parent != NULL) {
         return lod_error_within(error, "roots[%zu].items", plan->edit->first_root + parent->source);
     }
@@ -132,7 +142,9 @@ static lod_status find_parent(const lod_plan *plan, lod_root_draft *draft, looku
 
     const lod_root_draft *parent = lod_plan_draft_at(plan, above);
     uint32_t extras = parent == NULL ? scene->roots.at[state->parent].extras : parent->next.extras;
-    lod_text names = lod_extras_get(&scene->extras, extras).names;
+    const lod_asset *asset = lod_asset_of(scene, extras);
+    lod_text names =
+        lod_extras_get(&scene->extras, asset == NULL ? extras : asset->next.extras).names;
     lod_text name =
         lod_path_component_after(lod_node_path(&nodes[draft->next.node]), nodes[above].size);
     lod_plan_spend(plan, 2 * names.size);
@@ -155,13 +167,15 @@ static bool find_kind(lod_plan *plan, lod_root_draft *draft, lookup_cache *known
         .nested = draft->next.state.parent != LOD_NIL,
         .rules = rules,
     };
-    if (draft->source != LOD_NIL) {
+    const lod_asset *asset = lod_asset_of(scene, draft->next.extras);
+    if (asset == NULL && draft->source != LOD_NIL) {
         const lod_root *root = &plan->edit->roots[draft->source];
         parts.item_count = root->item_count;
         parts.default_index = root->default_index;
         parts.costs = root->costs;
     } else {
-        const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
+        const lod_kind *kind =
+            lod_kind_get(&scene->kinds, asset == NULL ? draft->next.state.kind : asset->next.kind);
         parts.item_count = kind->item_count;
         parts.default_index = kind->default_index;
         parts.costs = lod_kind_costs(kind);
@@ -172,6 +186,21 @@ static bool find_kind(lod_plan *plan, lod_root_draft *draft, lookup_cache *known
     draft->next.state.kind = lod_kind_intern(&scene->kinds, &parts, &plan->scratch);
     draft->owns_kind = true;
     return draft->next.state.kind != LOD_NIL;
+}
+
+/* True if it comes into another root or out of one, and its targets' class depends on that. */
+static bool changes_class(const lod_scene *scene, const lod_root_draft *draft)
+{
+    bool was_nested = scene->roots.at[draft->slot].state.parent != LOD_NIL;
+    if (draft->owns_bindings || was_nested == (draft->next.state.parent != LOD_NIL)) {
+        return false;
+    }
+    LOD_EACH_BINDING (handle, scene, draft->next.bindings) {
+        if (lod_rule_needs_view(lod_scene_rule(scene, handle))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
@@ -187,7 +216,9 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
         if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
             continue;
         }
-        if (lod_plan_check_memory(plan, at, error) || find_parent(plan, draft, &known, error)) {
+        if (lod_plan_check_memory(plan, at, error) || find_parent(plan, draft, &known, error) ||
+            (changes_class(plan->scene, draft) &&
+             lod_plan_rebind(plan, draft->slot, draft, error))) {
             return error->status;
         }
         if (!find_kind(plan, draft, &known)) {

@@ -1,7 +1,6 @@
 /* Plans the roots that an edit removes, adds and replaces. */
-#include "scene/bindings.h"
 #include "scene/check.h"
-#include "scene/extras.h"
+#include "scene/levels.h"
 #include "scene/plan.h"
 
 enum {
@@ -39,54 +38,41 @@ typedef struct resolved_root {
     const lod_root *root;
     uint32_t source;
     uint32_t extras;
-    size_t model_count;
-    lod_binding models[LOD_MAX_CHOICES];
+    lod_models models;
 } resolved_root;
 
-static lod_status resolve_use(lod_scene *scene, const lod_heuristic_use *use, lod_binding *model,
-                              lod_error *error)
+static lod_status find_asset(const lod_scene *scene, lod_text name, uint32_t *handle,
+                             lod_error *error)
 {
-    *model = (lod_binding){.name = LOD_NIL};
-    if (use->in_place != NULL) {
-        return lod_rules_intern(&scene->rules, use->in_place, &scene->limits, &model->rule, error);
+    *handle = lod_pool_find(&scene->assets, name);
+    const lod_asset *asset = *handle == LOD_NIL ? NULL : lod_pool_note(&scene->assets, *handle);
+    if (asset == NULL || (asset->now.kind == LOD_NIL && asset->next.kind == LOD_NIL)) {
+        return lod_fail(error, LOD_BAD_REQUEST, "no asset named \"%s\"", lod_quote(name).text);
     }
-    lod_meter_spend(&scene->meter, 30 + use->name.size / 8);
-    model->name = lod_pool_find(&scene->names, use->name);
-    const lod_name *name =
-        model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
-    if (name == NULL || (name->rule == LOD_NIL && name->next_rule == LOD_NIL)) {
-        return lod_fail(error, LOD_BAD_REQUEST, "no heuristic named \"%s\"",
-                        lod_quote(use->name).text);
+    if (asset->next.kind == LOD_NIL) {
+        return lod_fail(error, LOD_CONFLICT, "this edit removes the asset \"%s\"",
+                        lod_quote(name).text);
     }
-    if (name->next_rule == LOD_NIL) {
-        return lod_fail(error, LOD_CONFLICT, "this edit removes the heuristic \"%s\"",
-                        lod_quote(use->name).text);
-    }
-    model->rule = name->next_rule;
-    lod_rules_retain(&scene->rules, model->rule);
     return LOD_OK;
 }
 
 static lod_status resolve(lod_plan *plan, resolved_root *entry, lod_error *error)
 {
+    lod_scene *scene = plan->scene;
     const lod_root *root = entry->root;
-    for (; entry->model_count < root->heuristic_count; entry->model_count++) {
-        size_t at = entry->model_count;
-        if (resolve_use(plan->scene, &root->heuristics[at], &entry->models[at], error)) {
-            return lod_error_within(error, "heuristics[%zu]", at);
+    uint32_t asset = LOD_NIL;
+    if (root->asset.size == 0) {
+        if (lod_models_of_root(scene, root, &entry->models, error)) {
+            return error->status;
         }
+    } else if (find_asset(scene, root->asset, &asset, error)) {
+        return lod_error_within(error, "asset");
+    } else {
+        lod_models_of_asset(scene, lod_pool_note(&scene->assets, asset), &entry->models);
     }
-    return lod_extras_intern(&plan->scene->extras, root, &plan->scratch, &entry->extras)
+    return lod_extras_intern(&scene->extras, root, asset, &plan->scratch, &entry->extras)
                ? LOD_OK
                : lod_fail_memory(error);
-}
-
-static void release(lod_scene *scene, const resolved_root *entry)
-{
-    for (size_t at = 0; at < entry->model_count; at++) {
-        lod_rules_release(&scene->rules, entry->models[at].rule);
-    }
-    lod_pool_release(&scene->extras, entry->extras);
 }
 
 static bool same_transform(const lod_transform *a, const lod_transform *b)
@@ -102,28 +88,24 @@ static bool same_transform(const lod_transform *a, const lod_transform *b)
     return at == 16;
 }
 
+static bool has_items(const lod_kind *kind, const lod_root *root)
+{
+    size_t costs_size = root->costs == NULL ? 0 : root->item_count * sizeof *root->costs;
+    return kind->item_count == root->item_count && kind->default_index == root->default_index &&
+           kind->has_costs == (costs_size > 0) &&
+           (costs_size == 0 || memcmp(lod_kind_costs(kind), root->costs, costs_size) == 0);
+}
+
+/* A change of its asset does not count, since that reaches the root by another way. */
 static bool is_registered(const lod_scene *scene, uint32_t slot, const resolved_root *entry)
 {
     const lod_root *root = entry->root;
     const lod_record *record = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, record->state.kind);
-    size_t costs_size = root->costs == NULL ? 0 : root->item_count * sizeof *root->costs;
-    if (record->extras != entry->extras || kind->item_count != root->item_count ||
-        kind->default_index != root->default_index || kind->choice_count != entry->model_count ||
-        kind->has_costs != (costs_size > 0) ||
-        (costs_size > 0 && memcmp(lod_kind_costs(kind), root->costs, costs_size) != 0)) {
-        return false;
-    }
-    const lod_binding *model = entry->models;
-    LOD_EACH_BINDING (handle, scene, record->bindings) {
-        const lod_binding *binding = &scene->bindings.at[handle];
-        if (binding->name != model->name ||
-            (model->name == LOD_NIL && binding->rule != model->rule)) {
-            return false;
-        }
-        model++;
-    }
-    return same_transform(&scene->transforms.at[slot], &root->transform);
+    return record->extras == entry->extras &&
+           (root->asset.size > 0 ||
+            (has_items(lod_kind_get(&scene->kinds, record->state.kind), root) &&
+             lod_models_match(scene, &entry->models, record->bindings))) &&
+           same_transform(&scene->transforms.at[slot], &root->transform);
 }
 
 static lod_status check_id_is_free(const lod_plan *plan, uint32_t id, lod_error *error)
@@ -225,10 +207,7 @@ static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node
     draft->next.extras = entry->extras;
     entry->extras = LOD_NIL;
     draft->owns_extras = draft->owns_bindings = true;
-    for (size_t at = 0; at < entry->model_count; at++) {
-        entry->models[at].slot = draft->slot;
-    }
-    return lod_bindings_create(scene, entry->models, entry->model_count, &draft->next.bindings)
+    return lod_models_bind(scene, &entry->models, draft->slot, &draft->next.bindings)
                ? LOD_OK
                : lod_fail_memory(error);
 }
@@ -240,7 +219,7 @@ static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
     entry.root = &plan->edit->roots[source];
     entry.source = (uint32_t)source;
     entry.extras = LOD_NIL;
-    entry.model_count = 0;
+    entry.models.count = 0;
     lod_plan_spend(plan, 200 + entry.root->path.size + entry.root->item_count);
     if (lod_check_root(entry.root, &scene->limits, &scene->meter, error)) {
         return error->status;
@@ -253,7 +232,8 @@ static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
     if (status == LOD_OK) {
         status = draft_root(plan, &entry, node, error);
     }
-    release(scene, &entry);
+    lod_models_release(scene, &entry.models);
+    lod_pool_release(&scene->extras, entry.extras);
     lod_paths_unpin(&scene->paths, node);
     return status;
 }

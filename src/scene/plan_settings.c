@@ -3,13 +3,6 @@
 #include "scene/check.h"
 #include "scene/plan.h"
 
-/* A count may stay above a limit that has been lowered, but may not grow there. */
-static lod_status check_growth(size_t before, size_t after, lod_limit limit, const char *what,
-                               lod_error *error)
-{
-    return after <= before ? LOD_OK : lod_check_limit(after, limit, what, what, error);
-}
-
 /* Takes over the reference to `rule`, unless it fails. */
 static bool plan_name(lod_plan *plan, lod_text text, uint32_t rule)
 {
@@ -54,8 +47,8 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error)
             return lod_fail_memory(error);
         }
     }
-    return check_growth(scene->name_count, plan->name_count,
-                        LOD_LIMIT_OF(scene->limits, named_heuristics), "heuristics", error);
+    return lod_check_growth(scene->name_count, plan->name_count,
+                            LOD_LIMIT_OF(scene->limits, named_heuristics), "heuristics", error);
 }
 
 static bool changes_a_name_in_use(const lod_plan *plan)
@@ -73,8 +66,7 @@ static bool changes_a_name_in_use(const lod_plan *plan)
     return false;
 }
 
-/* Gives a root new bindings. Those whose rule stays keep their age, and so their hysteresis. */
-static lod_status rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft, lod_error *error)
+lod_status lod_plan_rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     lod_binding models[LOD_MAX_CHOICES];
@@ -114,14 +106,14 @@ lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
     for (size_t at = 0; at < count; at++) {
         lod_binding binding = scene->bindings.at[at];
         lod_plan_spend(plan, 10);
-        if (binding.name == LOD_NIL ||
+        if (binding.name == LOD_NIL || binding.slot == LOD_NIL ||
             ((const lod_name *)lod_pool_note(&scene->names, binding.name))->next_rule ==
                 binding.rule) {
             continue;
         }
         lod_root_draft *draft = lod_plan_draft_at(plan, scene->roots.at[binding.slot].node);
         if ((draft == NULL || draft->action == LOD_LEAVE) &&
-            rebind(plan, binding.slot, draft, error)) {
+            lod_plan_rebind(plan, binding.slot, draft, error)) {
             return error->status;
         }
     }
@@ -172,6 +164,6 @@ lod_status lod_plan_overrides(lod_plan *plan, lod_error *error)
         plan->override_count += (size_t)!given->remove - override->next.present;
         override->next = lod_setting_of(given);
     }
-    return check_growth(scene->override_count, plan->override_count,
-                        LOD_LIMIT_OF(scene->limits, overrides), "overrides", error);
+    return lod_check_growth(scene->override_count, plan->override_count,
+                            LOD_LIMIT_OF(scene->limits, overrides), "overrides", error);
 }

@@ -60,9 +60,8 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
             const lod_transform *transform = draft->source == LOD_NIL
                                                  ? &scene->transforms.at[draft->slot]
                                                  : &plan->edit->roots[draft->source].transform;
-            size_t item_count = lod_kind_get(&scene->kinds, draft->next.state.kind)->item_count;
-            whole =
-                lod_bindings_index(scene, &waiting, draft->next.bindings, item_count, transform);
+            const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
+            whole = lod_bindings_index(scene, &waiting, draft->next.bindings, kind, transform);
         }
     }
     return whole && lod_insertions_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
@@ -71,7 +70,7 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
 static bool changes_nothing(const lod_plan *plan)
 {
     const lod_scene *scene = plan->scene;
-    bool empty = !plan->has_meta;
+    bool empty = !plan->has_meta && !plan->changes_assets;
     for (size_t at = 0; empty && at < plan->drafts.count; at++) {
         empty = plan->drafts.at[at].action == LOD_LEAVE;
         lod_plan_spend(plan, 5);
@@ -105,6 +104,7 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
         .edit = edit,
         .root_count = scene->root_count,
         .name_count = scene->name_count,
+        .asset_count = scene->asset_count,
         .override_count = scene->override_count,
     };
     size_t used = lod_scene_memory(scene);
@@ -114,7 +114,8 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
     lod_meter_start(&scene->meter, true);
 
     if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||
-        lod_plan_overrides(made, error) || lod_plan_roots(made, error) ||
+        lod_plan_assets(made, error) || lod_plan_overrides(made, error) ||
+        lod_plan_roots(made, error) || lod_plan_asset_users(made, error) ||
         lod_plan_name_users(made, error) || lod_plan_hierarchy(made, error) ||
         plan_meta(made, error) || plan_index(made, error)) {
         lod_plan_discard(made);

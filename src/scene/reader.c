@@ -1,9 +1,10 @@
 /* Gives a scene's contents back in the form in which edits bring them. */
 #include "scene/bindings.h"
-#include "scene/extras.h"
+#include "scene/levels.h"
 
 struct lod_reader {
-    LOD_ARRAY(lod_text) names;
+    LOD_ARRAY(lod_text) names, uris;
+    LOD_ARRAY(lod_uris) item_uris;
     LOD_ARRAY(lod_heuristic_use) uses;
 };
 
@@ -16,46 +17,80 @@ void lod_reader_destroy(lod_reader *reader)
 {
     if (reader != NULL) {
         lod_array_free(&reader->names);
+        lod_array_free(&reader->uris);
+        lod_array_free(&reader->item_uris);
         lod_array_free(&reader->uses);
         lod_free(reader);
     }
+}
+
+static bool read_uris(lod_text packed, size_t item_count, lod_reader *reader)
+{
+    /* Each URI takes four bytes at least. */
+    if (!lod_array_reserve(&reader->item_uris, item_count) ||
+        !lod_array_reserve(&reader->uris, packed.size / 4)) {
+        return false;
+    }
+    lod_text *next = reader->uris.at;
+    for (size_t item = 0; item < item_count; item++) {
+        size_t count = lod_uris_shift_count(&packed);
+        reader->item_uris.at[item] = (lod_uris){next, count};
+        while (count-- > 0) {
+            *next++ = lod_uris_shift(&packed);
+        }
+    }
+    return true;
+}
+
+/* Fills in what a root and an asset both have. */
+static lod_status read_levels(const lod_scene *scene, lod_levels levels, lod_reader *reader,
+                              lod_root *root)
+{
+    const lod_kind *kind = lod_kind_get(&scene->kinds, levels.kind);
+    lod_extras extras = lod_extras_get(&scene->extras, levels.extras);
+    size_t name_count = extras.names.size > 0 ? kind->item_count : 0;
+    if (!lod_array_reserve(&reader->names, name_count) ||
+        !lod_array_reserve(&reader->uses, LOD_MAX_CHOICES) ||
+        (extras.uris.size > 0 && !read_uris(extras.uris, kind->item_count, reader))) {
+        return LOD_UNAVAILABLE;
+    }
+    for (size_t at = 0; at < name_count; at++) {
+        reader->names.at[at] = lod_names_shift(&extras.names);
+    }
+    LOD_EACH_BINDING (handle, scene, levels.bindings) {
+        uint32_t name = scene->bindings.at[handle].name;
+        reader->uses.at[root->heuristic_count++] =
+            name == LOD_NIL
+                ? (lod_heuristic_use){.in_place = &lod_scene_rule(scene, handle)->heuristic}
+                : (lod_heuristic_use){.name = lod_pool_text(&scene->names, name)};
+    }
+    root->item_count = kind->item_count;
+    root->item_names = name_count > 0 ? reader->names.at : NULL;
+    root->costs = lod_kind_costs(kind);
+    root->uris = extras.uris.size > 0 ? reader->item_uris.at : NULL;
+    root->default_index = kind->default_index;
+    root->heuristics = reader->uses.at;
+    return LOD_OK;
 }
 
 static lod_status read_root(const lod_scene *scene, uint32_t slot, lod_reader *reader,
                             lod_root *root)
 {
     const lod_record *record = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, record->state.kind);
     lod_extras extras = lod_extras_get(&scene->extras, record->extras);
-    size_t name_count = extras.names.size > 0 ? kind->item_count : 0;
-    if (!lod_array_reserve(&reader->names, name_count) ||
-        !lod_array_reserve(&reader->uses, kind->choice_count)) {
-        return LOD_UNAVAILABLE;
-    }
-    for (size_t at = 0; at < name_count; at++) {
-        reader->names.at[at] = lod_names_shift(&extras.names);
-    }
-    lod_heuristic_use *use = reader->uses.at;
-    LOD_EACH_BINDING (handle, scene, record->bindings) {
-        uint32_t name = scene->bindings.at[handle].name;
-        *use++ = name == LOD_NIL
-                     ? (lod_heuristic_use){.in_place = &lod_scene_rule(scene, handle)->heuristic}
-                     : (lod_heuristic_use){.name = lod_pool_text(&scene->names, name)};
-    }
+    lod_levels levels = {record->state.kind, record->extras, record->bindings};
     *root = (lod_root){
         .path = lod_scene_path(scene, slot),
         .has_id = record->state.has_id,
         .id = record->id,
-        .item_count = kind->item_count,
-        .item_names = name_count > 0 ? reader->names.at : NULL,
-        .costs = lod_kind_costs(kind),
-        .default_index = kind->default_index,
-        .heuristics = reader->uses.at,
-        .heuristic_count = kind->choice_count,
         .transform = scene->transforms.at[slot],
         .data = extras.data,
     };
-    return LOD_OK;
+    if (extras.asset != LOD_NIL) {
+        root->asset = lod_pool_text(&scene->assets, extras.asset);
+        levels.extras = lod_asset_of(scene, record->extras)->now.extras;
+    }
+    return read_levels(scene, levels, reader, root);
 }
 
 lod_status lod_scene_find_root(const lod_scene *scene, lod_key key, lod_reader *reader,
@@ -100,6 +135,38 @@ lod_status lod_scene_next_root(const lod_scene *scene, size_t *cursor, lod_reade
         if (scene->roots.at[slot].state.kind != LOD_NIL) {
             lod_status status = read_root(scene, (uint32_t)slot, reader, root);
             *cursor = lod_scene_cursor_of(scene, slot) + (status == LOD_OK);
+            return status;
+        }
+    }
+    return LOD_NOT_FOUND;
+}
+
+static lod_status read_asset(const lod_scene *scene, uint32_t handle, lod_reader *reader,
+                             lod_root *root)
+{
+    const lod_asset *asset = handle == LOD_NIL ? NULL : lod_pool_note(&scene->assets, handle);
+    if (asset == NULL || asset->now.kind == LOD_NIL) {
+        return LOD_NOT_FOUND;
+    }
+    *root = (lod_root){.transform = lod_transform_at((lod_vec3){0}),
+                       .asset = lod_pool_text(&scene->assets, handle)};
+    return read_levels(scene, asset->now, reader, root);
+}
+
+lod_status lod_scene_find_asset(const lod_scene *scene, lod_text name, lod_reader *reader,
+                                lod_root *asset)
+{
+    return read_asset(scene, lod_pool_find(&scene->assets, name), reader, asset);
+}
+
+lod_status lod_scene_next_asset(const lod_scene *scene, size_t *cursor, lod_reader *reader,
+                                lod_root *asset)
+{
+    for (uint32_t handle = lod_pool_next(&scene->assets, *cursor); handle != LOD_NIL;
+         handle = lod_pool_next(&scene->assets, (size_t)handle + 1)) {
+        lod_status status = read_asset(scene, handle, reader, asset);
+        if (status != LOD_NOT_FOUND) {
+            *cursor = (size_t)handle + (status == LOD_OK);
             return status;
         }
     }

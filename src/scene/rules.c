@@ -22,6 +22,8 @@ static lod_status check_sizes(const lod_heuristic *heuristic, const lod_limits *
                         "thresholds", error) ||
         lod_check_limit(heuristic->blend_threshold_count, LOD_LIMIT_OF(*limits, thresholds),
                         "thresholds", "blend_thresholds", error) ||
+        lod_check_limit(heuristic->part_count, LOD_LIMIT_OF(*limits, thresholds), "parts", "parts",
+                        error) ||
         lod_check_limit(heuristic->domain.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "domain",
                         error) ||
         lod_check_limit(heuristic->signal.size, LOD_LIMIT_OF(*limits, path_size), "bytes", "signal",
@@ -40,7 +42,8 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
                             const lod_limits *limits, uint32_t *handle, lod_error *error)
 {
     lod_meter_spend(rules->meter,
-                    200 + heuristic->source.size + 100 * heuristic->field_count +
+                    200 + heuristic->source.size +
+                        100 * (heuristic->field_count + heuristic->part_count) +
                         15 * (heuristic->threshold_count + heuristic->blend_threshold_count));
     uint32_t hash = lod_heuristic_hash(heuristic);
     lod_search search = lod_table_search(&rules->table, hash);

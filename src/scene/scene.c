@@ -24,6 +24,7 @@ lod_scene *lod_scene_create(const lod_scene_config *config)
     scene->kinds = (lod_pool){sizeof(lod_census), meter};
     scene->extras = (lod_pool){0, meter};
     scene->names = (lod_pool){sizeof(lod_name), meter};
+    scene->assets = (lod_pool){sizeof(lod_asset), meter};
     scene->overrides = (lod_pool){sizeof(lod_scene_override), meter};
     lod_rules_init(&scene->rules, meter);
     lod_history_init(&scene->history);
@@ -53,6 +54,7 @@ void lod_scene_destroy(lod_scene *scene)
     lod_meter_start(meter, false);
     lod_array_free(&scene->meta);
     lod_pool_free(&scene->overrides);
+    lod_pool_free(&scene->assets);
     lod_pool_free(&scene->names);
     lod_pool_free(&scene->extras);
     lod_shards_free(&scene->ids, meter);
@@ -79,8 +81,9 @@ size_t lod_scene_memory(const lod_scene *scene)
            lod_index_memory(&scene->index) +
            scene->history.versions.count * sizeof(lod_root_version) +
            lod_shards_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
-           lod_pool_memory(&scene->names) + lod_pool_memory(&scene->overrides) +
-           lod_array_memory(&scene->meta) + lod_array_memory(&scene->cursors);
+           lod_pool_memory(&scene->names) + lod_pool_memory(&scene->assets) +
+           lod_pool_memory(&scene->overrides) + lod_array_memory(&scene->meta) +
+           lod_array_memory(&scene->cursors);
 }
 
 void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes)

@@ -47,6 +47,20 @@ typedef struct lod_scene_override {
     bool planned;
 } lod_scene_override;
 
+/* All that an asset defines. The kind has only the items, the default and the costs, and is LOD_NIL
+ * for no asset. The bindings have no slot, and the rule of a named one may be out of date. */
+typedef struct lod_levels {
+    uint32_t kind, extras, bindings;
+} lod_levels;
+
+#define LOD_NO_LEVELS ((lod_levels){LOD_NIL, LOD_NIL, LOD_NIL})
+
+typedef struct lod_asset {
+    lod_levels now, next;
+    bool planned;
+    bool changes; /* `next` differs, and has references of its own */
+} lod_asset;
+
 struct lod_scene {
     LOD_SLOTS(lod_record) roots;
     LOD_ARRAY(lod_transform) transforms; /* by slot; only the capacity is kept up */
@@ -60,9 +74,9 @@ struct lod_scene {
     uint64_t edited_at; /* the stamp of the last edit or move that views can see */
 
     lod_shards ids; /* of live and planned roots */
-    lod_pool extras, names, overrides;
+    lod_pool extras, names, assets, overrides;
     lod_bytes meta;
-    size_t root_count, name_count, override_count;
+    size_t root_count, name_count, asset_count, override_count;
     lod_limits limits;
     size_t memory_limit;
     bool is_busy; /* a plan is in hand, or a move is under way */

@@ -75,6 +75,16 @@ static void pack_bindings(lod_scene *scene, const packing *plan)
     }
 }
 
+static void pack_assets(lod_scene *scene, const packing *plan)
+{
+    LOD_POOL_EACH (handle, &scene->assets) {
+        lod_asset *asset = lod_pool_note(&scene->assets, handle);
+        asset->now.bindings = asset->next.bindings =
+            lod_renumbered(&plan->bindings, asset->now.bindings);
+        lod_meter_spend(&scene->meter, RECORD_WORK);
+    }
+}
+
 static void pack_paths(lod_scene *scene, const packing *plan)
 {
     lod_paths_pack(&scene->paths, &plan->nodes, &plan->roots);
@@ -93,6 +103,7 @@ static void pack(lod_scene *scene)
         pack_roots(scene, &plan);
         lod_census_pack(scene, &plan.roots);
         pack_bindings(scene, &plan);
+        pack_assets(scene, &plan);
         pack_paths(scene, &plan);
         lod_history_renumber(&scene->history, &plan.roots, meter);
         lod_array_release(&scene->cursors, meter);
@@ -115,6 +126,7 @@ void lod_scene_tidy(lod_scene *scene)
     lod_pool_trim(&scene->kinds);
     lod_pool_trim(&scene->extras);
     lod_pool_trim(&scene->names);
+    lod_pool_trim(&scene->assets);
     lod_pool_trim(&scene->overrides);
     lod_pool_trim(&scene->index.trees);
     lod_rules_trim(&scene->rules);
@@ -127,6 +139,7 @@ bool lod_scene_is_untidy(const lod_scene *scene)
 {
     return lod_history_is_long(&scene->history) || is_mostly_spare(scene) ||
            lod_pool_is_oversized(&scene->kinds) || lod_pool_is_oversized(&scene->extras) ||
-           lod_pool_is_oversized(&scene->names) || lod_pool_is_oversized(&scene->overrides) ||
-           lod_pool_is_oversized(&scene->index.trees) || lod_rules_are_oversized(&scene->rules);
+           lod_pool_is_oversized(&scene->names) || lod_pool_is_oversized(&scene->assets) ||
+           lod_pool_is_oversized(&scene->overrides) || lod_pool_is_oversized(&scene->index.trees) ||
+           lod_rules_are_oversized(&scene->rules);
 }

@@ -17,13 +17,15 @@ static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
 
         lod_target target;
         uint32_t place = lod_index_place(&scene->index, handle);
-        bool has_target =
-            lod_target_init(&target, rule, kind->item_count, lod_scene_transform(scene, slot));
+        bool has_target = lod_target_init(&target, rule, kind->item_count, kind->nested,
+                                          lod_scene_transform(scene, slot));
         LOD_REQUIRE(has_target == (place != LOD_NIL));
         if (has_target) {
             const lod_leaf *leaf = lod_index_leaf(&scene->index, place / LOD_LANES);
             unsigned lane = place % LOD_LANES;
             LOD_REQUIRE(leaf->root[lane] == slot && leaf->live >> lane & 1);
+            LOD_REQUIRE(lod_index_tree(&scene->index, leaf->tree)->class.by_parent ==
+                        target.class.by_parent);
             LOD_REQUIRE((leaf->childless >> lane & 1) == (root->state.children == 0));
             LOD_REQUIRE(leaf->needs_exact >> lane & 1 ||
                         leaf->details[lane].centre.x == target.centre.x);

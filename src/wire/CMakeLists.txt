@@ -25,6 +25,7 @@ add_library(lod_wire STATIC
   reply.c
   request.c
   root.c
+  section.c
   space.c
   utf8.c
   value.c)

@@ -3,7 +3,7 @@
 #include "wire/view.h"
 
 typedef struct lens_fields {
-    double fov_y, aspect, near, far;
+    double fov_y, aspect, near, far, height;
     double window[4];
     bool orthographic;
 } lens_fields;
@@ -27,6 +27,7 @@ static lod_status read_lens(wire_arena *arena, const wire_value *value, void *ou
         [WINDOW] = WIRE_OPTIONAL("window", read_four, lens_fields, window),
         WIRE_REQUIRED("near", wire_read_double, lens_fields, near),
         WIRE_REQUIRED("far", wire_read_double, lens_fields, far),
+        WIRE_OPTIONAL("height", wire_read_positive, lens_fields, height),
         WIRE_OPTIONAL("orthographic", wire_read_bool, lens_fields, orthographic),
     };
     lens_fields lens = {0};
@@ -44,6 +45,7 @@ static lod_status read_lens(wire_arena *arena, const wire_value *value, void *ou
             .top = lens.window[3],
             .near = lens.near,
             .far = lens.far,
+            .height = lens.height,
         };
         return LOD_OK;
     }
@@ -54,7 +56,9 @@ static lod_status read_lens(wire_arena *arena, const wire_value *value, void *ou
     if (form != (1U << FOV_Y | 1U << ASPECT)) {
         return lod_fail(error, LOD_BAD_REQUEST, "give either fov_y and aspect, or window");
     }
-    return lod_lens_from_fov(lens.fov_y, lens.aspect, lens.near, lens.far, out, error);
+    lod_status status = lod_lens_from_fov(lens.fov_y, lens.aspect, lens.near, lens.far, out, error);
+    ((lod_lens *)out)->height = lens.height;
+    return status;
 }
 
 static lod_status read_rotation(wire_arena *arena, const wire_value *value, void *out,
@@ -147,11 +151,14 @@ static void put_lens(wire_buffer *out, const lod_lens *lens)
 {
     bool orthographic = lens->type == LOD_LENS_ORTHOGRAPHIC;
     wire_pack_string(out, "lens");
-    wire_pack_map(out, (size_t)3 + orthographic);
+    wire_pack_map(out, (size_t)3 + (lens->height != 0) + orthographic);
     wire_pack_string(out, "window");
     wire_pack_doubles(out, (const double[]){lens->left, lens->bottom, lens->right, lens->top}, 4);
     wire_put_double(out, "near", lens->near);
     wire_put_double(out, "far", lens->far);
+    if (lens->height != 0) {
+        wire_put_double(out, "height", lens->height);
+    }
     if (orthographic) {
         wire_put_bool(out, "orthographic", true);
     }

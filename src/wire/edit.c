@@ -59,6 +59,25 @@ static lod_status read_heuristics(wire_arena *arena, const wire_value *value, vo
                            &edit->heuristics, &edit->heuristic_count, error);
 }
 
+static lod_status read_named_asset(wire_arena *arena, const wire_value *value, void *out,
+                                   lod_error *error)
+{
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        return LOD_OK;
+    }
+    lod_root *asset = wire_allocate(arena, 1, sizeof *asset, error);
+    ((lod_named_asset *)out)->asset = asset;
+    return asset == NULL ? error->status : wire_read_asset(arena, value, asset, error);
+}
+
+static lod_status read_assets(wire_arena *arena, const wire_value *value, void *out,
+                              lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_named(arena, value, read_named_asset, sizeof *edit->assets, &edit->assets,
+                           &edit->asset_count, error);
+}
+
 static lod_status read_roots(wire_arena *arena, const wire_value *value, void *out,
                              lod_error *error)
 {
@@ -86,8 +105,11 @@ static lod_status read_meta(wire_arena *arena, const wire_value *value, void *ou
 }
 
 static const wire_field edit_fields[] = {
-    WIRE_WHOLE("meta", read_meta),     WIRE_WHOLE("heuristics", read_heuristics),
-    WIRE_WHOLE("roots", read_roots),   WIRE_WHOLE("overrides", read_edit_overrides),
+    WIRE_WHOLE("meta", read_meta),
+    WIRE_WHOLE("heuristics", read_heuristics),
+    WIRE_WHOLE("assets", read_assets),
+    WIRE_WHOLE("roots", read_roots),
+    WIRE_WHOLE("overrides", read_edit_overrides),
     WIRE_WHOLE("remove", read_remove), /* last, since a document lacks it */
 };
 
@@ -150,27 +172,18 @@ size_t wire_put_edit(wire_buffer *out, const lod_edit *edit)
         }
         wire_pack_raw(out, *edit->meta);
     }
-    if (edit->heuristic_count > 0) {
-        count++;
-        wire_pack_string(out, "heuristics");
-        wire_pack_map(out, edit->heuristic_count);
-        for (size_t i = 0; i < edit->heuristic_count; i++) {
-            wire_pack_text(out, edit->heuristics[i].name);
-            wire_pack_heuristic(out, edit->heuristics[i].heuristic);
+    for (size_t place = 0; place < WIRE_SECTIONS; place++) {
+        wire_section section = wire_section_in_document(place);
+        size_t entries = wire_section_count(edit, section);
+        if (entries == 0) {
+            continue;
         }
-    }
-    if (edit->root_count > 0) {
         count++;
-        wire_pack_string(out, "roots");
-        wire_pack_list(out, edit->root_count);
-        for (size_t i = 0; i < edit->root_count; i++) {
-            wire_pack_root(out, &edit->roots[i]);
+        wire_pack_string(out, wire_section_key(section));
+        (section == WIRE_ROOTS ? wire_pack_list : wire_pack_map)(out, entries);
+        for (size_t at = 0; at < entries; at++) {
+            wire_pack_entry(out, wire_entry_at(edit, section, at));
         }
-    }
-    if (edit->override_count > 0) {
-        count++;
-        wire_pack_string(out, "overrides");
-        wire_pack_overrides(out, edit->overrides, edit->override_count);
     }
     return count;
 }

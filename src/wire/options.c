@@ -15,6 +15,7 @@ static lod_status read_hysteresis(wire_arena *arena, const wire_value *value, vo
     static const wire_field fields[] = {
         WIRE_OPTIONAL("distance", wire_read_double, lod_hysteresis_widths, distance),
         WIRE_OPTIONAL("screen_size", wire_read_double, lod_hysteresis_widths, screen_size),
+        WIRE_OPTIONAL("screen_error", wire_read_double, lod_hysteresis_widths, screen_error),
         WIRE_OPTIONAL("signal", wire_read_double, lod_hysteresis_widths, signal),
         WIRE_OPTIONAL("relative", wire_read_double, lod_hysteresis_widths, relative),
     };
@@ -42,6 +43,7 @@ wire_table wire_options_table(wire_options *options)
         WIRE_OPTIONAL("cull", wire_read_bool, wire_options, view.cull),
         WIRE_FIELD("budget", read_budget, offsetof(wire_options, view), WIRE_IS_NULLABLE),
         WIRE_OPTIONAL("lockstep", wire_read_bool, wire_options, lockstep),
+        WIRE_OPTIONAL("max_error", wire_read_positive, wire_options, view.max_error),
     };
     *options = (wire_options){.view = lod_view_options_default()};
     return WIRE_TABLE(fields, options);
@@ -71,6 +73,7 @@ void wire_options_apply(const wire_options *options, lod_view_options *view, boo
     view->sparse = (given & WIRE_OPTION_SPARSE ? from : view)->sparse;
     view->matched_only = (given & WIRE_OPTION_MATCHED_ONLY ? from : view)->matched_only;
     view->cull = (given & WIRE_OPTION_CULL ? from : view)->cull;
+    view->max_error = (given & WIRE_OPTION_MAX_ERROR ? from : view)->max_error;
     *lockstep = given & WIRE_OPTION_LOCKSTEP ? options->lockstep : *lockstep;
 }
 
@@ -94,11 +97,16 @@ size_t wire_put_options(wire_buffer *out, const wire_options *options)
     }
     if (given & WIRE_OPTION_HYSTERESIS) {
         wire_pack_string(out, "hysteresis");
-        wire_pack_map(out, 4);
+        wire_pack_map(out, 5);
         wire_put_double(out, "distance", view->hysteresis.distance);
         wire_put_double(out, "screen_size", view->hysteresis.screen_size);
+        wire_put_double(out, "screen_error", view->hysteresis.screen_error);
         wire_put_double(out, "signal", view->hysteresis.signal);
         wire_put_double(out, "relative", view->hysteresis.relative);
+    }
+    if (given & WIRE_OPTION_MAX_ERROR) {
+        double usual = lod_view_options_default().max_error;
+        wire_put_double(out, "max_error", view->max_error == 0 ? usual : view->max_error);
     }
     if (given & WIRE_OPTION_BLEND_STEPS) {
         wire_put_uint(out, "blend_steps", view->blend_steps);

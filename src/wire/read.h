@@ -18,16 +18,17 @@ typedef lod_status wire_reader(wire_arena *arena, const wire_value *value, void 
                                lod_error *error);
 
 /* Each comment gives the type of `*out`. Numbers are finite, in any encoding. */
-wire_reader wire_read_bool;   /* bool */
-wire_reader wire_read_double; /* double */
-wire_reader wire_read_float;  /* float */
-wire_reader wire_read_int32;  /* int32_t */
-wire_reader wire_read_uint32; /* uint32_t */
-wire_reader wire_read_uint64; /* uint64_t */
-wire_reader wire_read_size;   /* size_t */
-wire_reader wire_read_text;   /* lod_text, valid UTF-8 */
-wire_reader wire_read_string; /* const char *, valid UTF-8, copied and NUL-terminated */
-wire_reader wire_read_value;  /* const wire_value *, unchecked, for a closer look later */
+wire_reader wire_read_bool;     /* bool */
+wire_reader wire_read_double;   /* double */
+wire_reader wire_read_positive; /* double, above 0 */
+wire_reader wire_read_float;    /* float */
+wire_reader wire_read_int32;    /* int32_t */
+wire_reader wire_read_uint32;   /* uint32_t */
+wire_reader wire_read_uint64;   /* uint64_t */
+wire_reader wire_read_size;     /* size_t */
+wire_reader wire_read_text;     /* lod_text, valid UTF-8 */
+wire_reader wire_read_string;   /* const char *, valid UTF-8, copied and NUL-terminated */
+wire_reader wire_read_value;    /* const wire_value *, unchecked, for a closer look later */
 
 /* LOD_BAD_REQUEST: "expected <wanted>, not a list". */
 lod_status wire_fail_type(const wire_value *value, const char *wanted, lod_error *error);

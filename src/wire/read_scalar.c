@@ -43,6 +43,15 @@ lod_status wire_read_double(wire_arena *arena, const wire_value *value, void *ou
     return LOD_OK;
 }
 
+lod_status wire_read_positive(wire_arena *arena, const wire_value *value, void *out,
+                              lod_error *error)
+{
+    if (wire_read_double(arena, value, out, error) != LOD_OK) {
+        return error->status;
+    }
+    return *(double *)out > 0 ? LOD_OK : lod_fail(error, LOD_BAD_REQUEST, "must be above 0");
+}
+
 lod_status wire_read_float(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     double number = 0;

@@ -69,14 +69,15 @@ static lod_status read_uses(wire_arena *arena, const wire_value *value, void *ou
                           &root->heuristic_count, error);
 }
 
-/* The items may come later in the map, so costs are counted once it has all been read. */
-static lod_status check_costs(const wire_value *value, const lod_root *root, lod_error *error)
+/* The items may come later in the map, so these lists are counted once it has all been read. */
+static lod_status check_count(const wire_value *value, const char *key, const lod_root *root,
+                              lod_error *error)
 {
-    size_t count = wire_find(value, "costs")->via.array.size;
+    size_t count = wire_find(value, key)->via.array.size;
     if (count != root->item_count) {
         lod_fail(error, LOD_BAD_REQUEST, "expected one for each of the %zu items, not %zu",
                  root->item_count, count);
-        return lod_error_within(error, "costs");
+        return lod_error_within(error, "%s", key);
     }
     return LOD_OK;
 }
@@ -88,42 +89,103 @@ static lod_status read_costs(wire_arena *arena, const wire_value *value, void *o
     return wire_read_list(arena, value, wire_read_uint64, sizeof(uint64_t), out, &count, error);
 }
 
+static lod_status read_item_uris(wire_arena *arena, const wire_value *value, void *out,
+                                 lod_error *error)
+{
+    lod_uris *uris = out;
+    if (value->type == MSGPACK_OBJECT_NIL) {
+        return LOD_OK;
+    }
+    if (value->type == MSGPACK_OBJECT_ARRAY) {
+        return wire_read_list(arena, value, wire_read_text, sizeof(lod_text), &uris->list,
+                              &uris->count, error);
+    }
+    if (value->type != MSGPACK_OBJECT_STR) {
+        return wire_fail_type(value, "a string, a list of them, or nil", error);
+    }
+    lod_text *uri = wire_allocate(arena, 1, sizeof *uri, error);
+    *uris = (lod_uris){uri, 1};
+    return uri == NULL ? error->status : wire_read_text(arena, value, uri, error);
+}
+
+static lod_status read_uris(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+{
+    size_t count = 0;
+    return wire_read_list(arena, value, read_item_uris, sizeof(lod_uris), out, &count, error);
+}
+
+/* What an asset has, and a root without one. */
+static const wire_field level_fields[] = {
+    WIRE_WHOLE("items", read_items),
+    WIRE_WHOLE("heuristics", read_uses),
+    WIRE_OPTIONAL("default_index", wire_read_int32, lod_root, default_index),
+    WIRE_OPTIONAL("costs", read_costs, lod_root, costs),
+    WIRE_OPTIONAL("uris", read_uris, lod_root, uris),
+};
+
+static lod_status check_levels(const wire_value *value, const wire_table *levels, lod_error *error)
+{
+    const lod_root *root = levels->out;
+    if (!(levels->given & 1U)) {
+        return wire_fail_missing("items", error);
+    }
+    if (root->costs != NULL && check_count(value, "costs", root, error) != LOD_OK) {
+        return error->status;
+    }
+    return root->uris == NULL ? LOD_OK : check_count(value, "uris", root, error);
+}
+
+lod_status wire_read_asset(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
+{
+    *(lod_root *)out = (lod_root){0};
+    wire_table levels = WIRE_TABLE(level_fields, out);
+    return wire_read_tables(arena, value, &levels, 1, error) != LOD_OK
+               ? error->status
+               : check_levels(value, &levels, error);
+}
+
 lod_status wire_read_root(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     enum {
         PATH,
-        ITEMS,
-        HEURISTICS,
-        POSITION,
         ID,
+        POSITION,
         TRANSFORM,
-        DEFAULT_INDEX,
-        COSTS,
+        ASSET,
         DATA,
     };
     static const wire_field fields[] = {
         [PATH] = WIRE_REQUIRED("path", wire_read_text, lod_root, path),
-        [ITEMS] = WIRE_FIELD("items", read_items, 0, WIRE_IS_REQUIRED),
-        [HEURISTICS] = WIRE_WHOLE("heuristics", read_uses),
-        [POSITION] = WIRE_OPTIONAL("position", wire_read_vec3, lod_root, transform.translation),
         [ID] = WIRE_OPTIONAL("id", wire_read_uint32, lod_root, id),
+        [POSITION] = WIRE_OPTIONAL("position", wire_read_vec3, lod_root, transform.translation),
         [TRANSFORM] = WIRE_OPTIONAL("transform", wire_read_transform, lod_root, transform),
-        [DEFAULT_INDEX] = WIRE_OPTIONAL("default_index", wire_read_int32, lod_root, default_index),
-        [COSTS] = WIRE_OPTIONAL("costs", read_costs, lod_root, costs),
+        [ASSET] = WIRE_OPTIONAL("asset", wire_read_text, lod_root, asset),
         [DATA] = WIRE_OPTIONAL("data", wire_read_opaque, lod_root, data),
     };
     lod_root *root = out;
     *root = (lod_root){.transform = lod_transform_at((lod_vec3){0})};
-    wire_table table = WIRE_TABLE(fields, root);
-    if (wire_read_tables(arena, value, &table, 1, error) != LOD_OK) {
+    wire_table tables[] = {WIRE_TABLE(fields, root), WIRE_TABLE(level_fields, root)};
+    if (wire_read_tables(arena, value, tables, LOD_COUNT_OF(tables), error) != LOD_OK) {
         return error->status;
     }
-    if ((table.given & 1U << POSITION) && (table.given & 1U << TRANSFORM)) {
+    uint32_t given = tables[0].given;
+    if (given & 1U << POSITION && given & 1U << TRANSFORM) {
         lod_fail(error, LOD_BAD_REQUEST, "give a position or a transform, not both");
         return lod_error_within(error, "transform");
     }
-    root->has_id = table.given & 1U << ID;
-    return root->costs == NULL ? LOD_OK : check_costs(value, root, error);
+    root->has_id = given & 1U << ID;
+    if (!(given & 1U << ASSET)) {
+        return check_levels(value, &tables[1], error);
+    }
+    if (root->asset.size == 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "must not be empty");
+        return lod_error_within(error, "asset");
+    }
+    if (tables[1].given != 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "a root with an asset takes this from the asset");
+        return lod_error_within(error, "%s", level_fields[__builtin_ctz(tables[1].given)].key.data);
+    }
+    return LOD_OK;
 }
 
 static void put_items(wire_buffer *out, const lod_root *root)
@@ -145,6 +207,23 @@ static void put_costs(wire_buffer *out, const lod_root *root)
     wire_pack_list(out, root->item_count);
     for (size_t i = 0; i < root->item_count; i++) {
         wire_pack_uint(out, root->costs[i]);
+    }
+}
+
+static void put_uris(wire_buffer *out, const lod_root *root)
+{
+    wire_pack_string(out, "uris");
+    wire_pack_list(out, root->item_count);
+    for (size_t item = 0; item < root->item_count; item++) {
+        lod_uris uris = root->uris[item];
+        if (uris.count == 0) {
+            wire_pack_nil(out);
+        } else if (uris.count > 1) {
+            wire_pack_list(out, uris.count);
+        }
+        for (size_t i = 0; i < uris.count; i++) {
+            wire_pack_text(out, uris.list[i]);
+        }
     }
 }
 
@@ -176,28 +255,53 @@ static void put_place(wire_buffer *out, const lod_transform *transform)
     wire_pack_doubles(out, matrix, 16);
 }
 
+static size_t count_levels(const lod_root *root)
+{
+    return (size_t)1 + (root->costs != NULL) + (root->uris != NULL) + (root->heuristic_count > 0) +
+           (root->default_index != 0);
+}
+
+static void put_levels(wire_buffer *out, const lod_root *root)
+{
+    put_items(out, root);
+    if (root->costs != NULL) {
+        put_costs(out, root);
+    }
+    if (root->uris != NULL) {
+        put_uris(out, root);
+    }
+    if (root->heuristic_count > 0) {
+        put_uses(out, root);
+    }
+    if (root->default_index != 0) {
+        wire_pack_string(out, "default_index");
+        wire_pack_int(out, root->default_index);
+    }
+}
+
+void wire_pack_asset(wire_buffer *out, const lod_root *asset)
+{
+    if (asset == NULL) {
+        wire_pack_nil(out);
+        return;
+    }
+    wire_pack_map(out, count_levels(asset));
+    put_levels(out, asset);
+}
+
 void wire_pack_root(wire_buffer *out, const lod_root *root)
 {
-    bool has_costs = root->costs != NULL;
-    bool has_uses = root->heuristic_count > 0;
-    bool has_default = root->default_index != 0;
+    bool has_asset = root->asset.size > 0;
     bool has_data = root->data.size > 0;
-
-    wire_pack_map(out, (size_t)3 + root->has_id + has_costs + has_uses + has_default + has_data);
+    wire_pack_map(out, (size_t)2 + root->has_id + (has_asset ? 1 : count_levels(root)) + has_data);
     wire_put_text(out, "path", root->path);
     if (root->has_id) {
         wire_put_uint(out, "id", root->id);
     }
-    put_items(out, root);
-    if (has_costs) {
-        put_costs(out, root);
-    }
-    if (has_uses) {
-        put_uses(out, root);
-    }
-    if (has_default) {
-        wire_pack_string(out, "default_index");
-        wire_pack_int(out, root->default_index);
+    if (has_asset) {
+        wire_put_text(out, "asset", root->asset);
+    } else {
+        put_levels(out, root);
     }
     put_place(out, &root->transform);
     if (has_data) {

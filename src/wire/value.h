@@ -15,6 +15,7 @@ typedef struct wire_arena {
     size_t allowance; /* what decoding may still take; it follows the bytes unpacked */
     size_t zone_size; /* what decoding has taken that lod_malloc() does not know of */
     bool is_lenient;  /* pass over unknown keys, as a client must; false at first */
+    bool is_stored;   /* it was accepted once, perhaps by an earlier release; false at first */
 } wire_arena;
 
 enum {

@@ -7,6 +7,7 @@ add_executable(lod-bench
   events_stalls.c
   exchange.c
   forest.c
+  importing.c
   library.c
   main.c
   motion.c
@@ -26,5 +27,5 @@ add_executable(lod-bench
 target_include_directories(lod-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(lod-bench PRIVATE
   LOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOD_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_link_libraries(lod-bench PRIVATE lod_load)
+target_link_libraries(lod-bench PRIVATE lod_import lod_load PkgConfig::JANSSON)
 add_dependencies(lod-bench lodd lodctl)

@@ -17,6 +17,7 @@ static const struct {
     {"stalls", bench_stalls, "what one client's heavy events do to the others' waits"},
     {"memory", bench_memory, "resident memory under a limit, in those events and more"},
     {"registering", bench_registering, "building a scene, beside only decoding it"},
+    {"importing", bench_importing, "reading a tileset, beside only parsing its JSON"},
     {"tools", bench_tools, "files, lodctl, paging, snapshots and restarts"},
     {"soak", bench_soak, "10,000 viewers of a changing scene, and the daemon's memory"},
 };

@@ -45,6 +45,7 @@ void bench_daemon(const settings *given);
 void bench_stalls(const settings *given);
 void bench_memory(const settings *given);
 void bench_registering(const settings *given);
+void bench_importing(const settings *given);
 void bench_tools(const settings *given);
 void bench_soak(const settings *given);
 

@@ -72,7 +72,8 @@ static uint64_t write_out(const lod_scene *scene, target *to)
     lod_reader *reader = lod_reader_create();
     wire_buffer record = {0};
     uint64_t sum = 0;
-    for (lod_copy_cursor cursor = {0}; cursor.part != LOD_COPY_DONE; sum += pass_on(to, &record)) {
+    for (lod_copy_cursor cursor = {0}; cursor.section != WIRE_SECTIONS;
+         sum += pass_on(to, &record)) {
         lod_record_pack_copy(&record, scene, &cursor, reader);
     }
     lod_moved moved = {0};

@@ -193,6 +193,7 @@ static const char *const valid[][2] = {
     {"scene.evaluate", "{scene: s, camera: {position: [1, 2, 3]}, sparse: true}"},
     {"view.open",
      "{scene: s, name: me, domains: [a, b], hysteresis: {distance: 1, screen_size: 2, "
+     "screen_error: 5, "
      "signal: 3, relative: 0.5}, blend_steps: 4, budget: 7, blend: true, sparse: false, "
      "matched_only: true, cull: false, lockstep: true}"},
     {"view.camera", "{view: 1, seq: 2, cameras: [{position: [0, 0, 0], rotation: [0, 1, 0, 0]}, "
@@ -244,7 +245,7 @@ static const char *const invalid[][3] = {
     {"scene.register", "{scene: s, overrides: {/a: null, /a: null}}", "overrides./a: given twice"},
     {ROOT("items: 1"), "roots[1].path: missing"},
     {ROOT("path: /b"), "roots[1].items: missing"},
-    {ROOT("postion: 1"), "roots[1].postion: unknown key (known here: path, items,"},
+    {ROOT("postion: 1"), "roots[1].postion: unknown key (known here: path, id, position,"},
     {ROOT("items: 1.5"), "roots[1].items: expected a whole number"},
     {ROOT("items: [a, 2]"), "roots[1].items[1]: expected a string"},
     {ROOT("id: 4294967296"), "roots[1].id: expected a whole number from 0 to 4294967295"},

@@ -42,6 +42,13 @@ export class MapEye {
     return (right - left) * (top - bottom);
   }
 
+  /** At depth 1, if it has a perspective lens. */
+  get pixelSize() {
+    if (!this.#lens || this.#lens.orthographic) return undefined;
+    const { window, height = 1080 } = this.#lens;
+    return (window[3] - window[1]) / height;
+  }
+
   /**
    * The outline of its frustum from above.
    * @param {number} reach how deep to follow it at most

@@ -14,6 +14,7 @@ import { isEmpty } from "./rings.js";
 const METRICS = new Map([
   ["distance", { name: "Distance", power: -1 }],
   ["screen_size", { name: "Screen size", power: 2 }],
+  ["screen_error", { name: "Error allowed", power: -1 }],
   ["signal", { name: "Signal", power: 0 }],
 ]);
 
@@ -52,9 +53,22 @@ export function factsOf(root, explanation, blends) {
     ["Thresholds", definition?.thresholds?.map(formatMeasure).join(" · ")],
     ["Blends end", definition?.blend_thresholds?.map(formatMeasure).join(" · ")],
     ["Hysteresis", hysteresisFact(root, explanation, blends)],
+    ["Draws", urisOf(root, selection).join(" · ")],
     ["Inside", parent],
     ["Id", root.id?.toString()],
   ];
+}
+
+/**
+ * @param {Root} root
+ * @param {Selection | null} selection
+ */
+function urisOf({ uris = [] }, selection) {
+  const shown = uris.filter(
+    (_, at) =>
+      selection === "all" || (typeof selection === "number" && Math.abs(at - selection) < 1),
+  );
+  return [...new Set(shown.flatMap((each) => each ?? []))];
 }
 
 /** @param {Explanation} explanation */
@@ -82,6 +96,7 @@ function metricFacts({ heuristic, metric, bias }) {
     const hasNoSize = extent && (isEmpty(extent) || String(extent[0]) === String(extent[1]));
     return [[name, hasNoSize ? "0: its extent is empty" : "0: it is out of view"]];
   }
+  if (type === "screen_error" && metric > 1e300) return [[name, "any: it is out of view"]];
   const effect = power === undefined ? "" : ` makes that ${formatMeasure(metric)}`;
   return [
     [name, formatMeasure(metric / bias ** (power ?? 0))],

@@ -96,7 +96,8 @@ export class Inspector extends Emitter {
     const isKnown = !(answer instanceof LoddError);
     const blends = steered?.options.blend ?? false;
     showFacts(isKnown ? factsOf(root, answer, blends) : [["Unknown", answer.message]]);
-    this.rings = isKnown ? ringsOf(root, answer, space, eyes[0]) : [];
+    const maxError = steered && (steered.options.max_error ?? 16);
+    this.rings = isKnown ? ringsOf(root, answer, space, eyes[0], maxError) : [];
     if (this.#isOpening) {
       this.#isOpening = false;
       panel.scrollIntoView({ block: "nearest" });

@@ -8,8 +8,8 @@
  */
 
 /**
- * Of a distance or a screen size heuristic.
- * @typedef {{ type: string, thresholds?: number[], center?: Vec3, extent?: Extent, projection?: string }} Fields
+ * Of a heuristic that measures to a place.
+ * @typedef {{ type: string, thresholds?: number[], center?: Vec3, radius?: number, extent?: Extent, projection?: string }} Fields
  */
 
 const POINTS = 128;
@@ -26,14 +26,16 @@ const UNIT_EXTENT = [
  * @param {Explanation} explanation
  * @param {Space} space
  * @param {MapEye} [eye]
+ * @param {number} [maxError] the view's, if that is known
  * @returns {Ring[]}
  */
-export function ringsOf(root, { heuristic, bias }, space, eye) {
+export function ringsOf(root, { heuristic, bias }, space, eye, maxError) {
   if (!heuristic) return [];
   const {
     type,
     thresholds = [],
     center,
+    radius: ownRadius = 0,
     extent,
     projection,
   } = /** @type {Fields} */ (heuristic.definition);
@@ -45,9 +47,15 @@ export function ringsOf(root, { heuristic, bias }, space, eye) {
       return outline ? [{ item: at + 1, threshold, exact, outline }] : [];
     });
 
-  if (type === "distance") {
-    const target = extent && !isEmpty(extent) ? cornersOf(extent) : [center];
-    return around(target.map(locate), (threshold) => threshold, true);
+  const isBox = extent && !isEmpty(extent);
+  const target = (isBox ? cornersOf(extent) : [center]).map(locate);
+  if (type === "distance") return around(target, (threshold) => threshold, true);
+  const pixel = eye?.pixelSize;
+  if (type === "screen_error" && pixel && maxError) {
+    const m = root.transform;
+    const scale = m ? Math.max(...[0, 4, 8].map((at) => Math.hypot(...m.slice(at, at + 3)))) : 1;
+    const surface = isBox ? 0 : ownRadius / bias;
+    return around(target, (error) => scale * (error / (maxError * pixel) + surface), true);
   }
   const windowArea = eye?.windowArea;
   if (type !== "screen_size" || !windowArea || isEmpty(extent ?? UNIT_EXTENT)) return [];

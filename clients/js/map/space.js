@@ -13,19 +13,55 @@ export function roundTo(value, grain) {
   return Number(`${BigInt(Math.round(value / 10 ** exponent))}e${exponent}`);
 }
 
-/** How a scene's world lies on the map. */
+/** @type {(a: Vec3, b: Vec3) => number} */
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+
+/**
+ * @param {unknown} value
+ * @returns {Vec3 | undefined}
+ */
+function directionOf(value) {
+  if (!Array.isArray(value) || value.length !== 3) return undefined;
+  const [x, y, z] = value.map(Number);
+  const length = Math.hypot(x, y, z);
+  return length > 0 && length < Infinity ? [x / length, y / length, z / length] : undefined;
+}
+
+/** How a scene's world lies on the map. North is as near to +Z as it can be, if `up` is given. */
 export class Space {
-  /** @param {unknown} upAxis the scene's `meta.up_axis` */
-  constructor(upAxis) {
-    this.zUp = upAxis === "Z" || upAxis === "z";
+  /** @type {[east: Vec3, north: Vec3, up: Vec3]} */
+  #axes;
+  /** The map is turned by `#tilt` about X from lying with Y up, and then by `#spin` about Z. */
+  #tilt;
+  #spin;
+
+  /** @param {Record<string, unknown>} meta the scene's */
+  constructor({ up_axis: axis, up }) {
+    const given = directionOf(up);
+    const [x, y, z] = given ?? (axis === "Z" || axis === "z" ? [0, 0, 1] : [0, 1, 0]);
+    const level = Math.hypot(x, y);
+    const [cos, sin] = given && level > 0 ? [-y / level, x / level] : [1, 0];
+    this.#axes = [
+      [cos, sin, 0],
+      [-z * sin, z * cos, x * sin - y * cos],
+      [x, y, z],
+    ];
+    this.#tilt = Math.atan2(z, y * cos - x * sin);
+    this.#spin = Math.atan2(sin, cos);
+  }
+
+  /** @param {Space} other */
+  equals(other) {
+    return this.#tilt === other.#tilt && this.#spin === other.#spin;
   }
 
   /**
    * @param {Vec3} position
    * @returns {Point}
    */
-  toMap([x, y, z]) {
-    return this.zUp ? { east: x, north: y, height: z } : { east: x, north: -z, height: y };
+  toMap(position) {
+    const [east, north, up] = this.#axes;
+    return { east: dot(east, position), north: dot(north, position), height: dot(up, position) };
   }
 
   /**
@@ -33,7 +69,9 @@ export class Space {
    * @returns {Vec3}
    */
   toWorld({ east, north, height }) {
-    return this.zUp ? [east, north, height] : [east, height, -north];
+    const [a, b, c] = this.#axes;
+    const along = (/** @type {number} */ i) => a[i] * east + b[i] * north + c[i] * height;
+    return [along(0), along(1), along(2)];
   }
 
   /**
@@ -42,9 +80,10 @@ export class Space {
    * @returns {Quaternion}
    */
   rotation(heading) {
-    const [sin, cos] = [Math.sin(-heading / 2), Math.cos(heading / 2)];
-    // With Z up it is first tipped up from the ground, by a quarter turn about X.
-    return this.zUp ? [cos, sin, sin, cos] : [0, sin, 0, cos];
+    const halves = (/** @type {number} */ angle) => [Math.sin(angle / 2), Math.cos(angle / 2)];
+    const [[a, b], [c, d], [e, f]] = [-heading, this.#tilt, this.#spin].map(halves);
+    const [x, y, z, w] = [c * b, d * a, c * a, d * b];
+    return [f * x - e * y, f * y + e * x, f * z + e * w, f * w - e * z];
   }
 
   /**

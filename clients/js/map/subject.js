@@ -78,7 +78,7 @@ export class Subject extends Emitter {
     super();
     this.view = view;
     this.copy = copy;
-    this.space = new Space(copy.meta.up_axis);
+    this.space = new Space(copy.meta);
     this.hasStepped = view.selections.size > 0;
     this.#put(copy.roots.values());
     this.#bounds = this.dots.bounds();
@@ -165,8 +165,8 @@ export class Subject extends Emitter {
     const wasEmpty = this.dots.keys.length === 0;
     for (const key of change.removed) this.dots.remove(key);
     const isEmpty = this.copy.roots.size === 0;
-    const space = new Space(this.copy.meta.up_axis);
-    const hasTurned = !isEmpty && space.zUp !== this.space.zUp;
+    const space = new Space(this.copy.meta);
+    const hasTurned = !isEmpty && !space.equals(this.space);
     if (hasTurned) this.space = space;
     this.#put(hasTurned ? this.copy.roots.values() : change.changed);
 

@@ -25,6 +25,8 @@ interface Thresholds {
   domain?: string;
   thresholds?: readonly number[];
   blend_thresholds?: readonly number[];
+  /** Past the last threshold, the root selects `"none"`. */
+  vanish?: boolean;
 }
 
 export interface DistanceHeuristic extends Thresholds {
@@ -39,6 +41,17 @@ export interface ScreenSizeHeuristic extends Thresholds {
   extent?: Extent;
 }
 
+/** Its thresholds are the geometric errors of the items after the first. */
+export interface ScreenErrorHeuristic extends Thresholds {
+  type: "screen_error";
+  extent?: Extent;
+  center?: Vec3;
+  radius?: number;
+  outside?: "coarsest" | "none" | "measure";
+  /** Boxes of 12 numbers or spheres of 4, of which one must be in view for the first item. */
+  parts?: readonly (readonly number[])[];
+}
+
 export interface SignalHeuristic extends Thresholds {
   type: "signal";
   /** The name of one of a camera's `signals`. */
@@ -51,7 +64,12 @@ export interface CustomHeuristic extends Thresholds {
   [field: string]: unknown;
 }
 
-export type Heuristic = DistanceHeuristic | ScreenSizeHeuristic | SignalHeuristic | CustomHeuristic;
+export type Heuristic =
+  | DistanceHeuristic
+  | ScreenSizeHeuristic
+  | ScreenErrorHeuristic
+  | SignalHeuristic
+  | CustomHeuristic;
 
 export interface Root {
   path: string;
@@ -63,6 +81,8 @@ export interface Root {
   default_index?: number;
   /** A whole number for each item, for views with a `budget`. */
   costs?: readonly number[];
+  /** What to load for each item, relative to `meta.base_uri`. */
+  uris?: readonly (string | readonly string[] | null)[];
   position?: Vec3;
   /** To the world: 16 numbers, in the order of three.js and glTF. */
   transform?: readonly number[];
@@ -102,12 +122,14 @@ export interface Edit extends Contents {
   first_root?: number;
 }
 
+/** `height` is the window's, in pixels. */
 export type Lens =
-  | { fov_y: number; aspect: number; near: number; far: number }
+  | { fov_y: number; aspect: number; near: number; far: number; height?: number }
   | {
       window: readonly [left: number, bottom: number, right: number, top: number];
       near: number;
       far: number;
+      height?: number;
       orthographic?: boolean;
     };
 
@@ -132,7 +154,15 @@ export type Camera = (Eye | { cameras: readonly Eye[] }) & CameraExtras;
 
 export interface ViewOptions {
   domains?: readonly string[];
-  hysteresis?: { distance?: number; screen_size?: number; signal?: number; relative?: number };
+  hysteresis?: {
+    distance?: number;
+    screen_size?: number;
+    screen_error?: number;
+    signal?: number;
+    relative?: number;
+  };
+  /** In pixels, for `screen_error` heuristics. */
+  max_error?: number;
   blend?: boolean;
   blend_steps?: number;
   cull?: boolean;

@@ -169,6 +169,7 @@ check("a lens has the corners of its camera's frustum, in a rig of any scale", a
   }
   const eyes = Object.values(cameras());
   assert.equal(cameraOf(new THREE.ArrayCamera(eyes)).cameras.length, eyes.length);
+  assert.equal(cameraOf(eyes[0], 720).lens.height, 720);
 });
 
 check("no camera is refused, with no far plane or on a canvas of no size", async (t) => {

@@ -15,9 +15,10 @@
           heuristics:
             d: {type: distance, domain: imaging, thresholds: [1, 9.5], blend_thresholds: [2], center: [0, 1, 0]}
             s: {type: screen_size, projection: projectedExtent, thresholds: [0.1], extent: [[-1, 0, -1], [1, 2, 1]]}
+            e: {type: screen_error, thresholds: [1, 4], vanish: true, radius: 2, outside: none, parts: [[0, 0, 0, 1]]}
             o: {type: other, domain: audio, gain: [1, 2], note: x}
           roots:
-            - {path: /a, items: [hi, lo], costs: [9, 1], heuristics: [s, d], position: [1, 2, 3], data: [1.5, null]}
+            - {path: /a, items: [hi, lo], costs: [9, 1], uris: [a, [b, c]], heuristics: [s, d, e], position: [1, 2, 3], data: [1.5, null]}
             - path: /a/hi/b
               id: 7
               items: 3

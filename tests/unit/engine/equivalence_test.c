@@ -39,6 +39,7 @@ static lod_scene *rebuild(const lod_scene *scene)
             lod_scene_edit(copy, &(lod_edit){.overrides = &override, .override_count = 1}, &error));
     }
     for (size_t cursor = 0; lod_scene_next_root(scene, &cursor, reader, &root) == LOD_OK;) {
+        root.asset = (lod_text){0}; /* the copy has what the asset gave it, as its own */
         assert_ok(lod_scene_edit(copy, &(lod_edit){.roots = &root, .root_count = 1}, &error));
     }
     lod_reader_destroy(reader);

@@ -2,6 +2,7 @@
 
 enum {
     NAMED = 12,
+    ASSETS = 5,
     MOST_ITEMS = 40,
     PATH_SIZE = 96,
 };
@@ -130,18 +131,49 @@ static lod_vec3 corner(world *maker, double low, double high)
     return point;
 }
 
+static void put_point(float to[3], lod_vec3 point)
+{
+    to[0] = (float)point.x;
+    to[1] = (float)point.y;
+    to[2] = (float)point.z;
+}
+
+static void make_screen_error(world *maker, lod_heuristic *heuristic)
+{
+    dice *roll = &maker->roll;
+    heuristic->outside = (lod_outside)below(roll, 3);
+    heuristic->radius = chance(roll, 0.4) ? fabs(length(maker, 0, 8)) : 0;
+    if (chance(roll, 0.7)) {
+        heuristic->extent = (lod_extent){corner(maker, -12, 0.1), corner(maker, 0, 12)};
+    }
+    heuristic->part_count = chance(roll, 0.4) ? 1 + below(roll, 3) : 0;
+    lod_part *parts = borrow(maker, heuristic->part_count, sizeof *parts);
+    for (size_t at = 0; at < heuristic->part_count; at++) {
+        put_point(parts[at].center, corner(maker, -8, 8));
+        for (size_t axis = 0; axis < 3; axis++) {
+            put_point(parts[at].half_axes[axis], corner(maker, -1, 1));
+        }
+        parts[at].radius = chance(roll, 0.5) ? (float)fabs(length(maker, 0, 2)) : 0;
+    }
+    heuristic->parts = parts;
+}
+
 const lod_heuristic *world_heuristic(world *maker)
 {
     dice *roll = &maker->roll;
     double pick = between(roll, 0, maker->style.uniform ? 0.85 : 1);
     lod_heuristic *heuristic = borrow(maker, 1, sizeof *heuristic);
-    *heuristic = lod_heuristic_default(pick < 0.45   ? LOD_HEURISTIC_DISTANCE
+    *heuristic = lod_heuristic_default(pick < 0.35   ? LOD_HEURISTIC_DISTANCE
+                                       : pick < 0.6  ? LOD_HEURISTIC_SCREEN_ERROR
                                        : pick < 0.85 ? LOD_HEURISTIC_SCREEN_SIZE
                                        : pick < 0.92 ? LOD_HEURISTIC_SIGNAL
                                                      : LOD_HEURISTIC_OTHER);
     heuristic->domain = lod_text_of(domains[below(roll, maker->style.uniform ? 4 : 6)]);
     make_thresholds(maker, heuristic);
-    if (heuristic->type == LOD_HEURISTIC_OTHER) {
+    heuristic->vanish = heuristic->threshold_count > 0 && chance(roll, 0.25);
+    if (heuristic->type == LOD_HEURISTIC_SCREEN_ERROR) {
+        make_screen_error(maker, heuristic);
+    } else if (heuristic->type == LOD_HEURISTIC_OTHER) {
         make_custom(maker, heuristic);
     } else if (heuristic->type == LOD_HEURISTIC_SIGNAL) {
         heuristic->signal = numbered(maker, "s", below(roll, 2));
@@ -221,12 +253,9 @@ static void make_items(world *maker, lod_root *root)
     root->default_index = maker->style.uniform ? 3 : (int32_t)below(roll, 6) - 1;
 }
 
-static uint32_t make_root(world *maker, lod_root *root)
+static void make_levels(world *maker, lod_root *root)
 {
     dice *roll = &maker->roll;
-    uint32_t number = make_path(maker, &root->path);
-    root->has_id = number / 125 % 3 == 0;
-    root->id = number;
     make_items(maker, root);
     root->heuristic_count = is_usual(maker) ? 1 : below(roll, 4);
     lod_heuristic_use *uses = borrow(maker, root->heuristic_count, sizeof *uses);
@@ -236,6 +265,18 @@ static uint32_t make_root(world *maker, lod_root *root)
             chance(roll, maker->style.uniform ? 0.01 : 0.3) ? world_heuristic(maker) : NULL;
     }
     root->heuristics = uses;
+}
+
+static uint32_t make_root(world *maker, lod_root *root)
+{
+    uint32_t number = make_path(maker, &root->path);
+    root->has_id = number / 125 % 3 == 0;
+    root->id = number;
+    if (chance(&maker->roll, 0.2)) {
+        root->asset = numbered(maker, "a", below(&maker->roll, ASSETS));
+    } else {
+        make_levels(maker, root);
+    }
     root->transform = world_transform(maker);
     return number;
 }
@@ -264,6 +305,18 @@ static void make_named(world *maker, lod_edit *edit, size_t first, size_t count)
     }
     edit->heuristics = named;
     edit->heuristic_count = count;
+}
+
+static void make_assets(world *maker, lod_edit *edit, size_t first, size_t count)
+{
+    lod_named_asset *named = borrow(maker, count, sizeof *named);
+    lod_root *assets = borrow(maker, count, sizeof *assets);
+    for (size_t at = 0; at < count; at++) {
+        make_levels(maker, &assets[at]);
+        named[at] = (lod_named_asset){numbered(maker, "a", first + at), &assets[at]};
+    }
+    edit->assets = named;
+    edit->asset_count = count;
 }
 
 const lod_override *world_overrides(world *maker, size_t count)
@@ -296,6 +349,7 @@ lod_scene *world_scene(world *maker)
     lod_scene *scene = world_empty_scene();
     lod_edit edit = {0};
     make_named(maker, &edit, 0, NAMED);
+    make_assets(maker, &edit, 0, ASSETS);
     make_roots(maker, &edit, maker->style.top_roots * 2);
     assert_ok(lod_scene_edit(scene, &edit, &error));
     world_forget(maker);
@@ -315,6 +369,8 @@ lod_edit world_edit(world *maker, size_t most_roots)
         edit.remove = keys;
     }
     make_named(maker, &edit, below(roll, NAMED), chance(roll, 0.1));
+    size_t asset = below(roll, ASSETS);
+    make_assets(maker, &edit, asset, chance(roll, 0.1));
     make_roots(maker, &edit, chance(roll, 0.7) ? below(roll, most_roots) + 1 : 0);
     edit.override_count = chance(roll, maker->style.quiet ? 0.02 : 0.15) ? below(roll, 3) + 1 : 0;
     edit.overrides = world_overrides(maker, edit.override_count);
@@ -375,6 +431,12 @@ lod_view_options world_options(world *maker)
         options.hysteresis.signal = length(maker, 0, 3);
     }
     options.hysteresis.relative = chance(roll, 0.3) ? magnitude(roll, 0.01, 0.999) : 0;
+    /* With the lenses' heights, an error then reaches about as far as a distance does. */
+    options.max_error = magnitude(roll, 8, 200);
+    if (chance(roll, 0.5)) {
+        options.hysteresis.screen_error =
+            between(roll, 0, 0.5) * options.max_error * (1 - options.hysteresis.relative);
+    }
     options.blend = chance(roll, 0.5);
     options.blend_steps = steps[below(roll, LOD_COUNT_OF(steps))];
     options.sparse = chance(roll, maker->style.quiet ? 0.9 : 0.6);
@@ -405,5 +467,7 @@ lod_lens world_lens(world *maker)
         double half = length(maker, 5, 60);
         lens = (lod_lens){LOD_LENS_ORTHOGRAPHIC, -half / 2, -half, half, half, -near, far};
     }
+    bool is_flat = lens.type == LOD_LENS_ORTHOGRAPHIC;
+    lens.height = chance(roll, 0.1) ? 0 : magnitude(roll, 20, is_flat ? 2000 : 300);
     return lens;
 }

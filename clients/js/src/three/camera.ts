@@ -8,22 +8,25 @@ const FARTHEST = 1e15;
 /** `THREE.WebGPUCoordinateSystem`, which older releases do not export. */
 const WEBGPU: number = 2001;
 
-/** A three.js camera as lodd takes it. An `ArrayCamera`, as in WebXR, gives one eye for each. */
-export function cameraOf(camera: ThreeCamera): Camera {
+/**
+ * A three.js camera as lodd takes it. An `ArrayCamera`, as in WebXR, gives one eye for each.
+ * `height` is that of each eye's viewport in pixels, for `screen_error` heuristics.
+ */
+export function cameraOf(camera: ThreeCamera, height?: number): Camera {
   const { cameras = [] } = camera as Partial<ArrayCamera>;
   // Eyes keep the world matrices that they were given: WebXR sets those directly.
-  if (cameras.length > 0) return { cameras: cameras.map(eyeOf) };
+  if (cameras.length > 0) return { cameras: cameras.map((each) => eyeOf(each, height)) };
   worldMatrixOf(camera);
   // As the renderer does. Releases differ in whether the view matrix keeps a rig's scale.
   if (camera.parent || camera.matrixWorldAutoUpdate) camera.updateMatrixWorld();
-  return eyeOf(camera);
+  return eyeOf(camera, height);
 }
 
 /**
  * Read from the two matrices that three.js draws with, and from none of the camera's settings. So
  * zoom, offsets, mirrors and scale all count, as does a pose that is part of the projection.
  */
-function eyeOf(camera: ThreeCamera): Eye {
+function eyeOf(camera: ThreeCamera, height: number | undefined): Eye {
   const position = new Vector3().setFromMatrixPosition(camera.matrixWorld);
   // Points are measured from `position`, which keeps precision far from the origin.
   const view = camera.matrixWorldInverse.clone().setPosition(0, 0, 0);
@@ -43,10 +46,11 @@ function eyeOf(camera: ThreeCamera): Eye {
   // All of a perspective's rays meet in the eye.
   if (!orthographic) pose.setPosition(apexOf(fromClip));
 
+  const lens = lensOf(pose.clone().invert().multiply(fromClip), orthographic, leastDepthOf(camera));
   return {
     position: position.add(new Vector3().setFromMatrixPosition(pose)).toArray(),
     rotation: [rotation.x, rotation.y, rotation.z, rotation.w],
-    lens: lensOf(pose.invert().multiply(fromClip), orthographic, leastDepthOf(camera)),
+    lens: height ? { ...lens, height } : lens,
   };
 }
 

@@ -25,6 +25,7 @@ class Lens(TypedDict, total=False):
     aspect: float
     window: Numbers
     orthographic: bool
+    height: float  # of the window, in pixels
     near: Required[float]
     far: Required[float]
 
@@ -48,6 +49,7 @@ class Camera(Eye, total=False):
 class Hysteresis(TypedDict, total=False):
     distance: float
     screen_size: float
+    screen_error: float
     signal: float
     relative: float
 
@@ -55,6 +57,7 @@ class Hysteresis(TypedDict, total=False):
 class ViewOptions(TypedDict, total=False):
     domains: Sequence[str]
     hysteresis: Hysteresis
+    max_error: float
     blend: bool
     blend_steps: int
     cull: bool
@@ -73,6 +76,7 @@ class Root(TypedDict, total=False):
     position: Numbers
     transform: Numbers
     costs: Sequence[int]
+    uris: Sequence[str | Sequence[str] | None]
     data: Any
 
 
