@@ -34,10 +34,12 @@ typedef struct lod_update {
     const lod_selected *list;
     size_t count;
 
-    bool has_budget; /* the three below are set */
+    bool has_budget; /* the two below are set, and so is `cost` */
     double bias;
-    uint64_t cost;
     bool over_budget;
+
+    bool has_cost; /* the view has a budget, or `report_cost` */
+    uint64_t cost;
 
     lod_text meta; /* the scene's, if it has changed since this view was last told; else empty */
 } lod_update;

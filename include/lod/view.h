@@ -42,6 +42,7 @@ typedef struct lod_view_options {
     bool has_budget;
     uint64_t budget;  /* the most that the shown items may cost */
     double max_error; /* in pixels, for screen errors; 0 for 16 */
+    bool report_cost; /* add up what the shown items cost, as a budget does anyway */
 } lod_view_options;
 
 /* The domain "imaging", `cull`, an error of 16 pixels, and nothing else. */
@@ -77,7 +78,9 @@ typedef struct lod_changes {
     /* Only for a view with a budget. */
     bool over_budget; /* not even the lowest bias fits */
     double bias;      /* that the step was taken at */
-    uint64_t cost;    /* of all that is shown, reported or not */
+
+    bool has_cost; /* the view has a budget, or `report_cost` */
+    uint64_t cost; /* of all that is shown, reported or not */
 } lod_changes;
 
 /* A step's working memory, reused so that a steady step allocates nothing. One serves any number of

@@ -40,17 +40,18 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
     enum {
         SEQ,
         COST,
+        BIAS,
     };
     static const wire_field fields[] = {
         [SEQ] = WIRE_OPTIONAL("seq", wire_read_uint64, part, update.seq),
         [COST] = WIRE_OPTIONAL("cost", wire_read_uint64, part, update.cost),
+        [BIAS] = WIRE_OPTIONAL("bias", wire_read_double, part, update.bias),
         WIRE_OPTIONAL("view", wire_read_uint32, part, update.view),
         WIRE_OPTIONAL("revision", wire_read_uint64, part, update.revision),
         WIRE_REQUIRED("roots", read_roots, part, update),
         WIRE_REQUIRED("lods", wire_read_value, part, lods),
         WIRE_OPTIONAL("reset", wire_read_bool, part, update.reset),
         WIRE_OPTIONAL("more", wire_read_bool, part, more),
-        WIRE_OPTIONAL("bias", wire_read_double, part, update.bias),
         WIRE_OPTIONAL("over_budget", wire_read_bool, part, update.over_budget),
         WIRE_OPTIONAL("meta", wire_read_opaque, part, update.meta),
     };
@@ -61,7 +62,8 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
     }
     *update = read.update;
     update->has_seq = table.given & 1U << SEQ;
-    update->has_budget = table.given & 1U << COST;
+    update->has_cost = table.given & 1U << COST;
+    update->has_budget = table.given & 1U << BIAS;
     *more = read.more;
     if (read_lods(read.lods, (lod_selected *)update->list, update->count, error) != LOD_OK) {
         return lod_error_within(error, "lods");

@@ -163,7 +163,7 @@ void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lo
         .bias = camera->bias,
         .widths = view->options->hysteresis,
         .resets_hysteresis = !lod_view_remembers(view) || view->options != view->stepped_options,
-        .counts_cost = view->options->has_budget,
+        .counts_cost = view->options->has_budget || view->options->report_cost,
     };
     lod_step_begin(step);
 }
@@ -184,7 +184,6 @@ static void step_within_budget(lod_view *view, lod_step *step, lod_changes *chan
         step->resets_hysteresis = step->reuses_keys = true;
         ops->step(view->state, step);
     }
-    changes->cost = step->cost;
 }
 
 static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
@@ -205,6 +204,8 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
         ops->step(view->state, step);
     }
     changes->bias = step->bias;
+    changes->has_cost = step->counts_cost;
+    changes->cost = step->counts_cost ? step->cost : 0;
     if (!step->failed) {
         lod_step_finish(step);
     }

@@ -20,7 +20,7 @@ static lod_status print_result(const ctl_options *options, const lod_update *res
     } else {
         ctl_print_selections(sorted, result->count, listing);
     }
-    if (result->has_budget) {
+    if (result->has_cost) {
         FILE *file = options->json ? stderr : stdout;
         ctl_print_budget(file, result);
         (void)fputc('\n', file);
@@ -189,6 +189,7 @@ static lod_status run_engine(engine *self, ctl_context *context, lod_error *erro
         .count = changes.count,
         .has_budget = options->view.has_budget,
         .bias = changes.bias,
+        .has_cost = changes.has_cost,
         .cost = changes.cost,
         .over_budget = changes.over_budget,
     };

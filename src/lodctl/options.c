@@ -90,6 +90,7 @@ static const entry entries[] = {
     {CTL_VIEW, 0, "no-cull", FLAG(no_cull), "measure sizes and errors whichever way the eye faces"},
     {CTL_VIEW, 0, "budget", ADDED("COST", budget),
      "pick the bias at which the shown items' costs fit"},
+    {CTL_VIEW, 0, "report-cost", FLAG(view.report_cost), "add up the shown items' costs"},
     {CTL_OVERRIDE, 0, "override", ADDED("PATH=WHAT", override),
      "force an index, or a mode such as noLOD; repeatable"},
     {CTL_EVAL, 0, "plugin", ADDED("FILE", plugin), "load custom heuristic types; repeatable"},

@@ -140,7 +140,10 @@ lod_status ctl_print_selections_json(const lod_selected *list, size_t count, lod
 
 void ctl_print_budget(FILE *file, const lod_update *update)
 {
-    (void)fprintf(file, "bias %g, cost %" PRIu64 "%s", update->bias, update->cost,
+    if (update->has_budget) {
+        (void)fprintf(file, "bias %g, ", update->bias);
+    }
+    (void)fprintf(file, "cost %" PRIu64 "%s", update->cost,
                   update->over_budget ? ", over budget" : "");
 }
 

@@ -28,7 +28,12 @@ typedef struct stream {
 static lod_status print_json(const stream *self, const lod_update *update, lod_error *error)
 {
     wire_buffer out = CTL_TEXT_BUFFER;
-    wire_pack_map(&out, (update->has_budget ? 8U : 5U) + (self->eye != NULL));
+    wire_changes spending = {.has_budget = update->has_budget,
+                             .bias = update->bias,
+                             .cost = update->cost,
+                             .over_budget = update->over_budget,
+                             .has_cost = update->has_cost};
+    wire_pack_map(&out, 5 + wire_spending_count(&spending) + (self->eye != NULL));
     wire_pack_string(&out, "seq");
     if (update->has_seq) {
         wire_pack_uint(&out, update->seq);
@@ -41,9 +46,7 @@ static lod_status print_json(const stream *self, const lod_update *update, lod_e
     }
     wire_put_uint(&out, "revision", update->revision);
     wire_put_bool(&out, "reset", update->reset);
-    if (update->has_budget) {
-        wire_put_budget(&out, update->bias, update->cost, update->over_budget);
-    }
+    wire_put_spending(&out, &spending);
     wire_pack_string(&out, "roots");
     wire_pack_list(&out, update->count);
     for (size_t i = 0; i < update->count; i++) {
@@ -69,7 +72,7 @@ static void print_text(const stream *self, const lod_update *update)
     }
     printf(update->reset ? ": snapshot of %zu root%s" : ": %zu change%s", update->count,
            update->count == 1 ? "" : "s");
-    if (update->has_budget) {
+    if (update->has_cost) {
         printf(", ");
         ctl_print_budget(stdout, update);
     }

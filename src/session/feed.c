@@ -13,9 +13,9 @@ static bool has_new_step(const lod_feed *feed, const lod_update *update)
     const wire_changes *told = &feed->told;
     return update->has_step &&
            (update->list.entries.count > 0 || now->reset || update->meta.hash != feed->told_meta ||
-            (now->has_budget &&
-             (!told->has_budget || now->bias != told->bias || now->cost != told->cost ||
-              now->over_budget != told->over_budget)));
+            (now->has_cost && (!told->has_cost || now->cost != told->cost)) ||
+            (now->has_budget && (!told->has_budget || now->bias != told->bias ||
+                                 now->over_budget != told->over_budget)));
 }
 
 bool lod_feed_has_news(const lod_feed *feed, const lod_update *update)
@@ -32,8 +32,9 @@ size_t lod_feed_pack(lod_feed *feed, const lod_update *update, size_t first, siz
         feed->told_camera = update->camera.version;
     }
     if (!has_new_step(feed, update)) {
-        /* So that a budget which is set anew is news. */
+        /* So that a budget or a total which is asked for anew is news. */
         feed->told.has_budget &= !update->has_step || update->header.has_budget;
+        feed->told.has_cost &= !update->has_step || update->header.has_cost;
         return 0;
     }
     feed->told = update->header;

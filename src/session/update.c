@@ -31,6 +31,7 @@ lod_update *lod_update_create(const lod_changes *changes, bool has_budget)
     }
     update->header = (wire_changes){.reset = changes->reset,
                                     .has_budget = has_budget,
+                                    .has_cost = changes->has_cost,
                                     .bias = changes->bias,
                                     .cost = changes->cost,
                                     .over_budget = changes->over_budget};

@@ -122,11 +122,15 @@ static size_t end_of_part(const wire_change_list *list, size_t first, size_t par
     return high;
 }
 
-void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget)
+void wire_put_spending(wire_buffer *out, const wire_changes *changes)
 {
-    wire_put_double(out, "bias", bias);
-    wire_put_uint(out, "cost", cost);
-    wire_put_bool(out, "over_budget", over_budget);
+    if (changes->has_budget) {
+        wire_put_double(out, "bias", changes->bias);
+        wire_put_uint(out, "cost", changes->cost);
+        wire_put_bool(out, "over_budget", changes->over_budget);
+    } else if (changes->has_cost) {
+        wire_put_uint(out, "cost", changes->cost);
+    }
 }
 
 __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
@@ -142,7 +146,7 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
     bool has_meta = first == 0 && changes->meta.size > 0;
     bool more = end < list->entries.count;
     STORE_BYTES(&at, "\223\002\247changes\221"); /* [2, "changes", [ */
-    msgpack_pack_map(STORE(&at), (changes->has_budget ? 8U : 5U) + reset + more + has_meta);
+    msgpack_pack_map(STORE(&at), 5 + wire_spending_count(changes) + reset + more + has_meta);
     STORE_BYTES(&at, "\244view");
     msgpack_pack_uint32(STORE(&at), changes->view);
     STORE_BYTES(&at, "\243seq");
@@ -166,24 +170,20 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
         wire_pack_string(out, "meta");
         wire_pack_raw(out, changes->meta);
     }
-    if (changes->has_budget) {
-        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
-    }
+    wire_put_spending(out, changes);
     return end;
 }
 
 void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,
                           const wire_change_list *list)
 {
-    wire_pack_map(out, changes->has_budget ? 5 : 2);
+    wire_pack_map(out, 2 + wire_spending_count(changes));
     char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, 0, list->entries.count));
     if (at != NULL) {
         store_lists(&at, list, 0, list->entries.count);
         trim(out, at);
     }
-    if (changes->has_budget) {
-        wire_put_budget(out, changes->bias, changes->cost, changes->over_budget);
-    }
+    wire_put_spending(out, changes);
 }
 
 void wire_pack_selection(wire_buffer *out, lod_selection selection)

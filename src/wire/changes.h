@@ -50,6 +50,7 @@ typedef struct wire_changes {
     double bias;
     uint64_t cost;
     bool over_budget;
+    bool has_cost; /* send `cost`, even with no budget */
 
     lod_text meta; /* packed; empty leaves it out */
 } wire_changes;
@@ -60,12 +61,17 @@ typedef struct wire_changes {
 size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
                          const wire_change_list *list, size_t first, size_t part_size);
 
-/* {roots, lods}, and with a budget {bias, cost, over_budget}: scene.evaluate's result. */
+/* {roots, lods}, and any of {bias, cost, over_budget}: scene.evaluate's result. */
 void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,
                           const wire_change_list *list);
 
-/* Three keys and their values. */
-void wire_put_budget(wire_buffer *out, double bias, uint64_t cost, bool over_budget);
+/* Whichever of `bias`, `cost` and `over_budget` are to be sent, and how many that is. */
+void wire_put_spending(wire_buffer *out, const wire_changes *changes);
+
+static inline unsigned wire_spending_count(const wire_changes *changes)
+{
+    return changes->has_budget ? 3 : changes->has_cost;
+}
 
 void wire_pack_selection(wire_buffer *out, lod_selection selection);
 

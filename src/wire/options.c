@@ -44,6 +44,7 @@ wire_table wire_options_table(wire_options *options)
         WIRE_FIELD("budget", read_budget, offsetof(wire_options, view), WIRE_IS_NULLABLE),
         WIRE_OPTIONAL("lockstep", wire_read_bool, wire_options, lockstep),
         WIRE_OPTIONAL("max_error", wire_read_positive, wire_options, view.max_error),
+        WIRE_OPTIONAL("report_cost", wire_read_bool, wire_options, view.report_cost),
     };
     *options = (wire_options){.view = lod_view_options_default()};
     return WIRE_TABLE(fields, options);
@@ -74,6 +75,7 @@ void wire_options_apply(const wire_options *options, lod_view_options *view, boo
     view->matched_only = (given & WIRE_OPTION_MATCHED_ONLY ? from : view)->matched_only;
     view->cull = (given & WIRE_OPTION_CULL ? from : view)->cull;
     view->max_error = (given & WIRE_OPTION_MAX_ERROR ? from : view)->max_error;
+    view->report_cost = (given & WIRE_OPTION_REPORT_COST ? from : view)->report_cost;
     *lockstep = given & WIRE_OPTION_LOCKSTEP ? options->lockstep : *lockstep;
 }
 
@@ -123,6 +125,7 @@ size_t wire_put_options(wire_buffer *out, const wire_options *options)
     put_flag(out, given & WIRE_OPTION_SPARSE, "sparse", view->sparse);
     put_flag(out, given & WIRE_OPTION_MATCHED_ONLY, "matched_only", view->matched_only);
     put_flag(out, given & WIRE_OPTION_CULL, "cull", view->cull);
+    put_flag(out, given & WIRE_OPTION_REPORT_COST, "report_cost", view->report_cost);
     put_flag(out, given & WIRE_OPTION_LOCKSTEP, "lockstep", options->lockstep);
     return (size_t)__builtin_popcount(given);
 }

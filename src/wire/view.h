@@ -19,7 +19,8 @@ enum {
     WIRE_OPTION_BUDGET = 1 << 7,
     WIRE_OPTION_LOCKSTEP = 1 << 8,
     WIRE_OPTION_MAX_ERROR = 1 << 9,
-    WIRE_OPTION_ALL = (1 << 10) - 1,
+    WIRE_OPTION_REPORT_COST = 1 << 10,
+    WIRE_OPTION_ALL = (1 << 11) - 1,
 };
 
 typedef struct wire_options {

@@ -168,6 +168,11 @@ static void steers_a_view(void **state)
                 why.heuristic->thresholds[1] == 20);
 
     lod_view_options options = lod_view_options_default();
+    options.report_cost = true;
+    OK(lod_client_set_view(self->client, view, &options, true, &error));
+    assert_true(look(self, view, 15) == 1 && self->last.has_cost && !self->last.has_budget);
+    assert_true(self->last.cost > 2);
+
     options.has_budget = true;
     options.budget = 2;
     OK(lod_client_set_view(self->client, view, &options, true, &error));

@@ -135,6 +135,8 @@ def test_eval_for_people(tmp_path):
         "/seen    2",
         "bias 1, cost 110",
     ]
+    options = options.replace("--budget 500", "--report-cost")
+    assert offline(tmp_path)("eval", path, *options.split()).splitlines()[-1] == "cost 110"
 
 
 def test_eval_with_a_plugin(tmp_path):

@@ -219,6 +219,27 @@ def test_a_budget_is_reported_even_without_changes(client):
     assert (result["lods"], result["cost"]) == ([1], 10) and result["bias"] < 1
 
 
+def test_a_view_with_no_budget_reports_its_cost_if_asked(client):
+    root = {"path": "/a", "items": ["near", "far"], "costs": [30, 4]}
+    heuristic = {"type": "distance", "thresholds": [10]}
+    client.call("scene.register", scene="s", roots=[root | {"heuristics": [heuristic]}])
+    view = client.open_view("s", report_cost=True, sparse=True)
+
+    def costs(distance):
+        client.call("view.camera", view=view, position=at(distance))
+        parts = client.take("changes")
+        assert not any("bias" in part or "over_budget" in part for part in parts)
+        return [part.get("cost") for part in parts]
+
+    assert (costs(50), costs(5), costs(6)) == ([4], [30], [])
+    client.call("view.set", view=view, report_cost=False)
+    assert costs(6) == []
+    client.call("view.set", view=view, report_cost=True)
+    assert costs(6) == [30]
+    result = client.call("scene.evaluate", scene="s", camera={"position": at(50)}, report_cost=True)
+    assert result == {"roots": ["/a"], "lods": [1], "cost": 4}
+
+
 def test_a_budget_that_is_set_again_is_reported_again(client):
     street(client)
     view = client.open_view("s", budget=5)

@@ -195,7 +195,7 @@ static const char *const valid[][2] = {
      "{scene: s, name: me, domains: [a, b], hysteresis: {distance: 1, screen_size: 2, "
      "screen_error: 5, "
      "signal: 3, relative: 0.5}, blend_steps: 4, budget: 7, blend: true, sparse: false, "
-     "matched_only: true, cull: false, lockstep: true}"},
+     "matched_only: true, cull: false, report_cost: true, lockstep: true}"},
     {"view.camera", "{view: 1, seq: 2, cameras: [{position: [0, 0, 0], rotation: [0, 1, 0, 0]}, "
                     "{position: [1, 0, 0], lens: {window: [-1, -2, 3, 4], near: 0, far: 9, "
                     "orthographic: true}}], cut: true, bias: 0.5, signals: {ms: 16.5}}"},

@@ -443,6 +443,7 @@ lod_view_options world_options(world *maker)
     options.matched_only = chance(roll, 0.3);
     options.cull = chance(roll, 0.8);
     options.has_budget = chance(roll, 0.12);
+    options.report_cost = !options.cull || options.matched_only;
     options.budget = (uint64_t)(between(roll, 5, 60) * (double)maker->style.top_roots);
     return options;
 }
