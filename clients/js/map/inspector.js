@@ -1,6 +1,6 @@
 import { Emitter } from "../src/core/emitter.js";
 import { LoddError } from "../src/core/error.js";
-import { keyOf } from "../src/core/scene-copy.js";
+import { keyOf } from "../src/core/descriptions.js";
 import { byId, element, setText } from "./dom.js";
 import { countItems, describe, factsOf } from "./facts.js";
 import { ringsOf } from "./rings.js";

@@ -1,6 +1,6 @@
 // The live map: wires the connection, the subject and the page together.
 import { Connection } from "../src/core/connection.js";
-import { keyOf } from "../src/core/scene-copy.js";
+import { keyOf } from "../src/core/descriptions.js";
 import { hashOf, readAddress, saveAddress } from "./address.js";
 import { CameraForm } from "./camera-form.js";
 import { byId } from "./dom.js";

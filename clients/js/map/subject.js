@@ -1,5 +1,6 @@
 import { Emitter } from "../src/core/emitter.js";
-import { keyOf, SceneCopy } from "../src/core/scene-copy.js";
+import { keyOf } from "../src/core/descriptions.js";
+import { SceneCopy } from "../src/core/scene-copy.js";
 import { View } from "../src/core/view.js";
 import { Watch } from "../src/core/watch.js";
 import { MapCamera } from "./camera.js";

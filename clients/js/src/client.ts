@@ -1,5 +1,6 @@
 import { Connection, IGNORE } from "./core/connection.js";
 import type { ConnectionOptions } from "./core/connection.js";
+import { Descriptions } from "./core/descriptions.js";
 import { SceneCopy } from "./core/scene-copy.js";
 import { spendingOf } from "./core/selections.js";
 import type { Spending } from "./core/selections.js";
@@ -19,6 +20,10 @@ export type Placement = { positions: Numbers } | { transforms: Numbers };
 export interface Evaluation {
   selections: Map<wire.Key, wire.Selection>;
   budget?: Spending;
+  /** These three are empty without `describe`. */
+  roots: Map<wire.Key, wire.FilledRoot>;
+  assets: Map<string, wire.Asset>;
+  heuristics: Map<string, wire.Heuristic>;
 }
 
 /**
@@ -61,7 +66,10 @@ export class Client extends Connection {
     options?: wire.ViewOptions,
   ): Promise<Evaluation> {
     const result = await this.call("scene.evaluate", { ...options, scene, camera });
+    const described = new Descriptions();
+    described.apply([result]);
     return {
+      ...described,
       selections: new Map(result.roots.map((key, at) => [key, result.lods[at]])),
       budget: spendingOf(result),
     };

@@ -71,9 +71,8 @@ export type Heuristic =
   | SignalHeuristic
   | CustomHeuristic;
 
-export interface Root {
-  path: string;
-  id?: number;
+/** The levels of a root, or of all the roots that name it. */
+export interface Asset {
   /** Their names, or just how many. Only a named item can hold nested roots. */
   items: number | readonly string[];
   /** Names of the scene's heuristics, or heuristics written in place. */
@@ -83,10 +82,27 @@ export interface Root {
   costs?: readonly number[];
   /** What to load for each item, relative to `meta.base_uri`. */
   uris?: readonly (string | readonly string[] | null)[];
+}
+
+interface Placed {
+  path: string;
+  id?: number;
   position?: Vec3;
   /** To the world: 16 numbers, in the order of three.js and glTF. */
   transform?: readonly number[];
   data?: unknown;
+}
+
+export interface Root extends Placed, Asset {}
+
+/** A root that takes its levels from one of the scene's assets. */
+export interface Instance extends Placed {
+  asset: string;
+}
+
+/** A root as a client holds it: one that names an asset has that asset's fields too. */
+export interface FilledRoot extends Root {
+  asset?: string;
 }
 
 export interface Override {
@@ -104,7 +120,9 @@ interface Contents {
   meta?: Meta;
   /** In an edit, `null` removes one. */
   heuristics?: Record<string, Heuristic | null>;
-  roots?: readonly Root[];
+  /** In an edit, `null` removes one. */
+  assets?: Record<string, Asset | null>;
+  roots?: readonly (Root | Instance)[];
   overrides?: Overrides;
 }
 
@@ -171,6 +189,10 @@ export interface ViewOptions {
   lockstep?: boolean;
   /** The most that the shown items may cost. `null` takes it away. */
   budget?: number | null;
+  /** Keeps the description and place of each reported root in the view's `roots`. */
+  describe?: boolean;
+  /** Steps between a root's moves, for each level. The last is for all coarser ones. */
+  move_every?: readonly number[];
 }
 
 export interface WatchOptions {
@@ -213,7 +235,9 @@ export interface SceneSummary {
 export interface Page extends Contents {
   revision: number;
   cursor: number | null;
-  roots: Root[];
+  heuristics: Record<string, Heuristic>;
+  assets?: Record<string, Asset>;
+  roots: (Root | Instance)[];
 }
 
 export interface Opened {
@@ -238,7 +262,22 @@ export interface BudgetReport {
   over_budget?: boolean;
 }
 
-export interface Changes extends BudgetReport {
+/** A position's 3 numbers, or a transform's 16. */
+export type Place = readonly number[];
+
+export type Description =
+  Root | Instance | [path: string, id: number | null, asset: string, place: Place];
+
+/** Only for a view with `describe`. */
+export interface Described {
+  heuristics?: Record<string, Heuristic>;
+  assets?: Record<string, Asset>;
+  described?: Description[];
+  /** A key, its place, the next key, and so on. */
+  moved?: (Key | Place)[];
+}
+
+export interface Changes extends BudgetReport, Described {
   view: number;
   seq: number | null;
   revision: number;
@@ -288,7 +327,7 @@ export interface Methods {
   "scene.drop": Method<InScene>;
   "scene.evaluate": Method<
     InScene<ViewOptions & { camera: Camera }>,
-    { roots: Key[]; lods: Selection[] } & BudgetReport
+    { roots: Key[]; lods: Selection[] } & BudgetReport & Described
   >;
   "view.open": Method<InScene<ViewOptions & { name?: string }>, Opened & { resume: string }>;
   "view.camera": Method<InView<Camera>>;

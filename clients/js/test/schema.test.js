@@ -14,10 +14,11 @@ const checker = program.getTypeChecker();
 
 /** `null` is left out: the schema has it for an empty section, and the types for a removal. */
 function union(shapes) {
-  const label = (shape) => JSON.stringify(shape.keys ? [shape.keys.type] : shape);
+  const label = (shape) => JSON.stringify(shape.keys ? [shape.keys.type, shape.keys.asset] : shape);
   const sorted = shapes
     .flatMap((shape) => shape.anyOf ?? shape)
-    .filter((shape) => shape !== "null")
+    .filter((shape) => shape !== "null" && shape !== "false")
+    .map((shape) => (shape === "true" ? "boolean" : shape))
     .sort((a, b) => (label(a) < label(b) ? -1 : 1));
   return sorted.length === 1 ? sorted[0] : { anyOf: sorted };
 }
@@ -64,12 +65,42 @@ function merge(base, more) {
 }
 
 function resolve({ $ref, ...own }) {
-  return $ref ? merge(resolve(schema.$defs[path.basename($ref)]), own) : own;
+  return $ref
+    ? merge(
+        resolve(
+          $ref
+            .split("/")
+            .slice(1)
+            .reduce((at, key) => at[key], schema),
+        ),
+        own,
+      )
+    : own;
 }
 
 function ofSchema(given) {
   const { allOf, anyOf, ...node } = resolve(given);
-  if (anyOf) return union(anyOf.map(ofSchema));
+  // Beside a type, `anyOf` only gives the lengths that a list may have.
+  if (anyOf && !node.type) return union(anyOf.map(ofSchema));
+  if (node.else) {
+    // Some keys if the condition holds, and otherwise all but the one that it asks for.
+    const { if: condition, then, else: otherwise, ...both } = node;
+    const having = (isKept) => {
+      const kept = Object.entries(both.properties).filter(([key]) => isKept(key));
+      return { ...both, properties: Object.fromEntries(kept) };
+    };
+    const cases = [
+      merge(
+        having((key) => then.propertyNames.enum.includes(key)),
+        condition,
+      ),
+      merge(
+        having((key) => !condition.required.includes(key)),
+        otherwise,
+      ),
+    ];
+    return union(cases.map(ofSchema));
+  }
   if (allOf) {
     const cases = allOf.map((it) => merge(merge(node, it.if), resolve(it.then)));
     return union([node, ...cases].map(ofSchema));

@@ -1,14 +1,15 @@
 import { IGNORE } from "./connection.js";
+import { filled, keyOf, takeAssets } from "./descriptions.js";
 import { Emitter } from "./emitter.js";
 import { LoddError } from "./error.js";
 
-/** @import { Edited, Key, Meta, Root } from "../protocol.js" */
+/** @import { Asset, Edited, FilledRoot, Key, Meta, Page } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 
 /**
  * Both lists are empty after an edit of `meta`, heuristics or overrides alone.
  * @typedef {object} Change
- * @property {Root[]} changed
+ * @property {FilledRoot[]} changed
  * @property {Key[]} removed
  * @property {boolean} reset the scene was read whole, as after it is published again
  */
@@ -28,15 +29,6 @@ const KEYS_PER_FETCH = 2000;
 const copies = new Set();
 
 /**
- * A root's id if it has one, else its path.
- * @param {Root} root
- * @returns {Key}
- */
-export function keyOf(root) {
-  return root.id ?? root.path;
-}
-
-/**
  * A live copy of a scene's roots. It makes one request at a time, so edits that come faster than
  * the link can carry them merge.
  * @extends {Emitter<CopyEvents>}
@@ -46,8 +38,10 @@ export class SceneCopy extends Emitter {
   #moves;
   #retry;
   #stops;
-  /** @type {Map<Key, Root>} */
+  /** @type {Map<Key, FilledRoot>} */
   #roots = new Map();
+  /** @type {Map<string, Asset>} */
+  #assets = new Map();
   /**
    * Of the last edit heard of. The copy is at this revision, but for the three fields below.
    * @type {number | undefined}
@@ -114,7 +108,7 @@ export class SceneCopy extends Emitter {
     copies.add(this);
   }
 
-  /** @returns {ReadonlyMap<Key, Root>} empty while the scene does not exist */
+  /** @returns {ReadonlyMap<Key, FilledRoot>} empty while the scene does not exist */
   get roots() {
     return this.#roots;
   }
@@ -181,7 +175,7 @@ export class SceneCopy extends Emitter {
     this.#following = false;
     if (error.code === "not_found") {
       this.#allStale = true;
-      if (this.#revision !== undefined) this.#apply({ roots: [], meta: {} });
+      if (this.#revision !== undefined) this.#apply([], {});
       this.#revision = undefined;
     }
     if (this.#connection.state === "connected") this.#retry.schedule(() => void this.#catchUp());
@@ -209,7 +203,8 @@ export class SceneCopy extends Emitter {
     this.#staleKeys.clear();
     this.#untold = undefined;
     try {
-      this.#apply(await this.#readAll());
+      const pages = await this.#readAll();
+      this.#apply(pages, pages[0].meta ?? {});
     } catch (error) {
       this.#allStale = true;
       const replacedMeanwhile = error instanceof LoddError && error.code === "conflict";
@@ -226,7 +221,7 @@ export class SceneCopy extends Emitter {
       pages.push(page);
       cursor = page.cursor ?? undefined;
     } while (cursor !== undefined);
-    return { roots: pages.flatMap((page) => page.roots), meta: pages[0].meta ?? {} };
+    return pages;
   }
 
   async #refresh() {
@@ -238,13 +233,13 @@ export class SceneCopy extends Emitter {
       this.#staleKeys.delete(key);
       if (keys.push(key) === KEYS_PER_FETCH) break;
     }
-    if (keys.length === 0) return this.#apply({ roots: [], meta }, keys);
+    if (keys.length === 0) return this.#apply([], meta, keys);
     try {
-      const { roots } = await this.#connection.call("scene.get", {
+      const page = await this.#connection.call("scene.get", {
         scene: this.scene,
         roots: keys,
       });
-      this.#apply({ roots, meta }, keys);
+      this.#apply([page], meta, keys);
     } catch (error) {
       // A cut may also have taken the rest of a long `edited`, so these keys are not all.
       this.#allStale = true;
@@ -254,15 +249,21 @@ export class SceneCopy extends Emitter {
   }
 
   /**
-   * @param {{ roots: Root[], meta?: Meta }} read
+   * @param {Page[]} pages
+   * @param {Meta | undefined} meta
    * @param {Key[]} [sought] any of these that was not read is gone; all keys by default
    */
-  #apply({ roots: changed, meta }, sought) {
+  #apply(pages, meta, sought) {
     if (!copies.has(this)) return;
-    const found = new Set(changed.map(keyOf));
+    if (!sought) this.#assets.clear();
+    const refilled = pages.flatMap(({ assets }) => takeAssets(this.#assets, assets, this.#roots));
+    const read = pages.flatMap(({ roots }) => roots.map((root) => filled(root, this.#assets)));
+    const found = new Set(read.map(keyOf));
     const removed = (sought ?? [...this.#roots.keys()]).filter(
       (key) => !found.has(key) && this.#roots.delete(key),
     );
+    const isLeft = (/** @type {Key} */ key) => !found.has(key) && this.#roots.has(key);
+    const changed = read.concat(refilled.filter((root) => isLeft(keyOf(root))));
     for (const root of changed) this.#roots.set(keyOf(root), root);
     this.meta = meta ?? this.meta;
     this.emit("change", { changed, removed, reset: !sought });

@@ -1,8 +1,15 @@
+import { Descriptions } from "./descriptions.js";
+
+/** @import { RootChanges } from "./descriptions.js" */
 /** @import { BudgetReport, Changes, Key, Meta, Selection } from "../protocol.js" */
 
 /**
- * One whole step of a view.
- * @typedef {object} Step
+ * One whole step of a view. Its lists of keys are empty without `describe`.
+ * @typedef {SelectionChanges & RootChanges} Step
+ */
+
+/**
+ * @typedef {object} SelectionChanges
  * @property {Map<Key, Selection | null>} changed what differs from before; `null` for a root that
  *   is no longer reported
  * @property {number | null} seq of the newest camera taken into account
@@ -22,6 +29,7 @@
 export class Selections {
   /** @type {Map<Key, Selection>} */
   held = new Map();
+  descriptions = new Descriptions();
   /** @type {Changes[]} */
   #parts = [];
 
@@ -43,7 +51,15 @@ export class Selections {
     for (const { roots, lods } of parts) roots.forEach((key, at) => changed.set(key, lods[at]));
     this.#apply(changed);
     const { seq, revision } = part;
-    return { changed, seq, revision, meta: parts[0].meta, budget: spendingOf(part) };
+    const budget = spendingOf(part);
+    return {
+      changed,
+      ...this.descriptions.apply(parts),
+      seq,
+      revision,
+      meta: parts[0].meta,
+      budget,
+    };
   }
 
   /** Forgets a step whose last part will never come. */

@@ -1,9 +1,10 @@
 import { IGNORE } from "./connection.js";
 import { Emitter } from "./emitter.js";
+import { isEqual } from "./equal.js";
 import { isDisconnection, LoddError } from "./error.js";
 import { Selections } from "./selections.js";
 
-/** @import { Camera, Changes, Explanation, Key, Methods, Opened, Selection, WatchedCamera } from "../protocol.js" */
+/** @import { Asset, Camera, Changes, Explanation, FilledRoot, Heuristic, Key, Methods, Opened, Selection, WatchedCamera } from "../protocol.js" */
 /** @import { Connection } from "./connection.js" */
 /** @import { Reply } from "./link.js" */
 /** @import { Step } from "./selections.js" */
@@ -42,6 +43,11 @@ export class Subscription extends Emitter {
   /** @type {(() => void)[]} */
   #stops = [];
   #closed = false;
+  /**
+   * What `meta` was at the last step, or on opening.
+   * @type {Opened["meta"] | undefined}
+   */
+  #toldMeta;
 
   /** The name of the scene. */
   scene = "";
@@ -67,6 +73,25 @@ export class Subscription extends Emitter {
   /** @returns {ReadonlyMap<Key, Selection>} every root that the view reports */
   get selections() {
     return this.#selections.held;
+  }
+
+  /**
+   * With `describe`, every root that the view reports. A move changes the root's object, and an
+   * edit replaces it.
+   * @returns {ReadonlyMap<Key, FilledRoot>}
+   */
+  get roots() {
+    return this.#selections.descriptions.roots;
+  }
+
+  /** @returns {ReadonlyMap<string, Asset>} at least those that `roots` name */
+  get assets() {
+    return this.#selections.descriptions.assets;
+  }
+
+  /** @returns {ReadonlyMap<string, Heuristic>} at least those that `roots` name */
+  get heuristics() {
+    return this.#selections.descriptions.heuristics;
   }
 
   get attached() {
@@ -175,6 +200,9 @@ export class Subscription extends Emitter {
     const step = this.#selections.take(changes);
     if (!step) return;
     this.meta = step.meta ?? this.meta;
+    // It may also have changed while the view was lost.
+    if (!isEqual(this.meta, this.#toldMeta)) step.meta = this.meta;
+    this.#toldMeta = this.meta;
     this.emit("step", step);
   }
 
@@ -183,6 +211,7 @@ export class Subscription extends Emitter {
     if (this.#closed || this.attached) return this.#release(number);
     this.#number = number;
     this.meta = meta;
+    this.#toldMeta ??= meta;
     this.connection.receivers.set(number, {
       changes: (changes) => this.#take(changes),
       camera: (camera) => this.takeCamera(camera),
