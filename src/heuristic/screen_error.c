@@ -42,6 +42,28 @@ static bool hides_all_parts(const lod_heuristic *heuristic, const lod_transform 
     return heuristic->part_count > 0;
 }
 
+/* The eye's overhangs along the box's three axes, taken as square to one another. Under shear that
+ * is not the true distance, but it is the one by which CesiumJS refines a tile. */
+static double distance_along_axes(const lod_heuristic *heuristic, const lod_transform *transform,
+                                  lod_vec3 eye)
+{
+    const lod_extent *extent = &heuristic->extent;
+    const lod_vec3 *axis = transform->axis;
+    lod_vec3 inverse[3];
+    if (lod_extent_is_empty(extent) || !lod_invert(axis, inverse)) {
+        return lod_length(lod_sub(eye, lod_world_centre(heuristic, transform)));
+    }
+    lod_box box = lod_box_of(extent, transform);
+    lod_vec3 offset = lod_sub(eye, box.centre);
+    double sum = 0;
+    for (size_t at = 0; at < 3; at++) {
+        double along = fabs(lod_dot(offset, axis[at])) / lod_length(axis[at]);
+        double overhang = lod_max(along - lod_length(box.half[at]), 0);
+        sum += overhang * overhang;
+    }
+    return sqrt(sum);
+}
+
 double lod_error_in(const lod_heuristic *heuristic, const lod_transform *transform,
                     const lod_frustum *frustum, double pixels, bool cull)
 {
@@ -58,7 +80,7 @@ double lod_error_in(const lod_heuristic *heuristic, const lod_transform *transfo
 
     double error = pixels * lod_pixel_size(&frustum->eye.lens);
     if (frustum->eye.lens.type == LOD_LENS_PERSPECTIVE) {
-        double distance = lod_distance(heuristic, transform, frustum->eye.position) - radius;
+        double distance = distance_along_axes(heuristic, transform, frustum->eye.position) - radius;
         error = distance > 0 ? error * distance : 0;
     }
     error = scale > 0 ? lod_min(error / scale, LOD_MOST_ERROR) : LOD_MOST_ERROR;

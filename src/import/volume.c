@@ -253,7 +253,10 @@ bool import_touches(const import_bounds *bounds, const import_volume *volume,
 static bool normalize(lod_vec3 *vector)
 {
     double length = lod_length(*vector);
-    *vector = length > 1e-100 ? lod_scale(*vector, 1 / length) : (lod_vec3){0};
+    /* Dividing keeps a vector that lies along an axis exact. */
+    *vector = length > 1e-100
+                  ? (lod_vec3){vector->x / length, vector->y / length, vector->z / length}
+                  : (lod_vec3){0};
     return length > 1e-100;
 }
 

@@ -127,6 +127,15 @@ static double set_size(lod_target *target, const lod_heuristic *heuristic,
     return edge < 0 ? sqrt(shadow / -edge) : LOD_BIG;
 }
 
+/* Measured along skewed axes, a length shrinks by at most their least singular value. For unit
+ * axes that is their determinant over the other two, whose product is at most 1.5. */
+static double most_shortening(const lod_transform *transform)
+{
+    const lod_vec3 *axis = transform->axis;
+    return 1.5 * lod_length(axis[0]) * lod_length(axis[1]) * lod_length(axis[2]) /
+           fabs(lod_dot(axis[0], lod_cross(axis[1], axis[2])));
+}
+
 static double set_error(lod_target *target, const lod_heuristic *heuristic,
                         const lod_transform *transform, double edge)
 {
@@ -143,15 +152,17 @@ static double set_error(lod_target *target, const lod_heuristic *heuristic,
         target->radius = (float)((apart + longest_diagonal(box.half)) * PADDED);
         target->needs_exact = true;
     }
+    target->radius += (float)(heuristic->radius * scale * PADDED);
+    double shortening = target->class.shape == LOD_SHAPE_SKEWED ? most_shortening(transform) : 1;
+    target->radius = (float)lod_min(target->radius * shortening, LOD_BIG);
     bool has_floor = heuristic->part_count > 0 && heuristic->threshold_count > 0;
     target->class.shape =
         heuristic->outside == LOD_OUTSIDE_MEASURE ? LOD_SHAPE_UNCULLED_ERROR : LOD_SHAPE_ERROR;
-    target->radius += (float)(heuristic->radius * scale * PADDED);
     target->needs_exact |= scale > MOST_SCALE || scale < 1 / MOST_SCALE;
     target->columns[LOD_ERROR_RADIUS] = (float)lod_min(heuristic->radius * scale, LOD_BIG);
     target->columns[LOD_ERROR_PER_SCALE] = (float)(1 / lod_max(scale, 1 / MOST_SCALE));
     target->columns[LOD_ERROR_FLOOR] = has_floor ? heuristic->thresholds[0] : 0;
-    return edge * scale * LOD_REACH_PER_ERROR;
+    return edge * scale * shortening * LOD_REACH_PER_ERROR;
 }
 
 static double set_custom(lod_target *target, const lod_rule *rule, const lod_transform *transform,

@@ -158,7 +158,7 @@ def test_implicit_tiling_in_each_form(tmp_path, lodctl):
 def test_a_planet_stops_at_a_depth_or_an_area(tmp_path, lodctl):
     write(tmp_path / "full", FULL_SUBTREE)
     earth = {"region": [-math.pi, -math.pi / 2, math.pi, math.pi / 2, 0, 9000]}
-    path = write(tmp_path / "t.json", tileset(implicit(25, 12, "full", volume=earth)))
+    path = write(tmp_path / "t.json", tileset(implicit(25, 13, "full", volume=earth)))
     assert "at most 5000000 tiles" in lodctl.failure("import", path)
     assert len(all_uris(lodctl, path, "--depth", 3)) == 1 + 4 + 16
     uris = all_uris(lodctl, path, "--area", "10,50,10,50")
@@ -184,7 +184,7 @@ def test_a_depth_leaves_no_hole(draw):
 @pytest.mark.parametrize(
     ("root", "message"),
     [
-        ({"geometricError": 1}, "t.json:1:61: root.boundingVolume: missing"),
+        ({"geometricError": 1}, "t.json:1:52: root.boundingVolume: missing"),
         (tile("a", 1, tile("b", -1)), "root.children[0].geometricError: must not be negative"),
         (tile("a", refine="both"), 'root.refine: expected "REPLACE" or "ADD"'),
         (tile("a", volume={"box": [1]}), "root.boundingVolume.box: expected 12 numbers, not 1"),
@@ -195,7 +195,7 @@ def test_a_depth_leaves_no_hole(draw):
         (tile("absent.json"), 'root.content: "absent.json" cannot be read: No such file'),
         (tile("pipe.json"), "not a regular file"),
         (tile("ftp://host/a.json"), "neither a path nor http(s)"),
-        (tile("back.json"), 'back.json:1:151: root.content: a loop of external tilesets: "t.json"'),
+        (tile("back.json"), 'back.json:1:147: root.content: a loop of external tilesets: "t.json"'),
         (tile("broken.json"), "broken.json:2:1: not valid JSON"),
         (tile("cut.json"), '"cut.json" cannot be inflated: the gzip data is cut short'),
         (tile("twice0.json"), "the same files are named too often"),
@@ -203,7 +203,7 @@ def test_a_depth_leaves_no_hole(draw):
         (implicit(2), 'root.implicitTiling: "0.0.0.subtree" cannot be read'),
         (implicit(2, 31), "subtreeLevels: must be from 1 to 30"),
         (implicit(2, volume={"sphere": [0, 0, 0, 1]}), "not a sphere"),
-        (implicit(3, 3, "small"), "small:1:215: tileAvailability: its bitstream has 1 bytes"),
+        (implicit(3, 3, "small"), "small:1:150: tileAvailability: its bitstream has 1 bytes"),
         (implicit(2, 2, "short"), "short: the file is shorter than its header says"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -241,8 +241,13 @@ def test_an_imported_file_selects_alike(tmp_path, lodctl, draw):
 
 def test_up_on_the_earth(tmp_path, lodctl):
     """A wide lens that looks north sees what lies to the east only if it is level."""
-    children = [tile("east.glb", volume=box(6378137, 50, 60)), tile("up.glb", volume=box(6378187, 0, 60))]
-    path = write(tmp_path / "t.json", tileset(tile(None, 1e3, *children, volume=box(6378137, half=99))))
+    children = [
+        tile("east.glb", volume=box(6378137, 50, 60)),
+        tile("up.glb", volume=box(6378187, 0, 60)),
+    ]
+    path = write(
+        tmp_path / "t.json", tileset(tile(None, 1e3, *children, volume=box(6378137, half=99)))
+    )
     assert lodctl.json("import", path)["meta"]["up"] == [1, 0, 0]
     eye = ["--position", "6378137,0,0", "--look-at", "6378137,0,1", "--fov", 20, "--aspect", 9]
     assert lodctl("eval", path, "--uris", *eye) == "east.glb\n"

@@ -63,6 +63,17 @@ TEST(it_follows_scale_zoom_and_height_and_not_width)
     assert_error(&heuristic, &transform, eye, 2);
 }
 
+/* The eye overhangs the box by 9 along x and by 6 - 1 along the second axis. */
+TEST(a_sheared_box_is_measured_along_its_axes)
+{
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_SCREEN_ERROR);
+    heuristic.extent = (lod_extent){{-1, -1, -1}, {1, 1, 1}};
+    heuristic.outside = LOD_OUTSIDE_MEASURE;
+    lod_transform transform = lod_transform_at((lod_vec3){0});
+    transform.axis[1] = (lod_vec3){0.6, 0.8, 0};
+    assert_error(&heuristic, &transform, eye_at(10, 0), hypot(9, 5) / 10);
+}
+
 TEST(the_coarsest_item_within_the_error_is_shown)
 {
     put_scene(sphere(LOD_OUTSIDE_COARSEST));
@@ -128,6 +139,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXED(it_follows_scale_zoom_and_height_and_not_width),
+        FIXED(a_sheared_box_is_measured_along_its_axes),
         FIXED(the_coarsest_item_within_the_error_is_shown),
         FIXED(out_of_view_it_is_as_the_heuristic_says),
         FIXED(the_first_item_needs_a_part_in_view),
