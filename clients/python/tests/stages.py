@@ -227,3 +227,12 @@ def from_text(text):
     layer = Sdf.Layer.CreateAnonymous(".usda")
     layer.ImportFromString(f"#usda 1.0\n{text}")
     return Usd.Stage.Open(layer)
+
+
+def in_full(document):
+    """The roots, with each one's asset written out."""
+    assets = document.get("assets", {})
+    return [
+        assets.get(root.get("asset"), {}) | {key: root[key] for key in root.keys() - {"asset"}}
+        for root in document["roots"]
+    ]

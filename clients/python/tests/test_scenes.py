@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lodd
-from rows import at, row
+from rows import LENS, at, row
 
 
 def names(client):
@@ -43,6 +43,8 @@ def test_a_scene_larger_than_a_message_is_published_and_exported(start):
     document["meta"] = {"up_axis": "Y"}
     document["heuristics"] |= {f"h{n}": document["heuristics"]["near"] for n in range(2500)}
     document["overrides"] = {f"/Row/Thing{n}": {"mode": "noLOD"} for n in range(2500)}
+    document["assets"] = {f"a{n}": {"items": 1, "heuristics": [f"h{n}"]} for n in range(2500)}
+    document["roots"][0] = {"path": "/Row/Thing0", "id": 0, "asset": "a2499", "position": [1, 2, 3]}
     counts = []
     with lodd.connect(start(limits={"message_size": 64 << 10}).address) as client:
         streamed = document | {"roots": iter(document["roots"])}
@@ -115,6 +117,31 @@ def test_move_refuses_arrays_that_would_be_misread(client):
     for wraps in (-1, 2**32):
         with pytest.raises(ValueError, match="an id lies between"):
             client.move("row", np.array([wraps]), positions=[0, 0, 0])
+
+
+def test_assets_are_registered_read_followed_and_removed(client, other):
+    far = {"type": "distance", "thresholds": [10, 30], "vanish": True}
+    buoy = {"items": 2, "uris": [["hull.glb", "lamp.glb"], None], "heuristics": [far]}
+    client.register("sea", assets={"buoy": buoy}, roots=[{"path": "/Buoy", "asset": "buoy"}])
+    assert client.get("sea", roots=["/Buoy"])["assets"] == {"buoy": buoy}
+    assert client.evaluate("sea", at(50)) == {"/Buoy": "none"}
+    with other.follow("sea") as follower:
+        revision = client.register("sea", assets={"buoy": {"items": 1}})["revision"]
+        assert next(follower.edits(timeout=10)) == lodd.Edits(revision)
+    assert client.evaluate("sea", at(50)) == {"/Buoy": 0}
+    client.register("sea", remove=["/Buoy"], assets={"buoy": None})
+    assert "assets" not in client.export("sea")
+
+
+def test_screen_error_follows_the_lens_and_the_view(client):
+    error = {"type": "screen_error", "thresholds": [1]}
+    client.register("tile", roots=[{"path": "/Tile", "items": 2, "heuristics": [error]}])
+
+    def level(height, **options):
+        camera = {"position": (0, 0, 50), "lens": LENS | {"height": height}}
+        return client.evaluate("tile", camera, **options)["/Tile"]
+
+    assert [level(900), level(1000), level(1000, max_error=18)] == [1, 0, 1]
 
 
 def test_evaluate_leaves_no_view(client):

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from types import UnionType
+from functools import reduce
+from operator import getitem
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import pytest
@@ -22,6 +24,8 @@ def outline_of_hint(hint):
     origin, arguments = get_origin(hint), get_args(hint)
     if hint is Any:
         return {"any"}
+    if hint is NoneType:
+        return set()
     if hint == shapes.Numbers:
         return {("array", frozenset({"number"}))}
     if is_typeddict(hint):
@@ -44,13 +48,16 @@ def outline_of_hint(hint):
 def outline_of_schema(schema):
     """Likewise. `null`, which in a file is the same as leaving a key out, is no form."""
     if "$ref" in schema:
-        return outline_of_schema(SCHEMA["$defs"][schema["$ref"].removeprefix("#/$defs/")])
+        return outline_of_schema(reduce(getitem, schema["$ref"].split("/")[1:], SCHEMA))
     if "anyOf" in schema:
         return set().union(*map(outline_of_schema, schema["anyOf"]))
     if "enum" in schema:
         return {("const", value) for value in schema["enum"]}
     types = schema.get("type", "any")
-    (form,) = {types} if isinstance(types, str) else set(types) - {"null"}
+    if not isinstance(types, str):
+        each = (outline_of_schema(schema | {"type": form}) for form in types if form != "null")
+        return set().union(*each)
+    form = types
     if form == "array":
         return {("array", frozenset(outline_of_schema(schema["items"])))}
     if form != "object":
@@ -69,6 +76,7 @@ def outline_of_schema(schema):
     ("shape", "schema"),
     [
         (shapes.Override, SCHEMA["$defs"]["override"]),
+        (shapes.Asset, SCHEMA["$defs"]["asset"]),
         (shapes.Root, SCHEMA["$defs"]["root"]),
         (shapes.Document, SCHEMA),
     ],
@@ -97,9 +105,10 @@ def test_a_shape_with_no_schema_has_the_keys_that_lodd_knows(client, shape, call
 
 
 def test_results_have_the_keys_of_their_shapes(client):
+    document = row(1) | {"meta": {"v": 1}, "assets": {"box": {"items": 1}}}
     results = {
         shapes.Hello: client.hello,
-        shapes.Registered: client.publish("row", row(1) | {"meta": {"v": 1}}),
+        shapes.Registered: client.publish("row", document),
         shapes.Moved: client.move("row", [0], positions=[1, 2, 3]),
         shapes.SceneSummary: client.scenes()[0],
         shapes.Page: client.get("row"),

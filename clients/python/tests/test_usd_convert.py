@@ -6,7 +6,7 @@ from pxr import Gf, Usd, UsdGeom, UsdLod
 
 import lodd.usd
 from lodd.usd import StageError, StageWarning, check, convert
-from stages import from_text
+from stages import from_text, in_full
 
 
 def root(name="Root", body="", items=("high", "low")):
@@ -38,7 +38,7 @@ def test_pixars_example(pixar_example):
     expected = yaml.safe_load((pixar_example / "example.yaml").read_text())
     [(name, heuristic)] = document["heuristics"].items()
     assert {"center": [0, 0, 0]} | heuristic == expected["heuristics"]["distance"]
-    assert document["roots"] == [each | {"heuristics": [name]} for each in expected["roots"]]
+    assert in_full(document) == [each | {"heuristics": [name]} for each in expected["roots"]]
     assert document["overrides"] == {}
 
 
@@ -84,7 +84,7 @@ def test_copies_of_a_heuristic_are_shared_until_they_differ():
         prim.GetReferences().AddInternalReference("/Asset")
         prim.SetInstanceable(name.startswith("Instance"))
     UsdLod.DistanceHeuristic.Get(stage, "/Changed/H").CreateThresholdsAttr([6])
-    names = [each["heuristics"] for each in convert(stage)["roots"]]
+    names = [each["heuristics"] for each in in_full(convert(stage))]
     assert names == [["/Copy/H"]] * 3 + [["/Changed/H"]]
 
 

@@ -10,7 +10,7 @@ import lodd.usd
 import oracle
 from lodd.usd import StageError, StageWarning, Variants, check, cli, convert
 from lodd.usd._variants import VariantReader
-from stages import from_text
+from stages import from_text, in_full
 from variant_stages import CAMERA, FRAMES, at, mesh, town, with_set, write
 
 LOD = Variants("lod")
@@ -20,7 +20,7 @@ PIXELS = 1920 * 1080
 
 
 def roots(stage, variants=LOD, **options):
-    return {each["path"]: each for each in convert(stage, variants=variants, **options)["roots"]}
+    return {each["path"]: each for each in in_full(convert(stage, variants=variants, **options))}
 
 
 def test_variants_are_ordered_by_triangles_and_empty_ones_left_out():

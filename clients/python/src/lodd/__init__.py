@@ -11,10 +11,11 @@ from ._feeds import Changes, Edits
 from .aio import AsyncClient, AsyncFollower, AsyncView, connect_async
 from .blocking import Client, Follower, View, connect
 from .errors import ConnectionLost, LodError, RequestError, ViewClosed
-from .shapes import Camera, Document, Eye, Heuristic, Key, Lens, Root, Selection, ViewOptions
+from .shapes import Asset, Camera, Document, Eye, Heuristic, Key, Lens, Root, Selection, ViewOptions
 
 __all__ = [
     "DEFAULT_ADDRESS",
+    "Asset",
     "AsyncClient",
     "AsyncFollower",
     "AsyncView",

@@ -1,7 +1,7 @@
 """Publishing a scene of any size: batched under a staging name, then swapped in by one edit."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ._scenes import register, replace
@@ -64,10 +64,15 @@ def _fill(
 def _batches(session: Session, document: Document) -> Iterator[Batch]:
     pack = session.packer.pack
     size = min(BATCH_BYTES, session.message_limit // 2)
-    heuristics, overrides = document.get("heuristics") or {}, document.get("overrides") or {}
-    yield from _split("heuristics", (pack(k) + pack(v) for k, v in heuristics.items()), size)
+
+    def pairs(section: Mapping[str, object] | None) -> Iterator[bytes]:
+        return (pack(name) + pack(value) for name, value in (section or {}).items())
+
+    # Each section comes after those that it may name.
+    yield from _split("heuristics", pairs(document.get("heuristics")), size)
+    yield from _split("assets", pairs(document.get("assets")), size)
     yield from _split("roots", map(pack, document.get("roots") or ()), size)
-    yield from _split("overrides", (pack(k) + pack(v) for k, v in overrides.items()), size)
+    yield from _split("overrides", pairs(document.get("overrides")), size)
 
 
 def _split(section: str, entries: Iterable[bytes], size: int) -> Iterator[Batch]:

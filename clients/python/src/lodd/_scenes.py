@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._feeds import BaseFollower
 from ._session import Session, Steps
 from .shapes import (
+    Asset,
     Camera,
     Document,
     Edit,
@@ -127,6 +128,7 @@ def export(session: Session, scene: str) -> Steps[Document]:
     """A scene's whole document. A root that is edited meanwhile may be old, new or absent."""
     document: Document = {}
     heuristics: dict[str, Heuristic] = {}
+    assets: dict[str, Asset] = {}
     roots: dict[str, Root] = {}
     overrides: dict[str, Override] = {}
     cursor = None
@@ -135,11 +137,15 @@ def export(session: Session, scene: str) -> Steps[Document]:
         if page.get("meta") is not None:
             document["meta"] = page["meta"]
         heuristics.update(page.get("heuristics", {}))
+        assets.update(page.get("assets", {}))
         roots.update((root["path"], root) for root in page.get("roots", ()))
         overrides.update(page.get("overrides", {}))
         if (cursor := page.get("cursor")) is None:
             break
-    return document | {"heuristics": heuristics, "roots": [*roots.values()], "overrides": overrides}
+    document["heuristics"] = heuristics
+    if assets:
+        document["assets"] = assets
+    return document | {"roots": [*roots.values()], "overrides": overrides}
 
 
 def evaluate(

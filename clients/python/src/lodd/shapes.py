@@ -67,16 +67,28 @@ class ViewOptions(TypedDict, total=False):
     budget: int | None
 
 
-class Root(TypedDict, total=False):
-    path: Required[str]
-    items: Required[int | Sequence[str]]
-    id: int
+class _Levels(TypedDict, total=False):
     heuristics: Sequence[str | Heuristic]
     default_index: int
-    position: Numbers
-    transform: Numbers
     costs: Sequence[int]
     uris: Sequence[str | Sequence[str] | None]
+
+
+class Asset(_Levels):
+    """What many roots share."""
+
+    items: int | Sequence[str]
+
+
+class Root(_Levels, total=False):
+    """It has either an `asset`, or `items` and what goes with them."""
+
+    path: Required[str]
+    id: int
+    asset: str
+    items: int | Sequence[str]
+    position: Numbers
+    transform: Numbers
     data: Any
 
 
@@ -90,16 +102,18 @@ class Document(TypedDict, total=False):
 
     meta: Mapping[str, Any]
     heuristics: Mapping[str, Heuristic]
+    assets: Mapping[str, Asset]
     roots: Iterable[Root]
     overrides: Mapping[str, Override]
 
 
 class Edit(TypedDict, total=False):
-    """`remove` goes first. The rest adds or replaces; None removes a heuristic or an override."""
+    """`remove` goes first. The rest adds or replaces; None removes what has that name."""
 
     remove: Sequence[Key] | NDArray[Any]
     meta: Mapping[str, Any]
     heuristics: Mapping[str, Heuristic | None]
+    assets: Mapping[str, Asset | None]
     roots: Sequence[Root]
     overrides: Mapping[str, Override | None]
     keep: Keep
@@ -136,5 +150,6 @@ class Page(TypedDict, total=False):
     cursor: Required[int | None]  # None on the last page
     meta: dict[str, Any]
     heuristics: dict[str, Heuristic]
+    assets: dict[str, Asset]
     roots: list[Root]
     overrides: dict[str, Override]

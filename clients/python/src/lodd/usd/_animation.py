@@ -9,6 +9,7 @@ from pxr import Usd, UsdGeom
 from .._publish import BATCH_ENTRIES
 from ..blocking import Client
 from ..shapes import Document, Root
+from ._assets import levels_of
 from ._reader import Reader
 from ._sites import Group, InstancerSite, RootSite, lies_under
 from ._varying import values_vary
@@ -55,7 +56,8 @@ class Animation:
         fresh: list[Root] = []
         for path, root in new.items():
             was = old.get(path)
-            if was is None or _substance(was) != _substance(root) or lies_under(path, gone):
+            # A move keeps hysteresis, and registering anew does not.
+            if was is None or levels_of(was) != levels_of(root) or lies_under(path, gone):
                 fresh.append(root)
             elif was != root or lies_under(path, moved):  # or the daemon would carry it along
                 moved[path] = root
@@ -72,11 +74,6 @@ class Animation:
             self._client.move(self._scene, paths, transforms=transforms)
         for roots in _batches(fresh):
             self._client.register(self._scene, roots=roots)
-
-
-def _substance(root: Root) -> tuple[object, ...]:
-    """All but its place. A move keeps hysteresis, and registering anew does not."""
-    return root["items"], root.get("costs"), root.get("heuristics"), root.get("default_index")
 
 
 def _matrix(root: Root) -> Sequence[float]:

@@ -57,10 +57,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """Its `variants` is a `Variants`, or None."""
     top = _parser()
     options = top.parse_args(arguments)
-    knobs = {"names": options.variants, "triangle_pixels": options.triangle_pixels}
+    knobs = {
+        "names": options.variants,
+        "triangle_pixels": options.triangle_pixels,
+        "vanish_pixels": options.vanish_pixels,
+    }
     given = {key: value for key, value in knobs.items() if value is not None}
     if given and not options.variant_set:
-        top.error("--variants and --triangle-pixels need --variant-set")
+        top.error("--variants, --triangle-pixels and --vanish-pixels need --variant-set")
     try:
         options.variants = Variants(options.variant_set, **given) if options.variant_set else None
     except ValueError as error:
@@ -90,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
         help="YAML, or JSON if it ends in .json (default: YAML on standard output)",
     )
     _add_time(convert)
+    _add_base_uri(convert)
 
     publish = command("publish", "create or replace a scene on a daemon")
     publish.add_argument("--scene", required=True, metavar="NAME")
@@ -97,12 +102,16 @@ def _parser() -> argparse.ArgumentParser:
         "--keep", choices=["disk", "memory"], help="default: as the scene it replaces, else disk"
     )
     _add_time(publish)
+    _add_base_uri(publish)
     _add_daemon(publish)
 
     play = command("play", "stream an animated camera and moving roots, printing the changes")
     _add_playback(play)
     play.add_argument("--name", help="name the view, so that others can watch it")
     play.add_argument("--blend", action="store_true", help="report fractions between items")
+    play.add_argument(
+        "--sparse", action="store_true", help="leave out roots that vanish or show their last item"
+    )
     play.add_argument("--fast", action="store_true", help="do not keep to the stage's frame rate")
     play.add_argument("--json", action="store_true", help="print one JSON object a frame")
 
@@ -157,6 +166,20 @@ def _add_variants(command: argparse.ArgumentParser) -> None:
         metavar="AREA",
         help="the most that a triangle may cover, on average, at 1920x1080; less gives more detail"
         f" (default: {Variants.triangle_pixels})",
+    )
+    group.add_argument(
+        "--vanish-pixels",
+        type=number,
+        metavar="AREA",
+        help="show nothing for a root that covers no more, at 1920x1080 (default: never)",
+    )
+
+
+def _add_base_uri(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--base-uri",
+        metavar="URI",
+        help="where clients find the variants' files (default: the stage's folder)",
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from pxr import Gf, Sdf, Tf, Usd, UsdGeom, Vt
 
+from ..shapes import Heuristic
 from ._layer import NewLayer, require_layer_name
 from ._overlay import Overlay, Spec, refuse_ignored_opinions
 from ._reader import Reader
@@ -126,6 +127,12 @@ class _Writer:
                 source = self._selecting(source, item)
             moved = region.moved.new_child({path: items[path][number]})
             self.write(Region(prim, item, source, moved), inner)
+        for root in roots:
+            if self._heuristic(root).get("vanish"):
+                _write_empty_item(root)
+
+    def _heuristic(self, root: Root) -> Heuristic:
+        return self._reader.heuristics.definitions[root.levels.heuristics[0]]
 
     def _write_root(self, root: Root, with_no_variant: Usd.Prim) -> None:
         spec, prim = root.spec, root.site.prim
@@ -144,7 +151,7 @@ class _Writer:
         heuristic = spec.child(name)
         # As a class it is no item, and it goes along wherever the root is referenced.
         heuristic.info.update(specifier=Sdf.SpecifierClass, typeName="LODScreenSizeHeuristic")
-        values = self._reader.heuristics.definitions[root.levels.heuristics[0]]
+        values = self._heuristic(root)
         heuristic.attribute("extent", Types.Float3Array).default = Vt.Vec3fArray(values["extent"])
         heuristic.uniform("lod:domain", Types.Token, values["domain"])
         heuristic.uniform("thresholds", Types.FloatArray, Vt.FloatArray(values["thresholds"]))
@@ -211,6 +218,13 @@ def _root(site: RootSite, levels: Levels, region: Region) -> Root:
         )
         names.append(_unused(name, [*names, *site.prim.GetFilteredChildrenNames(ALL)]))
     return Root(site, levels, region.spec.over(region.top, site.prim), names)
+
+
+def _write_empty_item(root: Root) -> None:
+    """UsdLod has no vanishing, so the last threshold leads to an item with nothing in it."""
+    item = root.spec.child(_unused("vanished", [*root.spec.children]))
+    item.info.update(specifier=Sdf.SpecifierDef, typeName="Scope")
+    item.attribute("visibility", Types.Token).default = UsdGeom.Tokens.invisible
 
 
 def _unused(name: str, taken: list[str]) -> str:

@@ -98,15 +98,21 @@ class _Shot:
     def _is_variant(self, root: Root) -> bool:
         return any(name in self._variant_heuristics for name in root.get("heuristics", ()))
 
-    def needed_variants(self, bias: float) -> dict[Key, int]:
-        """A variant selection cannot be animated, so it is the finest that any frame needs."""
-        needed: dict[Key, int] = {}
+    def needed_variants(self, bias: float) -> dict[Key, Selection]:
+        """A variant selection cannot be animated, so it is the finest that any frame needs.
+
+        It is "none" for a root that no frame shows.
+        """
+        finest: dict[Key, int] = {}
+        hidden: dict[Key, Selection] = {}
         for frame in self._play(bias):
             for path, selection in frame.changes.items():
-                if selection is not None and selection != "none":
+                if selection == "none":
+                    hidden[path] = selection
+                elif selection is not None:
                     item = 0 if isinstance(selection, str) else math.floor(selection)
-                    needed[path] = min(item, needed.get(path, item))
-        return needed
+                    finest[path] = min(item, finest.get(path, item))
+        return {**hidden, **finest}
 
     def bias_within(self, budget: int, bias: float) -> float:
         """The variants that different frames need add up, though each frame keeps to it."""
@@ -120,7 +126,7 @@ class _Shot:
         return bias * LADDER[bisect.bisect_left(LADDER, True, 1, len(LADDER) - 1, key=fits)]
 
     def report(
-        self, bias: float, needed: Mapping[Key, int], opinions: Opinions | None
+        self, bias: float, needed: Mapping[Key, Selection], opinions: Opinions | None
     ) -> list[BakedFrame]:
         animation = self._playback.animation
         report, baked, edits = [], 0, None

@@ -20,7 +20,8 @@ except ImportError:
 
 FLOAT_MAX = float(np.finfo(np.float32).max)
 MAX_COORDINATE = 1e15  # the daemon's
-LODD_TYPES = ("distance", "screen_size", "signal")
+OWN_TYPES = ("screen_error", "signal")  # lodd's, which UsdLod lacks
+LODD_TYPES = ("distance", "screen_size", *OWN_TYPES)
 UNUSABLE: Heuristic = {"type": "unusable"}
 """Stands for an animated heuristic while it is unusable. lodd passes over a type it lacks."""
 
@@ -150,7 +151,7 @@ class Heuristics:
 
     def _foreign(self, prim: Usd.Prim, time: Usd.TimeCode) -> Heuristic:
         kind = prim.GetTypeName()
-        if kind not in LODD_TYPES and (right := meant(kind, (*HEURISTIC_TYPES, "signal"))):
+        if kind not in LODD_TYPES and (right := meant(kind, (*HEURISTIC_TYPES, *OWN_TYPES))):
             message = f"{kind} is not a type that UsdLod has: did you mean {right}?"
             self._problems.warn(prim.GetPath(), message)
             if stem(kind) == stem(right):  # no plug-in's, and lodd refuses some such names

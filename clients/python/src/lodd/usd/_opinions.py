@@ -14,7 +14,7 @@ from ..shapes import Key, Selection
 from ._copies import Copies
 from ._instances import read_instances
 from ._layout import Layout
-from ._overlay import Overlay, Spec
+from ._overlay import Attribute, Overlay, Spec
 from ._play import Frame
 from ._problems import Problems, refusal
 from ._sites import Group, InstancerSite, RootSite, ancestors, lies_under
@@ -28,7 +28,7 @@ class Baked(NamedTuple):
     """What the baked layer shows at one frame."""
 
     selections: Mapping[Key, Selection]
-    variants: Mapping[Key, int]  # which hold for the whole shot
+    variants: Mapping[Key, Selection]  # which hold for the whole shot
 
     def selection(self, path: str, count: int, is_variant: bool) -> Selection:
         """An inactive root shows its coarsest item, since a finer variant may bring it out."""
@@ -58,7 +58,7 @@ class Opinions:
     """Takes a shot's frames in ascending order. `write` ends it."""
 
     def __init__(
-        self, layout: Layout, varying: Group, variants: Mapping[Key, int], problems: Problems
+        self, layout: Layout, varying: Group, variants: Mapping[Key, Selection], problems: Problems
     ) -> None:
         _refuse_prototypes_as_items(layout)
         self._source, self._problems = layout.source, problems
@@ -101,20 +101,24 @@ class Opinions:
     def _show(self, path: str, site: RootSite, spec: Spec, time: float | None) -> None:
         shown = self._baked.shown(path, site)
         if site.levels is not None:
-            spec.variants[site.levels.variant_set] = site.items[shown[0]]
+            spec.variants[site.levels.variant_set] = site.items[shown[0] if shown else -1]
+            if not shown:
+                self._visibility(site.prim, spec).default = UsdGeom.Tokens.invisible
             return
         for at, name in enumerate(site.items):
             item = site.prim.GetChild(name)
             if item.GetTypeName() and not item.IsA(UsdGeom.Imageable):
                 continue
-            over = spec.over(site.prim, item)
-            if not item.GetTypeName() and not self._source.lacks_payload(item):
-                over.info["typeName"] = "Scope"  # a prim with no type has no visibility
             token = UsdGeom.Tokens.inherited if at in shown else UsdGeom.Tokens.invisible
-            visibility = over.attribute("visibility", Sdf.ValueTypeNames.Token)
+            visibility = self._visibility(item, spec.over(site.prim, item))
             visibility.default = visibility.default or token
             if time is not None:
                 visibility.hold(time, token)
+
+    def _visibility(self, prim: Usd.Prim, spec: Spec) -> Attribute:
+        if not prim.GetTypeName() and not self._source.lacks_payload(prim):
+            spec.info["typeName"] = "Scope"  # a prim with no type has no visibility
+        return spec.attribute("visibility", Sdf.ValueTypeNames.Token)
 
     def _indices(self, spec: Spec, site: InstancerSite) -> "_Indices":
         # A class cannot name the prims of the instance that inherits it by their own paths.

@@ -14,6 +14,7 @@ from ..blocking import Client
 from ..errors import LodError
 from ..shapes import Key, Selection, ViewOptions
 from ._animation import Animation
+from ._assets import with_assets
 from ._camera import camera_from
 from ._problems import StageWarning, refusal
 from ._reader import Reader
@@ -87,7 +88,7 @@ class Playback:
         self._finest = (-1, 0)  # as of which edit, and the count
 
     def __enter__(self) -> "Playback":
-        self._client.publish(self._scene, self._document, keep="connection")
+        self._client.publish(self._scene, with_assets(self._document), keep="connection")
         return self
 
     def __exit__(self, *_: object) -> None:

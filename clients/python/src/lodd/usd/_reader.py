@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pxr import Usd, UsdGeom
 
 from ..shapes import Document
+from ._assets import with_assets
 from ._heuristics import Heuristics
 from ._hint import likely_sets
 from ._layout import Layout
@@ -12,6 +13,7 @@ from ._problems import Problems
 from ._sample import Sample
 from ._sites import Group
 from ._stage import OpenStage, Payloads, StageSource, time_code
+from ._uris import base_uri
 from ._variants import Variants
 
 
@@ -69,24 +71,28 @@ class Reader:
             return Sample(group, time, self.problems)
 
     def document(self, *, may_be_empty: bool = False) -> Document:
+        """With each root written in full."""
         sample = self.sample(self.layout.stage, self.time)
         if not (sample.roots or may_be_empty or self.problems.has_errors()):
             self.complain(f"the stage has no LOD roots at time {self.time}: no instance has any")
+        meta = {
+            "meters_per_unit": UsdGeom.GetStageMetersPerUnit(self.stage),
+            "up_axis": UsdGeom.GetStageUpAxis(self.stage),
+        }
+        if self.layout.variants.has_uris and (base := base_uri(self.stage)):
+            meta["base_uri"] = base
         return {
-            "meta": {
-                "meters_per_unit": UsdGeom.GetStageMetersPerUnit(self.stage),
-                "up_axis": UsdGeom.GetStageUpAxis(self.stage),
-            },
+            "meta": meta,
             "heuristics": self.heuristics.definitions,
             "roots": list(sample.roots.values()),
             "overrides": sample.overrides,
         }
 
     def whole_document(self) -> Document:
-        """The document, or StageError if it would be wrong, partial or empty."""
+        """The document with assets, or StageError if it would be wrong, partial or empty."""
         document = self.document()
         self.problems.report()
-        return document
+        return with_assets(document)
 
 
 def convert(

@@ -79,6 +79,8 @@ class Sample:
             root["costs"] = site.costs
         if site.heuristics:
             root["heuristics"] = site.heuristics
+        if site.levels is not None and any(site.levels.uris):
+            root["uris"] = site.levels.uris
         default = site.selected
         if site.levels is None:
             default = site.prim.GetAttribute("lod:default:index").Get(self._time)

@@ -16,6 +16,7 @@ class Levels:
     costs: list[int]  # without the triangles of nested roots
     finest: int  # all the triangles of the first item, with nested roots at their finest
     heuristics: list[str]
+    uris: list[str | list[str] | None]
     inner: "list[Group | None]"  # the roots that a variant holds
 
 

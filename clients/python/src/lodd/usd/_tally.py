@@ -10,7 +10,7 @@ from ._sites import ancestors
 def shown_items(count: int, selection: Selection) -> range:
     if isinstance(selection, str):
         return range(count if selection == "all" else 0)
-    return range(math.floor(selection), math.ceil(selection) + 1)
+    return range(math.floor(selection), min(math.ceil(selection) + 1, count))  # the last may fade
 
 
 def triangles(roots: Mapping[str, Root], select: Callable[[Root], Selection]) -> int:

@@ -14,6 +14,7 @@ from ._problems import Problems
 from ._sites import Group, Levels
 from ._stage import Choice, OpenStage
 from ._triangles import Count
+from ._uris import variant_uris
 
 WINDOW_PIXELS = 1920 * 1080  # a screen size is a share of the window, so one has to be assumed
 PURPOSES = [UsdGeom.Tokens.default_, UsdGeom.Tokens.render, UsdGeom.Tokens.proxy]
@@ -25,17 +26,23 @@ class Variants:
 
     Its items are those of `names` that it has, or else its variants that are not empty, with the
     most triangles first. The coarsest is shown whose triangles average at most `triangle_pixels`.
+    A root that covers no more than `vanish_pixels`, if that is given, shows nothing.
     """
 
     sets: str | Sequence[str]
     names: Sequence[str] = ()
     triangle_pixels: float = 16
+    vanish_pixels: float | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.names, str) or len(set(self.names)) != len(self.names):
             raise ValueError("the variants must be a list of different names")
         if not 0 < self.triangle_pixels <= WINDOW_PIXELS:
             raise ValueError(f"the pixels a triangle must be above 0, and at most {WINDOW_PIXELS}")
+        if self.vanish_pixels is not None and not 0 < self.vanish_pixels <= WINDOW_PIXELS:
+            raise ValueError(
+                f"the pixels to vanish at must be above 0, and at most {WINDOW_PIXELS}"
+            )
 
     @property
     def set_names(self) -> tuple[str, ...]:
@@ -47,6 +54,7 @@ class Measure(NamedTuple):
     own: int
     total: int
     bounds: Gf.Range3d
+    uris: str | list[str] | None
     inner: Group | None
 
 
@@ -71,6 +79,7 @@ class VariantReader:
         self._assets: dict[Hashable, Levels | None] = {}
         self._known: dict[Hashable, tuple[Hashable, str]] = {}  # asset and selection, by identity
         self.names_found: set[str] = set()
+        self.has_uris = False
 
     def read(self, prims: Sequence[tuple[Usd.Prim, str]]) -> list[tuple[Levels | None, int]]:
         """For each prim of one stage and its set: its levels, if any, and its authored item."""
@@ -120,7 +129,8 @@ class VariantReader:
             cache = UsdGeom.BBoxCache(self._time, PURPOSES)
             bounds = cache.ComputeUntransformedBound(prim).ComputeAlignedRange()
             kept = inner if inner.has_roots() else None
-            measures[at].append(Measure(variant, count.own, count.own + count.nested, bounds, kept))
+            total, uris = count.own + count.nested, variant_uris(prim, choices[at].variant_set)
+            measures[at].append(Measure(variant, count.own, total, bounds, uris, kept))
         return measures
 
     def _candidates(self, prim: Usd.Prim, name: str) -> list[str]:
@@ -146,24 +156,33 @@ class VariantReader:
             message = f"the variants are not named with the most triangles first: {counts}"
             self._problems.warn(prim.GetPath(), message)
 
-        # An empty variant counts as one triangle, so that it is reached.
-        share = self._options.triangle_pixels / WINDOW_PIXELS
-        sizes = itertools.accumulate((max(total, 1) * share for total in totals[1:]), min)
-        heuristic = {
+        heuristic: dict[str, object] = {
             "type": "screen_size",
             "domain": "imaging",
-            "thresholds": singles(np.array([*sizes], np.float32).tolist()),
+            "thresholds": self._thresholds(totals),
             "projection": "projectedSphere",
             "extent": corners.astype(np.float32).tolist(),  # all that a UsdLod layer can hold
         }
+        if self._options.vanish_pixels is not None:
+            heuristic["vanish"] = True
+        self.has_uris |= any(each.uris for each in measures)
         return Levels(
             name,
             [each.variant for each in measures],
             [each.own for each in measures],
             totals[0],
             [self._heuristics.for_variants(prim, name, heuristic)],
+            [each.uris for each in measures],
             [each.inner for each in measures],
         )
+
+    def _thresholds(self, totals: list[int]) -> list[float]:
+        # An empty variant counts as one triangle, so that it is reached.
+        per_triangle = self._options.triangle_pixels
+        areas = [*itertools.accumulate((max(n, 1) * per_triangle for n in totals[1:]), min)]
+        if (least := self._options.vanish_pixels) is not None:
+            areas = [*(max(area, least) for area in areas), least]
+        return singles(np.array([area / WINDOW_PIXELS for area in areas], np.float32).tolist())
 
 
 def _has_instancers(levels: Levels) -> bool:

@@ -89,6 +89,8 @@ def _read(options: Namespace) -> tuple[Reader, Document, int]:
     with _bar("reading", "roots") as bar:
         reader = Reader(options.stage, options.time, options.payloads, options.variants, bar.update)
         document = reader.whole_document()
+    if options.base_uri is not None:
+        document["meta"] = {**document["meta"], "base_uri": options.base_uri}
     return reader, document, sum(1 for _ in document["roots"])
 
 
@@ -120,7 +122,7 @@ def _publish(options: Namespace) -> None:
 
 def _play(options: Namespace) -> None:
     stage = without_prims(options.stage)
-    view = _view_options(options) | {"blend": options.blend}
+    view = _view_options(options) | {"blend": options.blend, "sparse": options.sparse}
     with _connect(options) as client:
         frames = play(
             client,
@@ -142,10 +144,10 @@ def _play(options: Namespace) -> None:
                     origin = time.monotonic() - due
                 elif not options.fast:
                     time.sleep(max(0, origin + due - time.monotonic()))
-                _print_frame(frame, options.json)
+                _print_frame(frame, options.json, "left out" if options.sparse else "inactive")
 
 
-def _print_frame(frame: Frame, as_json: bool) -> None:
+def _print_frame(frame: Frame, as_json: bool, absent: str) -> None:
     if as_json:
         fields = ("time", "changes", "triangles", "finest", "over_budget")
         print(json.dumps({name: getattr(frame, name) for name in fields}))
@@ -153,7 +155,7 @@ def _print_frame(frame: Frame, as_json: bool) -> None:
         for path in sorted(frame.changes, key=str):
             selection = frame.changes[path]
             shown = f"{selection:.4g}" if isinstance(selection, float) else selection
-            print(f"{frame.time:g}\t{path}\t{'inactive' if shown is None else shown}")
+            print(f"{frame.time:g}\t{path}\t{absent if shown is None else shown}")
     sys.stdout.flush()
     if frame.finest and not as_json:
         over = ", over the budget" if frame.over_budget else ""
