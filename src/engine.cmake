@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
+  base/lock.c
   base/map.c
   base/memory.c
   base/meter.c

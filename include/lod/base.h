@@ -6,19 +6,35 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A Windows DLL has a list of its exports instead. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define LOD_BEGIN_EXPORTS _Pragma("GCC visibility push(default)")
+#define LOD_END_EXPORTS _Pragma("GCC visibility pop")
+#else
+#define LOD_BEGIN_EXPORTS
+#define LOD_END_EXPORTS
+#endif
+
 #ifdef __cplusplus
 #define LOD_BEGIN_API \
     extern "C" {      \
-    _Pragma("GCC visibility push(default)")
-#define LOD_END_API               \
-    _Pragma("GCC visibility pop") \
+    LOD_BEGIN_EXPORTS
+#define LOD_END_API \
+    LOD_END_EXPORTS \
     }
 #else
-#define LOD_BEGIN_API _Pragma("GCC visibility push(default)")
-#define LOD_END_API _Pragma("GCC visibility pop")
+#define LOD_BEGIN_API LOD_BEGIN_EXPORTS
+#define LOD_END_API LOD_END_EXPORTS
 #endif
 
+/* To MinGW's GCC, `printf` means an old dialect without %zu. */
+#if defined(__clang__)
 #define LOD_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#elif defined(__GNUC__)
+#define LOD_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#else
+#define LOD_PRINTF(format_at, first_at)
+#endif
 
 LOD_BEGIN_API
 

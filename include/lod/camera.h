@@ -45,6 +45,14 @@ typedef enum lod_lens_type {
     LOD_LENS_ORTHOGRAPHIC,
 } lod_lens_type;
 
+/* <windows.h> defines `near` and `far` as nothing. */
+#ifdef _WIN32
+#pragma push_macro("near")
+#pragma push_macro("far")
+#undef near
+#undef far
+#endif
+
 /* The window lies at depth 1 for a perspective lens, and is in scene units otherwise. */
 typedef struct lod_lens {
     lod_lens_type type;
@@ -53,10 +61,20 @@ typedef struct lod_lens {
     double height; /* of the window, in pixels; 0 for LOD_DEFAULT_HEIGHT */
 } lod_lens;
 
+#ifdef _WIN32
+#pragma pop_macro("near")
+#pragma pop_macro("far")
+#endif
+
+/* The members `near` and `far`, for code in which <windows.h> has taken those names. */
+double lod_lens_near(const lod_lens *lens);
+double lod_lens_far(const lod_lens *lens);
+void lod_lens_set_planes(lod_lens *lens, double near_plane, double far_plane);
+
 /* A centred perspective lens. LOD_BAD_REQUEST unless 0 < fov_y < 180 degrees, aspect > 0 and
- * 0 < near < far. */
-lod_status lod_lens_from_fov(double fov_y, double aspect, double near, double far, lod_lens *lens,
-                             lod_error *error);
+ * 0 < near_plane < far_plane. */
+lod_status lod_lens_from_fov(double fov_y, double aspect, double near_plane, double far_plane,
+                             lod_lens *lens, lod_error *error);
 
 typedef struct lod_quaternion {
     double x, y, z, w;

@@ -3,6 +3,25 @@
 #include <assert.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifdef _WIN32
+
+/* Windows frees aligned blocks with a call of their own, so every block is one. */
+static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
+{
+    void *block = _aligned_malloc(size, alignment);
+    return block != NULL && zeroed ? memset(block, 0, size) : block;
+}
+
+static void *reallocate_from_libc(void *block, size_t size)
+{
+    return _aligned_realloc(block, size, alignof(max_align_t));
+}
+
+static lod_allocator current = {allocate_from_libc, reallocate_from_libc, _aligned_free};
+
+#else
 
 static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
 {
@@ -14,6 +33,8 @@ static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
 }
 
 static lod_allocator current = {allocate_from_libc, realloc, free};
+
+#endif
 
 void lod_set_allocator(const lod_allocator *allocator)
 {

@@ -18,7 +18,8 @@ static inline lod_text lod_text_append(char **end, lod_text text)
 {
     lod_text copy = {*end, text.size};
     if (text.size > 0) {
-        *end = mempcpy(*end, text.data, text.size);
+        memcpy(*end, text.data, text.size);
+        *end += text.size;
     }
     return copy;
 }

@@ -8,6 +8,7 @@ add_library(lod_client_objects OBJECT
   notifications.c
   publish.c
   scenes.c
+  system_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.c
   target.c
   views.c)
 target_link_libraries(lod_client_objects PRIVATE lod_wire lod_access lod_address)

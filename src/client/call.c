@@ -1,7 +1,5 @@
 #include "client/call.h"
 
-#include <poll.h>
-
 /* A call in progress. */
 typedef struct exchange {
     lod_client *client;

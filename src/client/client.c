@@ -1,4 +1,5 @@
 /* A connection's life, and the calls that concern no scene. */
+#include "base/bytes.h"
 #include "client/call.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ static lod_status say_hello(lod_client *client, const char *token, lod_error *er
     bool is_plain = client->link.tls == NULL;
     lod_status status = client_call(client, &hello, (client_result){read_hello, client}, error);
     if (client->request.at != NULL) {
-        explicit_bzero(client->request.at, client->request.count);
+        lod_wipe(client->request.at, client->request.count);
     }
     if (is_plain && !lod_client_is_connected(client) &&
         client->notifications.close_reason.status == LOD_OK) {

@@ -1,24 +1,15 @@
 #include "client/link.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 enum {
     READ_SIZE = 64 << 10,
     TLS_RECORD_SIZE = 16 << 10,
 };
 
-static lod_status check_transfer(ssize_t size, lod_error *error)
+static lod_status check_transfer(int failure, lod_error *error)
 {
-    if (size >= 0 || errno == EAGAIN || errno == EINTR) {
-        return LOD_OK;
-    }
-    char words[128];
-    return lod_fail(error, LOD_UNAVAILABLE, "the connection was lost: %s",
-                    strerror_r(errno, words, sizeof words));
+    return failure == 0 ? LOD_OK
+                        : lod_fail(error, LOD_UNAVAILABLE, "the connection was lost: %s",
+                                   client_failure_words(failure).text);
 }
 
 static lod_status fail_ended(lod_error *error)
@@ -28,9 +19,8 @@ static lod_status fail_ended(lod_error *error)
 
 static lod_status send_plain(int socket, lod_text bytes, size_t *sent, lod_error *error)
 {
-    ssize_t size = bytes.size == 0 ? 0 : send(socket, bytes.data, bytes.size, MSG_NOSIGNAL);
-    *sent = size > 0 ? (size_t)size : 0;
-    return check_transfer(size, error);
+    *sent = 0;
+    return bytes.size == 0 ? LOD_OK : check_transfer(client_send(socket, bytes, sent), error);
 }
 
 static lod_status send_records(client_link *link, lod_error *error)
@@ -85,15 +75,17 @@ lod_status client_link_receive(client_link *link, wire_buffer *input, lod_error 
         return lod_fail_memory(error);
     }
     char *room = input->at + input->count;
-    ssize_t size = recv(link->socket, room, READ_SIZE, 0);
-    if (size <= 0) {
-        return size == 0 ? fail_ended(error) : check_transfer(size, error);
+    size_t size = 0;
+    bool has_ended = false;
+    int failure = client_receive(link->socket, room, READ_SIZE, &size, &has_ended);
+    if (size == 0) {
+        return has_ended ? fail_ended(error) : check_transfer(failure, error);
     }
     if (link->tls == NULL) {
-        input->count += (size_t)size;
+        input->count += size;
         return LOD_OK;
     }
-    lod_status status = lod_tls_feed(link->tls, room, (size_t)size, error);
+    lod_status status = lod_tls_feed(link->tls, room, size, error);
     return status == LOD_OK ? decrypt(link->tls, input, error) : status;
 }
 
@@ -141,7 +133,7 @@ void client_link_close(client_link *link)
         lod_tls_destroy(link->tls);
     }
     if (link->socket >= 0) {
-        close(link->socket);
+        client_disconnect(link->socket);
     }
     *link = (client_link){.socket = -1};
 }

@@ -3,7 +3,7 @@
 #define LOD_CLIENT_LINK_H
 
 #include "access/tls.h"
-#include "net/address.h"
+#include "client/system.h"
 #include "wire/pack.h"
 
 #include <lod/client.h>
@@ -29,9 +29,6 @@ lod_status client_target_check(const client_target *target, lod_error *error);
 
 /* A connected, non-blocking socket. */
 lod_status client_target_connect(const client_target *target, int *socket, lod_error *error);
-
-/* Waits for poll() events, and gives those that came: 0 after the timeout, or -1 on a signal. */
-int client_wait(int socket, short events, int timeout_ms);
 
 typedef struct client_link {
     int socket;

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
 
 /* Small enough that the daemon's other clients do not notice one. */
 enum {
@@ -65,7 +64,7 @@ static lod_status send_sections(staging *stage, lod_error *error)
 static lod_status name_stage(staging *stage, const char *scene, lod_error *error)
 {
     uint64_t random = 0;
-    if (getrandom(&random, sizeof random, 0) != (ssize_t)sizeof random) {
+    if (!client_random(&random)) {
         return lod_fail(error, LOD_UNAVAILABLE, "the system gave no random numbers");
     }
     int size = snprintf(stage->name, sizeof stage->name, "%s~%016" PRIx64, scene, random);

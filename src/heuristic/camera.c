@@ -53,8 +53,24 @@ static lod_status check_lens(const lod_lens *lens, lod_error *error)
     return LOD_OK;
 }
 
-lod_status lod_lens_from_fov(double fov_y, double aspect, double near, double far, lod_lens *lens,
-                             lod_error *error)
+double lod_lens_near(const lod_lens *lens)
+{
+    return lens->near;
+}
+
+double lod_lens_far(const lod_lens *lens)
+{
+    return lens->far;
+}
+
+void lod_lens_set_planes(lod_lens *lens, double near_plane, double far_plane)
+{
+    lens->near = near_plane;
+    lens->far = far_plane;
+}
+
+lod_status lod_lens_from_fov(double fov_y, double aspect, double near_plane, double far_plane,
+                             lod_lens *lens, lod_error *error)
 {
     if (!(fov_y > 0 && fov_y < 180)) {
         lod_fail(error, LOD_BAD_REQUEST, "must lie between 0 and 180 degrees, not %g", fov_y);
@@ -64,7 +80,8 @@ lod_status lod_lens_from_fov(double fov_y, double aspect, double near, double fa
         return error->status;
     }
     double top = tan(fov_y * (M_PI / 360));
-    *lens = (lod_lens){LOD_LENS_PERSPECTIVE, -top * aspect, -top, top * aspect, top, near, far};
+    *lens = (lod_lens){LOD_LENS_PERSPECTIVE, -top * aspect, -top, top * aspect, top,
+                       near_plane,           far_plane};
     return check_lens(lens, error);
 }
 

@@ -1,17 +1,15 @@
 #include "net/address.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/un.h>
 
 static const char unix_prefix[] = "unix:";
 static const char tls_prefix[] = "tls://";
 
 enum {
     MAX_PATH_SIZE = sizeof((struct sockaddr_un){0}.sun_path) - 1,
+    LOOPBACK_NETWORK = 127,
 };
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -107,7 +105,7 @@ lod_status net_address_resolve(const net_address *address, net_endpoints *endpoi
     }
     for (const struct addrinfo *at = found; at != NULL && endpoints->count < NET_MAX_ENDPOINTS;
          at = at->ai_next) {
-        add_endpoint(endpoints, at->ai_addr, at->ai_addrlen);
+        add_endpoint(endpoints, at->ai_addr, (socklen_t)at->ai_addrlen);
     }
     freeaddrinfo(found);
     return LOD_OK;
@@ -141,12 +139,12 @@ bool net_endpoint_is_local(const net_endpoint *endpoint)
 {
     if (endpoint->address.ss_family == AF_INET) {
         const struct sockaddr_in *address = (const struct sockaddr_in *)&endpoint->address;
-        return ntohl(address->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+        return ntohl(address->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == LOOPBACK_NETWORK;
     }
     if (endpoint->address.ss_family == AF_INET6) {
         const struct in6_addr *host = &((const struct sockaddr_in6 *)&endpoint->address)->sin6_addr;
         return IN6_IS_ADDR_LOOPBACK(host) ||
-               (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == IN_LOOPBACKNET);
+               (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == LOOPBACK_NETWORK);
     }
     return endpoint->address.ss_family == AF_UNIX;
 }

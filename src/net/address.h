@@ -2,9 +2,9 @@
 #ifndef LOD_NET_ADDRESS_H
 #define LOD_NET_ADDRESS_H
 
-#include <lod/base.h>
+#include "net/system.h"
 
-#include <sys/socket.h>
+#include <lod/base.h>
 
 typedef enum net_scheme {
     NET_TCP,  /* HOST:PORT, or [IPV6]:PORT */

@@ -18,8 +18,8 @@ typedef LOD_ARRAY(uint64_t) stamps;
 
 void lod_history_init(lod_history *history)
 {
-    *history = (lod_history){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .open_parent = LOD_NIL, .open_run = LOD_NIL};
+    *history =
+        (lod_history){.lock = LOD_LOCK_INITIALIZER, .open_parent = LOD_NIL, .open_run = LOD_NIL};
     lod_list_init(&history->readers);
 }
 
@@ -27,7 +27,7 @@ void lod_history_free(lod_history *history, lod_meter *meter)
 {
     assert(history->reader_count == 0);
     lod_array_release(&history->versions, meter);
-    pthread_mutex_destroy(&history->lock);
+    lod_lock_destroy(&history->lock);
 }
 
 size_t lod_history_first_after(const lod_history *history, uint64_t seen)
@@ -133,12 +133,31 @@ void lod_history_record(lod_scene *scene, uint32_t slot, lod_root_state old)
     note_edit_of_kinds(scene, old, root->state.kind);
 }
 
-static int compare_stamps(const void *a, const void *b, void *meter)
+/* Puts `stamp` in a heap, at `at` or below it. */
+static void sift_down(stamps heap, size_t at, uint64_t stamp, lod_meter *meter)
 {
-    lod_meter_spend(meter, 10);
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    for (size_t child; (child = 2 * at + 1) < heap.count; at = child) {
+        lod_meter_spend(meter, 10);
+        child += child + 1 < heap.count && heap.at[child + 1] > heap.at[child];
+        if (heap.at[child] <= stamp) {
+            break;
+        }
+        heap.at[at] = heap.at[child];
+    }
+    heap.at[at] = stamp;
+}
+
+/* A heap sort, since qsort() has no way to reach the meter and pause. */
+static void sort_stamps(stamps heap, lod_meter *meter)
+{
+    for (size_t at = heap.count / 2; at-- > 0;) {
+        sift_down(heap, at, heap.at[at], meter);
+    }
+    while (heap.count > 1) {
+        uint64_t last = heap.at[--heap.count];
+        heap.at[heap.count] = heap.at[0];
+        sift_down(heap, 0, last, meter);
+    }
 }
 
 /* Drops a version. The kept one before it, if any, now leads to the dropped one's successor. */
@@ -240,7 +259,7 @@ static void drop_unneeded(lod_scene *scene)
         seen.count += at->seen != 0;
         lod_meter_spend(&scene->meter, VIEW_WORK);
     }
-    qsort_r(seen.at, seen.count, sizeof *seen.at, compare_stamps, &scene->meter);
+    sort_stamps(seen, &scene->meter);
     keep_needed(scene, &seen);
     reset_lagging_readers(scene, seen);
     lod_array_free(&seen);
@@ -299,17 +318,17 @@ void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lo
 void lod_history_attach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
-    pthread_mutex_lock(&history->lock);
+    lod_lock_take(&history->lock);
     lod_list_append(&history->readers, &reader->link);
     history->reader_count++;
-    pthread_mutex_unlock(&history->lock);
+    lod_lock_release(&history->lock);
 }
 
 void lod_history_detach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
-    pthread_mutex_lock(&history->lock);
+    lod_lock_take(&history->lock);
     lod_unlink(&reader->link);
     history->reader_count--;
-    pthread_mutex_unlock(&history->lock);
+    lod_lock_release(&history->lock);
 }

@@ -27,9 +27,7 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         .has_costs = costs_size > 0,
     };
     char *end = scratch->at + costs_at;
-    if (costs_size > 0) {
-        end = mempcpy(end, parts->costs, costs_size);
-    }
+    lod_text_append(&end, (lod_text){(const char *)parts->costs, costs_size});
     for (size_t at = 0; at < parts->rule_count; at++) {
         const lod_rule *rule = parts->rules[at];
         lod_text domain = rule->heuristic.domain;

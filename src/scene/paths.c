@@ -112,7 +112,10 @@ uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
     uint32_t handle;
     while ((handle = lod_paths_find(paths, known)) == LOD_NIL) {
         spend(paths, known.size);
-        const char *slash = memrchr(known.data, '/', known.size);
+        const char *slash = known.data + known.size - 1;
+        while (*slash != '/') {
+            slash--;
+        }
         known.size = slash == known.data ? 1 : (size_t)(slash - known.data);
     }
     if (known.size < path.size) {

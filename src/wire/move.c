@@ -1,8 +1,8 @@
 #include "wire/move.h"
 
+#include "base/bytes.h"
 #include "wire/scene.h"
 
-#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +25,7 @@ static lod_status read_keys(wire_arena *arena, const wire_value *value, lod_move
     }
     for (size_t i = 0; i < move->count; i++) {
         memcpy(&id, value->via.bin.ptr + i * sizeof id, sizeof id);
-        keys[i] = (lod_key){.id = le32toh(id)};
+        keys[i] = (lod_key){.id = lod_little32(id)};
     }
     move->roots = keys;
     return LOD_OK;
@@ -56,7 +56,7 @@ static lod_status read_entry(const wire_value *value, size_t at, size_t each, do
         if (value->type == MSGPACK_OBJECT_BIN) {
             uint64_t bits = 0;
             memcpy(&bits, value->via.bin.ptr + i * sizeof bits, sizeof bits);
-            bits = le64toh(bits);
+            bits = lod_little64(bits);
             memcpy(out, &bits, sizeof bits);
             if (isfinite(*out)) {
                 continue;
@@ -170,7 +170,7 @@ size_t wire_put_move(wire_buffer *out, const lod_move *move)
         for (size_t n = 0; n < each; n++, room += sizeof(double)) {
             uint64_t bits = 0;
             memcpy(&bits, &numbers[n], sizeof bits);
-            bits = htole64(bits);
+            bits = lod_little64(bits);
             memcpy(room, &bits, sizeof bits);
         }
     }

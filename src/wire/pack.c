@@ -1,6 +1,7 @@
 #include "wire/pack.h"
 
-#include <endian.h>
+#include "base/bytes.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -216,7 +217,7 @@ size_t wire_begin_map(wire_buffer *out)
 void wire_pack_end(wire_buffer *out, size_t begun, size_t count)
 {
     if (!out->failed) {
-        uint32_t big_endian = htobe32((uint32_t)count);
+        uint32_t big_endian = lod_big32((uint32_t)count);
         memcpy(out->at + begun + 1, &big_endian, sizeof big_endian);
     }
 }
