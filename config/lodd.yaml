@@ -66,6 +66,7 @@
 #  hello_size: 4 KiB                  # With tokens: bytes that may come before hello
 #  hello_ms: 5 s                      # With tokens: time to say hello
 #  resume_ms: 30 s                    # Time that a view outlives its connection
+#  after_ms: 10 s                     # Time that a camera waits for a revision
 
 # Threads that evaluate views. 0 follows the machine.
 #threads: 0

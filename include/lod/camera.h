@@ -103,6 +103,9 @@ typedef struct lod_camera {
     size_t signal_count;
     double bias; /* above 0; 1 is neutral, and more gives more detail */
     bool cut;    /* forget hysteresis */
+
+    /* For a daemon: the revision of the scene to wait for, or 0. The engine ignores it. */
+    uint64_t after;
 } lod_camera;
 
 /* A camera of one eye, which it borrows, with neutral bias. */

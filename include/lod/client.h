@@ -130,6 +130,11 @@ lod_status lod_client_replace(lod_client *client, const char *scene, const char 
                               lod_keep keep, lod_receipt *receipt, lod_error *error);
 lod_status lod_client_drop(lod_client *client, const char *scene, lod_error *error);
 
+/* Moves roots without waiting, and passes over any that do not exist. A refusal is returned by the
+ * next lod_client_ping() or lod_client_poll(). */
+lod_status lod_client_send_move(lod_client *client, const char *scene, const lod_move *move,
+                                lod_error *error);
+
 typedef struct lod_publication {
     const lod_edit *document; /* of any size, with no `remove`; not borrowed from the client */
     lod_keep keep;

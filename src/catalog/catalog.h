@@ -30,6 +30,7 @@ struct lod_catalog_entry {
     lod_list queue;
     lod_callback advance;
     lod_link in_owner;
+    bool counts_on; /* no revision above its own has been used for this name */
     bool is_saving; /* a LOD_SAVE has ended, but its batch is not yet written */
     bool are_moves_due, has_failed_save;
     lod_timer save_timer, tidy_timer;

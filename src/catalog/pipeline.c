@@ -182,6 +182,7 @@ static void publish(lod_operation *operation)
     lod_hosted_scene *old = install(operation);
     plan_upkeep(operation);
     if (work->has_changed) {
+        entry->counts_on = operation->origin != LOD_FROM_LOG;
         lod_catalog_stats *stats = &entry->catalog->stats;
         *(operation->kind == LOD_MOVE ? &stats->moves : &stats->edits) +=
             operation->origin != LOD_FROM_LOG;
@@ -283,6 +284,7 @@ static void on_logged(void *context)
     operation->error = journal->batch.outcome;
     if (has_failed(operation)) {
         work->closes_journal = !journal->has_entry;
+        entry_of(operation)->counts_on = false; /* the disk may have taken it after all */
         lod_timer_start(&entry_of(operation)->save_timer, &catalog_of(operation)->save_timers);
     }
     if (!has_failed(operation) && journal->batch.entry.name.size == 0) {
@@ -391,6 +393,15 @@ static void plan_logging(lod_operation *operation)
     }
 }
 
+/* A scene's revisions are consecutive where that is safe, so that clients can tell which is to
+ * come. The store's count goes up each time all the same, and so stays ahead of every scene's. */
+static uint64_t next_revision(const lod_operation *operation)
+{
+    const lod_catalog_entry *entry = entry_of(operation);
+    uint64_t fresh = lod_store_next_revision(entry->catalog->store);
+    return entry->counts_on && operation->work.scene == entry->scene ? entry->revision + 1 : fresh;
+}
+
 static void start(lod_operation *operation)
 {
     lod_catalog_entry *entry = entry_of(operation);
@@ -404,9 +415,8 @@ static void start(lod_operation *operation)
     }
     bool is_from_log = operation->origin == LOD_FROM_LOG;
     bool is_stored = operation->keep == WIRE_KEEP_DISK && !is_from_log;
-    if (operation->origin != LOD_FROM_CATALOG) {
-        work->revision =
-            is_from_log ? operation->revision : lod_store_next_revision(entry->catalog->store);
+    if (kind != LOD_SAVE && kind != LOD_TIDY) {
+        work->revision = is_from_log ? operation->revision : next_revision(operation);
     }
     work->listener_count = kind == LOD_MOVE ? &entry->move_listeners : &entry->edit_listeners;
     if (kind == LOD_DROP || (kind == LOD_REPLACE_SCENE && !is_stored)) {

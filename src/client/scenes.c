@@ -53,6 +53,14 @@ lod_status lod_client_move(lod_client *client, const char *scene, const lod_move
     return client_call(client, &request, into_receipt(receipt), error);
 }
 
+lod_status lod_client_send_move(lod_client *client, const char *scene, const lod_move *move,
+                                lod_error *error)
+{
+    wire_request request = request_for(WIRE_SCENE_MOVE, scene);
+    request.move = *move;
+    return client_notify(client, &request, error);
+}
+
 lod_status lod_client_replace(lod_client *client, const char *scene, const char *from,
                               lod_keep keep, lod_receipt *receipt, lod_error *error)
 {

@@ -40,6 +40,7 @@ const lod_limit_info lod_limit_infos[] = {
     LIMIT(hello_size, LOD_UNIT_BYTES, 128, "With tokens: bytes that may come before hello"),
     LIMIT(hello_ms, LOD_UNIT_MILLISECONDS, 1, "With tokens: time to say hello"),
     LIMIT(resume_ms, LOD_UNIT_MILLISECONDS, 0, "Time that a view outlives its connection"),
+    LIMIT(after_ms, LOD_UNIT_MILLISECONDS, 1, "Time that a camera waits for a revision"),
 };
 
 size_t lod_limit_get(const lod_server_limits *limits, const lod_limit_info *info)
@@ -82,6 +83,7 @@ lod_server_limits lod_server_limits_default(void)
         .hello_size = 4096,
         .hello_ms = 5000,
         .resume_ms = 30000,
+        .after_ms = 10000,
     };
 }
 

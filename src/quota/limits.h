@@ -20,6 +20,7 @@ typedef struct lod_server_limits {
     size_t hello_size;  /* with tokens: the bytes that a connection may send before `hello` */
     size_t hello_ms;    /* and the time that it has */
     size_t resume_ms;   /* how long a view outlives its connection */
+    size_t after_ms;    /* how long a camera waits for a revision */
 } lod_server_limits;
 
 typedef enum lod_unit {

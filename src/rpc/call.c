@@ -36,7 +36,7 @@ lod_call *lod_call_create(lod_calls *calls)
     call->session = calls->session;
     call->method = NULL;
     call->message = (wire_message){WIRE_NOTIFICATION};
-    call->is_garbled = call->is_complete = false;
+    call->is_garbled = call->is_complete = call->is_waiting = false;
     call->expected = 0;
     call->error.status = LOD_OK;
     return call;
@@ -175,8 +175,17 @@ bool lod_call_may_start(const lod_call *call)
 {
     const lod_calls *calls = call->calls;
     const lod_call *last = LOD_LAST(&calls->started, lod_call, link);
-    return last == NULL || (overlaps(call) && overlaps(last) &&
+    return last == NULL || (overlaps(call) && overlaps(last) && !last->is_waiting &&
                             calls->expected < WINDOW_NS / calls->pool->busy_clients);
+}
+
+static void start_method(lod_call *call)
+{
+    if (call->error.status != LOD_OK || call->method->start(call) != LOD_OK) {
+        assert(call->error.status != LOD_OK);
+        call->method = NULL;
+        lod_call_complete(call);
+    }
 }
 
 void lod_call_start(lod_call *call)
@@ -185,10 +194,37 @@ void lod_call_start(lod_call *call)
     calls->pool->busy_clients += lod_calls_are_idle(calls);
     calls->pool->counters.values[LOD_COUNTER_MESSAGES]++;
     lod_list_append(&calls->started, &call->link);
-    if (call->error.status != LOD_OK || call->method->start(call) != LOD_OK) {
-        assert(call->error.status != LOD_OK);
-        call->method = NULL;
-        lod_call_complete(call);
+    start_method(call);
+}
+
+static void after_waiting(lod_callback *ended)
+{
+    lod_call *call = LOD_OWNER(ended, lod_call, wait.ended);
+    lod_session *session = call->session;
+    call->is_waiting = false;
+    call->arrived_at = uv_hrtime(); /* it asked for that delay */
+    /* The cameras behind it may now overlap with it. */
+    lod_sched_post(session->sessions->sched, session->outbox.wake, LOD_NORMAL);
+    start_method(call);
+}
+
+bool lod_call_waits(lod_call *call, lod_audience *audience)
+{
+    uint64_t revision = call->request.camera.after;
+    call->request.camera.after = 0; /* which watchers are not to get */
+    call->is_waiting = audience->entry != NULL && revision > audience->entry->revision;
+    if (call->is_waiting) {
+        call->wait = (lod_wait){revision, &call->error, {after_waiting}};
+        lod_wait_start(&call->wait, audience);
+    }
+    return call->is_waiting;
+}
+
+void lod_calls_stop_waiting(lod_calls *calls, const char *reason)
+{
+    lod_call *last = LOD_LAST(&calls->started, lod_call, link);
+    if (last != NULL && last->is_waiting) {
+        lod_wait_cancel(&last->wait, reason);
     }
 }
 

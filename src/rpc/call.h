@@ -5,6 +5,7 @@
 
 #include "rpc/counters.h"
 #include "session/session.h"
+#include "session/wait.h"
 
 typedef struct lod_call lod_call;
 
@@ -68,7 +69,7 @@ struct lod_call {
 
     /* Private. */
     uint64_t expected;
-    bool is_complete;
+    bool is_complete, is_waiting;
     lod_link link;
     wire_buffer result;
 
@@ -76,6 +77,7 @@ struct lod_call {
     union {
         lod_view_job job;
         lod_callback callback;
+        lod_wait wait;
         struct {
             lod_task task;
             lod_reading reading;
@@ -105,6 +107,13 @@ bool lod_call_may_start(const lod_call *call);
 /* Starts its method, or answers with its error if it has one. It is freed once it is answered. */
 void lod_call_start(lod_call *call);
 void lod_call_complete(lod_call *call);
+
+/* For a method with a camera. True if its `after` has yet to come: the method is then started again
+ * once it has, or the call fails, and no later call starts meanwhile. */
+bool lod_call_waits(lod_call *call, lod_audience *audience);
+
+/* Fails the call that waits for a revision, if there is one. */
+void lod_calls_stop_waiting(lod_calls *calls, const char *reason);
 
 /* For a call that overlaps: about how many nanoseconds it will take. */
 void lod_call_expect(lod_call *call, uint64_t cost);

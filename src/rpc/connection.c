@@ -230,6 +230,11 @@ static void serve(lod_callback *callback)
         stop_output(self);
     }
     start_calls(self, now, deadline);
+    /* A client that has crashed looks like one that has only stopped sending. */
+    if (self->all->on_closed != NULL || self->has_ended || self->is_closing) {
+        lod_calls_stop_waiting(&self->calls, self->all->on_closed != NULL ? "the daemon stopped"
+                                                                          : "the connection ended");
+    }
     if (self->all->on_closed != NULL && !self->is_closing && lod_calls_are_idle(&self->calls)) {
         shut_down(self);
     }

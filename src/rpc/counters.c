@@ -59,6 +59,8 @@ const lod_counter_info lod_counter_infos[] = {
                                                "Refusals for too many heuristics on a root"},
     [LOD_COUNTER_LIMIT_DATA_SIZE] = {"limit_data_size", "Refusals for too much data on a root"},
     [LOD_COUNTER_LIMIT_STEP_WORK] = {"limit_step_work", "Refusals for too much work in a step"},
+    [LOD_COUNTER_LIMIT_AFTER_MS] = {"limit_after_ms",
+                                    "Cameras whose revision did not come in time"},
     [LOD_COUNTER_LIMIT_CONNECTIONS] = {"limit_connections", "Refusals for too many connections"},
     [LOD_COUNTER_LIMIT_SCENES] = {"limit_scenes", "Refusals for too many scenes"},
     [LOD_COUNTER_LIMIT_VIEWS] = {"limit_views", "Refusals for too many views"},

@@ -185,5 +185,12 @@ static void evaluate(lod_task *task)
 
 lod_status lod_start_evaluate(lod_call *call)
 {
-    return lod_reading_start(call, evaluate, 0);
+    lod_audience *audience;
+    /* A reload may have changed the token while the call waited. */
+    if (lod_token_check_scene(lod_call_token(call), call->request.scene, &call->error) != LOD_OK ||
+        lod_audience_get(call->session->sessions, call->request.scene, &audience, &call->error) !=
+            LOD_OK) {
+        return call->error.status;
+    }
+    return lod_call_waits(call, audience) ? LOD_OK : lod_reading_start(call, evaluate, 0);
 }

@@ -137,6 +137,9 @@ lod_status lod_start_camera(lod_call *call)
     if (subscription == NULL) {
         return call->error.status;
     }
+    if (lod_call_waits(call, subscription->view->audience)) {
+        return LOD_OK;
+    }
     lod_call_expect(call, subscription->view->cost);
     submit(call, subscription->view, run_camera, subscription->view->cost);
     return LOD_OK;

@@ -9,5 +9,6 @@ add_library(lod_session STATIC
   session.c
   subscription.c
   update.c
-  view.c)
+  view.c
+  wait.c)
 target_link_libraries(lod_session PUBLIC lod_catalog)

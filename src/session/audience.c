@@ -2,6 +2,7 @@
 
 #include "session/follow.h"
 #include "session/view.h"
+#include "session/wait.h"
 
 enum {
     VISITS_PER_SLICE = 128,
@@ -47,6 +48,7 @@ lod_status lod_audience_get(lod_sessions *sessions, lod_text scene, lod_audience
     lod_list_init(&made->current_views);
     lod_list_init(&made->outdated_views);
     lod_list_init(&made->follows);
+    lod_list_init(&made->waits);
     entry->observer_data = *audience = made;
     return LOD_OK;
 }
@@ -58,6 +60,7 @@ void lod_audience_observe(lod_catalog_entry *entry, const lod_catalog_event *eve
         return;
     }
     lod_follows_tell(audience, event);
+    lod_waits_review(audience);
 
     /* Each view is passed here once between its steps, however many edits come. */
     audience->epoch = ++audience->sessions->epoch;

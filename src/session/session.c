@@ -3,6 +3,7 @@
 #include "session/follow.h"
 #include "session/names.h"
 #include "session/view.h"
+#include "session/wait.h"
 
 enum {
     STALE_MS = 50,    /* that edits wait for a camera */
@@ -89,12 +90,14 @@ void lod_sessions_init(lod_sessions *sessions)
     lod_sched_add_timers(sched, &sessions->snapshot_timers, SNAPSHOT_MS, on_snapshot_timer);
     lod_sched_add_timers(sched, &sessions->stall_timers, STALL_MS, on_stall);
     lod_sched_add_timers(sched, &sessions->crowding_timers, CROWDING_MS, on_crowding_timer);
+    lod_sched_add_timers(sched, &sessions->wait_timers, 0, lod_wait_time_out);
     sessions->epoch = 1;
 }
 
 void lod_sessions_configure(lod_sessions *sessions)
 {
     sessions->resume_timers.delay_ms = sessions->quota->limits.resume_ms;
+    sessions->wait_timers.delay_ms = sessions->quota->limits.after_ms;
     make_room(sessions);
 }
 

@@ -121,6 +121,7 @@ lod_status wire_read_camera(wire_arena *arena, const wire_value *value, wire_tab
         WIRE_OPTIONAL("cut", wire_read_bool, lod_camera, cut),
         WIRE_OPTIONAL("bias", wire_read_double, lod_camera, bias),
         WIRE_WHOLE("signals", read_signals),
+        WIRE_OPTIONAL("after", wire_read_uint64, lod_camera, after),
     };
     lod_eye *eye = wire_allocate(arena, 1, sizeof *eye, error);
     if (eye == NULL) {
@@ -203,6 +204,10 @@ size_t wire_put_camera(wire_buffer *out, const lod_camera *camera)
     if (camera->cut) {
         count++;
         wire_put_bool(out, "cut", true);
+    }
+    if (camera->after != 0) {
+        count++;
+        wire_put_uint(out, "after", camera->after);
     }
     if (camera->bias != 1) {
         count++;

@@ -327,6 +327,27 @@ static void streams_cameras_without_waiting(void **state)
     assert_true(self->shown[0] == 1 && self->shown[499] == 1 && self->last.has_seq);
 }
 
+static void waits_for_a_move_that_another_client_sends(void **state)
+{
+    viewer *self = *state;
+    viewer *mover = join();
+    lod_receipt receipt;
+    OK(lod_client_follow(self->client, "s", false, &receipt, &error));
+    lod_eye eye = lod_eye_at((lod_vec3){0});
+    lod_camera camera = lod_camera_of(&eye);
+    camera.after = receipt.revision + 1;
+    OK(lod_client_send_camera(self->client, open_view(self, NULL), &camera, NULL, &error));
+
+    lod_move move = {&(lod_key){"/0", 2}, &(lod_vec3){15, 0, 0}, NULL, 1};
+    OK(lod_client_send_move(mover->client, "s", &move, &error));
+    OK(lod_client_ping(self->client, &error));
+    assert_true(self->updates == 1 && self->shown[0] == 1 && self->last.revision == camera.after);
+
+    OK(lod_client_send_move(mover->client, "absent", &move, &error));
+    assert_int_equal(lod_client_ping(mover->client, &error), LOD_NOT_FOUND);
+    leave(mover);
+}
+
 static void a_refusal_leaves_the_connection_standing(void **state)
 {
     viewer *self = *state;
@@ -377,6 +398,8 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup_teardown(joins_the_parts_of_a_long_list, set_up, tear_down),
         cmocka_unit_test_setup_teardown(hears_of_new_meta, set_up, tear_down),
         cmocka_unit_test_setup_teardown(streams_cameras_without_waiting, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(waits_for_a_move_that_another_client_sends, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_refusal_leaves_the_connection_standing, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_failed_publication_leaves_nothing, set_up, tear_down),

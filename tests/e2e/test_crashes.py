@@ -61,7 +61,7 @@ class Expectation:
         self.refused = 0
         self.world = {}
         self.allowed = [{}]
-        self.revision = 0
+        self.revisions = {}
         self.answered = 0
 
     def recover(self, client):
@@ -91,8 +91,8 @@ class Expectation:
         if method != "scene.move":
             self.allowed = outcomes
         if result is not None and not result.get("missing"):
-            assert result["revision"] > self.revision
-            self.revision = result["revision"]
+            assert result["revision"] > self.revisions.get(params["scene"], 0)
+            self.revisions[params["scene"]] = result["revision"]
 
 
 def work_until_killed(daemon, expected, rng, meddle=lambda: None):

@@ -33,7 +33,7 @@
     - [2, scene.move, [{scene: s, roots: [/a, 9], positions: [0, 0, 1, 0, 0, 2]}]]
     - [2, view.override, [{view: 1, overrides: {/: {mode: allLOD}, /a: null}}]]
     - [2, view.explain, [{view: 1, root: 7}]]
-    - [2, view.camera, [{view: 1, cameras: [{position: [0, 0, 0]}, {position: [5, 0, 0]}], cut: true, bias: 2, signals: {ms: 20}}]]
+    - [2, view.camera, [{view: 1, cameras: [{position: [0, 0, 0]}, {position: [5, 0, 0]}], cut: true, after: 5, bias: 2, signals: {ms: 20}}]]
     - [2, scene.register, [{scene: s, remove: [7], heuristics: {o: null}}]]
 - stream:
     - [2, scene.register, [{scene: s, roots: [{path: /a, id: 1, items: 2, heuristics: [{type: screen_size, thresholds: [0.1]}]}]}]]

@@ -39,6 +39,7 @@ limits:
   hello_size: 4 KiB
   hello_ms: 0.5 s
   resume_ms: 30 s
+  after_ms: 10 s
 threads: 0
 plugins: [/usr/local/lib/lodd/weighted_distance.so]
 log_level: info
