@@ -58,6 +58,6 @@ void lod_wait_time_out(lod_timer *timer)
              "the scene is at revision %" PRIu64 ", and did not reach %" PRIu64
              " in %zu ms; this connection's later messages waited too, so send its own edits first",
              audience->entry->revision, wait->revision, audience->sessions->quota->limits.after_ms);
-    wait->error->limit = "after_ms";
+    wait->error->limit = "after";
     end(wait);
 }

@@ -127,7 +127,7 @@ def test_waiting_for_an_edit_that_is_sent_afterwards_times_out_and_says_why(star
     assert refused.message.endswith("send its own edits first")
     assert client.response()["revision"] == revision + 1
     assert client.changed() == {}
-    assert client.call("stats")["limit_after_ms"] == 1
+    assert client.call("stats")["limit_after"] == 1
 
 
 def test_a_drop_ends_the_wait(daemon, client, method):
