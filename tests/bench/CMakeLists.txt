@@ -14,6 +14,7 @@ add_executable(lod-bench
   moving.c
   peer.c
   process.c
+  quadtree.c
   registering.c
   report.c
   soak.c

@@ -157,8 +157,9 @@ void bench_daemon(const settings *given)
         const char *name;
         double target;
     } rows[] = {
-        {"plain", 0.5}, {"boxes", 0.5}, {"spheres", 0.3}, {"towns", 0.3}, {"outlines", 0.1},
-        {"paths"},      {"blend"},      {"city"},         {"earth"},      {"jumps"},
+        {"plain", 0.5},    {"boxes", 0.5},    {"spheres", 0.3}, {"towns", 0.3},
+        {"outlines", 0.1}, {"quadtree", 0.6}, {"paths"},        {"blend"},
+        {"city"},          {"earth"},         {"jumps"},
     };
     print_heading("Daemon", "What | lodd | Beside | Its figure | Ratio");
     server echo = start_echo();

@@ -71,23 +71,42 @@ static void consider(worst *so_far, double value, const char *name)
     }
 }
 
+double time_by_node(const char *script_and_arguments)
+{
+    char command[2048];
+    (void)snprintf(command, sizeof command, "node --max-old-space-size=4096 '%s'/%s 2>/dev/null",
+                   LOD_SOURCE_DIR, script_and_arguments);
+    FILE *output = must_have(popen(command, "r")); // NOLINT(cert-env33-c): our own script
+    char line[64];
+    double nanoseconds = fgets(line, sizeof line, output) == NULL ? 0 : strtod(line, NULL);
+    pclose(output);
+    return nanoseconds * 1e-9;
+}
+
 static void print_three_js(size_t roots, double ours)
 {
-    char command[512];
-    (void)snprintf(command, sizeof command, "node '%s/clients/js/bench/three.mjs' %zu 2>/dev/null",
-                   LOD_SOURCE_DIR, roots);
-    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): our own script
-    char line[64] = "";
-    if (output == NULL || fgets(line, sizeof line, output) == NULL) {
+    char command[64];
+    (void)snprintf(command, sizeof command, "clients/js/bench/three.mjs %zu", roots);
+    double theirs = time_by_node(command);
+    if (theirs == 0) {
         printf("\nthree.js was skipped: it needs Node, and `npm ci` in clients/js.\n");
-    } else {
-        double theirs = strtod(line, NULL) * 1e-9;
-        printf("\nthree.js `LOD.update` on `plain` at %s roots: %s a camera, %s ours.\n",
-               amount((double)roots).text, seconds(theirs).text, times(theirs / ours).text);
+        return;
     }
-    if (output != NULL) {
-        pclose(output);
+    printf("\nthree.js `LOD.update` on `plain` at %s roots: %s a camera, %s ours.\n",
+           amount((double)roots).text, seconds(theirs).text, times(theirs / ours).text);
+}
+
+static void print_cesium(double ours)
+{
+    stage on = stage_of(workload_named("quadtree"), QUADTREE_TILES);
+    double theirs = time_cesium(&on);
+    if (theirs == 0) {
+        printf("\nCesiumJS was skipped: it needs Node, and `npm ci` in tests/cesium.\n");
+        return;
     }
+    printf("\nCesiumJS's traversal of `quadtree`: %s a camera, %s ours.\n", seconds(theirs).text,
+           times(theirs / ours).text);
+    want_at_least(theirs / ours, 100, times, "Library, `quadtree`, against CesiumJS");
 }
 
 void bench_library(const settings *given)
@@ -98,6 +117,7 @@ void bench_library(const settings *given)
     worst per_root = {0};
     worst per_view = {0};
     double plain = 0;
+    double quadtree = 0;
     for (const workload *work = main_workloads; work->name != NULL; work++) {
         if (!is_wanted(given, work->name)) {
             continue;
@@ -116,6 +136,9 @@ void bench_library(const settings *given)
         if (work == main_workloads) {
             measure(given, work, (size_t)10 * MILLION);
             plain = middle.fast.seconds;
+        }
+        if (work->is_quadtree) {
+            quadtree = large.fast.seconds;
         }
         if (target_for(work->name) > 0) {
             want_at_least(large.scan / large.fast.seconds, target_for(work->name), times,
@@ -144,6 +167,9 @@ void bench_library(const settings *given)
     }
     if (plain > 0) {
         print_three_js(MILLION / 10, plain);
+    }
+    if (quadtree > 0) {
+        print_cesium(quadtree);
     }
 }
 

@@ -49,6 +49,10 @@ void bench_importing(const settings *given);
 void bench_tools(const settings *given);
 void bench_soak(const settings *given);
 
+/* The seconds that a script of the checkout reports for a camera, or 0 if it cannot run. */
+double time_by_node(const char *script_and_arguments);
+double time_cesium(const stage *on);
+
 /* What a camera costs through the library, with views taking turns on one thread. */
 typedef struct camera_cost {
     double seconds;

@@ -27,6 +27,10 @@ stage stage_of(const workload *work, size_t root_count)
     if (strcmp(work->name, "earth") == 0 && root_count > earth_place_count()) {
         root_count = earth_place_count();
     }
+    if (work->is_quadtree) {
+        return (stage){work, root_count < QUADTREE_TILES ? root_count : QUADTREE_TILES, 0,
+                       QUADTREE_SIDE};
+    }
     return (stage){work, root_count, 0, 10 * sqrt((double)root_count)};
 }
 
@@ -81,6 +85,10 @@ lod_edit stage_edit(const stage *on, size_t first, size_t count)
     static lod_named_heuristic named[MOST_NAMED];
     static made_root made[EDIT_SIZE];
     static lod_root roots[EDIT_SIZE];
+    if (on->work->is_quadtree) {
+        return (lod_edit){.roots = quadtree_roots(on->root_count) + first,
+                          .root_count = count < EDIT_SIZE ? count : EDIT_SIZE};
+    }
     lod_edit edit = {.heuristics = named, .roots = roots};
     for (size_t at = 0; first == 0 && at < on->work->named_count; at++) {
         on->work->named(at, &heuristics[at]);

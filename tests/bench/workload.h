@@ -10,6 +10,8 @@ enum {
     EDIT_SIZE = 2000, /* roots in each edit that builds a scene */
     MOST_NAMED = 64,
     MOST_EYES = 256,
+    QUADTREE_TILES = 349525, /* ten full levels */
+    QUADTREE_SIDE = 10000,   /* metres */
 };
 
 /* A heuristic with the memory that it points to. */
@@ -36,7 +38,7 @@ typedef struct made_camera {
 
 typedef struct stage stage;
 
-/* Any function but `named` may be NULL. */
+/* Any function may be NULL. */
 typedef struct workload {
     const char *name;
     size_t named_count;
@@ -50,6 +52,7 @@ typedef struct workload {
     bool has_lens;
     bool clustered; /* cameras start beside a root, not just anywhere */
     bool churns, toggles;
+    bool is_quadtree; /* its roots are imported from a tileset */
 } workload;
 
 /* A workload at one size. */
@@ -100,6 +103,8 @@ void turn_root(const stage *on, size_t number, dice *roll, lod_root *root, made_
 lod_text heuristic_name(size_t number);
 lod_lens lens_of(double fov_y);
 size_t earth_place_count(void);
+void write_quadtree(const char *path, size_t count);
+const lod_root *quadtree_roots(size_t count); /* they last until another count is asked for */
 extern const lod_custom_type ground_distance;
 
 #endif

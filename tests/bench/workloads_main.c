@@ -218,6 +218,7 @@ const workload main_workloads[] = {
     {"city", CITY_HEURISTICS, city_heuristic, city_root, .has_lens = true, .clustered = true},
     {"earth", MOST_NAMED, earth_heuristic, earth_root, .clustered = true},
     {"towns", MOST_NAMED, town_heuristic, town_root, .clustered = true},
+    {"quadtree", .has_lens = true, .is_quadtree = true},
     {"churn", MOST_NAMED, plain_heuristic, .churns = true},
     {"jumps", MOST_NAMED, plain_heuristic, .camera = jump},
     {NULL},
