@@ -99,6 +99,7 @@ static double reach_for(lod_shape shape, double reach, const lod_eye *eye, doubl
     case LOD_SHAPE_SPHERE:
         return reach_through(&eye->lens, reach * bias);
     case LOD_SHAPE_ERROR:
+    case LOD_SHAPE_PARTED_ERROR:
     case LOD_SHAPE_UNCULLED_ERROR: /* at 16 pixels */
         return reach * bias / (LOD_REACH_PER_ERROR * 16 * lod_pixel_size(&eye->lens) + DBL_MIN);
     case LOD_SHAPE_OUTLINE: /* is stretched at the window's edge */

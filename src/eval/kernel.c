@@ -88,13 +88,13 @@ INLINE void take_reading(over_eyes *all, reading one, range kept, lod_shape shap
 {
     floats above = least((one.low - kept.low) * one.pace, one.lasts);
     floats below = least((kept.high - one.high) * one.pace, one.lasts);
-    if (shape == LOD_SHAPE_ERROR) {
+    if (shape == LOD_SHAPE_ERROR || shape == LOD_SHAPE_PARTED_ERROR) {
         /* Leaving the view only raises the metric, and so do parts that leave it. */
         truths hidden = less(splat(0), one.outside);
         above = choose(hidden, most(above, one.outside), above);
-        below = least(below, choose(less(one.floor, kept.high), one.inside, one.whole));
+        below = least(below, choose(less(one.floor, kept.high), one.inside, one.part_inside));
         one.low = choose(hidden, splat(OUT_OF_VIEW), one.low);
-        one.high = choose(less(splat(0), one.whole), one.high, most(one.high, one.floor));
+        one.high = choose(less(splat(0), one.part_inside), one.high, most(one.high, one.floor));
         one.high = choose(less(splat(0), one.inside), one.high, splat(OUT_OF_VIEW));
     } else if (lod_shape_descends(shape)) {
         /* Out of view, the metric is 0, which is the most that it can be. */
@@ -242,6 +242,9 @@ static void classify(const lod_kernel_params *params, const lod_kernel_input *in
         break;
     case LOD_SHAPE_ERROR:
         classify_class(LOD_SHAPE_ERROR, params, input, output);
+        break;
+    case LOD_SHAPE_PARTED_ERROR:
+        classify_class(LOD_SHAPE_PARTED_ERROR, params, input, output);
         break;
     case LOD_SHAPE_UNCULLED_ERROR:
         classify_class(LOD_SHAPE_UNCULLED_ERROR, params, input, output);

@@ -35,8 +35,8 @@ typedef struct reading {
     floats pace;            /* the least time in which the metric can change by 1 */
     floats lasts;           /* how long that pace holds */
     floats inside, outside; /* of the frustum: how long it is sure to stay so, where above 0 */
-    floats whole;           /* screen errors: likewise, wholly inside */
-    floats floor;           /* screen errors: see LOD_ERROR_FLOOR */
+    floats part_inside;     /* screen errors: likewise, with a part in view if it has any */
+    floats floor;           /* screen errors: see LOD_PARTS_FLOOR */
 } reading;
 
 INLINE floats column(part lanes, size_t at)
@@ -251,34 +251,71 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     return out;
 }
 
-/* `farthest` is at least the distance to any point of the volume. */
+/* The frustum's planes as a volume sees them: its centre's depth inside each, and each normal
+ * along its axes. */
+typedef struct local_planes {
+    floats depth[LOD_PLANES];
+    points normal[LOD_PLANES];
+} local_planes;
+
+INLINE floats thickness_along(points half, points normal)
+{
+    return dot(half, (points){absolute(normal.x), absolute(normal.y), absolute(normal.z)});
+}
+
+/* The clearance of the part that is most in view. */
+INLINE floats clearance_of_parts(part lanes, const local_planes *planes)
+{
+    floats best = splat(-LOD_BIG);
+    for (size_t first = LOD_PARTS_FIRST; first < LOD_PARTS_END; first += LOD_PART_COLUMNS) {
+        points centre = point_columns(lanes, first);
+        points half = point_columns(lanes, first + 3);
+        floats clearance = splat(LOD_BIG);
+        for (size_t at = 0; at < LOD_PLANES; at++) {
+            points normal = planes->normal[at];
+            clearance = least(clearance, planes->depth[at] + dot(centre, normal) +
+                                             thickness_along(half, normal));
+        }
+        best = most(best, clearance);
+    }
+    return best;
+}
+
+/* `girth` is at least the distance from the volume's centre to any point of it. */
 INLINE void cull_error(reading *out, part lanes, const lod_kernel_params *params,
-                       const lod_kernel_eye *eye, points offset, floats farthest)
+                       const lod_kernel_eye *eye, points offset, floats girth, bool has_parts)
 {
     points half = point_columns(lanes, 0);
     points first = point_columns(lanes, 3);
     points second = point_columns(lanes, 6);
     points third = cross(first, second);
+    local_planes planes;
     floats clearance = splat(LOD_BIG);
-    floats margin =
-        splat(LOD_BIG); /* of the whole volume, inside the plane that it is nearest to */
+    floats margin = splat(LOD_BIG); /* of the whole volume, inside its nearest plane */
     for (size_t at = 0; at < LOD_PLANES; at++) {
         points normal = splat_point(eye->normal[at]);
-        floats depth = dot(offset, normal) + eye->offset[at];
-        floats thickness = column(lanes, LOD_ERROR_RADIUS) + half.x * absolute(dot(first, normal)) +
-                           half.y * absolute(dot(second, normal)) +
-                           half.z * absolute(dot(third, normal));
-        clearance = least(clearance, depth + thickness);
-        margin = least(margin, depth - thickness);
+        planes.depth[at] = dot(offset, normal) + eye->offset[at];
+        planes.normal[at] = (points){dot(first, normal), dot(second, normal), dot(third, normal)};
+        floats thickness =
+            column(lanes, LOD_ERROR_RADIUS) + thickness_along(half, planes.normal[at]);
+        clearance = least(clearance, planes.depth[at] + thickness);
+        margin = least(margin, planes.depth[at] - thickness);
     }
+    floats farthest = root(dot(offset, offset)) +
+                      (has_parts ? most(girth, column(lanes, LOD_PARTS_SPAN)) : girth);
     floats error = lanes.leaf->error + farthest * BOX_ERROR;
     floats per_speed = 1 / (1 + farthest * params->turn_per_time);
     set_frustum(out, clearance, error, per_speed);
-    out->whole = (margin - error) * per_speed;
+    out->part_inside = out->inside;
+    if (has_parts) {
+        /* No plane hides a part unless it cuts the whole volume. */
+        out->part_inside = least(
+            out->inside, (most(margin, clearance_of_parts(lanes, &planes)) - error) * per_speed);
+    }
 }
 
 INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
-                          points offset, bool cull)
+                          points offset, bool cull, bool has_parts)
 {
     points half = point_columns(lanes, 0);
     floats radius = column(lanes, LOD_ERROR_RADIUS);
@@ -290,8 +327,8 @@ INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod
                    .lasts = splat(LOD_BIG),
                    .inside = splat(LOD_BIG),
                    .outside = splat(-1),
-                   .whole = splat(LOD_BIG),
-                   .floor = column(lanes, LOD_ERROR_FLOOR)};
+                   .part_inside = splat(LOD_BIG),
+                   .floor = has_parts ? column(lanes, LOD_PARTS_FLOOR) : splat(0)};
     if (eye->lens == LOD_LENS_PERSPECTIVE) {
         floats distance = box_distance(lanes, offset);
         floats error = lanes.leaf->error + (distance + girth) * BOX_ERROR;
@@ -300,7 +337,7 @@ INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod
         out.pace = 1 / factor;
     }
     if (cull) {
-        cull_error(&out, lanes, params, eye, offset, root(dot(offset, offset)) + girth);
+        cull_error(&out, lanes, params, eye, offset, girth, has_parts);
     }
     return out;
 }
@@ -331,9 +368,11 @@ INLINE reading read_shape(lod_shape shape, part lanes, const lod_kernel_params *
     case LOD_SHAPE_OUTLINE:
         return read_outline(lanes, params, eye, offset);
     case LOD_SHAPE_ERROR:
-        return read_error(lanes, params, eye, offset, params->cull);
+        return read_error(lanes, params, eye, offset, params->cull, false);
+    case LOD_SHAPE_PARTED_ERROR:
+        return read_error(lanes, params, eye, offset, params->cull, true);
     case LOD_SHAPE_UNCULLED_ERROR:
-        return read_error(lanes, params, eye, offset, false);
+        return read_error(lanes, params, eye, offset, false, false);
     case LOD_SHAPE_SIGNAL:
         break; /* no eye reads it */
     }

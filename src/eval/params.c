@@ -71,7 +71,7 @@ static void set_tolerance(lod_pass *pass, lod_kernel_eye *eye, const lod_lens *l
     for (lod_shape shape = LOD_SHAPE_ERROR; shape <= LOD_SHAPE_UNCULLED_ERROR; shape++) {
         lod_horizon *horizon = &pass->horizons[shape];
         bool is_flat = lens->type == LOD_LENS_ORTHOGRAPHIC;
-        bool is_bounded = is_flat && pass->params.cull && shape == LOD_SHAPE_ERROR;
+        bool is_bounded = is_flat && pass->params.cull && shape != LOD_SHAPE_UNCULLED_ERROR;
         float *factor = is_flat ? &horizon->flat_scale : &horizon->scale;
         double deepest = deepest_of(lens);
         *factor = widest(*factor, scale);
@@ -124,6 +124,7 @@ static lod_horizon first_horizon(lod_shape shape, float bias)
     case LOD_SHAPE_SPHERE:
     case LOD_SHAPE_OUTLINE:
     case LOD_SHAPE_ERROR:
+    case LOD_SHAPE_PARTED_ERROR:
     case LOD_SHAPE_UNCULLED_ERROR:
         break;
     }

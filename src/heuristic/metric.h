@@ -50,6 +50,16 @@ static inline lod_box lod_error_box(const lod_heuristic *heuristic, const lod_tr
                : lod_box_of(&heuristic->extent, transform);
 }
 
+/* Likewise for a part. */
+static inline lod_box lod_part_box(const lod_part *part, const lod_transform *transform)
+{
+    lod_box box = {lod_to_world(transform, lod_vec3_of(part->center))};
+    for (size_t axis = 0; axis < 3 && part->radius == 0; axis++) {
+        box.half[axis] = lod_combine(transform->axis, lod_vec3_of(part->half_axes[axis]));
+    }
+    return box;
+}
+
 /* As lod_screen_error(). Without `cull`, all is in view. */
 double lod_error_in(const lod_heuristic *heuristic, const lod_transform *transform,
                     const lod_frustum *frustum, double pixels, bool cull);

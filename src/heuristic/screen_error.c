@@ -31,10 +31,7 @@ static bool hides_all_parts(const lod_heuristic *heuristic, const lod_transform 
 {
     for (size_t at = 0; at < heuristic->part_count; at++) {
         const lod_part *part = &heuristic->parts[at];
-        lod_box box = {lod_to_world(transform, lod_vec3_of(part->center))};
-        for (size_t axis = 0; axis < 3 && part->radius == 0; axis++) {
-            box.half[axis] = lod_combine(transform->axis, lod_vec3_of(part->half_axes[axis]));
-        }
+        lod_box box = lod_part_box(part, transform);
         if (cutting_planes(&box, part->radius * scale, frustum, planes) != OUTSIDE) {
             return false;
         }

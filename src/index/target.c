@@ -136,6 +136,46 @@ static double most_shortening(const lod_transform *transform)
            fabs(lod_dot(axis[0], lod_cross(axis[1], axis[2])));
 }
 
+/* Half lengths along `axes` of a box that is no thicker than a part in any direction. Each of the
+ * part's half axes adds its length along its own axis, and takes away that along the other two. So
+ * a length can be negative, and a part that is turned too far does better as a point. */
+static lod_vec3 inner_half(const lod_box *box, double radius, const lod_vec3 axes[3])
+{
+    lod_vec3 a = lod_project(axes, box->half[0]);
+    lod_vec3 b = lod_project(axes, box->half[1]);
+    lod_vec3 c = lod_project(axes, box->half[2]);
+    double cube = radius / sqrt(3);
+    lod_vec3 half = {cube + fabs(a.x) - fabs(b.x) - fabs(c.x),
+                     cube + fabs(b.y) - fabs(a.y) - fabs(c.y),
+                     cube + fabs(c.z) - fabs(a.z) - fabs(b.z)};
+    return half.x + half.y + half.z > 0 ? half : (lod_vec3){0};
+}
+
+static void set_parts(lod_target *target, const lod_heuristic *heuristic,
+                      const lod_transform *transform, double scale)
+{
+    lod_vec3 axes[3] = {lod_vec3_of(target->columns + 3), lod_vec3_of(target->columns + 6)};
+    axes[2] = lod_cross(axes[0], axes[1]);
+    float *column = target->columns + LOD_PARTS_FIRST;
+    double span = 0;
+    for (size_t at = 0; at < LOD_KERNEL_PARTS; at++) {
+        const lod_part *part = &heuristic->parts[at * heuristic->part_count / LOD_KERNEL_PARTS];
+        lod_box box = lod_part_box(part, transform);
+        lod_vec3 offset = lod_sub(box.centre, target->centre);
+        double radius = part->radius * scale;
+        span = lod_max(span, lod_length(offset) +
+                                 2 * (radius + lod_length(box.half[0]) + lod_length(box.half[1]) +
+                                      lod_length(box.half[2])));
+        bool fits = span < MOST_RADIUS;
+        column = put_point(column, fits ? lod_project(axes, offset) : (lod_vec3){0});
+        column = put_point(column, fits ? inner_half(&box, radius, axes) : (lod_vec3){0});
+        target->needs_exact |= !fits;
+    }
+    target->class.shape = LOD_SHAPE_PARTED_ERROR;
+    target->columns[LOD_PARTS_FLOOR] = heuristic->thresholds[0];
+    target->columns[LOD_PARTS_SPAN] = (float)lod_min(span, MOST_RADIUS);
+}
+
 static double set_error(lod_target *target, const lod_heuristic *heuristic,
                         const lod_transform *transform, double edge)
 {
@@ -155,13 +195,15 @@ static double set_error(lod_target *target, const lod_heuristic *heuristic,
     target->radius += (float)(heuristic->radius * scale * PADDED);
     double shortening = target->class.shape == LOD_SHAPE_SKEWED ? most_shortening(transform) : 1;
     target->radius = (float)lod_min(target->radius * shortening, LOD_BIG);
-    bool has_floor = heuristic->part_count > 0 && heuristic->threshold_count > 0;
     target->class.shape =
         heuristic->outside == LOD_OUTSIDE_MEASURE ? LOD_SHAPE_UNCULLED_ERROR : LOD_SHAPE_ERROR;
     target->needs_exact |= scale > MOST_SCALE || scale < 1 / MOST_SCALE;
     target->columns[LOD_ERROR_RADIUS] = (float)lod_min(heuristic->radius * scale, LOD_BIG);
     target->columns[LOD_ERROR_PER_SCALE] = (float)(1 / lod_max(scale, 1 / MOST_SCALE));
-    target->columns[LOD_ERROR_FLOOR] = has_floor ? heuristic->thresholds[0] : 0;
+    if (target->class.shape == LOD_SHAPE_ERROR && heuristic->part_count > 0 &&
+        heuristic->threshold_count > 0) {
+        set_parts(target, heuristic, transform, scale);
+    }
     return edge * scale * shortening * LOD_REACH_PER_ERROR;
 }
 

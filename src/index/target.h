@@ -19,16 +19,30 @@ typedef enum lod_shape {
     LOD_SHAPE_SPHERE,         /* the radius */
     LOD_SHAPE_OUTLINE,        /* three half axes */
     LOD_SHAPE_ERROR,          /* a box's, then those of lod_error_column */
-    LOD_SHAPE_UNCULLED_ERROR, /* the same */
+    LOD_SHAPE_PARTED_ERROR,   /* the same, then those of lod_parts_column */
+    LOD_SHAPE_UNCULLED_ERROR, /* as LOD_SHAPE_ERROR */
     LOD_SHAPE_SIGNAL,         /* none */
 } lod_shape;
 
 typedef enum lod_error_column {
     LOD_ERROR_RADIUS = 9,
     LOD_ERROR_PER_SCALE,
-    LOD_ERROR_FLOOR, /* the least that the metric is while no part is in view; 0 with no parts */
     LOD_ERROR_COLUMNS,
 } lod_error_column;
+
+/* The kernels know only some of a screen error's parts, each as a box no thicker than it in any
+ * direction. So they can prove that a part is in view, but never that none is. */
+enum {
+    LOD_KERNEL_PARTS = 4,
+    LOD_PART_COLUMNS = 6, /* its centre and its half lengths, along the whole volume's axes */
+};
+
+typedef enum lod_parts_column {
+    LOD_PARTS_FLOOR = LOD_ERROR_COLUMNS, /* the least that the metric is with no part in view */
+    LOD_PARTS_SPAN,                      /* no such box reaches farther from the volume's centre */
+    LOD_PARTS_FIRST,
+    LOD_PARTS_END = LOD_PARTS_FIRST + LOD_KERNEL_PARTS * LOD_PART_COLUMNS,
+} lod_parts_column;
 
 /* A screen error's reach is its error times this, which is about right for the usual lens. */
 #define LOD_REACH_PER_ERROR 64.0
@@ -38,7 +52,7 @@ typedef enum lod_error_column {
 
 enum {
     LOD_SHAPES = LOD_SHAPE_SIGNAL + 1,
-    LOD_MAX_GEOMETRY = 16,
+    LOD_MAX_GEOMETRY = LOD_PARTS_END,
     LOD_FEW_THRESHOLDS = 3,
     LOD_MAX_KERNEL_THRESHOLDS = 31,
 };
@@ -89,13 +103,15 @@ static inline lod_shape_traits lod_shape_traits_of(lod_shape shape)
     case LOD_SHAPE_BOX:
         return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, 9, 14};
     case LOD_SHAPE_SKEWED:
-        return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, LOD_MAX_GEOMETRY, 18};
+        return (lod_shape_traits){LOD_HEURISTIC_DISTANCE, 16, 18};
     case LOD_SHAPE_SPHERE:
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 1, 25};
     case LOD_SHAPE_OUTLINE:
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_SIZE, 9, 120};
     case LOD_SHAPE_ERROR:
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_ERROR, LOD_ERROR_COLUMNS, 50};
+    case LOD_SHAPE_PARTED_ERROR:
+        return (lod_shape_traits){LOD_HEURISTIC_SCREEN_ERROR, LOD_PARTS_END, 100};
     case LOD_SHAPE_UNCULLED_ERROR:
         return (lod_shape_traits){LOD_HEURISTIC_SCREEN_ERROR, LOD_ERROR_COLUMNS, 16};
     case LOD_SHAPE_SIGNAL:

@@ -146,14 +146,17 @@ static void make_screen_error(world *maker, lod_heuristic *heuristic)
     if (chance(roll, 0.7)) {
         heuristic->extent = (lod_extent){corner(maker, -12, 0.1), corner(maker, 0, 12)};
     }
-    heuristic->part_count = chance(roll, 0.4) ? 1 + below(roll, 3) : 0;
+    heuristic->part_count = chance(roll, 0.5) ? 1 + below(roll, chance(roll, 0.7) ? 2 : 7) : 0;
     lod_part *parts = borrow(maker, heuristic->part_count, sizeof *parts);
     for (size_t at = 0; at < heuristic->part_count; at++) {
         put_point(parts[at].center, corner(maker, -8, 8));
+        /* A tile's children mostly have its axes, or nearly so. */
+        double askew = chance(roll, 0.4) ? 0 : magnitude(roll, 0.01, 4);
         for (size_t axis = 0; axis < 3; axis++) {
-            put_point(parts[at].half_axes[axis], corner(maker, -1, 1));
+            put_point(parts[at].half_axes[axis], lod_scale(corner(maker, -1, 1), askew));
+            parts[at].half_axes[axis][axis] += (float)length(maker, -4, 4);
         }
-        parts[at].radius = chance(roll, 0.5) ? (float)fabs(length(maker, 0, 2)) : 0;
+        parts[at].radius = chance(roll, 0.3) ? (float)fabs(length(maker, 0, 2)) : 0;
     }
     heuristic->parts = parts;
 }
