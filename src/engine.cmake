@@ -19,6 +19,7 @@ add_library(lod_engine_objects OBJECT
   eval/budget.c
   eval/camera_copy.c
   eval/classify.c
+  eval/definitions.c
   eval/estimate.c
   eval/fast.c
   eval/full_pass.c
@@ -36,6 +37,7 @@ add_library(lod_engine_objects OBJECT
   eval/scan.c
   eval/scratch.c
   eval/step.c
+  eval/tracker.c
   eval/view.c
   heuristic/camera.c
   heuristic/definition.c

@@ -42,6 +42,8 @@ typedef struct lod_update {
     uint64_t cost;
 
     lod_text meta; /* the scene's, if it has changed since this view was last told; else empty */
+
+    const struct lod_details *details; /* of a describing view, for lod_mirror_apply(); or NULL */
 } lod_update;
 
 /* What an edit did to a followed scene. */

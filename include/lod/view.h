@@ -19,6 +19,7 @@ typedef float lod_selection;
 enum {
     LOD_MAX_DOMAINS = 64,
     LOD_MAX_BLEND_STEPS = 65536,
+    LOD_MAX_MOVE_LEVELS = 16,
 };
 
 typedef struct lod_hysteresis_widths {
@@ -43,6 +44,14 @@ typedef struct lod_view_options {
     uint64_t budget;  /* the most that the shown items may cost */
     double max_error; /* in pixels, for screen errors; 0 for 16 */
     bool report_cost; /* add up what the shown items cost, as a budget does anyway */
+
+    /* Each step also fills in its lod_descriptions. Changing this brings a snapshot. */
+    bool describe;
+
+    /* With `describe`, the moves of a root at level i are listed on one step in move_every[i]. The
+     * last entry serves all coarser levels, and "none". With no entries, every move is listed. */
+    uint32_t move_every[LOD_MAX_MOVE_LEVELS];
+    size_t move_every_count;
 } lod_view_options;
 
 /* The domain "imaging", `cull`, an error of 16 pixels, and nothing else. */
@@ -68,6 +77,23 @@ typedef struct lod_change {
     lod_selection now;
 } lod_change;
 
+typedef struct lod_moved_root {
+    lod_key key;
+    const lod_transform *transform;
+} lod_moved_root;
+
+/* What to read from the scene in order to hold the present state of every reported root. */
+typedef struct lod_descriptions {
+    const lod_key *roots; /* newly reported, or registered anew */
+    size_t root_count;
+    const lod_moved_root *moved; /* of the others */
+    size_t moved_count;
+
+    /* The names that those roots are the first to use, and any listed before that has changed. */
+    const lod_text *assets, *heuristics;
+    size_t asset_count, heuristic_count;
+} lod_descriptions;
+
 /* What a step changed: each root once, in no set order. The list is valid until its stepper is next
  * used, and the keys until the scene next changes. */
 typedef struct lod_changes {
@@ -81,6 +107,10 @@ typedef struct lod_changes {
 
     bool has_cost; /* the view has a budget, or `report_cost` */
     uint64_t cost; /* of all that is shown, reported or not */
+
+    /* Only with `describe`. A root that has taken over another's key is then in `list` even if the
+     * selection is the same. */
+    lod_descriptions descriptions;
 } lod_changes;
 
 /* A step's working memory, reused so that a steady step allocates nothing. One serves any number of
@@ -143,12 +173,16 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
 uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera);
 
 /* Lists all that the view reported as of its last step, for a newcomer, and changes nothing.
- * LOD_CONFLICT if its next step will be a snapshot anyway. */
+ * Descriptions are of the scene as it is, so with `describe` it leaves out roots that have been
+ * removed since. LOD_CONFLICT if its next step will be a snapshot anyway. */
 lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_changes *changes,
                              lod_error *error);
 
 /* True if the view has had a camera, and it or its scene has been edited since its last step. */
 bool lod_view_has_edits(const lod_view *view);
+
+/* True if `move_every` is holding moves back. A step with no camera and no edits lists them all. */
+bool lod_view_holds_moves(const lod_view *view);
 
 size_t lod_view_memory(const lod_view *view); /* bytes */
 

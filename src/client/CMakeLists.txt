@@ -5,6 +5,7 @@ add_library(lod_client_objects OBJECT
   client.c
   inbox.c
   link.c
+  mirror.c
   notifications.c
   publish.c
   scenes.c

@@ -1,5 +1,6 @@
 #include "client/notifications.h"
 
+#include "wire/details.h"
 #include "wire/reply.h"
 #include "wire/scene.h"
 
@@ -68,6 +69,17 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
     if (read_lods(read.lods, (lod_selected *)update->list, update->count, error) != LOD_OK) {
         return lod_error_within(error, "lods");
     }
+    for (wire_detail_kind kind = 0; kind < WIRE_DETAIL_KINDS; kind++) {
+        if (wire_find(value, wire_detail_name(kind)) != NULL) {
+            lod_details *details = wire_allocate(arena, 1, sizeof *details + sizeof *value, error);
+            if (details == NULL) {
+                return error->status;
+            }
+            *details = (lod_details){memcpy(details + 1, value, sizeof *value), 1};
+            update->details = details;
+            break;
+        }
+    }
     return LOD_OK;
 }
 
@@ -97,6 +109,7 @@ void client_notifications_forget(client_notifications *notifications, uint32_t v
     client_parts *parts = find_parts(notifications, view);
     if (parts != NULL) {
         lod_array_free(&parts->list);
+        lod_array_free(&parts->details);
         wire_arena_close(&parts->texts);
         *parts = notifications->unfinished.at[--notifications->unfinished.count];
     }
@@ -109,8 +122,25 @@ static const char *copy_text(client_parts *parts, const char *text, size_t size)
     return copy == NULL ? NULL : memcpy(copy, text, size);
 }
 
+/* The part's own tree goes with its message, so it is packed and unpacked again. */
+static bool keep_details(client_parts *parts, const wire_value *tree)
+{
+    wire_buffer packed = {0};
+    wire_pack_value(&packed, tree);
+    lod_text bytes = {packed.failed ? NULL : copy_text(parts, packed.at, packed.count),
+                      packed.count};
+    wire_buffer_free(&packed);
+    wire_value copy;
+    lod_error unused;
+    return bytes.data != NULL && wire_unpack(&parts->texts, bytes, &copy, &unused) == LOD_OK &&
+           lod_scratch_push(&parts->details, copy);
+}
+
 static bool add_part(client_parts *parts, const lod_update *update)
 {
+    if (update->details != NULL && !keep_details(parts, update->details->parts)) {
+        return false;
+    }
     if (update->meta.size > 0) {
         parts->meta.data = copy_text(parts, update->meta.data, update->meta.size);
         parts->meta.size = update->meta.size;
@@ -138,6 +168,7 @@ static lod_status handle_changes(client_notifications *notifications, wire_arena
                                  const wire_value *params, lod_error *error)
 {
     lod_update update = {0};
+    lod_details details;
     bool more = false;
     if (client_read_update(arena, params, &update, &more, error) != LOD_OK) {
         return error->status;
@@ -155,6 +186,8 @@ static lod_status handle_changes(client_notifications *notifications, wire_arena
         update.meta = parts->meta;
         update.list = parts->list.at;
         update.count = parts->list.count;
+        details = (lod_details){parts->details.at, parts->details.count};
+        update.details = details.count > 0 ? &details : NULL;
     }
     if (!more) {
         notifications->listener.changes(notifications->listener.context, &update);

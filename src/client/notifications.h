@@ -6,13 +6,20 @@
 
 #include <lod/client.h>
 
+/* Each part is a map, of which only the keys of wire/details.h count. */
+typedef struct lod_details {
+    const wire_value *parts;
+    size_t count;
+} lod_details;
+
 /* The parts so far of one view's step. */
 typedef struct client_parts {
     uint32_t view;
     bool reset;
     LOD_ARRAY(lod_selected) list;
     lod_text meta;
-    wire_arena texts; /* the paths and `meta` */
+    LOD_ARRAY(wire_value) details;
+    wire_arena texts; /* the paths, `meta` and the details */
 } client_parts;
 
 /* All zero but the listener is ready. */

@@ -11,7 +11,10 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     lod_view_begin_step(view, view->camera, stepper, &step);
     step.after = step.before;
     step.counts_cost = false;
-    if (!step.failed) {
+    lod_descriptions descriptions = {0};
+    if (!step.failed && view->stepped_options->describe) {
+        descriptions = lod_tracker_list(&view->tracker, &step);
+    } else if (!step.failed) {
         lod_ops_of(view->evaluator)->list(view->state, &step);
     }
     if (step.failed) {
@@ -27,6 +30,7 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     changes->list = stepper->changes.at;
     changes->count = stepper->changes.count;
     changes->reset = true;
+    changes->descriptions = descriptions;
     return LOD_OK;
 }
 

@@ -64,6 +64,16 @@ static lod_status check_options(const lod_view_options *options, lod_error *erro
                         error)) {
         return error->status;
     }
+    if (lod_check_limit(options->move_every_count, (lod_limit){LOD_MAX_MOVE_LEVELS}, "levels",
+                        "move_every", error)) {
+        return error->status;
+    }
+    for (size_t at = 0; at < options->move_every_count; at++) {
+        if (options->move_every[at] == 0) {
+            lod_fail(error, LOD_BAD_REQUEST, "must be 1 or more");
+            return lod_error_within(error, "move_every[%zu]", at);
+        }
+    }
     for (size_t at = 0; at < options->domain_count; at++) {
         if (lod_check_limit(options->domains[at].size, (lod_limit){LOD_LONGEST_NAME}, "bytes", "",
                             error)) {

@@ -1,6 +1,7 @@
 #include "eval/step.h"
 
 #include "eval/scratch.h"
+#include "eval/tracker.h"
 
 enum {
     LOOK_AHEAD = 16, /* changes whose keys are fetched early */
@@ -31,7 +32,10 @@ void lod_stepper_destroy(lod_stepper *stepper)
 
 size_t lod_stepper_memory(const lod_stepper *stepper)
 {
-    return lod_array_memory(&stepper->changes) + lod_array_memory(&stepper->frusta) +
+    const lod_description_lists *lists = &stepper->descriptions;
+    return lod_array_memory(&lists->roots) + lod_array_memory(&lists->moved) +
+           lod_array_memory(&lists->assets) + lod_array_memory(&lists->heuristics) +
+           lod_array_memory(&stepper->changes) + lod_array_memory(&stepper->frusta) +
            lod_table_memory(&stepper->merging) + lod_fast_scratch_memory(stepper->fast);
 }
 
@@ -40,6 +44,10 @@ void lod_stepper_trim(lod_stepper *stepper, size_t most)
     lod_array_renew(&stepper->changes, most);
     lod_array_renew(&stepper->frusta, most);
     lod_table_renew(&stepper->merging, most);
+    lod_array_renew(&stepper->descriptions.roots, most);
+    lod_array_renew(&stepper->descriptions.moved, most);
+    lod_array_renew(&stepper->descriptions.assets, most);
+    lod_array_renew(&stepper->descriptions.heuristics, most);
     lod_fast_scratch_renew(stepper->fast, most);
 }
 
@@ -69,8 +77,9 @@ static void combine(lod_change *kept, const lod_change *other)
     }
 }
 
-static bool merge_equal_keys(lod_stepper *stepper)
+static bool merge_equal_keys(const lod_step *step)
 {
+    lod_stepper *stepper = step->stepper;
     lod_change *changes = stepper->changes.at;
     if (!lod_table_reserve_metered(&stepper->merging, stepper->changes.count, &stepper->meter)) {
         return false;
@@ -96,8 +105,15 @@ static bool merge_equal_keys(lod_stepper *stepper)
     stepper->changes.count = 0;
     for (uint32_t at = 0; at < count; at++) {
         lod_meter_spend(&stepper->meter, 3);
-        if (changes[at].was != changes[at].now) {
-            changes[stepper->changes.count++] = changes[at];
+        lod_change change = changes[at];
+        /* A newcomer to a describing view may have been told of neither root with this key. */
+        if (change.was == change.now) {
+            change.was = change.now =
+                step->tracker == NULL ? LOD_INACTIVE
+                                      : lod_tracker_new_selection(step->tracker, step, change.key);
+        }
+        if (change.was != LOD_INACTIVE || change.now != LOD_INACTIVE) {
+            changes[stepper->changes.count++] = change;
         }
     }
     return true;
@@ -130,6 +146,9 @@ void lod_step_find_keys(lod_step *step)
     while (stepper->finished < stepper->changes.count) {
         size_t count = stepper->changes.count - stepper->finished;
         count = count < KEYS_AT_ONCE ? count : KEYS_AT_ONCE;
+        if (step->tracker != NULL) {
+            lod_tracker_note(step->tracker, step, stepper->changes.at + stepper->finished, count);
+        }
         find_keys(step->scene, stepper->changes.at + stepper->finished, count);
         stepper->finished += count;
         lod_meter_spend(&stepper->meter, count * KEY_WORK);
@@ -139,6 +158,6 @@ void lod_step_find_keys(lod_step *step)
 void lod_step_finish(lod_step *step)
 {
     lod_step_find_keys(step);
-    step->failed |= step->reuses_keys && !merge_equal_keys(step->stepper);
+    step->failed |= step->reuses_keys && !merge_equal_keys(step);
     step->stepper->finished = step->stepper->changes.count;
 }

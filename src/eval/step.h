@@ -7,11 +7,19 @@
 
 typedef struct lod_fast_scratch lod_fast_scratch;
 
+/* What a lod_descriptions points to. */
+typedef struct lod_description_lists {
+    LOD_ARRAY(lod_key) roots;
+    LOD_ARRAY(lod_moved_root) moved;
+    LOD_ARRAY(lod_text) assets, heuristics;
+} lod_description_lists;
+
 struct lod_stepper {
     LOD_ARRAY(lod_change) changes;
     size_t finished; /* past these, each change's `key.id` is a slot */
     LOD_ARRAY(lod_frustum) frusta;
     lod_table merging;
+    lod_description_lists descriptions;
     lod_fast_scratch *fast;
     lod_policy_cache policy_caches[2];
     lod_meter meter;
@@ -21,7 +29,8 @@ struct lod_stepper {
 typedef struct lod_step {
     const lod_scene *scene;
     lod_stepper *stepper;
-    lod_policy_cache *before; /* at the last step; NULL if there was none */
+    struct lod_tracker *tracker; /* told of each change; NULL unless the view describes */
+    lod_policy_cache *before;    /* at the last step; NULL if there was none */
     lod_policy_cache *after;
     uint64_t seen; /* the scene's stamp at the last step */
     double bias;

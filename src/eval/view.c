@@ -10,6 +10,7 @@ static void renumber(lod_history_reader *reader, const lod_renumbering *slots, l
     assert(view->state != NULL);
     lod_ops_of(view->evaluator)->renumber(view->state, slots, meter);
     lod_budget_renumber(&view->budget, view->evaluator, slots, meter);
+    lod_tracker_renumber(&view->tracker, slots, meter);
 }
 
 lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_evaluator evaluator,
@@ -44,6 +45,7 @@ static void forget(lod_view *view, lod_meter *meter)
         lod_ops_of(view->evaluator)->destroy(view->state, meter);
     }
     lod_budget_clear(&view->budget, view->evaluator, meter);
+    lod_tracker_free(&view->tracker, meter);
     view->state = NULL;
     view->reader.seen = 0;
 }
@@ -130,6 +132,11 @@ bool lod_view_has_edits(const lod_view *view)
             view->options != view->stepped_options || view->overrides.waiting.count > 0);
 }
 
+bool lod_view_holds_moves(const lod_view *view)
+{
+    return view->tracker.pending.count > 0;
+}
+
 size_t lod_view_memory(const lod_view *view)
 {
     size_t state = view->state == NULL ? 0 : lod_ops_of(view->evaluator)->memory(view->state);
@@ -139,7 +146,7 @@ size_t lod_view_memory(const lod_view *view)
     }
     return sizeof *view + state + options + lod_camera_copy_memory(&view->cameras[0]) +
            lod_camera_copy_memory(&view->cameras[1]) + lod_overrides_memory(&view->overrides) +
-           lod_budget_memory(&view->budget, view->evaluator);
+           lod_tracker_memory(&view->tracker) + lod_budget_memory(&view->budget, view->evaluator);
 }
 
 void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lod_stepper *stepper,
@@ -241,14 +248,19 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
         return lod_fail(error, LOD_CONFLICT, "the view has had no camera yet");
     }
 
-    if (!lod_view_remembers(view)) {
+    bool is_idle = camera == NULL && !lod_view_has_edits(view);
+    if (!lod_view_remembers(view) || view->options->describe != view->stepped_options->describe) {
         forget(view, &view->meter);
     }
     lod_step step;
     lod_view_begin_step(view, copy, stepper, &step);
     stepper->work_left = view->step_limit;
     step.resets_hysteresis |= camera != NULL && camera->cut;
+    step.tracker = view->options->describe ? &view->tracker : NULL;
     evaluate(view, &step, &view->last);
+    if (step.tracker != NULL && !step.failed) {
+        view->last.descriptions = lod_tracker_finish(step.tracker, &step, is_idle);
+    }
     view->camera = copy;
     view->reader.seen = lod_index_see(&view->scene->index);
     view->least_reach = step.least_reach;

@@ -3,6 +3,7 @@
 #define LOD_EVAL_VIEW_H
 
 #include "eval/budget.h"
+#include "eval/tracker.h"
 
 struct lod_view {
     lod_scene *scene;
@@ -12,10 +13,11 @@ struct lod_view {
     lod_view_options *options;
     lod_view_options *stepped_options; /* at the last step; often the same block */
     lod_camera_copy *camera; /* the last camera, which is one of `cameras`; NULL before the first */
-    lod_changes last;        /* without its list */
+    lod_changes last;        /* whose lists are no longer valid */
     lod_camera_copy cameras[2];
     lod_overrides overrides;
     lod_budget budget;
+    lod_tracker tracker;
     lod_meter meter; /* holds the pause, and serves the overrides; steps use their stepper's */
     int64_t step_limit;
 

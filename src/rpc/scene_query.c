@@ -133,7 +133,7 @@ static void pack_evaluation(lod_call *call, const lod_changes *changes)
 {
     static const char advice[] = "use sparse";
     /* What is sure to be too large is refused before it takes any more memory. */
-    size_t least_size = 2 * changes->count;
+    size_t least_size = 2 * changes->count + 30 * changes->descriptions.root_count;
     for (size_t at = 0; at < changes->count && least_size <= call->reading.max_size; at++) {
         least_size += changes->list[at].key.path == NULL ? 0 : changes->list[at].key.path_size;
     }
@@ -144,7 +144,8 @@ static void pack_evaluation(lod_call *call, const lod_changes *changes)
         return;
     }
     wire_buffer *out = lod_reading_begin_result(call);
-    lod_update *update = lod_update_create(changes, call->request.options.view.has_budget);
+    lod_update *update = lod_update_create(changes, call->reading.scene->scene,
+                                           call->request.options.view.has_budget);
     if (update != NULL) {
         wire_pack_evaluation(out, &update->header, &update->list);
     }

@@ -31,7 +31,10 @@ static void finish_name(lod_scene *scene, uint32_t handle, bool commit)
     bool was_defined = name->rule != LOD_NIL;
     uint32_t kept = commit ? name->next_rule : name->rule;
     lod_rules_release(&scene->rules, commit ? name->rule : name->next_rule);
-    *name = (lod_name){kept, kept, false};
+    if (kept != name->rule) {
+        name->defined_at = scene->defined_at = scene->index.now;
+    }
+    *name = (lod_name){kept, kept, .defined_at = name->defined_at};
     release_entry(&scene->names, handle, was_defined, kept != LOD_NIL);
 }
 
@@ -43,7 +46,10 @@ static void finish_asset(lod_scene *scene, uint32_t handle, bool commit)
     if (asset->changes) {
         lod_levels_release(scene, commit ? asset->now : asset->next);
     }
-    *asset = (lod_asset){kept, kept};
+    if (commit && asset->changes) {
+        asset->defined_at = scene->defined_at = scene->index.now;
+    }
+    *asset = (lod_asset){kept, kept, .defined_at = asset->defined_at};
     release_entry(&scene->assets, handle, was_defined, kept.kind != LOD_NIL);
 }
 
@@ -128,7 +134,11 @@ static void commit_draft(lod_scene *scene, const lod_root_draft *draft,
         remove_root(scene, draft->slot);
     } else if (draft->action != LOD_LEAVE) {
         install_root(scene, draft);
-        if (draft->action != LOD_ADJUST && listener->changed != NULL) {
+        if (draft->action == LOD_ADJUST) {
+            return;
+        }
+        *lod_touch(&scene->touches, draft->slot) = (lod_root_stamps){(uint32_t)scene->index.now};
+        if (listener->changed != NULL) {
             listener->changed(listener->context, lod_scene_key(scene, draft->slot));
         }
     } else if (draft->owns_kind) {

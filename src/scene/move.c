@@ -100,6 +100,7 @@ static void place(lod_scene *scene, uint32_t slot, const lod_transform *transfor
 {
     scene->transforms.at[slot] = *transform;
     lod_bindings_move(scene, slot);
+    lod_touch(&scene->touches, slot)->moved = (uint32_t)scene->index.now;
     scene->edited_at = scene->index.now;
     scene->moved_roots++;
     lod_meter_spend(&scene->meter, 60);

@@ -139,6 +139,7 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
         !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
         !lod_array_reserve(&scene->peers, scene->roots.count + 1) ||
+        !lod_touches_reserve(&scene->touches, scene->roots.count + 1) ||
         !lod_table_reserve_metered(ids, root->has_id, &scene->meter)) {
         return lod_fail_memory(error);
     }

@@ -65,6 +65,7 @@ void lod_scene_destroy(lod_scene *scene)
     lod_rules_free(&scene->rules);
     lod_array_release(&scene->cursors, meter);
     lod_array_release(&scene->bindings, meter);
+    lod_touches_free(&scene->touches, meter);
     lod_array_release(&scene->peers, meter);
     lod_array_release(&scene->transforms, meter);
     lod_array_release(&scene->roots, meter);
@@ -74,7 +75,9 @@ void lod_scene_destroy(lod_scene *scene)
 size_t lod_scene_memory(const lod_scene *scene)
 {
     return sizeof *scene + lod_slots_memory(&scene->roots) +
-           lod_slots_used(&scene->roots) * (sizeof(lod_transform) + sizeof(lod_peers)) +
+           lod_slots_used(&scene->roots) *
+               (sizeof(lod_transform) + sizeof(lod_peers) + sizeof(lod_root_stamps)) +
+           lod_array_memory(&scene->touches.recent) +
            lod_slots_used(&scene->bindings) * sizeof *scene->index.places.at +
            lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +

@@ -8,6 +8,7 @@
 #include "scene/kind.h"
 #include "scene/paths.h"
 #include "scene/rules.h"
+#include "scene/touches.h"
 
 /* A root, less its transform: two to a cache line. Its handle is called a slot. A removed root
  * keeps its slot, node and id for as long as its history lasts. */
@@ -39,6 +40,7 @@ typedef struct lod_binding {
 typedef struct lod_name {
     uint32_t rule, next_rule; /* either may be LOD_NIL */
     bool planned;
+    uint64_t defined_at; /* the stamp of its last change */
 } lod_name;
 
 typedef struct lod_scene_override {
@@ -59,6 +61,7 @@ typedef struct lod_asset {
     lod_levels now, next;
     bool planned;
     bool changes; /* `next` differs, and has references of its own */
+    uint64_t defined_at;
 } lod_asset;
 
 struct lod_scene {
@@ -71,7 +74,9 @@ struct lod_scene {
     lod_paths paths;
     lod_index index; /* whose `now` is the scene's stamp */
     lod_history history;
-    uint64_t edited_at; /* the stamp of the last edit or move that views can see */
+    uint64_t edited_at;  /* the stamp of the last edit or move that views can see */
+    uint64_t defined_at; /* likewise, of the last change to a named heuristic or an asset */
+    lod_touches touches;
 
     lod_shards ids; /* of live and planned roots */
     lod_pool extras, names, assets, overrides;

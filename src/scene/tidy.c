@@ -54,6 +54,7 @@ static void pack_roots(lod_scene *scene, const packing *plan)
     lod_slots_pack(&scene->roots, &plan->roots, meter);
     lod_array_pack(&scene->transforms, &plan->roots, meter);
     scene->transforms.count = 0;
+    lod_touches_pack(&scene->touches, &plan->roots, meter);
     lod_shards_pack(&scene->ids, plan->roots.at, meter);
     for (size_t slot = 0; slot < scene->roots.count; slot++) {
         lod_record *root = &scene->roots.at[slot];

@@ -45,7 +45,7 @@ static size_t class_of(const lod_task *task)
     return lod_cost_class(MAX(task->expected, task->spent));
 }
 
-static lod_length length_of(const lod_task *task)
+static lod_task_length length_of(const lod_task *task)
 {
     return class_of(task) < LOD_SHORT_CLASSES ? LOD_SHORT : LOD_LONG;
 }
@@ -111,7 +111,8 @@ static bool may_read(const lod_task_queue *queue, uint64_t now)
                                 (writer->waiting_count == 0 || waits_for_dearer_reader(queue))));
 }
 
-static lod_task_queue *next_queue(const lod_scheduler *scheduler, lod_length length, uint64_t now)
+static lod_task_queue *next_queue(const lod_scheduler *scheduler, lod_task_length length,
+                                  uint64_t now)
 {
     LOD_EACH (queue, &scheduler->turns[length], lod_task_queue, in_turns) {
         if (!lod_list_is_empty(&queue->paused) ||
@@ -122,12 +123,12 @@ static lod_task_queue *next_queue(const lod_scheduler *scheduler, lod_length len
     return NULL;
 }
 
-bool lod_scheduler_can_take(const lod_scheduler *scheduler, lod_length length, uint64_t now)
+bool lod_scheduler_can_take(const lod_scheduler *scheduler, lod_task_length length, uint64_t now)
 {
     return next_queue(scheduler, length, now) != NULL;
 }
 
-lod_task *lod_scheduler_take(lod_scheduler *scheduler, lod_length length, uint64_t now)
+lod_task *lod_scheduler_take(lod_scheduler *scheduler, lod_task_length length, uint64_t now)
 {
     lod_task_queue *queue = next_queue(scheduler, length, now);
     if (queue == NULL) {

@@ -66,14 +66,14 @@ struct lod_task {
     struct lod_runner *runner; /* of a task that has paused */
 };
 
-typedef enum lod_length {
+typedef enum lod_task_length {
     LOD_SHORT,
     LOD_LONG,
-} lod_length;
+} lod_task_length;
 
 /* Needs lod_scheduler_init(), and must not move afterwards. */
 typedef struct lod_scheduler {
-    lod_list turns[2];    /* by lod_length: the queues that have tasks, next first */
+    lod_list turns[2];    /* by lod_task_length: the queues that have tasks, next first */
     uint64_t short_total; /* what the short tasks that wait are expected to take */
 } lod_scheduler;
 
@@ -85,8 +85,8 @@ size_t lod_cost_class(uint64_t cost);
 void lod_scheduler_add(lod_scheduler *scheduler, lod_task *task, uint64_t now);
 
 /* Gives the next task of that length, with its lock, or NULL if none can run yet. */
-lod_task *lod_scheduler_take(lod_scheduler *scheduler, lod_length length, uint64_t now);
-bool lod_scheduler_can_take(const lod_scheduler *scheduler, lod_length length, uint64_t now);
+lod_task *lod_scheduler_take(lod_scheduler *scheduler, lod_task_length length, uint64_t now);
+bool lod_scheduler_can_take(const lod_scheduler *scheduler, lod_task_length length, uint64_t now);
 
 /* Puts a taken task back, unfinished. It keeps its lock, unless it is a writer that `lets_read`. */
 void lod_scheduler_pause(lod_scheduler *scheduler, lod_task *task, bool lets_read, uint64_t now);

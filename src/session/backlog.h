@@ -1,5 +1,6 @@
 /* The updates of one view that a client has yet to be sent. For a slow reader they merge, so that
- * there is one entry for a root, and none for a root that is back where the client last saw it. */
+ * there is one entry for a root, and none for a root that is back where the client last saw it.
+ * Likewise only a root's latest description and move are kept. */
 #ifndef LOD_SESSION_BACKLOG_H
 #define LOD_SESSION_BACKLOG_H
 
@@ -12,6 +13,7 @@ typedef struct lod_backlog {
     size_t size;                     /* of those together */
     lod_update *merged;              /* one of them, which is the backlog's own; or NULL */
     lod_table by_key;                /* its entries */
+    lod_table details_by_key;        /* its details, hashed with their kind */
 } lod_backlog;
 
 /* Retains the update. A snapshot takes the place of all before it. False if memory ran out. */

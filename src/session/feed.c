@@ -11,11 +11,11 @@ static bool has_new_step(const lod_feed *feed, const lod_update *update)
 {
     const wire_changes *now = &update->header;
     const wire_changes *told = &feed->told;
-    return update->has_step &&
-           (update->list.entries.count > 0 || now->reset || update->meta.hash != feed->told_meta ||
-            (now->has_cost && (!told->has_cost || now->cost != told->cost)) ||
-            (now->has_budget && (!told->has_budget || now->bias != told->bias ||
-                                 now->over_budget != told->over_budget)));
+    return update->has_step && (wire_change_list_count(&update->list) > 0 || now->reset ||
+                                update->meta.hash != feed->told_meta ||
+                                (now->has_cost && (!told->has_cost || now->cost != told->cost)) ||
+                                (now->has_budget && (!told->has_budget || now->bias != told->bias ||
+                                                     now->over_budget != told->over_budget)));
 }
 
 bool lod_feed_has_news(const lod_feed *feed, const lod_update *update)

@@ -7,7 +7,8 @@
 enum {
     KEPT_BUFFER = 256 << 10, /* of each of a stepper's */
     FEW_CHANGES = 1024,
-    ID_SIZE = 4, /* about what packing adds to a key */
+    ID_SIZE = 4,            /* about what packing adds to a key */
+    DESCRIPTION_SIZE = 100, /* about */
 };
 
 lod_stepper *lod_stepper_borrow(size_t *size)
@@ -106,7 +107,7 @@ static void make_update(lod_view_job *job, const lod_changes *changes, lod_prior
 {
     const lod_hosted_view *view = job->view;
     lod_payer_set((lod_payer){job->tenant->accounts[LOD_OUTPUT_MEMORY], priority});
-    job->update = lod_update_create(changes, view->last_step.has_budget);
+    job->update = lod_update_create(changes, job->scene->scene, view->last_step.has_budget);
     if (job->update != NULL) {
         job->update->header.has_seq = view->last_step.has_seq;
         job->update->header.seq = view->last_step.seq;
@@ -114,13 +115,14 @@ static void make_update(lod_view_job *job, const lod_changes *changes, lod_prior
     }
 }
 
-static size_t measure_reported(size_t before, const lod_changes *changes)
+static size_t measure_reported(size_t before, const lod_changes *changes, bool describes)
 {
+    size_t fixed = sizeof(wire_change) + ID_SIZE + (describes ? DESCRIPTION_SIZE : 0);
     size_t size = changes->reset ? 0 : before;
     for (size_t at = 0; at < changes->count; at++) {
         const lod_change *change = &changes->list[at];
         size_t growth = (size_t)(change->was == LOD_INACTIVE) - (change->now == LOD_INACTIVE);
-        size += growth * (change->key.path_size + sizeof(wire_change) + ID_SIZE);
+        size += growth * (change->key.path_size + fixed);
     }
     return size;
 }
@@ -158,7 +160,9 @@ void lod_job_step(lod_view_job *job, const lod_camera *camera, bool has_seq, uin
     }
     if (lod_payer_explain(status, job->error) == LOD_OK) {
         job->has_stepped = true;
-        job->reported_size = measure_reported(view->reported_size, &changes);
+        job->reported_size = measure_reported(view->reported_size, &changes,
+                                              lod_view_get_options(view->view)->describe);
+        job->holds_moves = lod_view_holds_moves(view->view);
         if (camera != NULL) {
             view->last_step.has_seq = has_seq;
             view->last_step.seq = seq;
@@ -166,7 +170,8 @@ void lod_job_step(lod_view_job *job, const lod_camera *camera, bool has_seq, uin
         view->last_step.revision = job->scene->revision;
         view->last_step.has_budget = lod_view_get_options(view->view)->has_budget;
         /* Subscribers can do without a long list, but steps cannot do without the overdraft. */
-        make_update(job, &changes, changes.count > FEW_CHANGES ? LOD_GROWTH : LOD_UPKEEP);
+        size_t count = changes.count + wire_description_count(&changes.descriptions);
+        make_update(job, &changes, count > FEW_CHANGES ? LOD_GROWTH : LOD_UPKEEP);
     }
     lod_stepper_give_back(size);
 }

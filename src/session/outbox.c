@@ -341,7 +341,7 @@ static void send_part(lod_outbox *outbox, delivery *front, size_t part_size)
     front->next_entry =
         lod_feed_pack(front->feed, update, front->next_entry, part_size, &outbox->ready.buffer);
     lod_payer_set(previous);
-    if (front->next_entry == update->list.entries.count) {
+    if (front->next_entry == wire_change_list_count(&update->list)) {
         front->next_entry = 0;
         lod_backlog_drop_first(&front->backlog);
         measure(outbox, front);

@@ -4,6 +4,8 @@
 
 enum {
     PAUSE_EVERY = 1024, /* changes */
+    DETAILS_AT_ONCE = 64,
+    MOVE_SIZE = 34, /* packed, with an id and a position */
 };
 
 static bool list_changes(wire_change_list *list, const lod_changes *changes)
@@ -19,7 +21,27 @@ static bool list_changes(wire_change_list *list, const lod_changes *changes)
     return is_whole;
 }
 
-lod_update *lod_update_create(const lod_changes *changes, bool has_budget)
+static bool list_details(wire_details *details, const lod_descriptions *list,
+                         const lod_scene *scene)
+{
+    size_t count = wire_description_count(list);
+    if (count == 0) {
+        return true;
+    }
+    lod_reader *reader = lod_reader_create();
+    bool is_whole = reader != NULL && lod_array_reserve(&details->entries, count) &&
+                    lod_array_reserve(&details->bytes, count * MOVE_SIZE);
+    for (size_t at = 0; is_whole && at < count; at++) {
+        if (at % DETAILS_AT_ONCE == DETAILS_AT_ONCE - 1) {
+            lod_task_pause(true);
+        }
+        is_whole = wire_details_add(details, list, at, scene, reader);
+    }
+    lod_reader_destroy(reader);
+    return is_whole;
+}
+
+lod_update *lod_update_create(const lod_changes *changes, const lod_scene *scene, bool has_budget)
 {
     lod_update *update = lod_malloc(sizeof *update);
     if (update == NULL) {
@@ -35,7 +57,8 @@ lod_update *lod_update_create(const lod_changes *changes, bool has_budget)
                                     .bias = changes->bias,
                                     .cost = changes->cost,
                                     .over_budget = changes->over_budget};
-    if (!list_changes(&update->list, changes)) {
+    if (!list_changes(&update->list, changes) ||
+        !list_details(&update->list.details, &changes->descriptions, scene)) {
         lod_update_release(update);
         return NULL;
     }

@@ -30,9 +30,9 @@ typedef struct lod_update {
     struct lod_update **cache; /* if not NULL, it points here, and is cleared when this is freed */
 } lod_update;
 
-/* An update with one reference, for a step's `changes` or with NULL for none. It pauses. NULL if
- * memory ran out. */
-lod_update *lod_update_create(const lod_changes *changes, bool has_budget);
+/* An update with one reference, for a step's `changes` or with NULL for none. Their descriptions
+ * are read from `scene`. It pauses. NULL if memory ran out. */
+lod_update *lod_update_create(const lod_changes *changes, const lod_scene *scene, bool has_budget);
 
 lod_update *lod_update_retain(lod_update *update);
 void lod_update_release(lod_update *update); /* NULL is allowed */
@@ -43,13 +43,15 @@ void lod_update_set_camera(lod_update *update, lod_watched_camera camera);
 
 static inline size_t lod_update_size(const lod_update *update)
 {
-    return sizeof *update + update->list.keys.count +
-           update->list.entries.count * sizeof(wire_change);
+    const wire_details *details = &update->list.details;
+    return sizeof *update + details->bytes.count + details->entries.count * sizeof(wire_detail) +
+           update->list.keys.count + update->list.entries.count * sizeof(wire_change);
 }
 
 static inline bool lod_update_is_large(const lod_update *update)
 {
-    return update->list.entries.count > LOD_LARGE_COUNT || lod_update_size(update) > LOD_LARGE_SIZE;
+    return wire_change_list_count(&update->list) > LOD_LARGE_COUNT ||
+           lod_update_size(update) > LOD_LARGE_SIZE;
 }
 
 #endif

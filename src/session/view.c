@@ -71,7 +71,8 @@ void lod_hosted_view_edited(lod_hosted_view *view)
 static void step_for_edits(lod_view_job *job)
 {
     const lod_hosted_view *view = job->view;
-    if (!view->is_lockstep && lod_view_has_edits(view->view)) {
+    if (!view->is_lockstep &&
+        (lod_view_has_edits(view->view) || lod_view_holds_moves(view->view))) {
         lod_job_step(job, NULL, false, 0);
     }
 }
@@ -252,6 +253,10 @@ static void take_in(const lod_view_job *job)
         if (job->has_stepped) {
             end_step(job);
         }
+        /* That does not make it stale, or every ping would let the moves out. */
+        if (job->holds_moves && steps_for_edits(view)) {
+            lod_timer_start(&view->stale_timer, &view->sessions->stale_timers);
+        }
         lod_hosted_view_review(view);
     } else if (job->has_lost_state) {
         end_failed_step(job);
@@ -277,7 +282,7 @@ static void set_connected(lod_hosted_view *view, bool is_connected)
     view->camera.version++;
     forget_snapshot(view);
     if (view->has_name) {
-        lod_update *update = lod_update_create(NULL, false);
+        lod_update *update = lod_update_create(NULL, NULL, false);
         publish(view, update);
         lod_update_release(update);
     }

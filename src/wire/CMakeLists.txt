@@ -10,6 +10,7 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3.0)
 add_library(lod_wire STATIC
   camera.c
   changes.c
+  details.c
   edit.c
   explanation.c
   frame.c

@@ -1,5 +1,6 @@
 #include "wire/changes.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A cursor over room that is already reserved: `changes` are most of what the daemon writes, and
@@ -86,6 +87,7 @@ void wire_change_list_free(wire_change_list *list)
 {
     lod_array_free(&list->entries);
     wire_buffer_free(&list->keys);
+    wire_details_free(&list->details);
 }
 
 /* The maps' keys are written as the bytes that they pack to: octal 240 plus the length, then the
@@ -137,16 +139,24 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
                                                   const wire_change_list *list, size_t first,
                                                   size_t part_size)
 {
-    size_t end = end_of_part(list, first, part_size);
-    char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, first, end));
-    if (at == NULL) {
-        return end;
+    const wire_details *details = &list->details;
+    size_t first_detail = first < details->entries.count ? first : details->entries.count;
+    size_t end_detail = first_detail;
+    size_t size = 0;
+    while (end_detail < details->entries.count && size < part_size) {
+        size += details->entries.at[end_detail++].size;
     }
     bool reset = first == 0 && changes->reset;
     bool has_meta = first == 0 && changes->meta.size > 0;
-    bool more = end < list->entries.count;
+    first -= first_detail;
+    size_t end = size < part_size ? end_of_part(list, first, part_size - size) : first;
+    bool more = end_detail + end < wire_change_list_count(list);
+    char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, first, end));
+    if (at == NULL) {
+        return end_detail + end;
+    }
     STORE_BYTES(&at, "\223\002\247changes\221"); /* [2, "changes", [ */
-    msgpack_pack_map(STORE(&at), 5 + wire_spending_count(changes) + reset + more + has_meta);
+    size_t map = (size_t)(at++ - out->at);
     STORE_BYTES(&at, "\244view");
     msgpack_pack_uint32(STORE(&at), changes->view);
     STORE_BYTES(&at, "\243seq");
@@ -171,19 +181,25 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
         wire_pack_raw(out, changes->meta);
     }
     wire_put_spending(out, changes);
-    return end;
+    size_t keys = 5 + wire_spending_count(changes) + reset + more + has_meta +
+                  (size > 0 ? wire_put_details(out, details, first_detail, end_detail) : 0);
+    assert(keys <= 15); /* so that one byte begins the map */
+    out->at[map] = (char)(0x80 | keys);
+    return end_detail + end;
 }
 
 void wire_pack_evaluation(wire_buffer *out, const wire_changes *changes,
                           const wire_change_list *list)
 {
-    wire_pack_map(out, 2 + wire_spending_count(changes));
+    size_t map = wire_begin_map(out);
     char *at = wire_buffer_extend(out, OVERHEAD + lists_size(list, 0, list->entries.count));
     if (at != NULL) {
         store_lists(&at, list, 0, list->entries.count);
         trim(out, at);
     }
     wire_put_spending(out, changes);
+    size_t keys = wire_put_details(out, &list->details, 0, list->details.entries.count);
+    wire_pack_end(out, map, 2 + wire_spending_count(changes) + keys);
 }
 
 void wire_pack_selection(wire_buffer *out, lod_selection selection)

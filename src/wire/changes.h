@@ -3,7 +3,7 @@
 #ifndef LOD_WIRE_CHANGES_H
 #define LOD_WIRE_CHANGES_H
 
-#include "wire/pack.h"
+#include "wire/details.h"
 
 #include <lod/view.h>
 
@@ -20,7 +20,14 @@ typedef struct wire_change {
 typedef struct wire_change_list {
     LOD_ARRAY(wire_change) entries;
     wire_buffer keys;
+    wire_details details;
 } wire_change_list;
+
+/* Of the details and then the selections, which is the order in which parts take them. */
+static inline size_t wire_change_list_count(const wire_change_list *list)
+{
+    return list->details.entries.count + list->entries.count;
+}
 
 /* Each is false if memory ran out, or the keys would pass 4 GiB. */
 bool wire_change_list_add(wire_change_list *list, const lod_change *changes, size_t count);
@@ -56,8 +63,8 @@ typedef struct wire_changes {
 } wire_changes;
 
 /* Packs one notification, with the part of the list from entry `first` to the one that reaches
- * `part_size` bytes. Returns where the next part begins: the list's count after the last. It
- * allocates only to grow `out`. */
+ * `part_size` bytes. Returns where the next part begins: wire_change_list_count() after the last.
+ * It allocates only to grow `out`. */
 size_t wire_pack_changes(wire_buffer *out, const wire_changes *changes,
                          const wire_change_list *list, size_t first, size_t part_size);
 

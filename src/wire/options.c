@@ -1,6 +1,8 @@
 /* View options, in and out. */
 #include "wire/view.h"
 
+#include <string.h>
+
 static lod_status read_domains(wire_arena *arena, const wire_value *value, void *out,
                                lod_error *error)
 {
@@ -30,6 +32,22 @@ static lod_status read_budget(wire_arena *arena, const wire_value *value, void *
     return view->has_budget ? wire_read_uint64(arena, value, &view->budget, error) : LOD_OK;
 }
 
+static lod_status read_move_every(wire_arena *arena, const wire_value *value, void *out,
+                                  lod_error *error)
+{
+    lod_view_options *view = out;
+    const uint32_t *list = NULL;
+    if (wire_read_list(arena, value, wire_read_uint32, sizeof *list, &list, &view->move_every_count,
+                       error) != LOD_OK) {
+        return error->status;
+    }
+    /* The engine refuses a count that is too high. */
+    for (size_t at = 0; at < view->move_every_count && at < LOD_MAX_MOVE_LEVELS; at++) {
+        view->move_every[at] = list[at];
+    }
+    return LOD_OK;
+}
+
 wire_table wire_options_table(wire_options *options)
 {
     /* In the order of the WIRE_OPTION bits. */
@@ -45,6 +63,8 @@ wire_table wire_options_table(wire_options *options)
         WIRE_OPTIONAL("lockstep", wire_read_bool, wire_options, lockstep),
         WIRE_OPTIONAL("max_error", wire_read_positive, wire_options, view.max_error),
         WIRE_OPTIONAL("report_cost", wire_read_bool, wire_options, view.report_cost),
+        WIRE_OPTIONAL("describe", wire_read_bool, wire_options, view.describe),
+        WIRE_OPTIONAL("move_every", read_move_every, wire_options, view),
     };
     *options = (wire_options){.view = lod_view_options_default()};
     return WIRE_TABLE(fields, options);
@@ -68,6 +88,11 @@ void wire_options_apply(const wire_options *options, lod_view_options *view, boo
         view->has_budget = from->has_budget;
         view->budget = from->budget;
     }
+    if (given & WIRE_OPTION_MOVE_EVERY) {
+        memcpy(view->move_every, from->move_every, sizeof view->move_every);
+        view->move_every_count = from->move_every_count;
+    }
+    view->describe = (given & WIRE_OPTION_DESCRIBE ? from : view)->describe;
     view->hysteresis = (given & WIRE_OPTION_HYSTERESIS ? from : view)->hysteresis;
     view->blend = (given & WIRE_OPTION_BLEND ? from : view)->blend;
     view->blend_steps = (given & WIRE_OPTION_BLEND_STEPS ? from : view)->blend_steps;
@@ -121,6 +146,14 @@ size_t wire_put_options(wire_buffer *out, const wire_options *options)
             wire_pack_nil(out);
         }
     }
+    if (given & WIRE_OPTION_MOVE_EVERY) {
+        wire_pack_string(out, "move_every");
+        wire_pack_list(out, view->move_every_count);
+        for (size_t at = 0; at < view->move_every_count; at++) {
+            wire_pack_uint(out, at < LOD_MAX_MOVE_LEVELS ? view->move_every[at] : 0);
+        }
+    }
+    put_flag(out, given & WIRE_OPTION_DESCRIBE, "describe", view->describe);
     put_flag(out, given & WIRE_OPTION_BLEND, "blend", view->blend);
     put_flag(out, given & WIRE_OPTION_SPARSE, "sparse", view->sparse);
     put_flag(out, given & WIRE_OPTION_MATCHED_ONLY, "matched_only", view->matched_only);

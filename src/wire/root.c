@@ -240,21 +240,6 @@ static void put_uses(wire_buffer *out, const lod_root *root)
     }
 }
 
-static void put_place(wire_buffer *out, const lod_transform *transform)
-{
-    if (wire_vec3_equal(transform->axis[0], (lod_vec3){1, 0, 0}) &&
-        wire_vec3_equal(transform->axis[1], (lod_vec3){0, 1, 0}) &&
-        wire_vec3_equal(transform->axis[2], (lod_vec3){0, 0, 1})) {
-        wire_pack_string(out, "position");
-        wire_pack_vec3(out, transform->translation);
-        return;
-    }
-    double matrix[16];
-    lod_transform_to_matrix(transform, matrix);
-    wire_pack_string(out, "transform");
-    wire_pack_doubles(out, matrix, 16);
-}
-
 static size_t count_levels(const lod_root *root)
 {
     return (size_t)1 + (root->costs != NULL) + (root->uris != NULL) + (root->heuristic_count > 0) +
@@ -303,7 +288,8 @@ void wire_pack_root(wire_buffer *out, const lod_root *root)
     } else {
         put_levels(out, root);
     }
-    put_place(out, &root->transform);
+    wire_pack_string(out, wire_is_position(&root->transform) ? "position" : "transform");
+    wire_pack_place(out, &root->transform);
     if (has_data) {
         wire_pack_string(out, "data");
         wire_pack_raw(out, root->data);

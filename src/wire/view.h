@@ -20,7 +20,9 @@ enum {
     WIRE_OPTION_LOCKSTEP = 1 << 8,
     WIRE_OPTION_MAX_ERROR = 1 << 9,
     WIRE_OPTION_REPORT_COST = 1 << 10,
-    WIRE_OPTION_ALL = (1 << 11) - 1,
+    WIRE_OPTION_DESCRIBE = 1 << 11,
+    WIRE_OPTION_MOVE_EVERY = 1 << 12,
+    WIRE_OPTION_ALL = (1 << 13) - 1,
 };
 
 typedef struct wire_options {

@@ -1,7 +1,7 @@
 /* The shared library, through its public header, against a daemon that it may change:
  *
  *     client_test ADDRESS [CA_FILE]      with any token in $TEST_TOKEN */
-#include <lod/client.h>
+#include <lod/mirror.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,6 +40,8 @@ typedef struct viewer {
     size_t updates, edits, removals;
     lod_quoted closed, view_meta, followed_meta;
     lod_status reentry;
+    lod_mirror *mirror;
+    size_t events[LOD_ROOT_REMOVED + 1]; /* in the last update */
 } viewer;
 
 static void on_changes(void *context, const lod_update *update)
@@ -52,6 +54,13 @@ static void on_changes(void *context, const lod_update *update)
         lod_key key = update->list[i].key;
         lod_quoted path = lod_quote((lod_text){key.path, key.path_size});
         self->shown[strtoul(path.text + 1, NULL, 10)] = update->list[i].selection;
+    }
+    const lod_root_news *news = NULL;
+    size_t count = 0;
+    OK(lod_mirror_apply(self->mirror, update, &news, &count, &error));
+    memset(self->events, 0, sizeof self->events);
+    for (size_t i = 0; i < count; i++) {
+        self->events[news[i].event]++;
     }
     lod_error ignored;
     self->reentry = lod_client_ping(self->client, &ignored);
@@ -74,6 +83,7 @@ static void on_closed(void *context, uint32_t view, lod_text reason)
 static viewer *join(void)
 {
     viewer *self = calloc(1, sizeof *self);
+    self->mirror = lod_mirror_create();
     lod_client_config config = daemon_config;
     config.listener = (lod_client_listener){self, on_changes, on_edited, on_closed};
     OK(lod_client_connect(&config, &self->client, &error));
@@ -83,6 +93,7 @@ static viewer *join(void)
 static void leave(viewer *self)
 {
     lod_client_close(self->client);
+    lod_mirror_destroy(self->mirror);
     free(self);
 }
 
@@ -387,6 +398,43 @@ static void a_failed_publication_leaves_nothing(void **state)
     assert_text(scenes[0].keep, "memory");
 }
 
+static void mirrors_a_describing_view(void **state)
+{
+    viewer *self = *state;
+    publish(self, CROWD);
+    lod_view_options options = lod_view_options_default();
+    options.describe = true;
+    lod_opened opened;
+    lod_eye eye = lod_eye_at((lod_vec3){15, 0, 0});
+    lod_camera camera = lod_camera_of(&eye);
+    OK(lod_client_open_view(self->client, "s", &(lod_view_request){&options, true}, &opened,
+                            &error));
+    OK(lod_client_camera(self->client, opened.view, &camera, NULL, &error));
+    assert_int_equal(self->events[LOD_ROOT_ADDED], CROWD);
+
+    lod_key keys[] = {lod_key_of_path(lod_text_of("/1")), lod_key_of_path(lod_text_of("/2"))};
+    lod_edit edit = heap_of(1);
+    lod_root first = edit.roots[0];
+    first.default_index = 1;
+    edit = (lod_edit){.remove = &keys[1], .remove_count = 1, .roots = &first, .root_count = 1};
+    OK(lod_client_register(self->client, "s", &edit, LOD_KEEP_DEFAULT, NULL, &error));
+    OK(lod_client_move(self->client, "s",
+                       &(lod_move){keys, &(lod_vec3){6378137.001, 0, 0}, NULL, 1}, NULL, &error));
+    OK(lod_client_camera(self->client, opened.view, &camera, NULL, &error));
+    assert_memory_equal(self->events, ((size_t[]){0, 1, 1, 1}), sizeof self->events);
+
+    lod_root root;
+    lod_selection selection;
+    lod_heuristic heuristic;
+    OK(lod_mirror_find(self->mirror, keys[0], &root, &selection, &error));
+    assert_true(root.transform.translation.x == 6378137.001 && root.costs[1] == 10 &&
+                selection == 2);
+    OK(lod_mirror_find_heuristic(self->mirror, lod_text_of("near"), &heuristic, &error));
+    assert_int_equal(heuristic.threshold_count, 2);
+    assert_int_equal(lod_mirror_find(self->mirror, keys[1], &root, &selection, &error),
+                     LOD_NOT_FOUND);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -396,6 +444,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup_teardown(evaluates_several_eyes_with_a_bias, set_up, tear_down),
         cmocka_unit_test_setup_teardown(watches_and_resumes, set_up, tear_down),
         cmocka_unit_test_setup_teardown(joins_the_parts_of_a_long_list, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(mirrors_a_describing_view, set_up, tear_down),
         cmocka_unit_test_setup_teardown(hears_of_new_meta, set_up, tear_down),
         cmocka_unit_test_setup_teardown(streams_cameras_without_waiting, set_up, tear_down),
         cmocka_unit_test_setup_teardown(waits_for_a_move_that_another_client_sends, set_up,

@@ -5,12 +5,32 @@
 #include "wire/reply.h"
 #include "wire/scene.h"
 
+#include <lod/mirror.h>
+
+static lod_mirror *mirror;
+
 /* Packing touches every byte that a callback may. */
 static void on_changes(void *out, const lod_update *update)
 {
     for (size_t i = 0; i < update->count; i++) {
         wire_pack_key(out, update->list[i].key);
         wire_pack_selection(out, update->list[i].selection);
+    }
+    const lod_root_news *news = NULL;
+    size_t count = 0;
+    lod_error error;
+    if (lod_mirror_apply(mirror, update, &news, &count, &error) == LOD_OK) {
+        for (size_t i = 0; i < count; i++) {
+            wire_pack_key(out, news[i].key);
+        }
+    }
+    lod_root root;
+    lod_selection selection;
+    for (size_t cursor = 0; cursor < lod_mirror_count(mirror);) {
+        if (lod_mirror_next(mirror, &cursor, &root, &selection, &error) == LOD_OK) {
+            wire_pack_root(out, &root);
+            wire_pack_asset(out, &root);
+        }
     }
 }
 
@@ -45,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wire_arena arena;
     REQUIRE(wire_arena_init(&arena, WIRE_ARENA_SMALL));
     arena.is_lenient = true;
+    REQUIRE((mirror = lod_mirror_create()) != NULL);
 
     lod_error error;
     lod_status status = LOD_OK;
@@ -66,6 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
     }
     client_notifications_close(&notifications);
+    lod_mirror_destroy(mirror);
     wire_arena_close(&arena);
     wire_buffer_free(&inbox.bytes);
     wire_buffer_free(&out);

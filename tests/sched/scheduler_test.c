@@ -40,7 +40,7 @@ typedef struct world {
     lod_lock locks[2];
     client clients[MOST_CLIENTS];
     size_t count;
-    thread threads[2]; /* by lod_length */
+    thread threads[2]; /* by lod_task_length */
     uint64_t now;
 } world;
 
@@ -101,7 +101,7 @@ static void stop(world *w, thread *on)
     self->asks_at = w->now + self->gap;
 }
 
-static void start(world *w, lod_length length)
+static void start(world *w, lod_task_length length)
 {
     lod_task *task = lod_scheduler_take(&w->scheduler, length, w->now);
     if (task != NULL) {
@@ -136,7 +136,7 @@ static void run_for(world *w, uint64_t duration)
     while (w->now < duration) {
         uint64_t next = let_clients_ask(w);
         next = MIN(next, w->now + MS);
-        for (lod_length length = LOD_SHORT; length <= LOD_LONG; length++) {
+        for (lod_task_length length = LOD_SHORT; length <= LOD_LONG; length++) {
             if (w->threads[length].running == NULL) {
                 start(w, length);
             }

@@ -54,7 +54,7 @@ static void forget(lod_selection shown[ROOTS])
 
 static lod_update *make_update(const world *w, uint32_t view, size_t count, bool reset)
 {
-    lod_update *update = lod_update_create(&(lod_changes){w->list, count, reset}, false);
+    lod_update *update = lod_update_create(&(lod_changes){w->list, count, reset}, NULL, false);
     update->header.has_seq = true;
     update->header.seq = w->last_seq[view];
     return update;

@@ -8,3 +8,8 @@
 - [1, 1, {code: conflict, message: "no: never"}, null]
 - [1, 1, null, {path: /a, parent: null, reason: override, selection: 1, reported: true, bias: 1, override: {path: /, mode: noLOD, index: 0, from: view}}]
 - [1, 1, null, {path: /a, reason: heuristic, selection: 1, reported: true, bias: 1, metric: 2, heuristic: {name: d, index: 0, definition: {type: distance}}}]
+- stream:
+    - [2, changes, [{view: 1, roots: [], lods: [], reset: true, more: true, heuristics: {h: {type: distance}}, assets: {a: {items: 2, heuristics: [h]}}}]]
+    - [2, changes, [{view: 1, roots: [7, /b], lods: [0, 1], described: [[/a, 7, a, [1, 2, 3]], {path: /b, items: 2, data: 1}]}]]
+    - [2, changes, [{view: 1, roots: [/b], lods: [null], assets: {a: {items: 3}}, moved: [7, [4, 5, 6]]}]]
+    - [2, changes, [{view: 1, roots: [], lods: [], reset: true}]]
