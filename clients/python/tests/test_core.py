@@ -62,6 +62,33 @@ def test_taken_changes_are_exactly_the_difference(session, view):
             mirror = truth
 
 
+def kinds(taken):
+    return taken.added, taken.moved, taken.changed, taken.removed
+
+
+def test_descriptions_apply_in_order_whichever_part_has_them(session, view):
+    matrix = list(range(16))
+    moves = changes({"/gone": None}, reset=True, more=True, moved=[4, matrix])
+    short = changes({4: 0}, more=True, described=[["/a", 4, "box", [1, 2, 3]]])
+    session.receive(moves + short)
+    assert view.roots == {}
+    session.receive(changes({}, assets={"box": {"items": 2, "costs": [2, 1]}}))
+    root = {"path": "/a", "id": 4, "asset": "box"}
+    assert view.roots == {4: root | {"items": 2, "costs": [2, 1], "transform": matrix}}
+    assert kinds(view._take()) == ({4}, set(), set(), set())
+
+    session.receive(changes({}, assets={"box": {"items": 1}}, moved=[4, [7, 8, 9]]))
+    assert view.roots == {4: root | {"items": 1, "position": [7, 8, 9]}}
+    assert kinds(view._take()) == (set(), set(), {4}, set())
+
+
+def test_an_unread_describing_view_keeps_nothing_of_roots_that_came_and_went(session, view):
+    for key in range(100):
+        session.receive(changes({key: 0}, described=[{"path": "/a", "id": key, "items": 1}]))
+        session.receive(changes({}, moved=[key, [1, 2, 3]]) + changes({key: None}))
+    assert not any(vars(view._described)[name] for name in ("roots", "_moved", "_was"))
+
+
 def test_a_snapshot_in_the_same_read_as_its_view_is_kept(session):
     view = BaseView(session)
     steps = _views.watch(view, "player")

@@ -48,6 +48,22 @@ def test_a_budget_reports_its_bias_and_cost(view):
     assert (view.selections, view.bias, view.cost) == ({0: 0, 1: 2}, None, None)
 
 
+def test_a_cost_needs_no_budget(client, view):
+    view.set(report_cost=True, sparse=True)
+    assert view.camera(at(0)) == {0: 0}
+    assert (view.cost, view.bias) == (101, None)
+    assert client.evaluate("row", at(15), report_cost=True).cost == 11
+
+
+def test_a_camera_waits_for_a_revision(client, view, other):
+    revision = client.move("row", [0], positions=[1, 0, 0])["revision"]
+    view.send(at(0, after=revision + 1))
+    assert list(view.changes(timeout=0.05)) == []
+    other.move("row", [1], positions=[2, 0, 0])
+    assert next(view.changes(timeout=10)) == {0: 0, 1: 0}
+    assert view.revision == revision + 1
+
+
 @pytest.mark.parametrize("name", ["stories", "stories_extras"])
 def test_conformance_stories(client, name):
     for line in (CHECKOUT / f"tests/data/conformance/{name}.jsonl").read_text().splitlines():

@@ -7,7 +7,7 @@ with lodd.connect() as client:
 """
 
 from ._address import DEFAULT_ADDRESS
-from ._feeds import Changes, Edits
+from ._feeds import Changes, Edits, Evaluation
 from .aio import AsyncClient, AsyncFollower, AsyncView, connect_async
 from .blocking import Client, Follower, View, connect
 from .errors import ConnectionLost, LodError, RequestError, ViewClosed
@@ -25,6 +25,7 @@ __all__ = [
     "ConnectionLost",
     "Document",
     "Edits",
+    "Evaluation",
     "Eye",
     "Follower",
     "Heuristic",

@@ -3,13 +3,14 @@
 News that nobody has taken merges, so a feed that is never read does not grow with time.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
+from ._described import MESSAGE_KEYS, Described
 from ._session import Event, Reply, Session
-from .shapes import Key, Selection
+from .shapes import Asset, Heuristic, Key, Root, Selection
 
 MAX_EDITED_KEYS = 100_000
 
@@ -22,6 +23,30 @@ class Changes(dict[Key, Selection | None]):
 
     reset = False
     """The view started afresh, as it does at its first camera and when its scene is replaced."""
+
+    added: Set[Key] = frozenset()
+    """With `describe`, the keys that are new in the view's `roots`."""
+    moved: Set[Key] = frozenset()
+    """Those that have another place, and are otherwise the same."""
+    changed: Set[Key] = frozenset()
+    """Those that differ in more than their place, or whose asset does."""
+    removed: Set[Key] = frozenset()
+    """Those that it has no longer."""
+
+
+class Evaluation(dict[Key, Selection]):
+    """What a new view would select. Its attributes are those of that view."""
+
+    def __init__(self, result: Mapping[str, Any]) -> None:
+        super().__init__(zip(result["roots"], result["lods"], strict=True))
+        described = Described()
+        described.apply([result])
+        self.roots: Mapping[Key, Root] = described.roots
+        self.assets: Mapping[str, Asset] = described.assets
+        self.heuristics: Mapping[str, Heuristic] = described.heuristics
+        self.bias: float | None = result.get("bias")
+        self.cost: int | None = result.get("cost")
+        self.over_budget = bool(result.get("over_budget"))
 
 
 @dataclass
@@ -63,6 +88,7 @@ class BaseView(BaseFeed):
         self._selections: dict[Key, Selection] = {}
         self._changes = Changes()
         self._was: dict[Key, Selection | None] = {}  # of the roots in _changes, when last taken
+        self._described = Described()
         self._parts: list[dict[str, Any]] = []
         self._newest: dict[str, Any] = {}
         self._unawaited = Reply(self._news)  # collects the answers to send()
@@ -71,6 +97,21 @@ class BaseView(BaseFeed):
     def selections(self) -> Mapping[Key, Selection]:
         """Every reported root's selection. Live and read-only; it never shows half a step."""
         return MappingProxyType(self._selections)
+
+    @property
+    def roots(self) -> Mapping[Key, Root]:
+        """With `describe`, every reported root, with its asset's fields. Live and read-only."""
+        return MappingProxyType(self._described.roots)
+
+    @property
+    def assets(self) -> Mapping[str, Asset]:
+        """With `describe`, at least those that `roots` name."""
+        return MappingProxyType(self._described.assets)
+
+    @property
+    def heuristics(self) -> Mapping[str, Heuristic]:
+        """With `describe`, at least those that `roots` name."""
+        return MappingProxyType(self._described.heuristics)
 
     @property
     def seq(self) -> int | None:
@@ -89,7 +130,7 @@ class BaseView(BaseFeed):
 
     @property
     def cost(self) -> int | None:
-        """The cost of all that is shown, or None with no budget."""
+        """The cost of all that is shown, or None without `budget` or `report_cost`."""
         return self._newest.get("cost")
 
     @property
@@ -109,6 +150,7 @@ class BaseView(BaseFeed):
         self._selections.update(lost._selections)
         self._changes.update(lost._changes)
         self._was.update(lost._was)
+        self._described.succeed(lost._described)
 
     def _receive(self, message: dict[str, Any]) -> None:
         if message.get("more"):
@@ -120,6 +162,8 @@ class BaseView(BaseFeed):
             self._parts.clear()
         else:
             self._apply(zip(message["roots"], message["lods"], strict=True))
+            if self._described.is_used or not MESSAGE_KEYS.isdisjoint(message):
+                self._described.apply((message,))
         self._newest = message
         self._has_news = True
         self._news.set()
@@ -132,6 +176,8 @@ class BaseView(BaseFeed):
         for part in parts:
             step.update(zip(part["roots"], part["lods"], strict=True))
         self._apply(step.items())
+        if self._described.is_used or not all(map(MESSAGE_KEYS.isdisjoint, parts)):
+            self._described.apply(parts)
 
     def _apply(self, step: Iterable[tuple[Key, Selection | None]]) -> None:
         selections, changes, was = self._selections, self._changes, self._was
@@ -149,6 +195,8 @@ class BaseView(BaseFeed):
     def _take(self) -> Changes:
         changes, self._changes = self._changes, Changes()
         self._was.clear()
+        if self._described.is_used:
+            changes.added, changes.moved, changes.changed, changes.removed = self._described.take()
         self._has_news = False
         return changes
 

@@ -1,12 +1,12 @@
 """Operations on a connection and its scenes, each written once for both clients."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, Unpack, cast
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._feeds import BaseFollower
+from ._feeds import BaseFollower, Evaluation
 from ._session import Session, Steps
 from .shapes import (
     Asset,
@@ -22,7 +22,6 @@ from .shapes import (
     Registered,
     Root,
     SceneSummary,
-    Selection,
     ViewOptions,
 )
 
@@ -150,11 +149,10 @@ def export(session: Session, scene: str) -> Steps[Document]:
 
 def evaluate(
     session: Session, scene: str, camera: Camera, **options: Unpack[ViewOptions]
-) -> Steps[dict[Key, Selection]]:
+) -> Steps[Evaluation]:
     """What a new view would select with this camera. It keeps no state."""
     params = {"scene": scene, "camera": camera, **options}
-    result = yield from session.request("scene.evaluate", params).wait()
-    return cast(dict[Key, Selection], dict(zip(result["roots"], result["lods"], strict=True)))
+    return Evaluation((yield from session.request("scene.evaluate", params).wait()))
 
 
 def follow(follower: F, moves: bool) -> Steps[F]:

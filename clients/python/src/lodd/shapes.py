@@ -44,6 +44,7 @@ class Camera(Eye, total=False):
     bias: float
     signals: Mapping[str, float]
     seq: int
+    after: int  # a revision to wait for
 
 
 class Hysteresis(TypedDict, total=False):
@@ -65,6 +66,7 @@ class ViewOptions(TypedDict, total=False):
     matched_only: bool
     lockstep: bool
     budget: int | None
+    report_cost: bool
 
 
 class _Levels(TypedDict, total=False):

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import get_args
 
 from .._address import DEFAULT_ADDRESS
-from ._play import NO_BUDGET
 from ._stage import Payloads
 from ._variants import Variants
 
 MAX_FRAMES = 10_000_000
+MAX_BUDGET = 1 << 53
 
 
 def number(text: str) -> float:
@@ -48,7 +48,7 @@ def names(text: str) -> list[str]:
 def count(text: str) -> int:
     """Such as 2000000, 2,000,000 or 2e6."""
     value = number(re.sub(r",(?=\d{3}(,|$))", "", text))
-    if not (value.is_integer() and 0 <= value <= NO_BUDGET):
+    if not (value.is_integer() and 0 <= value <= MAX_BUDGET):
         raise ValueError(text)
     return int(value)
 

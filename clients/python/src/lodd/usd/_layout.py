@@ -96,7 +96,7 @@ class Layout:
             return self._new_root(path, prim)
         if (first := self._in_instances.get(shared := prim.GetPrimInPrototype())) is None:
             first = self._in_instances[shared] = self._new_root(path, prim)
-        return RootSite(path, prim, first.items, first.heuristics, first.costs)
+        return RootSite(path, prim, first.items, first.heuristics, first.costs, None, 0, first)
 
     def _new_root(self, path: str, prim: Usd.Prim) -> RootSite:
         items = self.search.child_names(prim)

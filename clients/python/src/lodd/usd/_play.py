@@ -22,8 +22,6 @@ from ._stage import Payloads, StageSource
 from ._tally import triangles
 from ._variants import Variants
 
-NO_BUDGET = 1 << 53  # the daemon adds up costs only for a view that has one
-
 
 class Frame(NamedTuple):
     time: float
@@ -123,9 +121,9 @@ class Playback:
         self, frames: Sequence[float] | None, name: str | None, bias: float, options: ViewOptions
     ) -> Generator[Frame, None, None]:
         self._check_domains(options.get("domains", ["imaging"]))
-        if (budget := options.get("budget")) is not None:
+        if options.get("budget") is not None:
             self._check_costs()
-        options = options | {"lockstep": True, "budget": NO_BUDGET if budget is None else budget}
+        options = options | {"lockstep": True, "report_cost": True}
         with self._client.open_view(self._scene, name=name, **options) as view:
             times = frame_range(self._reader.stage) if frames is None else frames
             for seq, time in enumerate(times):

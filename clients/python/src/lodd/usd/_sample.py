@@ -57,8 +57,11 @@ class Sample:
         unturned = (world[:, :3] == IDENTITY[:3]).all(axis=(1, 2))
         placements = zip(world.reshape(-1, 16), sound.tolist(), unturned.tolist(), strict=True)
 
+        of_firsts: dict[int, Root] = {}
         for at, site in enumerate(group.roots):
-            shared = self._unplaced(site)
+            shared = of_firsts.get(id(site.first)) or self._unplaced(site)
+            if site.first is not None:
+                of_firsts[id(site.first)] = shared
             # The prefixes run out first, and leave the rest for the next site.
             for prefix, (matrix, is_sound, is_unturned) in zip(prefixes, placements, strict=False):
                 root = shared.copy()

@@ -28,6 +28,7 @@ class RootSite(NamedTuple):
     costs: list[int] | None  # None if they are not known
     levels: Levels | None = None  # if its items are variants, and not children
     selected: int = 0  # the item that is its authored variant
+    first: "RootSite | None" = None  # the same prim in an earlier native instance
 
     def inner(self) -> "Iterator[tuple[str, Group]]":
         """Each variant that holds roots, and those."""
