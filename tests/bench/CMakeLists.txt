@@ -1,4 +1,5 @@
 add_executable(lod-bench
+  agents.c
   bystander.c
   cameras.c
   daemon.c

@@ -15,6 +15,7 @@ static const struct {
     {"options", bench_options, "a camera through the library, with each option beyond UsdLod"},
     {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},
     {"daemon", bench_daemon, "cameras through sockets, beside a bare libuv echo"},
+    {"agents", bench_agents, "a simulation of moving agents, before describing views"},
     {"stalls", bench_stalls, "what one client's heavy events do to the others' waits"},
     {"memory", bench_memory, "resident memory under a limit, in those events and more"},
     {"registering", bench_registering, "building a scene, beside only decoding it"},

@@ -42,6 +42,7 @@ void bench_shapes(const settings *given);
 void bench_options(const settings *given);
 void bench_moving(const settings *given);
 void bench_daemon(const settings *given);
+void bench_agents(const settings *given);
 void bench_stalls(const settings *given);
 void bench_memory(const settings *given);
 void bench_registering(const settings *given);
