@@ -71,35 +71,6 @@ lod_selection lod_tracker_new_selection(const lod_tracker *tracker, const lod_st
     return root != NULL && root->is_new ? root->selection : LOD_INACTIVE;
 }
 
-static void compare(lod_tracker *tracker, lod_step *step, lod_tracked_root *root)
-{
-    lod_root_stamps now = step->scene->touches.stamps.at[root->slot];
-    if (now.registered != root->told.registered || now.moved != root->told.moved) {
-        mark_pending(tracker, step, root);
-    }
-}
-
-static void find_touched(lod_tracker *tracker, lod_step *step)
-{
-    const lod_touches *touches = &step->scene->touches;
-    uint64_t since = tracker->touch_count;
-    tracker->touch_count = touches->count;
-    if (touches->count - since < tracker->roots.count && lod_touches_reach(touches, since)) {
-        for (; since < touches->count; since++) {
-            lod_step_spend(step, COMPARE_WORK);
-            lod_tracked_root *root = find(tracker, touches->recent.at[since % LOD_RECENT_TOUCHES]);
-            if (root != NULL) {
-                compare(tracker, step, root);
-            }
-        }
-    } else if (since != touches->count) {
-        for (size_t at = 0; at < tracker->roots.count; at++) {
-            lod_step_spend(step, COMPARE_WORK);
-            compare(tracker, step, &tracker->roots.at[at]);
-        }
-    }
-}
-
 static void describe(lod_definitions *definitions, lod_step *step, uint32_t slot)
 {
     step->failed |=
@@ -127,11 +98,12 @@ static bool tell(lod_tracker *tracker, lod_step *step, lod_tracked_root *root, b
 {
     const lod_scene *scene = step->scene;
     lod_root_stamps now = scene->touches.stamps.at[root->slot];
+    lod_step_spend(step, TELL_WORK);
     if (root->is_new || now.registered != root->told.registered) {
         describe(&tracker->definitions, step, root->slot);
     } else if (is_idle || is_turn_of(tracker, step->after->options, root)) {
-        lod_moved_root moved = {lod_scene_key(scene, root->slot),
-                                lod_scene_transform(scene, root->slot)};
+        lod_moved_root moved = {{.id = root->slot}, lod_scene_transform(scene, root->slot)};
+        lod_prefetch(lod_scene_root(scene, root->slot));
         lod_prefetch_bytes(moved.transform, sizeof *moved.transform);
         step->failed |= !lod_scratch_push(&step->stepper->descriptions.moved, moved);
     } else {
@@ -148,7 +120,7 @@ static void tell_pending(lod_tracker *tracker, lod_step *step, bool is_idle)
     uint32_t *pending = tracker->pending.at;
     size_t held = 0;
     for (size_t at = 0; at < tracker->pending.count; at++) {
-        lod_step_spend(step, TELL_WORK);
+        lod_step_spend(step, NOTE_WORK);
         if (at + LOOK_AHEAD < tracker->pending.count) {
             lod_prefetch(lod_scene_root(step->scene, pending[at + LOOK_AHEAD]));
         }
@@ -160,6 +132,40 @@ static void tell_pending(lod_tracker *tracker, lod_step *step, bool is_idle)
         }
     }
     tracker->pending.count = held;
+}
+
+static void compare(lod_tracker *tracker, lod_step *step, lod_tracked_root *root, bool is_idle)
+{
+    lod_root_stamps now = step->scene->touches.stamps.at[root->slot];
+    if ((now.registered != root->told.registered || now.moved != root->told.moved) &&
+        !root->is_pending && !tell(tracker, step, root, is_idle)) {
+        mark_pending(tracker, step, root);
+    }
+}
+
+static void tell_touched(lod_tracker *tracker, lod_step *step, bool is_idle)
+{
+    const lod_touches *touches = &step->scene->touches;
+    uint64_t since = tracker->touch_count;
+    tracker->touch_count = touches->count;
+    if (touches->count - since < tracker->roots.count && lod_touches_reach(touches, since)) {
+        for (; since < touches->count; since++) {
+            lod_step_spend(step, COMPARE_WORK);
+            lod_tracked_root *root = find(tracker, touches->recent.at[since % LOD_RECENT_TOUCHES]);
+            if (root != NULL) {
+                compare(tracker, step, root, is_idle);
+            }
+        }
+    } else if (since != touches->count) {
+        for (size_t at = 0; at < tracker->roots.count; at++) {
+            lod_step_spend(step, COMPARE_WORK);
+            if (at + LOOK_AHEAD < tracker->roots.count) {
+                uint32_t ahead = tracker->roots.at[at + LOOK_AHEAD].slot;
+                lod_prefetch(&touches->stamps.at[ahead]);
+            }
+            compare(tracker, step, &tracker->roots.at[at], is_idle);
+        }
+    }
 }
 
 static void give_back_room(lod_tracker *tracker, lod_meter *meter)
@@ -198,8 +204,13 @@ lod_descriptions lod_tracker_finish(lod_tracker *tracker, lod_step *step, bool i
         lod_definitions_free(&old);
         tracker->seen = step->scene->defined_at;
     }
-    find_touched(tracker, step);
     tell_pending(tracker, step, is_idle);
+    tell_touched(tracker, step, is_idle);
+    /* Until now the moves have had slots for keys, while their roots were being fetched. */
+    for (size_t at = 0; at < lists->moved.count; at++) {
+        lod_step_spend(step, COMPARE_WORK);
+        lists->moved.at[at].key = lod_scene_key(step->scene, lists->moved.at[at].key.id);
+    }
     tracker->step_count++;
     give_back_room(tracker, &step->stepper->meter);
     return descriptions_of(lists);

@@ -16,7 +16,7 @@ typedef struct lod_tracked_root {
 typedef struct lod_tracker {
     LOD_ARRAY(lod_tracked_root) roots;
     lod_table positions;         /* by slot */
-    LOD_ARRAY(uint32_t) pending; /* slots that have news; between steps, those with held moves */
+    LOD_ARRAY(uint32_t) pending; /* slots that are new in this step, or have held moves */
     lod_definitions definitions;
     uint64_t touch_count, seen; /* the scene's count and `defined_at`, at the last step */
     uint32_t step_count;

@@ -124,6 +124,17 @@ void lod_index_prefetch(const lod_index *index, uint32_t entry)
     }
 }
 
+void lod_index_prefetch_move(const lod_index *index, uint32_t entry)
+{
+    uint32_t place = lod_index_place(index, entry);
+    if (place != LOD_NIL) {
+        const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
+        lod_prefetch_bytes(&leaf->details[place % LOD_LANES], sizeof(lod_lane_detail));
+        lod_prefetch_bytes(&leaf->first, offsetof(lod_leaf, placed) - offsetof(lod_leaf, first));
+        lod_prefetch_bytes(&leaf->origin, sizeof *leaf - offsetof(lod_leaf, origin));
+    }
+}
+
 static void vacate(lod_index *index, uint32_t place)
 {
     uint32_t leaf = place / LOD_LANES;

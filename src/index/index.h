@@ -168,8 +168,9 @@ static inline uint64_t lod_index_see(lod_index *index)
  * out. */
 bool lod_index_insert(lod_index *index, const lod_insertion *insertions, size_t count);
 
-/* For publishing. */
+/* For publishing, and for moving. */
 void lod_index_prefetch(const lod_index *index, uint32_t entry);
+void lod_index_prefetch_move(const lod_index *index, uint32_t entry);
 
 /* None of these can fail, and the first two allow an entry that was never inserted. Publishing an
  * entry again makes views forget what they had concluded about it. */

@@ -195,14 +195,14 @@ void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
     lod_leaf_stamp_lane(index, handle, lane);
 }
 
-static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target)
+static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target, size_t columns)
 {
     lod_lane_detail *detail = &leaf->details[lane];
     detail->centre = target->centre;
     detail->reach = shorten(target->reach);
     detail->radius = shorten(target->radius);
     lod_lanes_set(&leaf->needs_exact, lane, target->needs_exact);
-    for (size_t at = 0, count = lod_class_columns(target->class); at < count; at++) {
+    for (size_t at = 0; at < columns; at++) {
         leaf->columns[at][lane] = target->columns[at];
     }
 }
@@ -213,7 +213,7 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
     lod_leaf *leaf = lod_index_leaf(index, handle);
     bool first = leaf->used == 0;
     unsigned lane = take_lane(index, handle, (lod_lane_detail){.entry = entry}, root);
-    write_lane(leaf, lane, target);
+    write_lane(leaf, lane, target, lod_class_columns(target->class));
     if (first) {
         lod_leaf_fit(index, handle);
     } else {
@@ -233,7 +233,8 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
     } else {
         invalidate(index, handle);
     }
-    write_lane(leaf, lane, target);
+    /* A move changes no threshold. */
+    write_lane(leaf, lane, target, slides ? 0 : lod_geometry_columns(target->class.shape));
     if (++leaf->moves == MOVES_BETWEEN_FITS) {
         lod_leaf_fit(index, handle);
     } else {

@@ -4,6 +4,10 @@
 #include "scene/bindings.h"
 #include "scene/plan.h"
 
+enum {
+    LOOK_AHEAD = 3, /* roots whose leaves are fetched early */
+};
+
 typedef struct mover {
     lod_scene *scene;
     const lod_move *move;
@@ -116,6 +120,12 @@ static void apply(const mover *job, const lod_listener *listener)
     lod_index_begin(&scene->index);
     for (size_t at = 0; at < job->slots.count; at++) {
         lod_meter_spend(&scene->meter, 20);
+        uint32_t ahead =
+            at + LOOK_AHEAD < job->slots.count ? job->slots.at[at + LOOK_AHEAD] : LOD_NIL;
+        LOD_EACH_BINDING (handle, scene,
+                          ahead == LOD_NIL ? LOD_NIL : scene->roots.at[ahead].bindings) {
+            lod_index_prefetch_move(&scene->index, handle);
+        }
         if (is_last_entry(job, at)) {
             lod_transform transform = destination(job, at);
             place(scene, job->slots.at[at], &transform, listener);

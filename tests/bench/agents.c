@@ -84,8 +84,8 @@ static void take_tick(simulation *self, lod_client *client)
         walk_on(&self->positions[at].x, &self->velocities[at].x, self->side);
         walk_on(&self->positions[at].z, &self->velocities[at].z, self->side);
     }
-    must(lod_client_move(client, SCENE, &(lod_move){self->keys, self->positions, NULL, AGENTS}, NULL,
-                         &error));
+    must(lod_client_move(client, SCENE, &(lod_move){self->keys, self->positions, NULL, AGENTS},
+                         NULL, &error));
     for (size_t at = 0; at < VIEWS; at++) {
         lod_eye eye = lod_eye_at(self->positions[at]);
         ask_camera(&self->viewers[at], lod_camera_of(&eye));
@@ -115,8 +115,9 @@ static double time_loops(const simulation *self, double *neighbours)
     double start = processor_time();
     for (size_t view = 0; view < VIEWS; view++) {
         for (size_t at = 0; at < AGENTS; at++) {
-            near += lod_level(imaging, lod_distance(imaging, &transforms[at], self->positions[view])) <
-                    (float)imaging->threshold_count;
+            near +=
+                lod_level(imaging, lod_distance(imaging, &transforms[at], self->positions[view])) <
+                (float)imaging->threshold_count;
         }
     }
     *neighbours = (double)near / VIEWS;
