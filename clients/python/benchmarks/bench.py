@@ -13,6 +13,7 @@ from pathlib import Path
 
 import client_speed
 import convert_speed
+import describe_speed
 
 
 @contextlib.contextmanager
@@ -41,6 +42,7 @@ def main() -> None:
         if options.only != "convert":
             with daemon(options.lodd.resolve(), Path(folder)) as address:
                 client_speed.report(address)
+                describe_speed.report(address)
         if options.only != "client":
             convert_speed.report(Path(folder))
 

@@ -67,6 +67,8 @@ class ViewOptions(TypedDict, total=False):
     lockstep: bool
     budget: int | None
     report_cost: bool
+    describe: bool
+    move_every: Sequence[int]
 
 
 class _Levels(TypedDict, total=False):
