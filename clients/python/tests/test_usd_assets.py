@@ -28,7 +28,8 @@ def test_roots_with_the_same_levels_share_an_asset(client):
 
 def test_a_variant_that_only_brings_in_files_has_their_uris(tmp_path):
     (folder := tmp_path / "my lib").mkdir()
-    write(folder, "é#1.usda", f'def "A" {{\n{mesh("a", 900)}}}', 'defaultPrim = "A"')
+    whole = f'class "Kind" {{}}\ndef "A" (inherits = </Kind>) {{\n{mesh("a", 900)}}}'
+    write(folder, "é#1.usda", whole, 'defaultPrim = "A"')
     write(folder, "parts.usda", f'def "B" {{\n{mesh("b", 300)}}}\ndef "C" {{\n{mesh("c", 20)}}}')
     variants = {
         "whole": ("payload = @./é#1.usda@", ""),

@@ -24,9 +24,10 @@ def variant_uris(prim: Usd.Prim, variant_set: str) -> str | list[str] | None:
         specs = filter(None, (each.GetPrimAtPath(node.path) for each in node.layerStack.layers))
         if any(map(_has_contents, specs)):
             return None
-        if not all(_is_file(arc, node) for arc in node.children):
+        own = [arc for arc in node.children if arc.origin == node]  # not those that a file implies
+        if not all(_is_file(arc, node) for arc in own):
             return None
-        arcs += node.children
+        arcs += own
     uris = [_uri(arc, _folder(prim.GetStage())) for arc in arcs]
     return uris[0] if len(uris) == 1 else uris or None
 
