@@ -4,13 +4,15 @@ It takes the protocol's own documents, and walks every root from the top on ever
 """
 
 import copy
+import itertools
 import math
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pxr import Gf, UsdLod
 
 RUNGS = 19
+OUT_OF_VIEW = 1e300
 
 
 class Invalid(Exception):
@@ -39,7 +41,8 @@ def merged(old, new):
 
 @dataclass
 class Root:
-    document: dict
+    given: dict
+    document: dict  # with its asset's keys
     matrix: Gf.Matrix4d
     edition: int
     moved: bool = False
@@ -59,6 +62,7 @@ class Scene:
     roots: dict = field(default_factory=dict)
     heuristics: dict = field(default_factory=dict)
     editions: dict = field(default_factory=dict)  # of the named heuristics
+    assets: dict = field(default_factory=dict)
     overrides: dict = field(default_factory=dict)
     edits: int = 0
 
@@ -73,7 +77,7 @@ class Scene:
                 return above, path[len(above) :].split("/")[1]
         return None, None
 
-    def edited(self, remove=(), heuristics=None, roots=(), overrides=None):
+    def edited(self, remove=(), heuristics=None, assets=None, roots=(), overrides=None):
         """The scene that an edit leaves. This one is untouched."""
         new = copy.copy(self)
         new.edits += 1
@@ -85,8 +89,14 @@ class Scene:
             for name, heuristic in new.heuristics.items()
         }
         new.overrides = merged(self.overrides, overrides or {})
+        new.assets = merged(self.assets, assets or {})
         for document in roots:
             new.register(document)
+        for path, root in new.roots.items():
+            if (name := root.given.get("asset")) and name not in new.assets:
+                raise Invalid("an asset is missing")
+            if name and root.document != (whole := root.given | new.assets[name]):
+                new.roots[path] = replace(root, document=whole, edition=new.edits)
         new.check()
         return new
 
@@ -94,17 +104,19 @@ class Scene:
         old = self.roots.get(document["path"])
         if old and old.document.get("id") != document.get("id"):
             raise Invalid("an id cannot change")
-        if not old or old.moved or old.document != document:
+        if not old or old.moved or old.given != document:
             matrix = Gf.Matrix4d(*document["transform"])
-            self.roots[document["path"]] = Root(document, matrix, self.edits)
+            self.roots[document["path"]] = Root(document, document, matrix, self.edits)
 
     def check(self):
         if len({root.key for root in self.roots.values()}) < len(self.roots):
             raise Invalid("an id is taken")
-        for path, root in self.roots.items():
-            uses = root.document["heuristics"]
-            if any(isinstance(use, str) and use not in self.heuristics for use in uses):
+        for user in [*self.assets.values(), *(root.document for root in self.roots.values())]:
+            if any(
+                isinstance(use, str) and use not in self.heuristics for use in user["heuristics"]
+            ):
                 raise Invalid("a heuristic is missing")
+        for path in self.roots:
             above, item = self.parent(path)
             items = self.roots[above].document["items"] if above else [None]
             if isinstance(items, int) or item not in items:
@@ -169,17 +181,93 @@ def unculled_size(heuristic, matrix, eye):
     return math.pi * radius**2 / ((right - left) * (top - bottom))
 
 
-def measure(heuristic, matrix, camera, cull):
-    """The metric before bias, or None if the heuristic is unusable."""
-    eyes = camera["cameras"]
+def planes_of(eye):
+    """Each as a point on it and its inward normal."""
+    corners = frustum_of(eye).ComputeCorners()
+    middle = sum(corners, Gf.Vec3d()) / 8
+    for face in [(0, 1, 2), (4, 5, 6), (0, 2, 4), (1, 3, 5), (0, 1, 4), (2, 3, 6)]:
+        a, b, c = (corners[at] for at in face)
+        normal = Gf.Cross(b - a, c - a).GetNormalized()
+        yield a, normal * math.copysign(1, normal * (middle - a))
+
+
+@dataclass
+class Volume:
+    """A box in the world, with a radius around it."""
+
+    centre: Gf.Vec3d
+    halves: list
+    radius: float
+
+    def depths(self, plane):
+        """Its least and its greatest, inside a plane."""
+        point, normal = plane
+        depths = [
+            normal
+            * sum((h * s for h, s in zip(self.halves, signs, strict=True)), self.centre - point)
+            for signs in itertools.product([-1, 1], repeat=len(self.halves))
+        ]
+        return min(depths) - self.radius, max(depths) + self.radius
+
+    def is_outside(self, planes):
+        return any(self.depths(plane)[1] < 0 for plane in planes)
+
+    def distance(self, point):
+        offset = point - self.centre
+        overhangs = [max(abs(offset * h.GetNormalized()) - h.GetLength(), 0) for h in self.halves]
+        return max(math.hypot(*(overhangs or offset)) - self.radius, 0)
+
+
+def tolerated_error(heuristic, matrix, eye, pixels, cull):
+    """The error before bias, and the least that it can be after."""
+    scale = max(matrix.GetRow3(axis).GetLength() for axis in range(3))
+
+    def placed(centre, halves, radius):
+        halves = [matrix.TransformDir(Gf.Vec3d(*half)) for half in halves]
+        return Volume(matrix.Transform(Gf.Vec3d(*centre)), halves, radius * scale)
+
+    def part(numbers):
+        centre, rest = numbers[:3], numbers[3:]
+        if len(rest) == 1:
+            return placed(centre, [], rest[0])
+        return placed(centre, [rest[:3], rest[3:6], rest[6:]], 0)
+
+    whole = placed(heuristic["center"], [], heuristic["radius"])
+    if "extent" in heuristic:
+        box = Gf.Range3d(*heuristic["extent"])
+        whole = placed(box.GetMidpoint(), Gf.Matrix3d(box.GetSize() / 2), heuristic["radius"])
+    planes = list(planes_of(eye)) if cull and heuristic["outside"] != "measure" else []
+    if whole.is_outside(planes):
+        return 0, OUT_OF_VIEW
+
+    lens = eye["lens"]
+    away = 1 if lens["orthographic"] else whole.distance(Gf.Vec3d(*eye["position"]))
+    error = pixels * away * (lens["window"][3] - lens["window"][1]) / (scale * lens["height"])
+    cutting = [plane for plane in planes if whole.depths(plane)[0] < 0]
+    parts = [part(numbers) for numbers in heuristic["parts"]]
+    if parts and all(each.is_outside(cutting) for each in parts):
+        return error, single([*heuristic["thresholds"], 0][0])
+    return error, 0
+
+
+def measure(heuristic, matrix, camera, options):
+    """The metric as a function of the bias, or None if the heuristic is unusable."""
+    eyes, cull = camera["cameras"], options["cull"]
+    with_lens = [eye for eye in eyes if "lens" in eye]
     match heuristic["type"]:
         case "distance":
-            return min(distance(heuristic, matrix, eye) for eye in eyes)
-        case "screen_size":
+            least = min(distance(heuristic, matrix, eye) for eye in eyes)
+            return lambda bias: least / bias
+        case "screen_size" if with_lens:
             one = size if cull else unculled_size
-            return max((one(heuristic, matrix, e) for e in eyes if "lens" in e), default=None)
-        case "signal":
-            return camera["signals"].get(heuristic["signal"])
+            greatest = max(one(heuristic, matrix, eye) for eye in with_lens)
+            return lambda bias: greatest * bias**2
+        case "screen_error" if with_lens:
+            pixels = options["max_error"]
+            errors = [tolerated_error(heuristic, matrix, eye, pixels, cull) for eye in with_lens]
+            return lambda bias: min(max(error / bias, floor) for error, floor in errors)
+        case "signal" if heuristic["signal"] in camera["signals"]:
+            return lambda _: camera["signals"][heuristic["signal"]]
     return None
 
 
@@ -197,10 +285,17 @@ def level_of(heuristic, metric):
     return reached
 
 
+def can_vanish(heuristic):
+    return heuristic.get("vanish") or heuristic.get("outside") == "none"
+
+
 def shown_items(selection, count):
+    """`count` is of the items that the root's decision can reach."""
     if selection in (None, "none"):
         return ()
-    return range(count) if selection == "all" else {math.floor(selection), math.ceil(selection)}
+    if selection == "all":
+        return range(count)
+    return {math.floor(selection), math.ceil(selection)} & set(range(count))
 
 
 class Step:
@@ -217,11 +312,15 @@ class Step:
             if above and scene.roots[above].document["items"].index(item) not in shown[above]:
                 shown[path] = ()
                 continue
-            selection = self.select(path, root)
-            shown[path] = shown_items(selection, root.item_count)
+            heuristic, mark = self.usable(root)
+            selection, reachable = self.select(path, root, heuristic, mark)
+            shown[path] = shown_items(selection, reachable)
             if costs := root.document.get("costs"):
                 self.cost += sum(costs[at] for at in shown[path])
-            hidden = self.options["sparse"] and not above and selection == root.item_count - 1
+            if root.item_count and heuristic and can_vanish(heuristic):
+                hidden = self.options["sparse"] and selection == "none"
+            else:
+                hidden = self.options["sparse"] and not above and selection == root.item_count - 1
             if not hidden and (self.candidates(root) or not self.options["matched_only"]):
                 self.reported[root.key] = selection
 
@@ -240,30 +339,48 @@ class Step:
                     return overrides[above]
         return {"mode": "noOverride"}
 
-    def select(self, path, root):
-        override = self.override(path)
-        if root.item_count == 0 or override["mode"] == "noLOD":
-            return "none"
-        if override["mode"] == "allLOD":
-            return "all"
-        indexed = override["mode"] == "indexedLOD"
-        level = single(override["index"]) if indexed else self.level(path, root)
-        level = clamp(level, 0, root.item_count - 1)
+    def usable(self, root):
+        for heuristic, mark in self.candidates(root):
+            if self.metric_of(heuristic, mark, root):
+                return heuristic, mark
+        return None, None
+
+    def rounded(self, level):
         steps = self.options["blend_steps"] if self.options["blend"] else 1
         return math.floor(level * steps + 0.5) / steps if steps else level
 
-    def level(self, path, root):
-        for heuristic, mark in self.candidates(root):
-            if (metric := self.metric_of(heuristic, mark, root)) is None:
-                continue
-            kind = heuristic["type"]
-            metric *= {"distance": 1 / self.bias, "screen_size": self.bias**2, "signal": 1}[kind]
-            widths = self.options["hysteresis"]
-            width = widths[kind] + widths["relative"] * abs(metric)
-            metric = clamp(self.carried.get((path, mark), metric), metric - width, metric + width)
-            self.previous[path, mark] = metric
-            return level_of(heuristic, metric)
-        return root.document["default_index"]
+    def select(self, path, root, heuristic, mark):
+        """The selection, and how many items it can reach."""
+        override, count = self.override(path), root.item_count
+        if count == 0 or override["mode"] == "noLOD":
+            return "none", 0
+        if override["mode"] == "allLOD":
+            return "all", count
+        if override["mode"] == "indexedLOD":
+            level = single(override["index"])
+        elif heuristic is None:
+            level = root.document["default_index"]
+        else:
+            metric = self.held_metric(path, root, heuristic, mark)
+            if heuristic.get("outside") == "none" and metric > OUT_OF_VIEW / 1e9:
+                return "none", 0
+            level = level_of(heuristic, metric)
+            if heuristic.get("vanish"):
+                end = len(heuristic["thresholds"])
+                count = min(count, end)
+                if level > end - 1:
+                    level = self.rounded(count - (end - level))
+                    return "none" if level == count else level, count
+        return self.rounded(clamp(level, 0, count - 1)), count
+
+    def held_metric(self, path, root, heuristic, mark):
+        metric = self.metric_of(heuristic, mark, root)(self.bias)
+        kind, widths = heuristic["type"], self.options["hysteresis"]
+        own = widths[kind] * (metric / self.options["max_error"] if kind == "screen_error" else 1)
+        width = own + widths["relative"] * abs(metric)
+        metric = clamp(self.carried.get((path, mark), metric), metric - width, metric + width)
+        self.previous[path, mark] = metric
+        return metric
 
 
 class View:
@@ -287,10 +404,9 @@ class View:
         known = {}
 
         def metric_of(heuristic, mark, root):
-            if (root.key, mark) not in known:
-                cull = self.options["cull"]
-                known[root.key, mark] = measure(heuristic, root.matrix, camera, cull)
-            return known[root.key, mark]
+            if (key := (root.key, mark)) not in known:
+                known[key] = measure(heuristic, root.matrix, camera, self.options)
+            return known[key]
 
         def attempt(rung, carried):
             return Step(self, scene, metric_of, camera["bias"] * 2 ** (-rung / 3), carried)

@@ -19,6 +19,7 @@ from harness import Daemon
 SEEDS = 12 * int(os.environ.get("LOD_TEST_ROUNDS", "1"))
 STEPS = 150
 NAMES = ["h0", "h1", "h2", "h3", "h4"]
+ASSETS = ["a0", "a1", "a2"]
 DOMAINS = ["imaging", "imaging", "imaging", "physics", "audio"]
 MODES = ["inherited", "noOverride", "indexedLOD", "indexedLOD", "noLOD", "allLOD"]
 
@@ -33,7 +34,7 @@ class Maker(random.Random):
         return [self.uniform(low, high) for _ in range(count)]
 
     def heuristic(self):
-        kind = self.choice(["distance"] * 4 + ["screen_size"] * 3 + ["signal", "unknown"])
+        kind = self.choice(["distance", "screen_size", "screen_error"] * 3 + ["signal", "unknown"])
         sized = kind == "screen_size"
         values = [10**x for x in self.numbers(6, -3, 0)] if sized else self.numbers(6, 0, 30)
         thresholds = sorted(self.choices(values, k=self.randrange(5)), reverse=sized)
@@ -44,12 +45,22 @@ class Maker(random.Random):
         made["blend_thresholds"] = blends[: self.randrange(6)]
         if self.chance(0.85):
             made["domain"] = self.choice(DOMAINS)
-        if sized or (kind == "distance" and self.chance(0.5)):
+        if thresholds and self.chance(0.25):
+            made["vanish"] = True
+        if sized or (kind in ["distance", "screen_error"] and self.chance(0.5)):
             made["extent"] = [self.numbers(3, -3, -0.1), self.numbers(3, 0.1, 3)]
         if sized:
             made["projection"] = self.choice(["projectedSphere", "projectedExtent"])
         elif kind == "distance":
             made["center"] = self.numbers(3, -2, 2)
+        elif kind == "screen_error":
+            made["center"] = self.numbers(3, -2, 2)
+            made["radius"] = self.choice([0, self.uniform(0, 9)])
+            made["outside"] = self.choice(["coarsest", "none", "measure"])
+            made["parts"] = [
+                self.numbers(3, -4, 4) + self.numbers(self.choice([1, 9]), 0, 1)
+                for _ in range(self.choice([0, 1, 2]))
+            ]
         elif kind == "signal":
             made["signal"] = self.choice("st")
         return made
@@ -73,26 +84,29 @@ class Maker(random.Random):
         root = self.choice(list(scene.roots.values()))
         return self.choice([root.key, root.document["path"]])
 
-    def root(self, scene):
-        path = self.path()
-        old = scene.roots.get(path)
-        if old and self.chance(0.5):
-            return old.document | self.choice([{}, {}, {"data": self.random()}])
+    def asset(self):
         count = self.randrange(2, 6)
         made = {
-            "path": path,
             "items": self.sample("abcde"[:count], count),
             "heuristics": [
                 self.choice(NAMES) if self.chance(0.6) else self.heuristic()
                 for _ in range(self.choice([0, 1, 1, 1, 2, 3]))
             ],
             "default_index": self.randrange(-1, 6),
-            "transform": self.transform(),
         }
         if self.chance(0.1):
             made["items"] = count = self.randrange(4)
         if self.chance(0.8):
             made["costs"] = [self.randrange(50, 100) // (1 + at) ** 2 for at in range(count)]
+        return made
+
+    def root(self, scene):
+        path = self.path()
+        old = scene.roots.get(path)
+        if old and self.chance(0.5):
+            return old.given | self.choice([{}, {}, {"data": self.random()}])
+        made = {"path": path, "transform": self.transform()}
+        made |= {"asset": self.choice(ASSETS)} if self.chance(0.3) else self.asset()
         if old and "id" in old.document and self.chance(0.9):
             made["id"] = old.key
         elif self.chance(0.05 if old else 0.3):
@@ -122,6 +136,11 @@ class Maker(random.Random):
             same = scene.heuristics.get(name)
             made["heuristics"] = {name: self.choice([self.heuristic(), same, None])}
         if self.chance(0.2):
+            name = self.choice(ASSETS)
+            made["assets"] = {
+                name: self.choice([self.asset(), self.asset(), scene.assets.get(name), None])
+            }
+        if self.chance(0.2):
             made["overrides"] = self.overrides()
         return made
 
@@ -135,7 +154,13 @@ class Maker(random.Random):
         return {"roots": keys, "transforms": [x for _ in keys for x in self.transform()]}
 
     def options(self):
-        widest = {"distance": 5, "screen_size": 0.03, "signal": 5, "relative": 0.4}
+        widest = {
+            "distance": 5,
+            "screen_size": 0.03,
+            "screen_error": 4,
+            "signal": 5,
+            "relative": 0.4,
+        }
         return {
             "domains": self.sample(DOMAINS, self.randrange(4)),
             "hysteresis": {k: self.uniform(0, w) * self.chance(0.7) for k, w in widest.items()},
@@ -144,6 +169,7 @@ class Maker(random.Random):
             "sparse": self.chance(0.5),
             "matched_only": self.chance(0.3),
             "cull": self.chance(0.7),
+            "max_error": self.uniform(8, 30),
             "budget": self.randrange(200, 900) if self.chance(0.3) else None,
         }
 
@@ -154,6 +180,7 @@ class Maker(random.Random):
             window = self.numbers(2, -2, -0.5) + self.numbers(2, 0.5, 2)
             window = [edge * (10 if flat else 1) for edge in window]
             made["lens"] = {"window": window, "near": 0.5, "far": 30, "orthographic": flat}
+            made["lens"]["height"] = self.randrange(20, 80)
         return made
 
     def camera(self, last=None):
@@ -245,7 +272,8 @@ def client(tmp_path):
 def test_the_daemon_selects_as_the_model_does(client, seed):
     maker = Maker(seed)
     named = {name: maker.heuristic() for name in NAMES}
-    scene = apply_edit(client, model.Scene(), {"heuristics": named})
+    assets = {name: maker.asset() for name in ASSETS}
+    scene = apply_edit(client, model.Scene(), {"heuristics": named, "assets": assets})
     while len(scene.roots) < 30:
         scene = apply_edit(client, scene, {"roots": [maker.root(scene)]})
 
