@@ -24,6 +24,7 @@ static lod_client *create(const lod_client_config *config)
     client->notifications.listener = config->listener;
     client->notification_arena.is_lenient = true;
     client->response_arena.is_lenient = true;
+    client->response_arena.is_stored = true;
     return client;
 }
 

@@ -238,10 +238,15 @@ static lod_status refuse_slip(lod_text name, const char *known, lod_error *error
 }
 
 /* A stored scene may have a custom type whose name has since been given to a built-in one. */
+static bool may_be_custom(const wire_arena *arena, const lod_heuristic *read)
+{
+    return arena->is_stored && read->type == LOD_HEURISTIC_SCREEN_ERROR;
+}
+
 static bool stays_custom(const wire_arena *arena, const lod_heuristic *read, lod_status status)
 {
     lod_error ignored;
-    return arena->is_stored && read->type == LOD_HEURISTIC_SCREEN_ERROR &&
+    return may_be_custom(arena, read) &&
            (status == LOD_BAD_REQUEST ||
             (status == LOD_OK && lod_heuristic_check(read, &ignored) != LOD_OK));
 }
@@ -267,8 +272,12 @@ lod_status wire_read_heuristic(wire_arena *arena, const wire_value *value, void 
             continue;
         }
         *heuristic = lod_heuristic_default((lod_heuristic_type)i);
+        /* Only its unknown keys may show that a stored one is custom, so a client heeds them. */
+        bool was_lenient = arena->is_lenient;
+        arena->is_lenient &= !may_be_custom(arena, heuristic);
         lod_status status = is_same ? read_built_in(arena, value, heuristic, error)
                                     : refuse_slip(name, type_names[i], error);
+        arena->is_lenient = was_lenient;
         if (!stays_custom(arena, heuristic, status)) {
             return status;
         }

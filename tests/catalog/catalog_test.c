@@ -7,6 +7,7 @@ enum {
     BRANCHES = 8, /* at each of three levels of nesting */
     ROOTS = BRANCHES * (1 + BRANCHES * (1 + BRANCHES)),
     HEURISTICS = 6,
+    ASSETS = 4,       /* with the names of heuristics */
     DATA_SIZE = 2000, /* so that even these few roots take many slices */
 };
 
@@ -94,6 +95,15 @@ static bool edit_at_random(rig *self, size_t name)
                              (float)below(8) / 4, below(2)};
     lod_key remove[] = {any_key(below(8) ? ROOTS : BRANCHES), any_key((size_t)BRANCHES * BRANCHES)};
 
+    /* Roots take assets 0 and 1, and the others come and go more freely. */
+    lod_root asset = make_root(0, false);
+    asset.default_index = (int32_t)below(2);
+    asset.heuristics = &uses[used];
+    asset.heuristic_count = below(2);
+    size_t changed = below(ASSETS);
+    lod_named_asset assets[] = {{uses[changed].name, &asset},
+                                {uses[(changed + 1) % ASSETS].name, NULL}};
+
     lod_root roots[40];
     size_t count = below(LOD_COUNT_OF(roots));
     for (size_t at = 0, first = below(ROOTS); at < count; at++) {
@@ -101,9 +111,12 @@ static bool edit_at_random(rig *self, size_t name)
         roots[at] = make_root(which, which % 2 == (below(200) == 0));
         roots[at].heuristics = &uses[used];
         roots[at].heuristic_count = below(8) == 0;
+        roots[at].asset = changed < 2 && below(8) == 0 ? assets[0].name : (lod_text){0};
     }
     lod_edit edit = {remove, below(3),  named,    below(8) == 0 ? 2 : below(8) > 0,  roots,
                      count,  &override, below(2), below(4) ? NULL : &metas[below(2)]};
+    edit.assets = assets;
+    edit.asset_count = below(8) == 0 ? 2 : below(8) > 0;
     return rig_edit(self, name, &edit, below(2));
 }
 
@@ -193,7 +206,18 @@ static void bring_about_compaction(rig *self)
     }
     lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
     lod_named_heuristic named = {uses[0].name, &heuristic};
-    lod_edit edit = {NULL, 0, &named, 1, roots, ROOTS, .meta = &(lod_text){data, sizeof data}};
+    lod_root asset = {
+        .item_count = 2, .item_names = items, .heuristics = uses, .heuristic_count = 1};
+    lod_named_asset assets[] = {{uses[0].name, &asset}, {uses[1].name, &asset}};
+    lod_edit edit = {NULL,
+                     0,
+                     &named,
+                     1,
+                     roots,
+                     ROOTS,
+                     .meta = &(lod_text){data, sizeof data},
+                     .assets = assets,
+                     .asset_count = 2};
     for (size_t round = 0; round < 3; round++) {
         assert_true(rig_edit(self, 0, &edit, true));
     }
@@ -209,6 +233,21 @@ static void edits_may_use_and_remove_what_a_copy_has_not_reached(void **state)
     lod_key top = lod_key_of_path(lod_text_of(paths[BRANCHES - 1]));
     lod_key twice[] = {top, top};
     assert_true(rig_edit(self, 0, &(lod_edit){.remove = twice, .remove_count = 2}, true));
+    assert_int_equal(lod_store_get_stats(self->catalog.store).compactions, 0);
+    compact_fully(self);
+    rig_restart(self);
+}
+
+static void assets_may_be_used_changed_and_removed_during_a_copy(void **state)
+{
+    rig *self = *state;
+    bring_about_compaction(self);
+    lod_root user = {lod_text_of("/user"), .transform = any_transform(), .asset = uses[0].name};
+    assert_true(rig_edit(self, 0, &(lod_edit){.roots = &user, .root_count = 1}, true));
+    lod_named_asset assets[] = {{uses[0].name, &(lod_root){.item_count = 5}}, {uses[1].name, NULL}};
+    lod_named_heuristic unused = {uses[0].name, NULL};
+    lod_edit edit = {NULL, 0, &unused, 1, .assets = assets, .asset_count = 2};
+    assert_true(rig_edit(self, 0, &edit, true));
     assert_int_equal(lod_store_get_stats(self->catalog.store).compactions, 0);
     compact_fully(self);
     rig_restart(self);
@@ -346,6 +385,7 @@ int main(int count, char **arguments)
         RIGGED(any_history_comes_back_as_it_was),
         RIGGED(size_follows_the_scene_and_not_its_history),
         RIGGED(edits_may_use_and_remove_what_a_copy_has_not_reached),
+        RIGGED(assets_may_be_used_changed_and_removed_during_a_copy),
         RIGGED(a_growing_scene_is_not_compacted),
         RIGGED(a_place_is_written_once_however_often_a_root_moves),
         RIGGED(a_move_of_many_slices_carries_nothing_twice),

@@ -46,6 +46,11 @@ static uint64_t fingerprint(const lod_hosted_scene *held)
          sum += take_hash(&packed)) {
         wire_pack_root(&packed, &root);
     }
+    for (size_t at = 0; lod_scene_next_asset(scene, &at, reader, &root) == LOD_OK;
+         sum += take_hash(&packed)) {
+        wire_pack_text(&packed, root.asset);
+        wire_pack_asset(&packed, &root);
+    }
     lod_reader_destroy(reader);
     wire_buffer_free(&packed);
     return sum;

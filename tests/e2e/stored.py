@@ -3,12 +3,13 @@
 
 def read_scene(client, name):
     """The whole document, with its revision, and its roots by path."""
-    scene = {"heuristics": {}, "overrides": {}, "roots": {}}
+    scene = {"heuristics": {}, "assets": {}, "overrides": {}, "roots": {}}
     cursor = None
     while True:
         page = client.call("scene.get", scene=name, cursor=cursor)
         cursor = page.pop("cursor")
         scene["heuristics"] |= page.pop("heuristics")
+        scene["assets"] |= page.pop("assets", {})
         scene["overrides"] |= page.pop("overrides")
         scene["roots"] |= {root["path"]: root for root in page.pop("roots")}
         scene |= page

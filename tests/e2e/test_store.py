@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 
 import pytest
+from commands import Lodctl
 from harness import CHECKOUT, wait_until
 from operating import failure, reload
 from stored import files_in, read_scene, read_scenes, read_world, root
@@ -60,6 +61,21 @@ def test_a_store_of_each_format_opens(start, state, fixture):
     stored = start(state_dir=state).connect()
     assert without_revisions(read_scenes(stored)) == without_revisions(read_scenes(fresh))
     assert stored.call("scene.register", scene="city", roots=[root("/new")])["roots"] > 1
+
+
+def test_custom_types_named_screen_error_stay_custom(start, state):
+    shutil.copytree(FIXTURES / "format-1-screen-error", state)
+    named = {
+        "camel": {"type": "screenError", "thresholds": [1]},
+        "fields": {"type": "screen_error", "pixels": 4, "thresholds": [1]},
+        "values": {"type": "screen_error", "thresholds": [2, 1]},
+    }
+    daemon = start(state_dir=state)
+    lodctl = Lodctl(daemon.address)
+    for scene in [daemon.connect().call("scene.get", scene="s"), lodctl.json("export", "s")]:
+        assert scene["heuristics"] == named
+        assert scene["roots"][0]["heuristics"] == [*named, {"type": "screen_error", "outside": 7}]
+    assert lodctl.json("evaluate", "s", "--position", "0,0,0", "--fov", 60) == {"/a": 1}
 
 
 def test_only_scenes_kept_on_disk_are_stored(start, state, daemon, client):

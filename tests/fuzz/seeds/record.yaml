@@ -17,3 +17,11 @@
   - [/a/x/b, [5, 0, 0], true]
   - {remove: [1], roots: [{path: /a/x/b, id: 1, items: 3}]}
   - [false]
+- - heuristics:
+      e: {type: screen_error, thresholds: [1, 4], vanish: true, radius: 2, outside: none, parts: [[0, 0, 0, 1]]}
+      old: {type: screenError, pixels: 4}
+    assets:
+      t: {items: [x, y], costs: [9, 1], uris: [null, [a, b]], heuristics: [e, {type: distance, thresholds: [9], vanish: true}]}
+  - roots: [{path: /a, asset: t}, {path: /a/x/b, id: 7, asset: t, position: [1, 2, 3]}]
+  - assets: {t: {items: [x], default_index: 1}}
+  - {remove: [/a], assets: {t: null}, heuristics: {e: null}}

@@ -42,3 +42,17 @@
     - [2, view.set, [{view: 1, hysteresis: {distance: 1, screen_size: 0, signal: 2, relative: 0.1}, sparse: true, matched_only: true, cull: false, lockstep: true, budget: null}]]
     - [0, 1, scene.evaluate, [{scene: s, camera: {position: [0, 0, 5], lens: {window: [-1, -1, 1, 1], near: 0, far: 9, orthographic: true}}}]]
     - [2, view.explain, [{view: 1, root: /a}]]
+- stream:
+    - - 2
+      - scene.register
+      - - scene: s
+          heuristics:
+            e: {type: screen_error, thresholds: [1, 4], extent: [[-1, -1, -1], [1, 1, 1]], outside: none, parts: [[0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]]}
+          assets:
+            t: {items: [hi, lo], costs: [9, 1], uris: [null, a], default_index: 1, heuristics: [e, {type: distance, thresholds: [9], vanish: true}]}
+          roots: [{path: /a, asset: t}, {path: /a/hi/b, id: 7, asset: t, position: [1, 2, 3]}]
+    - [2, view.open, [{scene: s, sparse: true, max_error: 8, hysteresis: {screen_error: 2}}]]
+    - [2, view.camera, [{view: 1, position: [0, 0, 9], lens: {fov_y: 60, aspect: 1, near: 0.1, far: 99, height: 720}}]]
+    - [2, scene.register, [{scene: s, assets: {t: {items: [hi]}}}]]
+    - [0, 1, scene.get, [{scene: s, roots: [7]}]]
+    - [2, scene.register, [{scene: s, remove: [/a], assets: {t: null}}]]
