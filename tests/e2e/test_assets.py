@@ -1,4 +1,4 @@
-"""Assets, through the protocol, files and the store. tests/oracle checks what their roots select."""
+"""Assets, through the protocol, files and the store."""
 
 import json
 
