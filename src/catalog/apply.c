@@ -172,6 +172,7 @@ static void commit_edit(listener *hearing)
     lod_operation_work *work = &operation->work;
     lod_hosted_scene *hosted = work->scene;
     if (work->has_changed) {
+        hearing->report.edited.has_assets = operation->edit->asset_count > 0;
         lod_plan_commit(work->plan, &(lod_listener){hearing, on_removed, on_changed});
         pay_as(operation, LOD_ESSENTIAL);
         wire_buffer domains = {0};

@@ -61,7 +61,7 @@ lod_status wire_read_selection(wire_arena *arena, const wire_value *value, void 
 void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
 {
     wire_begin_notification(out, "edited");
-    wire_pack_map(out, (size_t)4 + edited->reset + (edited->meta.size > 0));
+    wire_pack_map(out, (size_t)4 + edited->reset + edited->has_assets + (edited->meta.size > 0));
     wire_put_text(out, "scene", edited->scene);
     wire_put_uint(out, "revision", edited->revision);
     wire_pack_string(out, "roots");
@@ -72,6 +72,9 @@ void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
     wire_pack_raw(out, edited->removed);
     if (edited->reset) {
         wire_put_bool(out, "reset", true);
+    }
+    if (edited->has_assets) {
+        wire_put_bool(out, "assets", true);
     }
     if (edited->meta.size > 0) {
         wire_pack_string(out, "meta");

@@ -19,7 +19,8 @@ typedef struct wire_edited {
     lod_text removed;
     size_t removed_count;
     bool reset;
-    lod_text meta; /* packed; empty leaves it out */
+    lod_text meta;   /* packed; empty leaves it out */
+    bool has_assets; /* the edit had some */
 } wire_edited;
 
 void wire_pack_edited(wire_buffer *out, const wire_edited *edited);

@@ -1,6 +1,7 @@
 import { Connection, IGNORE } from "./core/connection.js";
 import type { ConnectionOptions } from "./core/connection.js";
 import { Descriptions } from "./core/descriptions.js";
+import type { LoddError } from "./core/error.js";
 import { SceneCopy } from "./core/scene-copy.js";
 import { spendingOf } from "./core/selections.js";
 import type { Spending } from "./core/selections.js";
@@ -20,6 +21,8 @@ export type Placement = { positions: Numbers } | { transforms: Numbers };
 export interface Evaluation {
   selections: Map<wire.Key, wire.Selection>;
   budget?: Spending;
+  /** With a budget or `report_cost`. */
+  cost?: number;
   /** These three are empty without `describe`. */
   roots: Map<wire.Key, wire.FilledRoot>;
   assets: Map<string, wire.Asset>;
@@ -72,6 +75,7 @@ export class Client extends Connection {
       ...described,
       selections: new Map(result.roots.map((key, at) => [key, result.lods[at]])),
       budget: spendingOf(result),
+      cost: result.cost,
     };
   }
 
@@ -83,17 +87,20 @@ export class Client extends Connection {
   /** Puts a scene of any size in place of what has its name. Nobody sees half of it. */
   async publish(
     scene: string,
-    { roots = [], ...rest }: wire.SceneDocument,
+    { meta, heuristics, assets, roots, overrides, ...rest }: wire.SceneDocument,
     { keep }: { keep?: wire.Keep } = {},
   ): Promise<wire.Registered> {
     const stage = `${scene}~${uniqueName()}`;
+    const send = (edit: wire.Edit) => this.register(stage, { ...edit, keep: "connection" });
     try {
-      const head = { ...rest, $schema: undefined, keep: "connection" } as const;
-      await this.register(stage, head);
-      for (let first = 0; first < roots.length; first += ROOTS_PER_EDIT) {
-        const batch = roots.slice(first, first + ROOTS_PER_EDIT);
-        await this.register(stage, { roots: batch, first_root: first, keep: "connection" });
+      // Any other key is a slip, for the daemon to name.
+      await send({ ...rest, meta, $schema: undefined } as wire.Edit);
+      for (const [section, named] of Object.entries({ heuristics, assets, overrides })) {
+        await inBatches(Object.entries(named ?? {}), (batch) =>
+          send({ [section]: Object.fromEntries(batch) }),
+        );
       }
+      await inBatches(roots ?? [], (batch, first) => send({ roots: batch, first_root: first }));
       return await this.call("scene.replace", { scene, from: stage, keep });
     } catch (error) {
       this.request("scene.drop", { scene: stage }, IGNORE);
@@ -112,6 +119,24 @@ export class Client extends Connection {
         ? { positions: doubles(placement.positions) }
         : { transforms: doubles(placement.transforms) };
     return this.call("scene.move", { scene, roots, ...column });
+  }
+}
+
+/** Sends a list in order. A batch that passes a limit, such as a message's size, is halved. */
+async function inBatches<Entry>(
+  entries: readonly Entry[],
+  send: (batch: Entry[], first: number) => Promise<unknown>,
+): Promise<void> {
+  let size = ROOTS_PER_EDIT;
+  for (let first = 0; first < entries.length;) {
+    const batch = entries.slice(first, first + size);
+    try {
+      await send(batch, first);
+      first += batch.length;
+    } catch (error) {
+      if ((error as LoddError).code !== "limit" || batch.length === 1) throw error;
+      size = batch.length >> 1;
+    }
   }
 }
 

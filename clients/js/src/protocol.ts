@@ -160,6 +160,8 @@ export interface Eye {
 export interface CameraExtras {
   /** Comes back in the steps that take this camera into account. */
   seq?: number;
+  /** The step waits until the scene has reached this revision. */
+  after?: number;
   /** Forgets hysteresis, as after a teleport. */
   cut?: boolean;
   /** Above 1 gives more detail. */
@@ -189,6 +191,8 @@ export interface ViewOptions {
   lockstep?: boolean;
   /** The most that the shown items may cost. `null` takes it away. */
   budget?: number | null;
+  /** Gives each step the `cost` of all that is shown, even with no budget. */
+  report_cost?: boolean;
   /** Keeps the description and place of each reported root in the view's `roots`. */
   describe?: boolean;
   /** Steps between a root's moves, for each level. The last is for all coarser ones. */
@@ -255,7 +259,7 @@ export interface Moved {
   missing: Key[];
 }
 
-/** Only for a view with a budget. */
+/** Only for a view with a budget, or `cost` alone with `report_cost`. */
 export interface BudgetReport {
   bias?: number;
   cost?: number;
@@ -299,6 +303,8 @@ export interface Edited {
   revision: number;
   roots: Key[];
   removed: Key[];
+  /** An asset may have changed, and with it roots that are not listed. */
+  assets?: boolean;
   meta?: Meta;
   reset?: boolean;
 }

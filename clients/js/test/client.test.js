@@ -77,6 +77,22 @@ test("a scene of many edits arrives whole, and its snapshot as one step", async 
   );
 });
 
+test("heuristics, assets and roots that no message would hold are published", async (t) => {
+  const site = await Site.start(t, { limits: { message_size: 1 << 20 } });
+  const names = Array.from({ length: 2500 }, (_, at) => `n${at}`);
+  const long = "x".repeat(900);
+  const byName = (make) => Object.fromEntries(names.map((name) => [name, make(name)]));
+  const scene = {
+    roots: names.map((name) => ({ path: `/${name}`, asset: name, data: long })),
+    assets: byName((name) => ({ items: 1, uris: [long + name], heuristics: [name] })),
+    heuristics: byName(() => ({ type: "custom", long })),
+  };
+  assert.equal((await site.publisher.publish("big", scene, { keep: "memory" })).roots, 2500);
+  const copy = await site.publisher.follow("big");
+  assert.deepEqual(copy.roots.get("/n2499").uris, [`${long}n2499`]);
+  await assert.rejects(site.publisher.publish("big", { asets: {} }), { message: /^asets/ });
+});
+
 test("roots move by lists and by typed arrays", async (t) => {
   const { client, view } = await viewOfRow(t);
   const { missing } = await client.move("row", [7, "/row/6", 99], {
@@ -138,6 +154,10 @@ test("a step reports its budget", async (t) => {
   await view.step(at(0));
   assert.equal(steps.at(-1).budget, undefined);
   assert.deepEqual(listed(view), [0, 0, 1, 1, 2, 2, 2, 2]);
+
+  await view.set({ report_cost: true });
+  await view.step(at(0));
+  assert.deepEqual([steps.at(-1).cost, steps.at(-1).budget], [224, undefined]);
 });
 
 test("cameras do not pile up behind a slow link, and a cut is not lost", async (t) => {

@@ -4,6 +4,7 @@ import { setImmediate as turn } from "node:timers/promises";
 import { keyOf } from "lodd";
 import { MathUtils } from "three";
 import { encode } from "../src/core/codec.js";
+import { SceneCopy } from "../dist/core/scene-copy.js";
 import { eventually, next, row, Site } from "./support.js";
 
 async function copyOfRow(t, count) {
@@ -95,6 +96,42 @@ test("a copy and its events end right after random edits, replacements and cuts"
     await assertCaughtUp(site, copy);
     assert.deepEqual(mirror, copy.roots);
   }
+});
+
+test("a copy fills in assets, and follows their changes", async (t) => {
+  const { site, copy } = await copyOfRow(t, 1);
+  const roots = ["/a", "/b"].map((path) => ({ path, asset: "tree", position: [1, 2, 3] }));
+  const tree = { items: 2, uris: ["fine.glb", null] };
+  await site.publisher.register("row", { assets: { tree }, roots });
+  await eventually(() => assert.deepEqual(copy.roots.get("/b"), { ...roots[1], ...tree }));
+
+  // The edit lists only a root that does not use the asset.
+  const changing = next(copy, "change");
+  const other = { path: "/c", items: 1 };
+  await site.publisher.register("row", { assets: { tree: { items: 3 } }, roots: [other] });
+  assert.deepEqual((await changing).changed.map(keyOf).sort(), ["/a", "/b", "/c"]);
+  assert.deepEqual(copy.roots.get("/b"), { ...roots[1], items: 3 });
+});
+
+test("a copy can keep only some roots", async (t) => {
+  const { site, client, copy: whole } = await copyOfRow(t, 8);
+  const only = new Set([1, 2]);
+  const copy = await SceneCopy.open(client, "row", { only });
+  const agree = async () => {
+    await assertCaughtUp(site, whole);
+    await eventually(() => assert.equal(copy.revision, whole.revision));
+    assert.deepEqual(copy.roots, new Map([...whole.roots].filter(([key]) => only.has(key))));
+  };
+  await site.publisher.move("row", [1, 3], { positions: [1, 2, 3, 4, 5, 6] });
+  await agree();
+  only.add(3).delete(1);
+  copy.update([1, 3]);
+  // It returns while the first change is under way.
+  only.add(1);
+  copy.update([1]);
+  await agree();
+  await site.publisher.publish("row", row(2));
+  await agree();
 });
 
 test("a root's odd data does not end the link", async (t) => {

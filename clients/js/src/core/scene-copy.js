@@ -20,6 +20,13 @@ import { LoddError } from "./error.js";
  * @property {LoddError} lost the copy cannot be kept up to date, and why; the client keeps trying
  */
 
+/**
+ * @typedef {object} CopyOptions
+ * @property {boolean} [moves] false lets positions go stale
+ * @property {{ has(key: Key): boolean, keys(): Iterable<Key> }} [only] the keys to keep, in place of
+ *   all. Tell `update` of those that come and go.
+ */
+
 const KEYS_PER_FETCH = 2000;
 
 /**
@@ -36,6 +43,7 @@ const copies = new Set();
 export class SceneCopy extends Emitter {
   #connection;
   #moves;
+  #only;
   #retry;
   #stops;
   /** @type {Map<Key, FilledRoot>} */
@@ -52,7 +60,7 @@ export class SceneCopy extends Emitter {
   #allStale = true;
   /**
    * Set by any edit that no `change` has told of yet.
-   * @type {{ meta?: Meta } | undefined}
+   * @type {Pick<Edited, "meta" | "assets"> | undefined}
    */
   #untold;
   #following = false;
@@ -67,10 +75,10 @@ export class SceneCopy extends Emitter {
   /**
    * @param {Connection} connection
    * @param {string} scene
-   * @param {{ moves?: boolean }} [options] `moves: false` lets positions go stale
+   * @param {CopyOptions} [options]
    */
-  static async open(connection, scene, { moves = true } = {}) {
-    const copy = new SceneCopy(connection, scene, moves);
+  static async open(connection, scene, options = {}) {
+    const copy = new SceneCopy(connection, scene, options);
     try {
       copy.#busy = true;
       await copy.#follow();
@@ -88,14 +96,15 @@ export class SceneCopy extends Emitter {
    * @private
    * @param {Connection} connection
    * @param {string} scene
-   * @param {boolean} moves
+   * @param {CopyOptions} options
    */
-  constructor(connection, scene, moves) {
+  constructor(connection, scene, { moves = true, only }) {
     super();
     /** @readonly */
     this.scene = scene;
     this.#connection = connection;
     this.#moves = moves;
+    this.#only = only;
     this.#retry = connection.createRetry();
     this.#stops = [
       connection.on("edited", (edited) => edited.scene === scene && this.#hear(edited)),
@@ -118,6 +127,15 @@ export class SceneCopy extends Emitter {
     return this.#busy || this.#behind() ? undefined : this.#revision;
   }
 
+  /**
+   * Reads or drops those of these keys that have entered or left `only`.
+   * @param {Iterable<Key>} keys
+   */
+  update(keys) {
+    for (const key of keys) if (this.#wants(key) !== this.#roots.has(key)) this.#staleKeys.add(key);
+    void this.#catchUp();
+  }
+
   close() {
     if (!copies.delete(this)) return;
     this.#following = false;
@@ -134,21 +152,26 @@ export class SceneCopy extends Emitter {
     );
   }
 
+  /** @param {Key} key */
+  #wants(key) {
+    return this.#only?.has(key) ?? true;
+  }
+
   #behind() {
     return !this.#following || this.#allStale || this.#staleKeys.size > 0 || Boolean(this.#untold);
   }
 
   /** @param {Edited} edited */
-  #hear({ revision, roots, removed, meta, reset }) {
+  #hear({ revision, roots, removed, meta, assets, reset }) {
     if (!this.#following) return;
     this.#revision = revision;
-    this.#untold = { meta: meta ?? this.#untold?.meta };
+    this.#untold = { meta: meta ?? this.#untold?.meta, assets: assets ?? this.#untold?.assets };
     if (reset) {
       this.#allStale = true;
       this.#following = false; // a follow ends with its scene, which may have been dropped
     }
     // Removed keys are looked up too, so that an answer already on its way cannot bring one back.
-    for (const key of roots.concat(removed)) this.#staleKeys.add(key);
+    for (const key of roots.concat(removed)) if (this.#wants(key)) this.#staleKeys.add(key);
     void this.#catchUp();
   }
 
@@ -203,8 +226,9 @@ export class SceneCopy extends Emitter {
     this.#staleKeys.clear();
     this.#untold = undefined;
     try {
-      const pages = await this.#readAll();
-      this.#apply(pages, pages[0].meta ?? {});
+      const pages = await (this.#only ? this.#readHead() : this.#readPages());
+      if (this.#only) this.#staleKeys = new Set([...this.#roots.keys(), ...this.#only.keys()]);
+      this.#apply(pages, pages[0].meta ?? {}, this.#only && []);
     } catch (error) {
       this.#allStale = true;
       const replacedMeanwhile = error instanceof LoddError && error.code === "conflict";
@@ -212,20 +236,30 @@ export class SceneCopy extends Emitter {
     }
   }
 
-  async #readAll() {
+  /** @returns {Promise<Page[]>} all that comes before the roots, which has the assets */
+  async #readHead() {
+    const pages = await this.#readPages(1, ({ roots }) => roots.length > 0);
+    return pages.map((page) => ({ ...page, roots: [] }));
+  }
+
+  /**
+   * @param {number} [limit] of roots to a page
+   * @param {(page: Page) => boolean} [isLast]
+   */
+  async #readPages(limit, isLast) {
     const pages = [];
     /** @type {number | undefined} */
     let cursor;
     do {
-      const page = await this.#connection.call("scene.get", { scene: this.scene, cursor });
+      const page = await this.#connection.call("scene.get", { scene: this.scene, cursor, limit });
       pages.push(page);
-      cursor = page.cursor ?? undefined;
+      cursor = isLast?.(page) ? undefined : (page.cursor ?? undefined);
     } while (cursor !== undefined);
     return pages;
   }
 
   async #refresh() {
-    const meta = this.#untold?.meta;
+    const { meta, assets } = this.#untold ?? {};
     this.#untold = undefined;
     /** @type {Key[]} */
     const keys = [];
@@ -233,13 +267,15 @@ export class SceneCopy extends Emitter {
       this.#staleKeys.delete(key);
       if (keys.push(key) === KEYS_PER_FETCH) break;
     }
-    if (keys.length === 0) return this.#apply([], meta, keys);
     try {
-      const page = await this.#connection.call("scene.get", {
-        scene: this.scene,
-        roots: keys,
-      });
-      this.#apply([page], meta, keys);
+      const unwanted = keys.filter((key) => !this.#wants(key));
+      const params = { scene: this.scene, roots: keys.filter((key) => this.#wants(key)) };
+      const pages = assets && this.#assets.size > 0 ? await this.#readHead() : [];
+      if (params.roots.length > 0) pages.push(await this.#connection.call("scene.get", params));
+      this.#apply(pages, meta, keys);
+      // `only` may have changed meanwhile.
+      for (const key of unwanted) if (this.#wants(key)) this.#staleKeys.add(key);
+      for (const key of params.roots) if (!this.#wants(key)) this.#staleKeys.add(key);
     } catch (error) {
       // A cut may also have taken the rest of a long `edited`, so these keys are not all.
       this.#allStale = true;

@@ -14,7 +14,9 @@ import { Descriptions } from "./descriptions.js";
  *   is no longer reported
  * @property {number | null} seq of the newest camera taken into account
  * @property {number} revision of the scene
+ * @property {boolean} reset it came as a snapshot, as after the scene is replaced
  * @property {Meta} [meta] the scene's, if that has changed
+ * @property {number} [cost] of all that is shown, with a budget or `report_cost`
  * @property {Spending} [budget] only for a view with a budget
  */
 
@@ -50,16 +52,9 @@ export class Selections {
     if (parts[0].reset) for (const key of this.held.keys()) changed.set(key, null);
     for (const { roots, lods } of parts) roots.forEach((key, at) => changed.set(key, lods[at]));
     this.#apply(changed);
-    const { seq, revision } = part;
+    const [{ meta, reset = false }, { seq, revision, cost }] = [parts[0], part];
     const budget = spendingOf(part);
-    return {
-      changed,
-      ...this.descriptions.apply(parts),
-      seq,
-      revision,
-      meta: parts[0].meta,
-      budget,
-    };
+    return { changed, ...this.descriptions.apply(parts), seq, revision, reset, meta, cost, budget };
   }
 
   /** Forgets a step whose last part will never come. */
