@@ -438,6 +438,69 @@ check("a screen size counts the zoom once", async (t) => {
   assert.ok(Math.abs((await lods.view.explain(lod.id)).metric / size - 1) < 1e-9);
 });
 
+check("an object that vanishes shows nothing, though the view leaves it out", async (t) => {
+  const { lods, frame } = await open(t, { domains: ["haze", "imaging"] });
+  const [tree, tower] = [makeLod(0), makeLod(0)];
+  const lasting = { type: "distance", domain: "imaging", thresholds: [15, 35] };
+  const vanishing = { ...lasting, domain: "haze", thresholds: [15, 35, 60], vanish: true };
+  lods.add(tree, { heuristics: [lasting, vanishing] });
+  lods.add(tower, { heuristics: [lasting] });
+  const camera = new THREE.PerspectiveCamera();
+  const shownFrom = async (x) => {
+    camera.position.x = x;
+    await frame(camera);
+    return [tree, tower].map(shown);
+  };
+  assert.deepEqual(await shownFrom(100), [[], [2]]);
+  assert.deepEqual(await shownFrom(50), [[2], [2]]);
+  assert.deepEqual(await shownFrom(70), [[], [2]]);
+  assert.equal(lods.view.selections.size, 0);
+  await lods.view.set({ domains: ["imaging"] });
+  assert.deepEqual(await shownFrom(71), [[2], [2]]);
+});
+
+check("a last band fades out, and brings in no other level", async (t) => {
+  const weights = new Map();
+  const fade = (level, weight) => weights.set(level, weight);
+  for (const options of [{ fade }, {}]) {
+    const { lods, frame } = await open(t, { blend: true, ...options });
+    const objects = [makeLod(0, 0, [0, 1]), makeLod(0, 0, [0, 1, 2, 3])];
+    const bands = { thresholds: [10, 40], blend_thresholds: [10, 80] };
+    for (const lod of objects) {
+      lods.add(lod, { heuristics: [{ type: "distance", ...bands, vanish: true }] });
+    }
+    const camera = new THREE.PerspectiveCamera();
+    for (const [x, weight] of [
+      [50, 0.75],
+      [70, 0.25],
+    ]) {
+      camera.position.x = x;
+      await frame(camera);
+      for (const lod of objects) {
+        assert.deepEqual(shown(lod), options.fade || weight > 0.5 ? [1] : []);
+        if (options.fade) assert.equal(weights.get(lod.levels[1].object), weight);
+      }
+    }
+  }
+});
+
+check("an error on screen goes by the viewport's height", async (t) => {
+  const { lods, frame } = await open(t);
+  const lod = makeLod(0, -100, [0, 1]);
+  lods.add(lod, { heuristics: [{ type: "screen_error", thresholds: [4] }] });
+  const camera = new THREE.PerspectiveCamera(90);
+  await frame(camera);
+  // The error covers 4 / 200 of the height, which is 16 pixels of 800.
+  for (const [height, level] of [
+    [790, 1],
+    [810, 0],
+  ]) {
+    lods.update(camera, { height });
+    await lods.view.explain(lod.id);
+    assert.deepEqual(shown(lod), [level]);
+  }
+});
+
 check("objects can be bound to a scene that someone else published", async (t) => {
   const site = await Site.start(t);
   await site.publisher.publish("row", row(3));

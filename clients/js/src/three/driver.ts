@@ -1,34 +1,52 @@
 import type { Camera as ThreeCamera, LOD } from "three";
+import { isEqual } from "../core/equal.js";
 import type { View } from "../core/view.js";
-import type { CameraExtras, Key } from "../protocol.js";
+import type { CameraExtras, Heuristic, Key } from "../protocol.js";
 import { cameraOf } from "./camera.js";
 import { show } from "./show.js";
 import type { Fade } from "./show.js";
+import { preferenceOf, vanishingOf } from "./vanishing.js";
+import type { Preference } from "./vanishing.js";
+
+export interface FrameOptions extends CameraExtras {
+  /** Of the viewport, in pixels, for `screen_error` heuristics. 1080 by default. */
+  height?: number;
+}
+
+interface Binding {
+  lod: LOD;
+  heuristics?: readonly Heuristic[];
+  release: () => void;
+}
 
 /** Shows on `THREE.LOD` objects what a view selects. A step is applied whole, between two frames. */
 export class LodDriver {
   readonly view: View;
   readonly #fade?: Fade;
-  readonly #bound = new Map<Key, { lod: LOD; release: () => void }>();
+  readonly #bound = new Map<Key, Binding>();
+  #preference: Preference;
   #lastCamera = "";
 
   /** `fade` is for views with `blend`. */
   constructor(view: View, { fade }: { fade?: Fade } = {}) {
     this.view = view;
     this.#fade = fade;
+    this.#preference = preferenceOf(view);
+    view.on("camera", () => this.#followPreference());
     view.on("step", ({ changed }) => {
-      for (const [key, selection] of changed) {
-        const lod = this.#bound.get(key)?.lod;
-        if (lod) show(lod, selection ?? undefined, fade);
-      }
+      this.#followPreference();
+      for (const key of changed.keys()) this.#show(key);
     });
   }
 
-  /** Lets the root with this key choose the object's level, in place of three.js. */
-  bind(key: Key, lod: LOD): void {
+  /**
+   * Lets the root with this key choose the object's level, in place of three.js. Give the root's
+   * `heuristics` if it can vanish: a sparse view does not say why it leaves a root out.
+   */
+  bind(key: Key, lod: LOD, { heuristics }: Pick<Binding, "heuristics"> = {}): void {
     this.unbind(key);
-    this.#bound.set(key, { lod, release: suspendUpdate(lod) });
-    show(lod, this.view.selections.get(key), this.#fade);
+    this.#bound.set(key, { lod, heuristics, release: suspendUpdate(lod) });
+    this.#show(key);
   }
 
   /** Gives the choice back to three.js. */
@@ -41,8 +59,8 @@ export class LodDriver {
   }
 
   /** Call it every frame. A camera that stands still sends nothing, unless the view is lockstep. */
-  update(camera: ThreeCamera, extras?: CameraExtras): void {
-    const next = { ...cameraOf(camera), ...extras };
+  update(camera: ThreeCamera, { height, ...extras }: FrameOptions = {}): void {
+    const next = { ...cameraOf(camera, height), ...extras };
     const signature = JSON.stringify(next);
     if (signature === this.#lastCamera && !this.view.options.lockstep) return;
     this.#lastCamera = signature;
@@ -53,6 +71,22 @@ export class LodDriver {
   close(): void {
     this.view.close();
     for (const key of this.#bound.keys()) this.unbind(key);
+  }
+
+  #show(key: Key): void {
+    const binding = this.#bound.get(key);
+    if (!binding) return;
+    const { lod, heuristics } = binding;
+    const vanishing = heuristics && vanishingOf(heuristics, this.#preference);
+    show(lod, this.view.selections.get(key), this.#fade, vanishing);
+  }
+
+  /** Under another heuristic, a root that is still left out may have to look different. */
+  #followPreference(): void {
+    const preference = preferenceOf(this.view);
+    if (isEqual(preference, this.#preference)) return;
+    this.#preference = preference;
+    for (const [key, { heuristics }] of this.#bound) if (heuristics) this.#show(key);
   }
 }
 

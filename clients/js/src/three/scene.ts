@@ -3,8 +3,9 @@ import type { Client } from "../client.js";
 import { IGNORE } from "../core/connection.js";
 import type { LoddError } from "../core/error.js";
 import type { View } from "../core/view.js";
-import type { CameraExtras, ViewOptions } from "../protocol.js";
+import type { ViewOptions } from "../protocol.js";
 import { LodDriver } from "./driver.js";
+import type { FrameOptions } from "./driver.js";
 import { LevelHysteresis } from "./hysteresis.js";
 import { Publisher } from "./publisher.js";
 import { forEachLod } from "./root.js";
@@ -39,7 +40,7 @@ export class LodScene {
     const lods = new LodScene(client, scene, new LevelHysteresis(rest), refused, warn);
     const publisher = lods.#publisher;
     const prepare = () => publisher.publish();
-    // Sparse, because an object with no selection shows its last level anyway.
+    // Sparse, because the driver knows what an object with no selection is to show.
     const view = await client.openView(publisher.scene, { sparse: true, ...rest, prepare });
     lods.#driver = new LodDriver(view, { fade });
     view.on("attached", () => lods.#flush());
@@ -73,7 +74,7 @@ export class LodScene {
       const own = typeof options === "function" ? options(lod) : options;
       this.#publisher.add(lod, own);
       this.#hysteresis.add(lod, own);
-      this.#driver.bind(lod.id, lod);
+      this.#driver.bind(lod.id, lod, own);
       if (hasTransition(lod) && !this.view.options.blend) {
         this.#warnOnce("an LOD has `transition`, which needs a view that is opened with `blend`");
       }
@@ -92,7 +93,7 @@ export class LodScene {
   }
 
   /** Call it every frame. It sends what was added, removed and moved, and then the camera. */
-  update(camera: ThreeCamera, extras: CameraExtras = {}): void {
+  update(camera: ThreeCamera, extras: FrameOptions = {}): void {
     this.#flush();
     // three.js divides distances by the zoom. A screen size has that in its lens already.
     const { zoom = 1 } = this.#publisher.isByDistance ? (camera as { zoom?: number }) : {};
