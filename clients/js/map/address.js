@@ -50,9 +50,10 @@ export function readAddress() {
     source: sourceIn(params),
     options: {
       ...DEFAULT_OPTIONS,
-      ...numbers(WIDTHS),
+      ...numbers([...WIDTHS, "max_error"]),
       domains: domains === null ? DEFAULT_OPTIONS.domains : domainsIn(domains),
       blend: params.get("blend") === "true",
+      sparse: params.has("sparse") ? params.get("sparse") === "true" : undefined,
     },
     camera: numbers(CAMERA_FIELDS),
     frame: numbers(["east", "north", "span"]),

@@ -59,6 +59,12 @@ export class MapCamera {
     );
   }
 
+  /** @param {number} distance */
+  climb(distance) {
+    const grain = Math.abs(distance) / 20;
+    this.moveTo({ ...this.point, height: roundTo(this.point.height + distance, grain) }, grain);
+  }
+
   /** @param {number} heading in degrees */
   turnTo(heading) {
     this.set({ heading: roundTo(((heading % 360) + 360) % 360, 0.1) });

@@ -3,8 +3,6 @@ import { GROUPS, groupOf, pixelOf } from "./palette.js";
 /** @import { Key, Selection } from "../src/protocol.js" */
 /** @import { Place } from "./space.js" */
 
-/** @typedef {{ centre: Place, width: number, height: number }} Box */
-
 /** The roots as the map draws them, by column, so that a frame is a few tight loops. */
 export class Dots {
   /** @type {Map<Key, number>} */
@@ -28,33 +26,19 @@ export class Dots {
   }
 
   /**
-   * Adds a dot, or moves it.
+   * Adds a dot, or changes it.
    * @param {Key} key
    * @param {Place} place
-   * @param {Selection | undefined} selection
+   * @param {Selection} selection
    */
   put(key, { east, north }, selection) {
     let slot = this.#slots.get(key);
-    if (slot === undefined) {
-      slot = this.keys.push(key) - 1;
-      this.#slots.set(key, slot);
-      this.counts[(this.group[slot] = groupOf(selection))]++;
-      this.pixel[slot] = pixelOf(selection);
-    }
-    this.east[slot] = east;
-    this.north[slot] = north;
-  }
-
-  /**
-   * @param {Key} key
-   * @param {Selection | null} selection
-   */
-  select(key, selection) {
-    const slot = this.#slots.get(key);
-    if (slot === undefined) return;
-    this.counts[this.group[slot]]--;
+    if (slot === undefined) this.#slots.set(key, (slot = this.keys.push(key) - 1));
+    else this.counts[this.group[slot]]--;
     this.counts[(this.group[slot] = groupOf(selection))]++;
     this.pixel[slot] = pixelOf(selection);
+    this.east[slot] = east;
+    this.north[slot] = north;
   }
 
   /** @param {Key} key */
@@ -69,18 +53,6 @@ export class Dots {
       column[slot] = column[last];
       column.pop();
     }
-  }
-
-  /** @returns {Box} the smallest that holds them all, or a small one if they lie at one point */
-  bounds() {
-    const [west, east] = rangeOf(this.east);
-    const [south, north] = rangeOf(this.north);
-    const isPoint = west === east && south === north;
-    return {
-      centre: { east: (west + east) / 2, north: (south + north) / 2 },
-      width: isPoint ? 100 : east - west,
-      height: isPoint ? 100 : north - south,
-    };
   }
 
   /**
@@ -102,14 +74,4 @@ export class Dots {
     });
     return found[(found.findIndex((key) => key === current) + 1) % found.length];
   }
-}
-
-/** @param {number[]} values */
-function rangeOf(values) {
-  let [least, most] = [values[0] ?? 0, values[0] ?? 0];
-  for (const value of values) {
-    least = Math.min(least, value);
-    most = Math.max(most, value);
-  }
-  return [least, most];
 }

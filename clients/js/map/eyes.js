@@ -83,7 +83,7 @@ function rotate([a, b, c], rotation) {
  * The convex hull, by Andrew's monotone chain.
  * @param {Place[]} places
  */
-function hullOf(places) {
+export function hullOf(places) {
   /** @type {(a: Place, b: Place, c: Place) => boolean} */
   const turnsLeft = (a, b, c) =>
     (b.east - a.east) * (c.north - a.north) > (b.north - a.north) * (c.east - a.east);

@@ -2,11 +2,11 @@ import { Emitter } from "../src/core/emitter.js";
 import { LoddError } from "../src/core/error.js";
 import { keyOf } from "../src/core/descriptions.js";
 import { byId, element, setText } from "./dom.js";
-import { countItems, describe, factsOf } from "./facts.js";
-import { ringsOf } from "./rings.js";
+import { describe, factsOf } from "./facts.js";
+import { countItems, ringsOf } from "./rings.js";
 import { overrideOf, wordFor } from "./settings.js";
 
-/** @import { Explanation, Key, Root } from "../src/protocol.js" */
+/** @import { Explanation, Root } from "../src/protocol.js" */
 /** @import { Fact } from "./facts.js" */
 /** @import { Ring } from "./rings.js" */
 /** @import { Subject } from "./subject.js" */
@@ -34,7 +34,6 @@ export class Inspector extends Emitter {
   constructor(subject) {
     super();
     this.#subject = subject;
-    subject.on("roots", () => this.#followRoot());
     subject.on("change", () => void this.#refresh());
     byId("dismiss").onclick = () => this.choose(undefined);
     byId("override-label").hidden = !subject.steered;
@@ -45,9 +44,9 @@ export class Inspector extends Emitter {
     return this.root && keyOf(this.root);
   }
 
-  /** @param {Key | undefined} key */
-  choose(key) {
-    this.root = key === undefined ? undefined : this.#subject.copy.roots.get(key);
+  /** @param {Root | undefined} root */
+  choose(root) {
+    this.root = root;
     this.rings = [];
     this.#isOpening = true;
     if (!this.root && panel.contains(document.activeElement)) byId("map").focus();
@@ -60,17 +59,6 @@ export class Inspector extends Emitter {
     void this.#refresh();
   }
 
-  /** A root is its path: a scene that is published again may give its id to another. */
-  #followRoot() {
-    const was = this.root;
-    if (!was) return;
-    const same = this.#subject.copy.roots.get(keyOf(was));
-    this.root = same?.path === was.path ? same : this.#subject.rootAt(was.path);
-    if (!this.root) this.choose(undefined);
-    else if (JSON.stringify(this.root.items) !== JSON.stringify(was.items))
-      this.#fillMenu(this.root);
-  }
-
   /** Asks again, one question at a time, however often the camera moves. */
   async #refresh() {
     this.#isStale = true;
@@ -78,13 +66,26 @@ export class Inspector extends Emitter {
     this.#isAsking = true;
     while (this.#isStale && this.root) {
       this.#isStale = false;
-      const { path } = this.root;
-      const answer = await this.#subject.view
-        .explain(path)
-        .catch((/** @type {LoddError} */ it) => it);
-      if (path === this.root?.path) this.#show(answer, this.root);
+      await this.#ask(this.root);
     }
     this.#isAsking = false;
+  }
+
+  /**
+   * A root is its path: a scene that is published again may give its id to another.
+   * @param {Root} was
+   */
+  async #ask(was) {
+    const { path } = was;
+    // While there is no link, or no scene, only this one waits.
+    const explained = this.#subject.view.explain(path).catch((/** @type {LoddError} */ it) => it);
+    const root = await this.#subject.readRoot(path).catch(() => was);
+    const answer = root && (await explained);
+    if (path !== this.root?.path) return;
+    if (!root || !answer) return this.choose(undefined);
+    this.root = root;
+    if (JSON.stringify(root.items) !== JSON.stringify(was.items)) this.#fillMenu(root);
+    this.#show(answer, root);
   }
 
   /**
@@ -94,10 +95,8 @@ export class Inspector extends Emitter {
   #show(answer, root) {
     const { space, eyes, steered } = this.#subject;
     const isKnown = !(answer instanceof LoddError);
-    const blends = steered?.options.blend ?? false;
-    showFacts(isKnown ? factsOf(root, answer, blends) : [["Unknown", answer.message]]);
-    const maxError = steered && (steered.options.max_error ?? 16);
-    this.rings = isKnown ? ringsOf(root, answer, space, eyes[0], maxError) : [];
+    showFacts(isKnown ? factsOf(root, answer, steered?.options) : [["Unknown", answer.message]]);
+    this.rings = isKnown ? ringsOf(root, answer, space, eyes[0], steered?.options.max_error) : [];
     if (this.#isOpening) {
       this.#isOpening = false;
       panel.scrollIntoView({ block: "nearest" });

@@ -16,6 +16,9 @@ const PAN = 40;
 /** @type {Record<string, [right: number, up: number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
+/** @type {Record<string, number | undefined>} */
+const CLIMBS = { PageUp: 1, PageDown: -1 };
+
 /**
  * The arrows steer the camera. With Shift, or with no camera to steer, they pan.
  * @param {HTMLCanvasElement} canvas
@@ -23,9 +26,14 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
  * @param {KeyTarget} target
  */
 export function listenForKeys(canvas, viewport, target) {
+  const climb = (/** @type {number} */ way) => {
+    target.camera()?.climb((way * STRIDE) / viewport.scale);
+    target.steered();
+  };
   canvas.addEventListener("keydown", (event) => {
     const arrow = ARROWS[event.key];
-    const command = target.commands[event.key.toLowerCase()];
+    const way = CLIMBS[event.key];
+    const command = way ? () => climb(way) : target.commands[event.key.toLowerCase()];
     if (event.altKey || event.ctrlKey || event.metaKey || !(arrow ?? command)) return;
     event.preventDefault();
     if (!arrow) return command();

@@ -3,7 +3,10 @@ import { GROUPS } from "./palette.js";
 
 /** @import { Subject } from "./subject.js" */
 
-const rows = GROUPS.map(({ label, rgb }) => {
+/** These have no dots. */
+const UNREPORTED = { label: "Inactive or left out", rgb: [13, 17, 24] };
+
+const rows = [...GROUPS, UNREPORTED].map(({ label, rgb }) => {
   const count = element("data");
   const row = element("li", element("span", label), count);
   row.style.setProperty("--swatch", `rgb(${rgb.join(" ")})`);
@@ -14,9 +17,12 @@ const rows = GROUPS.map(({ label, rgb }) => {
 
 /** @param {Subject | undefined} subject */
 export function showLegend(subject) {
-  setText(byId("root-count"), subject ? formatCount(subject.dots.keys.length) : "–");
+  setText(byId("root-count"), subject ? formatCount(subject.rootCount) : "–");
+  const counts = subject?.hasStepped
+    ? [...subject.dots.counts, Math.max(subject.rootCount - subject.view.selections.size, 0)]
+    : [];
   rows.forEach(({ row, count }, group) => {
-    const value = subject?.hasStepped ? subject.dots.counts[group] : 0;
+    const value = counts[group] ?? 0;
     setText(count, formatCount(value));
     // A row stays once it has appeared, so that the forms below do not jump.
     if (value > 0) row.hidden = false;

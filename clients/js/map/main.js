@@ -1,6 +1,5 @@
 // The live map: wires the connection, the subject and the page together.
 import { Connection } from "../src/core/connection.js";
-import { keyOf } from "../src/core/descriptions.js";
 import { hashOf, readAddress, saveAddress } from "./address.js";
 import { CameraForm } from "./camera-form.js";
 import { byId } from "./dom.js";
@@ -17,7 +16,7 @@ import { Stage } from "./stage.js";
 import { Meters, noScenes, showStatus, troubleWith } from "./status.js";
 import { Subject } from "./subject.js";
 
-/** @import { Key, Root, SceneSummary } from "../src/protocol.js" */
+/** @import { Root, SceneSummary } from "../src/protocol.js" */
 /** @import { CameraFields, Options } from "./settings.js" */
 /** @import { Notice } from "./status.js" */
 
@@ -86,10 +85,11 @@ function redraw() {
     isFrameWanted = false;
     const isWatching = address.source?.kind === "watch";
     const { domains = [] } = scenes.find(({ scene }) => scene === address.source?.name) ?? {};
-    stage.draw(subject, inspector?.chosen, inspector?.rings ?? []);
+    stage.draw(subject, inspector?.root, inspector?.rings ?? []);
     showLegend(subject);
     cameraForm.show(subject, isWatching);
-    optionsForm.show(address.options, domains, isWatching);
+    const sparse = address.options.sparse ?? subject?.steered?.options.sparse ?? false;
+    optionsForm.show({ ...address.options, sparse }, domains, isWatching);
     showStatus(connection, subject ? troubleWith(subject) : absence);
     noteAddress();
     saveAddress(address);
@@ -113,6 +113,7 @@ async function tick() {
   isListing = false;
   if (!listed) return;
   scenes = listed;
+  subject?.takeList(scenes);
   address.source ??= defaultSource(scenes);
   showSources(scenes, address.source);
   if (subject?.isOutdated) turnTo({ source: address.source, options: address.options });
@@ -140,12 +141,12 @@ function closeSubject() {
 }
 
 async function openSubject() {
-  const { source, options, overrides } = address;
+  const { source, options, camera, overrides } = address;
   redraw();
   if (!source) return void (absence = noScenes(scenes));
   const attempt = (opening = {});
   absence ??= { title: `Loading ${source.name}…` };
-  const outcome = await Subject.open(connection, source, viewOptionsOf(options)).catch(
+  const outcome = await Subject.open(connection, source, viewOptionsOf(options), camera).catch(
     (/** @type {Error} */ error) => error,
   );
   if (outcome instanceof Subject) {
@@ -166,25 +167,33 @@ async function openSubject() {
 function show(opened) {
   subject = opened;
   opened.on("change", redraw);
-  opened.on("layout", fit);
-  opened.on("roots", ({ reset }) => {
-    finder.outdate();
-    if (reset) clearLegend();
+  opened.on("layout", () => {
+    clearLegend();
+    fit();
   });
+  opened.on("roots", () => finder.outdate());
   opened.on("step", ({ changed }) => {
     meters.count(changed.size);
     stage.pulse(changed);
   });
   opened.view.on("refused", (error) => cameraForm.complain(error.message));
-  opened.steer(address.camera);
-  finder.lookIn(opened.copy.roots);
+  finder.lookIn(opened);
   fit();
   viewport.show(address.frame ?? {});
 
   inspector = new Inspector(opened);
   inspector.on("change", redraw);
   inspector.on("opened", (root) => stage.keepInSight(opened.space.locate(root)));
-  if (address.root) choose(opened.rootAt(address.root));
+  if (address.root) void chooseAt(opened, address.root);
+}
+
+/**
+ * @param {Subject} opened
+ * @param {string} path
+ */
+async function chooseAt(opened, path) {
+  const root = await opened.readRoot(path).catch(() => undefined);
+  if (subject === opened && !inspector?.root) choose(root);
 }
 
 /** @param {Partial<Options>} changes */
@@ -222,13 +231,12 @@ function steerInSight(fields) {
 
 /** @param {Root | undefined} root */
 function choose(root) {
-  inspector?.choose(root && keyOf(root));
+  inspector?.choose(root);
 }
 
-/** @param {Key} key */
-function centreOnRoot(key) {
-  const root = subject?.copy.roots.get(key);
-  if (subject && root) viewport.centre = subject.space.locate(root);
+/** @param {Root} root */
+function centreOnRoot(root) {
+  if (subject) viewport.centre = subject.space.locate(root);
   choose(root);
 }
 
@@ -238,7 +246,7 @@ function centreOnCamera() {
 }
 
 function fit() {
-  if (subject) viewport.fit(subject.dots.bounds());
+  if (subject) viewport.fit(subject.bounds);
   redraw();
 }
 
@@ -250,8 +258,10 @@ function zoom(factor) {
 
 const camera = () => subject?.camera;
 /** @type {(place: typeof viewport.centre, reach: number) => void} */
-const chooseNear = (place, reach) =>
-  inspector?.choose(subject?.dots.nearest(place, reach, inspector.chosen));
+const chooseNear = (place, reach) => {
+  const key = subject?.dots.nearest(place, reach, inspector?.chosen);
+  choose(key === undefined ? undefined : subject?.roots.get(key));
+};
 const commands = {
   "+": () => zoom(ZOOM_STEP),
   "=": () => zoom(ZOOM_STEP),
@@ -278,7 +288,10 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.defaultPrevented) choose(undefined);
 });
 onToken(reconnect);
-onSource((source) => (location.hash = hashOf({ source, options: address.options })));
+onSource((source) => {
+  // Whether a view had better be sparse depends on its scene.
+  location.hash = hashOf({ source, options: { ...address.options, sparse: undefined } });
+});
 addEventListener("hashchange", () => turnTo(readAddress()));
 // Without this the daemon would keep the view for a page that is not coming back.
 addEventListener("pagehide", () => connection.close());

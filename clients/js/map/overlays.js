@@ -6,6 +6,7 @@ import { cssOf, pixelOf } from "./palette.js";
 /** @import { MapCamera } from "./camera.js" */
 /** @import { MapEye } from "./eyes.js" */
 /** @import { Ring } from "./rings.js" */
+/** @import { Place } from "./space.js" */
 /** @import { Pixel, Viewport } from "./viewport.js" */
 
 /** @typedef {CanvasRenderingContext2D} Pen */
@@ -195,6 +196,22 @@ function drawPointer(pen, beyond, viewport) {
   );
   pen.fillStyle = "#fff";
   pen.fill();
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Place[]} outline
+ * @param {string} colour
+ * @param {Viewport} viewport
+ */
+export function drawVolume(pen, outline, colour, viewport) {
+  const pixels = [...outline, outline[0]].map((place) => viewport.toPixel(place));
+  pen.globalAlpha = 0.5;
+  drawLine(pen, pixels, colour, 1);
+  pen.globalAlpha = 0.08;
+  pen.fillStyle = colour;
+  pen.fill();
+  pen.globalAlpha = 1;
 }
 
 /**

@@ -1,15 +1,15 @@
-/** @import { Explanation, Extent, Root, Vec3 } from "../src/protocol.js" */
+/** @import { Explanation, Extent, Root, Selection, Vec3 } from "../src/protocol.js" */
 /** @import { MapEye } from "./eyes.js" */
 /** @import { Place, Point, Space } from "./space.js" */
 
 /**
  * Where a camera that moves away makes a root change to `item`.
- * @typedef {{ item: number, threshold: number, exact: boolean, outline: Place[] }} Ring
+ * @typedef {{ item: Selection, threshold: number, exact: boolean, outline: Place[] }} Ring
  */
 
 /**
  * Of a heuristic that measures to a place.
- * @typedef {{ type: string, thresholds?: number[], center?: Vec3, radius?: number, extent?: Extent, projection?: string }} Fields
+ * @typedef {{ type: string, thresholds?: number[], center?: Vec3, radius?: number, extent?: Extent, projection?: string, vanish?: boolean, outside?: string }} Fields
  */
 
 const POINTS = 128;
@@ -38,13 +38,16 @@ export function ringsOf(root, { heuristic, bias }, space, eye, maxError) {
     radius: ownRadius = 0,
     extent,
     projection,
+    vanish,
   } = /** @type {Fields} */ (heuristic.definition);
   const locate = (/** @type {Vec3 | undefined} */ local) => space.locate(root, local);
   /** @type {(target: Point[], reach: (threshold: number) => number, exact: boolean) => Ring[]} */
   const around = (target, reach, exact) =>
     thresholds.flatMap((threshold, at) => {
       const outline = outlineAround(target, reach(threshold) * bias, eye?.point.height);
-      return outline ? [{ item: at + 1, threshold, exact, outline }] : [];
+      const last = countItems(root) - 1;
+      const item = vanish && at === thresholds.length - 1 ? "none" : Math.min(at + 1, last);
+      return outline ? [{ item, threshold, exact, outline }] : [];
     });
 
   const isBox = extent && !isEmpty(extent);
@@ -52,10 +55,8 @@ export function ringsOf(root, { heuristic, bias }, space, eye, maxError) {
   if (type === "distance") return around(target, (threshold) => threshold, true);
   const pixel = eye?.pixelSize;
   if (type === "screen_error" && pixel && maxError) {
-    const m = root.transform;
-    const scale = m ? Math.max(...[0, 4, 8].map((at) => Math.hypot(...m.slice(at, at + 3)))) : 1;
-    const surface = isBox ? 0 : ownRadius / bias;
-    return around(target, (error) => scale * (error / (maxError * pixel) + surface), true);
+    const surface = ownRadius / bias;
+    return around(target, (error) => scaleOf(root) * (error / (maxError * pixel) + surface), true);
   }
   const windowArea = eye?.windowArea;
   if (type !== "screen_size" || !windowArea || isEmpty(extent ?? UNIT_EXTENT)) return [];
@@ -72,6 +73,19 @@ export function ringsOf(root, { heuristic, bias }, space, eye, maxError) {
   return around([middle], (size) => radius * Math.sqrt(Math.PI / (size * windowArea)), exact);
 }
 
+/** @param {Root} root */
+export function countItems({ items }) {
+  return typeof items === "number" ? items : items.length;
+}
+
+/**
+ * That of its transform's longest axis.
+ * @param {Root} root
+ */
+export function scaleOf({ transform: m }) {
+  return m ? Math.max(...[0, 4, 8].map((at) => Math.hypot(...m.slice(at, at + 3)))) : 1;
+}
+
 /** @param {Extent} extent */
 export function isEmpty([min, max]) {
   return min.some((least, axis) => least > max[axis]);
@@ -81,7 +95,7 @@ export function isEmpty([min, max]) {
  * @param {Extent} extent
  * @returns {Vec3[]}
  */
-function cornersOf(extent) {
+export function cornersOf(extent) {
   return Array.from({ length: 8 }, (_, corner) => [
     extent[corner & 1][0],
     extent[(corner >> 1) & 1][1],
@@ -95,7 +109,7 @@ function cornersOf(extent) {
  * @param {number} distance
  * @param {number | undefined} height
  */
-function outlineAround(corners, distance, height) {
+export function outlineAround(corners, distance, height) {
   const heights = corners.map((corner) => corner.height);
   const rise =
     height === undefined

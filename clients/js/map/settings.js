@@ -3,7 +3,7 @@
 /** @import { Override, ViewOptions } from "../src/protocol.js" */
 
 /** @typedef {Record<typeof CAMERA_FIELDS[number], number>} CameraFields */
-/** @typedef {Record<typeof WIDTHS[number], number> & { domains: string[], blend: boolean }} Options */
+/** @typedef {Record<typeof WIDTHS[number], number> & { domains: string[], blend: boolean, max_error: number, sparse?: boolean }} Options */
 
 export const CAMERA_FIELDS = /** @type {const} */ (["x", "y", "z", "heading", "fov", "bias"]);
 export const WIDTHS = /** @type {const} */ (["distance", "screen_size", "relative"]);
@@ -18,6 +18,7 @@ export const DEFAULT_OPTIONS = {
   screen_size: 0,
   relative: 0,
   blend: false,
+  max_error: 16,
 };
 
 /** @type {Record<string, [least: number, most: number] | undefined>} */
@@ -27,6 +28,7 @@ const RANGES = {
   distance: [0, FARTHEST],
   screen_size: [0, FARTHEST],
   relative: [0, 0.999],
+  max_error: [0.001, 1e6],
   span: [1e-9, 10 * FARTHEST],
 };
 
@@ -52,8 +54,8 @@ export function domainsIn(text) {
  * @param {Options} options
  * @returns {ViewOptions}
  */
-export function viewOptionsOf({ domains, blend, ...hysteresis }) {
-  return { domains, blend, hysteresis };
+export function viewOptionsOf({ domains, blend, max_error, sparse, ...hysteresis }) {
+  return { domains, blend, max_error, sparse, hysteresis };
 }
 
 /**

@@ -1,9 +1,17 @@
 import { DotPainter } from "./dot-painter.js";
-import { drawCircle, drawEye, drawGrid, drawRings, drawScale, shadeFrustum } from "./overlays.js";
+import {
+  drawCircle,
+  drawEye,
+  drawGrid,
+  drawRings,
+  drawScale,
+  drawVolume,
+  shadeFrustum,
+} from "./overlays.js";
 import { cssOf } from "./palette.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { Key } from "../src/protocol.js" */
+/** @import { Key, Root } from "../src/protocol.js" */
 /** @import { Dots } from "./dots.js" */
 /** @import { Ring } from "./rings.js" */
 /** @import { Place } from "./space.js" */
@@ -69,7 +77,7 @@ export class Stage {
 
   /**
    * @param {Subject | undefined} subject
-   * @param {Key | undefined} chosen
+   * @param {Root | undefined} chosen
    * @param {Ring[]} rings
    */
   draw(subject, chosen, rings) {
@@ -83,6 +91,10 @@ export class Stage {
 
     const { eyes } = subject;
     for (const eye of eyes) shadeFrustum(pen, eye, viewport);
+    for (const { key, outline } of subject.volumes()) {
+      const slot = subject.dots.slotOf(key);
+      if (slot !== undefined) drawVolume(pen, outline, cssOf(subject.dots.pixel[slot]), viewport);
+    }
     this.#painter.paint(pen, subject.dots, viewport);
     for (const { key, start } of this.#pulses) {
       const age = (now - start) / PULSE_MS;
@@ -91,7 +103,10 @@ export class Stage {
     }
     pen.globalAlpha = 1;
     drawRings(pen, rings, viewport);
-    if (chosen !== undefined) this.#encircle(subject.dots, chosen, 4, "#fff");
+    if (chosen) {
+      const centre = viewport.toPixel(subject.space.locate(chosen));
+      drawCircle(pen, centre, this.#painter.radius + 4, { stroke: "#fff", width: 1.5 });
+    }
     for (const eye of eyes) drawEye(pen, eye, viewport, Boolean(subject.camera));
     drawScale(pen, viewport);
   }
@@ -115,13 +130,12 @@ export class Stage {
    * @param {Dots} dots
    * @param {Key} key
    * @param {number} gap
-   * @param {string} [colour] the dot's own by default
    */
-  #encircle(dots, key, gap, colour) {
+  #encircle(dots, key, gap) {
     const slot = dots.slotOf(key);
     if (slot === undefined) return;
     const centre = this.viewport.toPixel({ east: dots.east[slot], north: dots.north[slot] });
-    const stroke = colour ?? cssOf(dots.pixel[slot]);
+    const stroke = cssOf(dots.pixel[slot]);
     drawCircle(this.#pen, centre, this.#painter.radius + gap, { stroke, width: 1.5 });
   }
 }

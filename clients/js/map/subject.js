@@ -1,19 +1,23 @@
-import { Emitter } from "../src/core/emitter.js";
 import { keyOf } from "../src/core/descriptions.js";
+import { Emitter } from "../src/core/emitter.js";
 import { SceneCopy } from "../src/core/scene-copy.js";
 import { View } from "../src/core/view.js";
 import { Watch } from "../src/core/watch.js";
-import { MapCamera } from "./camera.js";
 import { Dots } from "./dots.js";
 import { MapEye } from "./eyes.js";
+import { urisOf } from "./facts.js";
+import { boundsOf, centralCamera, differ, isNear } from "./layout.js";
+import { readPages, readRoot, readSample } from "./reading.js";
+import { countItems } from "./rings.js";
 import { Space } from "./space.js";
+import { volumeOf } from "./volumes.js";
 
 /** @import { Connection } from "../src/core/connection.js" */
 /** @import { LoddError } from "../src/core/error.js" */
-/** @import { Change } from "../src/core/scene-copy.js" */
 /** @import { Step } from "../src/core/selections.js" */
-/** @import { Root, ViewOptions } from "../src/protocol.js" */
-/** @import { Box } from "./dots.js" */
+/** @import { Key, Root, SceneSummary, Selection, ViewOptions } from "../src/protocol.js" */
+/** @import { MapCamera } from "./camera.js" */
+/** @import { Sample } from "./reading.js" */
 /** @import { CameraFields } from "./settings.js" */
 
 /** @typedef {{ kind: "scene" | "watch", name: string, scene?: string }} Source */
@@ -21,19 +25,37 @@ import { Space } from "./space.js";
 /**
  * @typedef {object} SubjectEvents
  * @property {Step} step
- * @property {Change} roots the scene was edited
- * @property {undefined} layout it now lies elsewhere, or another way
+ * @property {undefined} roots some have come or gone
+ * @property {undefined} layout the scene now lies elsewhere, or another way
  * @property {undefined} change anything at all has changed
  */
 
-/** A scene that is published again with its edges moved by less than this share lies as it did. */
-const LAYOUT_SLACK = 0.1;
+/** A larger scene gets a sparse view, unless the visitor says otherwise. */
+const MOST_DENSE_ROOTS = 200_000;
+/** Volumes are drawn for a view that reports no more than this. */
+const MOST_VOLUMES = 5000;
 
 /**
- * What the map shows: a scene's roots, and a view of them, ours or another client's.
+ * What the map shows: a view, ours or another client's, and the roots that it reports.
  * @extends {Emitter<SubjectEvents>}
  */
 export class Subject extends Emitter {
+  #connection;
+  #scene;
+  #options;
+  /** @type {Pick<SceneSummary, "roots" | "revision">} */
+  #summary;
+  /** @type {Sample} */
+  #sample;
+  /**
+   * The roots of a watched view whose owner did not ask for them to be described.
+   * @type {SceneCopy | undefined}
+   */
+  #copy;
+  /** @type {Promise<void> | undefined} */
+  #copying;
+  #isClosed = false;
+
   dots = new Dots();
   /**
    * Only for a view of our own.
@@ -47,23 +69,27 @@ export class Subject extends Emitter {
   problem;
   /** False until the view's first selections arrive. */
   hasStepped;
-  /**
-   * Where the roots lay when they were last laid out.
-   * @type {Box}
-   */
-  #bounds;
 
   /**
    * @param {Connection} connection
    * @param {Source} source
    * @param {ViewOptions} options
+   * @param {Partial<CameraFields>} [camera]
    */
-  static async open(connection, { kind, name, scene }, options) {
+  static async open(connection, { kind, name, scene }, options, camera) {
     const view = await (kind === "watch"
       ? Watch.open(connection, name, { scene, cameras: true })
-      : View.open(connection, name, options));
+      : View.open(connection, name, { ...options, describe: true }));
     try {
-      return new Subject(view, await SceneCopy.open(connection, view.scene));
+      const [scenes, sample] = await Promise.all([
+        connection.call("scene.list", {}),
+        readSample(connection, view.scene),
+      ]);
+      const subject = new Subject(connection, view, options, scenes, sample);
+      await subject.#copyUndescribed();
+      await subject.set(options);
+      await subject.#layOut(camera);
+      return subject;
     } catch (error) {
       view.close();
       throw error;
@@ -71,29 +97,38 @@ export class Subject extends Emitter {
   }
 
   /**
-   * A view of our own shows nothing until it is steered.
+   * @private
+   * @param {Connection} connection
    * @param {View | Watch} view
-   * @param {SceneCopy} copy
+   * @param {ViewOptions} options
+   * @param {SceneSummary[]} scenes
+   * @param {Sample} sample
    */
-  constructor(view, copy) {
+  constructor(connection, view, options, scenes, sample) {
     super();
     this.view = view;
-    this.copy = copy;
-    this.space = new Space(copy.meta);
+    this.#connection = connection;
+    this.#scene = view.scene;
+    this.#options = options;
+    this.#summary = this.#summaryIn(scenes);
+    this.#sample = sample;
+    this.space = new Space(view.meta);
     this.hasStepped = view.selections.size > 0;
-    this.#put(copy.roots.values());
-    this.#bounds = this.dots.bounds();
-    if (this.steered) this.camera = this.#centralCamera();
-    copy.on("change", (change) => this.#edit(change));
-    view.on("step", (step) => {
-      this.hasStepped = true;
-      for (const [key, selection] of step.changed) this.dots.select(key, selection);
-      this.emit("step", step);
-      this.emit("change", undefined);
-    });
+    this.#draw(this.roots.keys());
+    view.on("step", (step) => this.#take(step));
     view.on("camera", () => this.emit("change", undefined));
     view.on("lost", (error) => this.#setProblem(error));
     view.on("attached", () => this.#setProblem(undefined));
+  }
+
+  /** Those that the view reports. */
+  get roots() {
+    return (this.#copy ?? this.view).roots;
+  }
+
+  /** How many roots the scene had when it was last listed. */
+  get rootCount() {
+    return this.#summary.roots;
   }
 
   /** The view, if it is ours to steer. */
@@ -112,17 +147,38 @@ export class Subject extends Emitter {
 
   /** Whether the watched name is now that of a view of another scene. */
   get isOutdated() {
-    return this.view.scene !== this.copy.scene;
+    return this.view.scene !== this.#scene;
   }
 
-  /** @param {string} path */
-  rootAt(path) {
-    for (const root of this.copy.roots.values()) if (root.path === path) return root;
-    return undefined;
+  /** Of a small scene, or else of what the view reports. */
+  get bounds() {
+    const { roots, heuristics, isWhole } = this.#sample;
+    const needsSample = this.roots.size === 0 || (isWhole && this.roots.size < this.rootCount);
+    const all = [...this.roots.values(), ...(needsSample ? roots : [])];
+    const named = new Map([...heuristics, ...this.view.heuristics]);
+    return boundsOf({ roots: all, heuristics: named }, this.space);
+  }
+
+  /** The outlines of the roots whose selections have something to load. */
+  *volumes() {
+    for (const [key, root] of this.roots.size <= MOST_VOLUMES ? this.roots : []) {
+      if (!root.uris || urisOf(root, this.view.selections.get(key) ?? null).length === 0) continue;
+      const outline = volumeOf(root, this.view.heuristics, this.space);
+      if (outline.length > 0) yield { key, outline };
+    }
+  }
+
+  /** @param {Key} key of any root in the scene */
+  readRoot(key) {
+    return readRoot(this.#connection, this.#scene, key);
+  }
+
+  readPages() {
+    return readPages(this.#connection, this.#scene);
   }
 
   /**
-   * The next root in the order of paths, or the one before. It goes round at the ends.
+   * The next reported root in the order of paths, or the one before. It goes round at the ends.
    * @param {Root | undefined} from
    * @param {1 | -1} way
    * @returns {Root | undefined}
@@ -133,7 +189,7 @@ export class Subject extends Emitter {
     const precedes = ({ path: a }, { path: b }) =>
       a !== b && way * (compare(a, b) || (a < b ? -1 : 1)) < 0;
     let next;
-    for (const root of this.copy.roots.values()) {
+    for (const root of this.roots.values()) {
       if ((!next || precedes(root, next)) && (!from || precedes(from, root))) next = root;
     }
     return next ?? (from && this.rootAfter(undefined, way));
@@ -150,71 +206,120 @@ export class Subject extends Emitter {
     this.emit("change", undefined);
   }
 
-  /** @param {ViewOptions} options */
+  /** @param {ViewOptions} options without `sparse`, that goes by the scene's size */
   async set(options) {
-    await this.steered?.set(options);
+    await this.steered?.set({ ...options, sparse: this.#isSparse(options) });
+    this.#options = options;
     this.emit("change", undefined);
+  }
+
+  /** @param {SceneSummary[]} scenes a fresh list */
+  takeList(scenes) {
+    const before = this.#summary;
+    const { roots, revision } = (this.#summary = this.#summaryIn(scenes));
+    const sparse = this.#isSparse(this.#options);
+    // Each of these fails only if the view or the link has gone.
+    if (sparse !== this.steered?.options.sparse) this.steered?.set({ sparse }).catch(() => {});
+    if (roots > 0 && this.#sample.roots.length === 0) this.#review().catch(() => {});
+    if (roots !== before.roots) this.emit("roots", undefined);
+    if (revision !== before.revision) this.emit("change", undefined);
   }
 
   close() {
+    this.#isClosed = true;
     this.view.close();
-    this.copy.close();
+    this.#copy?.close();
   }
 
-  /** @param {Change} change */
-  #edit(change) {
-    const wasEmpty = this.dots.keys.length === 0;
-    for (const key of change.removed) this.dots.remove(key);
-    const isEmpty = this.copy.roots.size === 0;
-    const space = new Space(this.copy.meta);
-    const hasTurned = !isEmpty && !space.equals(this.space);
-    if (hasTurned) this.space = space;
-    this.#put(hasTurned ? this.copy.roots.values() : change.changed);
+  /** @param {SceneSummary[]} scenes */
+  #summaryIn(scenes) {
+    return scenes.find(({ scene }) => scene === this.#scene) ?? { roots: 0, revision: 0 };
+  }
 
-    if (!isEmpty && (hasTurned || wasEmpty || change.reset)) {
-      const bounds = this.dots.bounds();
-      if (hasTurned || differ(bounds, this.#bounds)) this.#layOut(bounds, hasTurned);
-    }
-    this.emit("roots", change);
+  /** @param {ViewOptions} options */
+  #isSparse({ sparse }) {
+    return sparse ?? this.rootCount > MOST_DENSE_ROOTS;
+  }
+
+  /** @param {Step} step */
+  #take(step) {
+    const { changed, added, moved, edited, removed, reset, meta } = step;
+    // A failure here and below is that of the view or the link, which the next snapshot mends.
+    if (meta || (reset && this.hasStepped)) this.#review().catch(() => {});
+    this.hasStepped = true;
+    for (const keys of [changed.keys(), moved, edited]) this.#draw(keys);
+    // Those that came with a selection are drawn already.
+    if (reset) this.#draw([...added, ...removed].filter((key) => !changed.has(key)));
+    this.#copy?.update(changed.keys());
+    this.#copyUndescribed().catch(() => {});
+    this.emit("step", step);
+    if (added.length + removed.length > 0 || reset) this.emit("roots", undefined);
     this.emit("change", undefined);
   }
 
-  /**
-   * @param {Box} bounds
-   * @param {boolean} hasTurned
-   */
-  #layOut(bounds, hasTurned) {
-    this.#bounds = bounds;
-    if (this.camera) {
-      const { fields, point } = this.camera;
-      const { fov, bias } = fields;
-      const away = Math.hypot(point.east - bounds.centre.east, point.north - bounds.centre.north);
-      const stays = !hasTurned && away <= Math.hypot(bounds.width, bounds.height) / 2;
-      this.camera = this.#centralCamera();
-      this.steer(stays ? fields : { fov, bias });
+  /** A watcher gets descriptions only if the owner does. */
+  async #copyUndescribed() {
+    if (this.#copy || this.view.roots.size > 0 || this.view.selections.size === 0) return;
+    this.#copying ??= this.#openCopy().finally(() => (this.#copying = undefined));
+    await this.#copying;
+  }
+
+  async #openCopy() {
+    const only = this.view.selections;
+    const copy = await SceneCopy.open(this.#connection, this.#scene, { only });
+    if (this.#isClosed) return copy.close();
+    this.#copy = copy;
+    copy.update(only.keys());
+    copy.on("change", ({ changed, removed }) => {
+      this.#draw([...changed.map(keyOf), ...removed]);
+      this.emit("roots", undefined);
+      this.emit("change", undefined);
+    });
+  }
+
+  /** @param {Iterable<Key>} keys whose dots are to be as the view now has them */
+  #draw(keys) {
+    const { roots, dots, space } = this;
+    for (const key of keys) {
+      const [root, selection] = [roots.get(key), this.view.selections.get(key)];
+      if (!root || selection === undefined) dots.remove(key);
+      else dots.put(key, space.locate(root), withoutFade(root, selection));
+    }
+  }
+
+  /** Lays the scene out anew if it has become another. */
+  async #review() {
+    const sample = await readSample(this.#connection, this.#scene);
+    if (sample.roots.length === 0) return;
+    const [before, space] = [this.#sample, new Space(this.view.meta)];
+    const hasTurned = !space.equals(this.space);
+    this.#sample = sample;
+    this.space = space;
+    if (hasTurned) this.#draw(this.roots.keys());
+    const bounds = boundsOf(sample, space);
+    if (!hasTurned && before.roots.length > 0 && !differ(bounds, boundsOf(before, space))) return;
+    const { camera } = this;
+    const stays = camera && !hasTurned && isNear(camera.point, bounds);
+    const { fov = 60, bias = 1 } = camera?.fields ?? {};
+    await this.#layOut(stays ? camera.fields : { fov, bias });
+  }
+
+  /** @param {Partial<CameraFields>} [kept] */
+  async #layOut(kept = {}) {
+    const { steered, space } = this;
+    if (steered) {
+      const { isWhole } = this.#sample;
+      this.camera = centralCamera(this.#sample, space, !isWhole);
+      this.camera.set(kept);
+      // What the view reports says more of a large scene than its sample does.
+      if (!isWhole) await steered.step(this.camera.toWire());
+      if (!isWhole && !steered.options.sparse) {
+        const reported = { roots: [...this.roots.values()], heuristics: steered.heuristics };
+        this.camera = centralCamera(reported, space, false);
+      }
+      this.steer(kept);
     }
     this.emit("layout", undefined);
-  }
-
-  /** @param {Iterable<Root>} roots */
-  #put(roots) {
-    for (const root of roots) {
-      const key = keyOf(root);
-      this.dots.put(key, this.space.locate(root), this.view.selections.get(key));
-    }
-  }
-
-  /** In the middle of the scene, level with a typical root. */
-  #centralCamera() {
-    const { centre, width, height } = this.#bounds;
-    const heights = Float64Array.from(
-      this.copy.roots.values(),
-      (it) => this.space.locate(it).height,
-    );
-    const size = Math.max(width, height);
-    const camera = new MapCamera(this.space, size);
-    camera.moveTo({ ...centre, height: heights.sort()[heights.length >> 1] ?? 0 }, size / 1000);
-    return camera;
   }
 
   /** @param {LoddError | undefined} problem */
@@ -224,9 +329,13 @@ export class Subject extends Emitter {
   }
 }
 
-/** @type {(a: Box, b: Box) => boolean} */
-function differ(a, b) {
-  const shift = Math.hypot(a.centre.east - b.centre.east, a.centre.north - b.centre.north);
-  const growth = Math.hypot(a.width - b.width, a.height - b.height) / 2;
-  return shift + growth > LAYOUT_SLACK * Math.max(a.width, a.height);
+/**
+ * A root that fades out blends with no next item, so it takes the nearer of the two.
+ * @param {Root} root
+ * @param {Selection} selection
+ */
+function withoutFade(root, selection) {
+  const last = countItems(root) - 1;
+  if (typeof selection !== "number" || selection <= last) return selection;
+  return selection - last < 0.5 ? last : "none";
 }

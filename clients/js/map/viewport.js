@@ -1,6 +1,6 @@
 import { roundTo } from "./space.js";
 
-/** @import { Box } from "./dots.js" */
+/** @import { Box } from "./layout.js" */
 /** @import { Place } from "./space.js" */
 
 /** @typedef {{ x: number, y: number }} Pixel in CSS pixels, from the canvas's top left */

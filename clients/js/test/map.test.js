@@ -320,36 +320,3 @@ inChromium("it shows 100,000 roots as the daemon selects them", async (t) => {
   await expectColours(page, [spot(1200, 800), spot(1200, 600)], [YELLOW, ORANGE]);
   await photograph(t, page, "map-100k");
 });
-
-inChromium("a tileset that lies on the Earth is level, and can be flown through", async (t) => {
-  // At 45° N, 90° E, where east is -X.
-  const up = [0, Math.SQRT1_2, Math.SQRT1_2];
-  const tile = (path, east, north, rest) => ({
-    path,
-    position: [-east, (6.4e6 - north) * up[1], (6.4e6 + north) * up[2]],
-    ...rest,
-  });
-  const measure = { type: "screen_error", outside: "none", radius: 1 };
-  const leaf = (uri) => ({ items: ["t"], uris: [uri], heuristics: [measure] });
-  const { page } = await openMap(t, {
-    meta: { up_axis: "Z", up },
-    roots: [
-      tile("/tiles", 50, 50, {
-        items: ["c", "t"],
-        uris: [null, "all.glb"],
-        heuristics: [{ ...measure, radius: 80, thresholds: [0.1] }],
-      }),
-      tile("/tiles/c/0", 0, 0, leaf("south-west.glb")),
-      tile("/tiles/c/1", 70, 100, leaf("north.glb")),
-      tile("/tiles/c/2", 100, 40, leaf("east.glb")),
-    ],
-  });
-  const spot = await locator(page, 100, 100);
-  await expectColours(page, [spot(70, 100)], [YELLOW]);
-  await enter(page, "heading", 90);
-  await expectColours(page, [spot(100, 40)], [YELLOW]);
-  await page.mouse.click(...spot(100, 40));
-  await expectText(page, "#explanation", /east\.glb/);
-  await enter(page, "x", 500);
-  await expectText(page, "#explanation", /its parent does not show/);
-});

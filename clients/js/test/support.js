@@ -1,6 +1,6 @@
 // Real daemons, and a relay in front of one that can be cut, stalled and slowed.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
@@ -8,6 +8,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { connect } from "lodd";
 
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
@@ -114,10 +115,15 @@ export class Site {
     return `http://127.0.0.1:${this.#port}/`;
   }
 
+  get #socket() {
+    return `unix:${path.join(this.#folder, "lodd.sock")}`;
+  }
+
   async launch() {
     const config = path.join(this.#folder, "lodd.yaml");
     const state = path.join(this.#folder, "state");
     const flags = ["--config", config, "--state-dir", state, "--http", "127.0.0.1:0"];
+    flags.push("--listen", this.#socket);
     const lodd = spawn(path.join(BUILD, "bin/lodd"), flags, {
       stdio: ["ignore", "ignore", "pipe"],
     });
@@ -138,6 +144,11 @@ export class Site {
     if (!lodd?.pid) return;
     if (lodd.kill(signal)) await once(lodd, "close");
     if (signal === "SIGTERM") assert.equal(lodd.exitCode, 0, this.log);
+  }
+
+  /** Runs `lodctl` on this daemon. */
+  lodctl(...words) {
+    return promisify(execFile)(path.join(BUILD, "bin/lodctl"), [...words, "--address", this.#socket]);
   }
 
   async restart(signal) {
