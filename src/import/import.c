@@ -105,6 +105,11 @@ bool import_is_one_file(const import_file *file)
     return !file->names_others;
 }
 
+bool import_was_converted(const import_file *file)
+{
+    return file->has_arena;
+}
+
 void import_close(import_file *file)
 {
     document_close(&file->document);

@@ -62,6 +62,9 @@ void import_close(import_file *file);
 /* True if what was loaded depends on no other file. */
 bool import_is_one_file(const import_file *file);
 
+/* True for a tileset or glTF, and false for a scene document. */
+bool import_was_converted(const import_file *file);
+
 bool import_is_url(const char *location);
 
 #endif

@@ -117,6 +117,11 @@ import_tile *import_begin_tile(const import_scope *scope, const import_bounds *b
         return NULL;
     }
     const import_area *area = scope->source->options->area;
+    if (area != NULL && scope->nesting == 0 && !import_reaches_ground(&tile->volume)) {
+        lod_fail(error, LOD_BAD_REQUEST, "it is not placed on the Earth, so an area cannot apply");
+        lod_error_within(error, "boundingVolume");
+        return NULL;
+    }
     tile->error = lod_min(scope->error * import_scale_of(&scope->transform), LOD_MAX_COORDINATE);
     tile->adds = scope->adds;
     tile->is_cut = area != NULL && !import_touches(bounds, &tile->volume, area);

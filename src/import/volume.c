@@ -249,6 +249,11 @@ bool import_touches(const import_bounds *bounds, const import_volume *volume,
     return own.south <= area->north && area->south <= own.north && fabs(apart) <= own_half + half;
 }
 
+bool import_reaches_ground(const import_volume *volume)
+{
+    return lod_length(volume->centre) + outer_radius(volume) > 0.9 * EARTH_RADIUS;
+}
+
 /* False if it has no direction. */
 static bool normalize(lod_vec3 *vector)
 {

@@ -44,6 +44,9 @@ import_bounds import_cell_of(const import_bounds *whole, unsigned axes, unsigned
 bool import_touches(const import_bounds *bounds, const import_volume *volume,
                     const import_area *area);
 
+/* False if all of it lies deep inside the Earth, as one in a frame of its own does. */
+bool import_reaches_ground(const import_volume *volume);
+
 /* The vertical at a point, if that is near the Earth's surface in WGS 84's frame. */
 bool import_up_at(lod_vec3 point, lod_vec3 *up);
 

@@ -1,4 +1,5 @@
 /* publish, drop, scenes and stats. */
+#include "import/uri.h"
 #include "lodctl/command.h"
 #include "lodctl/output.h"
 #include "wire/scene.h"
@@ -21,6 +22,20 @@ static void name_after_file(const char *path, char name[NAME_MAX + 1])
     const char *dot = memrchr(base, '.', (size_t)(end - base));
     size_t size = (size_t)((dot == NULL || dot == base ? end : dot) - base);
     (void)snprintf(name, NAME_MAX + 1, "%.*s", (int)size, base);
+}
+
+/* Nearly every tileset is called tileset.json, so "maps/paris/tileset.json" gives "paris". */
+static void name_after_folder(const char *location, char name[NAME_MAX + 1])
+{
+    char whole[PATH_MAX];
+    lod_text path = import_is_url(location)
+                        ? import_uri_split(lod_text_of(location)).path
+                        : lod_text_of(realpath(location, whole) != NULL ? whole : "");
+    lod_text folder = import_folder_of(path);
+    if (folder.size > 1) {
+        size_t start = import_folder_of((lod_text){folder.data, --folder.size}).size;
+        (void)snprintf(name, NAME_MAX + 1, "%.*s", (int)(folder.size - start), folder.data + start);
+    }
 }
 
 static bool is_in_document(const lod_error *error)
@@ -47,6 +62,10 @@ lod_status ctl_publish(ctl_context *context, lod_error *error)
     if (ctl_load(context, context->arguments[0], &document, error) != LOD_OK ||
         ctl_connect(context, NULL, error) != LOD_OK) {
         return error->status;
+    }
+    if (import_was_converted(&context->file) &&
+        (strcmp(file_name, "tileset") == 0 || strcmp(file_name, "tileset.json") == 0)) {
+        name_after_folder(context->arguments[0], file_name);
     }
     lod_publication publication = {&document, options->keep, show_progress, &document};
     lod_receipt receipt;

@@ -61,6 +61,8 @@ typedef struct engine {
     lod_stepper *stepper;
     lod_view *view;
     lod_selected *selections;
+    bool is_tileset;
+    lod_vec3 middle; /* of a tileset */
 } engine;
 
 static lod_status start_engine(engine *self, ctl_context *context, lod_error *error)
@@ -118,7 +120,9 @@ static lod_status load_scene(engine *self, ctl_context *context, lod_error *erro
         context->error_is_in_file = true;
         return error->status;
     }
-    if (context->eyes.at[0].lens.type == LOD_LENS_NONE && measures_error(&edit)) {
+    self->is_tileset = measures_error(&edit);
+    self->middle = self->is_tileset ? edit.roots[0].transform.translation : (lod_vec3){0};
+    if (context->eyes.at[0].lens.type == LOD_LENS_NONE && self->is_tileset) {
         ctl_progress_clear();
         (void)fputs("lodctl: note: error on screen needs a lens, such as --fov 60\n", stderr);
     }
@@ -163,6 +167,21 @@ static lod_status list_by_path(engine *self, const lod_changes *changes, lod_err
     return LOD_OK;
 }
 
+/* Most tilesets lie on the Earth, far from where a first camera is put. */
+static void note_if_unseen(const engine *self, const lod_changes *changes)
+{
+    for (size_t at = 0; at < changes->count; at++) {
+        if (changes->list[at].now != LOD_NONE) {
+            return;
+        }
+    }
+    ctl_progress_clear();
+    (void)fprintf(stderr,
+                  "lodctl: note: the tileset is out of view or too far away; its middle is at "
+                  "%.10g,%.10g,%.10g\n",
+                  self->middle.x, self->middle.y, self->middle.z);
+}
+
 static lod_status run_engine(engine *self, ctl_context *context, lod_error *error)
 {
     const ctl_options *options = &context->options;
@@ -177,6 +196,10 @@ static lod_status run_engine(engine *self, ctl_context *context, lod_error *erro
             LOD_OK ||
         lod_view_step(self->view, &camera, self->stepper, &changes, error) != LOD_OK) {
         return error->status;
+    }
+    if (self->is_tileset && !options->view.sparse && !options->view.matched_only &&
+        options->overrides.count == 0) {
+        note_if_unseen(self, &changes);
     }
     if (options->uris) {
         return ctl_print_uris(self->scene, self->reader, &changes, options->json, error);

@@ -15,7 +15,8 @@ import threading
 
 import pytest
 from commands import Lodctl, offline
-from harness import program
+from harness import CHECKOUT, program
+from operating import reload
 from tilesets import binary_subtree, box, glb, subtree_parts, tile, tileset, write
 
 # With this lens, an error of 1 is 16 pixels at a distance of 10.
@@ -259,6 +260,11 @@ def test_hints(tmp_path, lodctl):
     assert output == "far.glb\n" and "needs a lens" in note
     assert "takes no --sparse" in lodctl.failure(*command, "--sparse", status=2)
     assert "in degrees" in lodctl.failure(*command, "--area", "0,2,1,1", status=2)
+    assert "not placed on the Earth" in lodctl.failure(*command, "--area", "0,0,1,1")
+    assert lodctl.run(*command, *LENS) == ("near.glb\n", "")
+    write(tmp_path / "t.json", tileset(tile("a.glb", volume=box(6378137, 5))))
+    output, note = lodctl.run(*command, *LENS)
+    assert output == "" and "its middle is at 6378137,5,0" in note
 
 
 def test_the_daemon_serves_a_tileset_and_takes_one(tmp_path, start):
@@ -269,6 +275,26 @@ def test_the_daemon_serves_a_tileset_and_takes_one(tmp_path, start):
         assert lodctl.json("export", scene) == lodctl.json("import", path)
         seen = lodctl.json("evaluate", scene, "--position", "0,0,5", *LENS)
         assert seen == {"/tiles": 0, "/tiles/c/0": 0}
+
+
+def test_a_tileset_is_published_under_its_folders_name(tmp_path, daemon):
+    lodctl = Lodctl(daemon.address, no_proxy="127.0.0.1")
+    lodctl("publish", CHECKOUT / "examples/terrain/tileset.json")
+    lodctl("publish", write(tmp_path / "a/tileset.json", {"roots": []}))
+    write(tmp_path / "paris/tileset.json", TWO_LEVELS)
+    with web_server(tmp_path) as (url, _):
+        lodctl("publish", f"{url}/paris/tileset.json?key=a/b")
+    sizes = {each["scene"]: each["roots"] for each in lodctl.json("scenes")}
+    assert sizes == {"terrain": 1365, "tileset": 0, "paris": 2}
+
+
+def test_a_reload_reads_external_tilesets_again(tmp_path, start):
+    write(tmp_path / "inner.json", tileset(tile("a.glb")))
+    daemon = start("--scene", f"s={write(tmp_path / 't.json', tileset(tile('inner.json', 1)))}")
+    write(tmp_path / "inner.json", tileset(tile("b.glb")))
+    assert "reloaded" in reload(daemon)
+    (root,) = daemon.connect().call("scene.get", scene="s", roots=["/tiles/c/0"])["roots"]
+    assert root["uris"] == ["b.glb"]
 
 
 @contextlib.contextmanager
