@@ -70,9 +70,12 @@ add_library(lod_engine_objects OBJECT
   scene/levels.c
   scene/limits.c
   scene/move.c
+  scene/owned.c
   scene/paths.c
   scene/plan_assets.c
   scene/plan_hierarchy.c
+  scene/plan_patches.c
+  scene/plan_removals.c
   scene/plan_roots.c
   scene/plan_settings.c
   scene/prepare.c

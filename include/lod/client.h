@@ -138,7 +138,7 @@ lod_status lod_client_send_move(lod_client *client, const char *scene, const lod
                                 lod_error *error);
 
 typedef struct lod_publication {
-    const lod_edit *document; /* of any size, with no `remove`; not borrowed from the client */
+    const lod_edit *document; /* of any size, and only adding; not borrowed from the client */
     lod_keep keep;
     void (*progress)(void *context, size_t roots_sent); /* may be NULL */
     void *context;

@@ -71,6 +71,8 @@ typedef struct lod_root {
     /* Unless this is empty, the items, costs, URIs, default and heuristics are that asset's. An
      * edit then ignores the root's own, and reading from a scene fills them in. */
     lod_text asset;
+
+    uint64_t owner; /* as read from a scene. An edit ignores this, and gives its own */
 } lod_root;
 
 typedef enum lod_override_mode {
@@ -102,7 +104,31 @@ typedef struct lod_named_asset {
     const lod_root *asset; /* in an edit, NULL removes it */
 } lod_named_asset;
 
-/* `remove` goes first and takes nested roots along. The rest adds or replaces. */
+/* Bits of lod_patch.fields. */
+enum {
+    LOD_PATCH_ITEMS = 1 << 0,
+    LOD_PATCH_HEURISTICS = 1 << 1,
+    LOD_PATCH_DEFAULT_INDEX = 1 << 2,
+    LOD_PATCH_COSTS = 1 << 3,
+    LOD_PATCH_URIS = 1 << 4,
+};
+
+/* Changes some of a root that exists. What is NULL stays as it is, and so do the root's owner and
+ * its nested roots. So does its hysteresis, unless its heuristics or its count of items change. */
+typedef struct lod_patch {
+    lod_key root;
+    const lod_vec3 *position; /* the translation alone; not together with `transform` */
+    const lod_transform *transform;
+    const lod_text *data;  /* an empty one removes it */
+    const lod_text *asset; /* an empty one leaves the root a copy of what the asset gave it */
+
+    /* Only these `fields` of `levels` count, and the root must be left with no asset. Any costs and
+     * URIs there number its `item_count`, even without LOD_PATCH_ITEMS. */
+    const lod_root *levels;
+    unsigned fields;
+} lod_patch;
+
+/* Removals go first, and take nested roots along. The rest adds, replaces or updates. */
 typedef struct lod_edit {
     const lod_key *remove;
     size_t remove_count;
@@ -120,6 +146,21 @@ typedef struct lod_edit {
 
     const lod_named_asset *assets; /* changing one changes its roots */
     size_t asset_count;
+
+    const lod_text *remove_below; /* every root at or under these paths, which need not be roots */
+    size_t remove_below_count;
+    const lod_patch *update; /* of roots that are not among `roots`; LOD_NOT_FOUND if one is gone */
+    size_t update_count;
+
+    /* Unless this is 0, `roots` belong to that owner until they are registered again. A root under
+     * an owned one must have an owner too. To a daemon, any number stands for this connection. */
+    uint64_t owner;
+    const uint64_t *remove_owners; /* in ascending order: all of their roots. Not for a daemon */
+    size_t remove_owner_count;
+
+    /* For a daemon: LOD_CONFLICT unless the scene is at this revision, or for 0 does not exist. It
+     * may be NULL, and the engine ignores it. */
+    const uint64_t *if_revision;
 } lod_edit;
 
 /* Exactly one of `positions` and `transforms` is given, with `count` entries. */
@@ -175,9 +216,10 @@ void lod_scene_set_pause(lod_scene *scene, lod_pause pause);
  * changing, so they must not use it, and their keys last only for the call. */
 typedef struct lod_listener {
     void *context;
-    void (*removed)(void *context, lod_key key); /* all of these come first */
-    void (*changed)(void *context, lod_key key); /* added, registered differently, or moved */
-    void (*missing)(void *context, size_t at);   /* a move's `roots[at]` does not exist */
+    void (*removed)(void *context, lod_key key);     /* all of these come first */
+    void (*changed)(void *context, lod_key key);     /* added, registered differently, or moved */
+    void (*missing)(void *context, size_t at);       /* a move's `roots[at]` does not exist */
+    void (*owned_moved)(void *context, lod_key key); /* if set, in place of `changed` */
 } lod_listener;
 
 /* Applies all of an edit or, on any error, none of it. */
@@ -206,6 +248,12 @@ lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_list
 
 size_t lod_scene_root_count(const lod_scene *scene);
 lod_text lod_scene_meta(const lod_scene *scene);
+
+/* How many roots have an owner. */
+size_t lod_scene_owned_count(const lod_scene *scene);
+
+/* True if a root with no owner has this key or, for a path, lies under it. */
+bool lod_scene_has_unowned(const lod_scene *scene, lod_key key, lod_pause pause);
 
 /* The bytes in use, in constant time. Room that removed roots have left is not counted: the scene
  * keeps it for later ones, until it is tidied. */

@@ -7,9 +7,11 @@ add_library(lod_catalog STATIC
   hosted.c
   journal.c
   moved.c
+  owner.c
   pipeline.c
   record.c
   recover.c
   replay.c
-  report.c)
+  report.c
+  stored_part.c)
 target_link_libraries(lod_catalog PUBLIC lod_quota lod_sched lod_store PRIVATE lod_log)

@@ -10,7 +10,7 @@ enum {
 /* Removals get through when memory is full, since they are the way out. */
 static bool adds_something(const lod_edit *edit)
 {
-    bool adds = edit->root_count > 0 || edit->meta != NULL;
+    bool adds = edit->root_count > 0 || edit->update_count > 0 || edit->meta != NULL;
     for (size_t at = 0; !adds && at < edit->heuristic_count; at++) {
         adds = edit->heuristics[at].heuristic != NULL;
     }
@@ -51,8 +51,16 @@ void lod_apply_examine(lod_operation *operation)
         }
         return;
     }
-    wire_pack_edit(&work->record, operation->edit);
-    work->contents = lod_record_contents_of(operation->edit, work->record.count);
+    if (!lod_stored_part_find(&work->stored, work->scene->scene, operation->edit)) {
+        fail_memory(operation);
+        return;
+    }
+    if (work->stored.is_nothing && work->scene->revision != 0) {
+        work->is_logged = false;
+        return;
+    }
+    wire_pack_edit(&work->record, &work->stored.edit);
+    work->contents = lod_record_contents_of(&work->stored.edit, work->record.count);
     work->copy_size = 2 * work->record.count; /* so that a copy outpaces a stream of edits */
     if (work->record.failed) {
         fail_memory(operation);
@@ -89,7 +97,12 @@ void lod_apply_prepare(lod_operation *operation)
     if (operation->edit != NULL) {
         prepare_edit(operation);
     }
-    if (!work->is_logged || operation->error.status != LOD_OK) {
+    if (operation->error.status != LOD_OK) {
+        return;
+    }
+    hosted->journal.omits_roots |= lod_scene_owned_count(hosted->scene) > 0 ||
+                                   (operation->edit != NULL && operation->edit->owner != 0);
+    if (!work->is_logged) {
         return;
     }
     /* What has been answered must reach the disk, whatever the limits. */
@@ -97,12 +110,14 @@ void lod_apply_prepare(lod_operation *operation)
     lod_journal *journal = &hosted->journal;
     lod_journal_settle(journal);
     if (operation->kind == LOD_SAVE) {
-        lod_journal_review(journal, &work->contents, lod_scene_root_count(hosted->scene));
-        work->is_logged = (work->saves_moves && lod_journal_has_moves(journal)) ||
+        lod_journal_review(journal, &work->contents, lod_record_root_count(hosted->scene));
+        work->is_logged = (work->saves_moves &&
+                           (lod_journal_has_moves(journal) || lod_journal_is_mismarked(journal))) ||
                           (work->copy_size > 0 && lod_journal_is_copying(journal));
     }
     if (work->is_logged) {
-        lod_journal_pack(journal, hosted->scene, work->copy_size, operation->edit, &work->record);
+        lod_journal_pack(journal, hosted->scene, work->copy_size,
+                         operation->edit != NULL ? &work->stored.edit : NULL, &work->record);
     }
 }
 
@@ -129,11 +144,16 @@ static void on_changed(void *context, lod_key key)
     }
 }
 
+static void on_owned_moved(void *context, lod_key key)
+{
+    ((listener *)context)->operation->work.has_changed = true;
+    on_changed(context, key);
+}
+
 static void on_moved(void *context, lod_key key)
 {
     lod_operation_work *work = &((listener *)context)->operation->work;
-    work->has_changed = true;
-    on_changed(context, key);
+    on_owned_moved(context, key);
     if (work->scene->journal.log != 0) {
         lod_payer previous = lod_payer_set((lod_payer){work->scene->memory, LOD_ESSENTIAL});
         lod_moved_add(&work->scene->journal.moved, key);
@@ -161,7 +181,8 @@ static void commit_move(listener *hearing)
         fail_memory(operation);
         return;
     }
-    lod_listener calls = {hearing, .changed = on_moved, .missing = on_missing};
+    lod_listener calls = {hearing, .changed = on_moved, .missing = on_missing,
+                          .owned_moved = on_owned_moved};
     lod_payer_explain(lod_scene_move(operation->work.scene->scene, move, &calls, &operation->error),
                       &operation->error);
 }
@@ -182,7 +203,7 @@ static void commit_edit(listener *hearing)
         lod_plan_discard(work->plan);
     }
     if (work->is_logged) {
-        lod_journal_review(&hosted->journal, &work->contents, lod_scene_root_count(hosted->scene));
+        lod_journal_review(&hosted->journal, &work->contents, lod_record_root_count(hosted->scene));
     }
 }
 

@@ -5,7 +5,8 @@
 
 #include "catalog/operation.h"
 
-/* Reads the scene: finds a document's difference, or packs an edit's record. */
+/* Reads the scene: finds a document's difference, or packs an edit's record. It clears
+ * `is_logged` for an edit that needs none. */
 void lod_apply_examine(lod_operation *operation);
 
 /* Writes, but lets the scene be read as it was: checks an edit and reserves its memory, and packs

@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "catalog/check.h"
+#include "catalog/owner.h"
 #include "catalog/pipeline.h"
 
 #include <string.h>
@@ -27,6 +28,7 @@ static void on_save_timer(lod_timer *timer)
 static void on_tidy_timer(lod_timer *timer)
 {
     lod_catalog_entry *entry = LOD_OWNER(timer, lod_catalog_entry, tidy_timer);
+    lod_sweep_enqueue(entry); /* if one has failed */
     lod_pipeline_enqueue_own(entry, &entry->tidy, LOD_TIDY);
 }
 
@@ -102,6 +104,8 @@ static lod_catalog_entry *find_or_add(lod_catalog *catalog, lod_text name)
     entry->catalog = catalog;
     entry->advance.call = advance;
     lod_list_init(&entry->queue);
+    lod_list_init(&entry->claims);
+    lod_list_init(&entry->lapsed_claims);
     lod_sched_post(catalog->sched, &entry->advance, LOD_NORMAL);
     return entry;
 }
@@ -141,13 +145,6 @@ lod_status lod_catalog_get(const lod_catalog *catalog, lod_text name, lod_catalo
         return LOD_NOT_FOUND;
     }
     return LOD_OK;
-}
-
-void lod_catalog_disown(lod_list *owner)
-{
-    for (lod_catalog_entry *entry; (entry = LOD_POP(owner, lod_catalog_entry, in_owner)) != NULL;) {
-        lod_pipeline_enqueue_own(entry, &entry->expiry, LOD_DROP);
-    }
 }
 
 void lod_catalog_tidy_later(lod_catalog_entry *entry)

@@ -30,11 +30,12 @@ struct lod_catalog_entry {
     lod_list queue;
     lod_callback advance;
     lod_link in_owner;
-    bool counts_on; /* no revision above its own has been used for this name */
-    bool is_saving; /* a LOD_SAVE has ended, but its batch is not yet written */
+    lod_list claims, lapsed_claims; /* see owner.h */
+    bool counts_on;                 /* no revision above its own has been used for this name */
+    bool is_saving;                 /* a LOD_SAVE has ended, but its batch is not yet written */
     bool are_moves_due, has_failed_save;
     lod_timer save_timer, tidy_timer;
-    lod_operation save, tidy, expiry;
+    lod_operation save, tidy, expiry, sweep;
     char name_bytes[];
 };
 
@@ -65,6 +66,7 @@ struct lod_catalog {
 
     /* Private. */
     uint32_t last_serial;
+    uint64_t last_owner;
     lod_timers save_timers, tidy_timers;
     lod_callback *on_closed;
     lod_error loss; /* of moves, on closing */
@@ -89,10 +91,6 @@ lod_status lod_catalog_submit(lod_catalog *catalog, lod_operation *operation);
 
 /* Lets an operation that has called `prepared` go on, or has it end with nothing changed. */
 void lod_catalog_decide(lod_operation *operation, bool commits);
-
-/* Drops the scenes that were to last as long as their owner, which must have no operation under
- * way. */
-void lod_catalog_disown(lod_list *owner);
 
 /* Says that views have let go of something, which the scene may be able to free. */
 void lod_catalog_tidy_later(lod_catalog_entry *entry);

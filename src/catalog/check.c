@@ -1,5 +1,9 @@
 #include "catalog/check.h"
 
+#include "catalog/owner.h"
+
+#include <inttypes.h>
+
 lod_status lod_fail_no_scene(lod_text name, lod_error *error)
 {
     return lod_fail(error, LOD_NOT_FOUND, "no scene named \"%s\"", lod_quote(name).text);
@@ -32,10 +36,39 @@ static wire_keep keep_after(const lod_operation *operation, const lod_catalog_en
     return keep == WIRE_KEEP_DISK && !may_store ? WIRE_KEEP_MEMORY : keep;
 }
 
+static lod_status check_revision(const uint64_t *expected, const lod_catalog_entry *entry,
+                                 lod_error *error)
+{
+    if (expected == NULL || *expected == (entry->scene != NULL ? entry->revision : 0)) {
+        return LOD_OK;
+    }
+    if (entry->scene == NULL) {
+        lod_fail(error, LOD_CONFLICT, "there is no scene named \"%s\"",
+                 lod_quote(entry->name).text);
+    } else {
+        lod_fail(error, LOD_CONFLICT, "the scene is at revision %" PRIu64 ", not %" PRIu64,
+                 entry->revision, *expected);
+    }
+    return lod_error_within(error, "if_revision");
+}
+
+static lod_status check_sweep(lod_operation *sweep, const lod_catalog_entry *entry,
+                              lod_error *error)
+{
+    if (lod_list_is_empty(&entry->lapsed_claims)) {
+        sweep->work.scene = NULL;
+        return LOD_OK;
+    }
+    return lod_sweep_prepare(sweep) ? LOD_OK : lod_fail_memory(error);
+}
+
 static lod_status check_edit(lod_operation *operation, lod_catalog_entry *entry, lod_error *error)
 {
     lod_catalog *catalog = entry->catalog;
     lod_operation_work *work = &operation->work;
+    if (check_revision(operation->edit->if_revision, entry, error) != LOD_OK) {
+        return error->status;
+    }
     if (entry->scene == NULL) {
         if (lod_hosted_create(catalog->sched, catalog->quota, operation->tenant, &work->config,
                               &work->scene, error) != LOD_OK) {
@@ -49,7 +82,7 @@ static lod_status check_edit(lod_operation *operation, lod_catalog_entry *entry,
     } else if (operation->tenant != NULL) {
         lod_hosted_adopt(entry->scene, operation->tenant);
     }
-    return LOD_OK;
+    return operation->edit->owner != 0 ? lod_claim_prepare(operation, error) : LOD_OK;
 }
 
 static lod_status check_source(lod_operation *operation, lod_error *error)
@@ -73,6 +106,9 @@ lod_status lod_operation_check(lod_operation *operation, lod_error *error)
     if ((operation->kind == LOD_REPLACE_SCENE && check_source(operation, error) != LOD_OK) ||
         check_origin(operation->origin, entry, error) != LOD_OK) {
         return error->status;
+    }
+    if (operation == &entry->sweep) {
+        return check_sweep(operation, entry, error);
     }
     if (operation->kind == LOD_EDIT || operation->kind == LOD_REWRITE) {
         return check_edit(operation, entry, error);

@@ -41,6 +41,11 @@ bool lod_journal_has_moves(const lod_journal *journal)
     return journal->moved.waiting.count > 0 || journal->moved.incomplete;
 }
 
+bool lod_journal_is_mismarked(const lod_journal *journal)
+{
+    return journal->log != 0 && journal->omits_roots != journal->packed.is_marked;
+}
+
 void lod_journal_review(lod_journal *journal, const lod_record_contents *edit, size_t root_count)
 {
     assert(!journal->has_batch);
@@ -89,7 +94,7 @@ static size_t copy_slice(const packer *self)
     if (copy->cursor.section == WIRE_SECTIONS) {
         packed->first = copy->first;
         packed->size = copy->size;
-        packed->size.root_count = lod_scene_root_count(self->scene);
+        packed->size.root_count = lod_record_root_count(self->scene);
         *copy = (lod_journal_copy){0};
     }
     return size;
@@ -128,14 +133,30 @@ static void pack_moves(const packer *self)
 static void pack_edit(const packer *self, const lod_edit *edit, wire_buffer *record)
 {
     /* A replay from a copy's start may hold a nested root but not yet its parent, whose removal
-     * would then take nothing along. So the roots to be removed are registered first. */
-    if (is_sound(self->journal) && edit->remove_count > 0 &&
+     * would then take nothing along. It may also lack a root that is to be updated. So the roots to
+     * be removed or updated are registered first. */
+    if (is_sound(self->journal) && edit->remove_count + edit->update_count > 0 &&
         lod_journal_is_copying(self->journal)) {
         wire_buffer roots = {0};
-        lod_record_pack_roots(&roots, self->scene, edit->remove, edit->remove_count, self->reader);
+        lod_record_pack_roots(&roots, self->scene, edit, self->reader);
         append(self->journal, &roots);
     }
     append(self->journal, record);
+}
+
+/* An earlier run's mark is covered with an empty edit, since this batch has the new revision. */
+static void pack_mark(lod_journal *journal)
+{
+    wire_buffer record = {0};
+    if (journal->omits_roots) {
+        wire_pack_nil(&record);
+    } else if (journal->packed.is_marked) {
+        wire_pack_map(&record, 0);
+    } else {
+        return;
+    }
+    append(journal, &record);
+    journal->packed.is_marked = journal->omits_roots;
 }
 
 void lod_journal_pack(lod_journal *journal, const lod_scene *scene, size_t copy_size,
@@ -156,6 +177,7 @@ void lod_journal_pack(lod_journal *journal, const lod_scene *scene, size_t copy_
         pack_edit(&self, edit, record);
     }
     lod_reader_destroy(self.reader);
+    pack_mark(journal);
 
     batch->entry = (store_entry){
         .log = journal->log, .first = journal->packed.first, .end = journal->packed.end};

@@ -7,7 +7,9 @@
  * logged between the slices. To a replay from the old start, the slices change nothing. A replay
  * from the first slice holds, at each point, all of the heuristics and some of the roots, on which
  * any edit is as valid as on the whole; by the last slice it holds everything. Then the start moves
- * up. A scene that was never stored is copied in the same way, and named only at the end. */
+ * up. A scene that was never stored is copied in the same way, and named only at the end.
+ *
+ * Owned roots are in no record. Once a scene has had some, each batch ends with a mark. */
 #ifndef LOD_CATALOG_JOURNAL_H
 #define LOD_CATALOG_JOURNAL_H
 
@@ -26,12 +28,14 @@ typedef struct lod_journal_state {
     uint64_t first, end;
     lod_log_size size;
     lod_journal_copy copy;
+    bool is_marked; /* the last record is the mark */
 } lod_journal_state;
 
 /* All zero is that of a scene that is not stored. To store it, set `log`. */
 typedef struct lod_journal {
     uint64_t log;
-    bool has_entry; /* in the store */
+    bool has_entry;   /* in the store */
+    bool omits_roots; /* the scene has had owned ones */
     lod_journal_state written, packed;
     lod_moved moved;
 
@@ -48,6 +52,9 @@ void lod_journal_close(lod_journal *journal);
 void lod_journal_start_copy(lod_journal *journal);
 bool lod_journal_is_copying(const lod_journal *journal);
 bool lod_journal_has_moves(const lod_journal *journal);
+
+/* True if the log lacks its mark, or has one that it no longer needs. Any batch mends that. */
+bool lod_journal_is_mismarked(const lod_journal *journal);
 
 /* Takes account of an edit that has been logged and committed, or with all zero of moves, and
  * starts a copy if the log has grown too long. */

@@ -4,6 +4,7 @@
 
 #include "catalog/difference.h"
 #include "catalog/hosted.h"
+#include "catalog/stored_part.h"
 #include "wire/request.h"
 
 typedef enum lod_operation_kind {
@@ -27,6 +28,7 @@ typedef enum lod_origin {
 
 typedef struct lod_operation lod_operation;
 typedef struct lod_catalog_entry lod_catalog_entry;
+typedef struct lod_owner lod_owner;
 
 /* An operation's place in one name's queue. */
 typedef struct lod_operation_place {
@@ -41,6 +43,7 @@ typedef struct lod_operation_work {
     lod_scene_config config;
     uint64_t revision;
     bool is_logged;      /* a batch is to be packed */
+    bool awaits_save;    /* before it can pack that */
     size_t copy_size;    /* in that batch */
     bool saves_moves;    /* for LOD_SAVE: even if there is no copy to go on with */
     bool closes_journal; /* since the scene is no longer stored, or failed to be */
@@ -49,6 +52,9 @@ typedef struct lod_operation_work {
     atomic_size_t *listener_count; /* who would hear of its keys */
 
     lod_difference difference;
+    lod_stored_part stored;
+    struct lod_claim *claim; /* these two are owner.h's */
+    struct lod_sweep *sweep;
     wire_buffer record;
     lod_record_contents contents;
     lod_plan *plan;
@@ -66,7 +72,7 @@ struct lod_operation {
     const lod_edit *edit;
     const lod_move *move;
     wire_keep keep;
-    lod_list *owner;          /* for WIRE_KEEP_CONNECTION; see lod_catalog_disown() */
+    lod_owner *owner;         /* for WIRE_KEEP_CONNECTION, and an edit that has its number */
     const lod_tenant *tenant; /* who pays; NULL for the daemon */
     lod_priority priority;    /* for the daemon's memory; a tenant's follows from what is asked */
     const lod_scene_config *config; /* NULL for the catalog's */

@@ -2,6 +2,7 @@
 
 #include "catalog/apply.h"
 #include "catalog/check.h"
+#include "catalog/owner.h"
 
 enum {
     /* Of a copy, in one batch. Moves wait while a compaction's is packed. */
@@ -67,6 +68,9 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
 {
     lod_operation_work *work = &operation->work;
     lod_difference_free(&work->difference);
+    lod_stored_part_free(&work->stored);
+    lod_free(work->claim);
+    lod_free(work->sweep);
     wire_buffer_free(&work->record);
     lod_blob_release(work->meta.packed);
     lod_blob_release(work->domains);
@@ -77,6 +81,12 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
             lod_unlink(&operation->places[at].link);
             lod_sched_post(entry->catalog->sched, &entry->advance, LOD_NORMAL);
         }
+    }
+    lod_catalog_entry *swept = entry_of(operation);
+    if (operation == &swept->sweep) {
+        /* Other owners may have left meanwhile. */
+        (has_failed(operation) ? lod_catalog_tidy_later : lod_sweep_enqueue)(swept);
+        return;
     }
     operation->ending.call = call_done;
     if (retired != NULL) {
@@ -119,6 +129,7 @@ lod_hosted_scene *lod_pipeline_vacate(lod_catalog_entry *entry)
 {
     lod_hosted_scene *old = swap_scene(entry, NULL);
     lod_unlink(&entry->in_owner);
+    lod_claims_clear(entry);
     entry->catalog->observer(entry, &(lod_catalog_event){LOD_DROP});
     return old;
 }
@@ -147,7 +158,7 @@ static lod_hosted_scene *install(const lod_operation *operation)
     if (old == NULL || operation->names_keep) {
         lod_unlink(&entry->in_owner);
         if (operation->keep == WIRE_KEEP_CONNECTION) {
-            lod_list_append(operation->owner, &entry->in_owner);
+            lod_list_append(&operation->owner->scenes, &entry->in_owner);
         }
     }
     entry->keep = operation->keep;
@@ -160,7 +171,8 @@ static void plan_upkeep(const lod_operation *operation)
     lod_catalog_entry *entry = entry_of(operation);
     lod_catalog *catalog = entry->catalog;
     const lod_journal *journal = &entry->scene->journal;
-    if (operation->kind == LOD_MOVE && lod_journal_has_moves(journal)) {
+    if ((operation->kind == LOD_MOVE && lod_journal_has_moves(journal)) ||
+        lod_journal_is_mismarked(journal)) {
         lod_timer_start(&entry->save_timer, &catalog->save_timers);
     }
     if (operation->work.is_logged && lod_journal_is_copying(journal)) {
@@ -176,6 +188,7 @@ static void publish(lod_operation *operation)
     lod_catalog_entry *entry = entry_of(operation);
     const lod_operation_work *work = &operation->work;
     uint64_t old_meta = entry->scene != NULL ? entry->scene->meta.hash : 0;
+    lod_claims_update(operation);
     if (operation->kind == LOD_REPLACE_SCENE) {
         lod_pipeline_vacate(operation->places[1].entry);
     }
@@ -240,9 +253,7 @@ static uint64_t expected_cost(const lod_operation *operation)
     bool has_upkeep = operation->work.is_logged && lod_journal_is_copying(journal);
     size_t moved = operation->work.is_logged ? journal->moved.waiting.count : 0;
     moved += operation->move != NULL ? operation->move->count : 0;
-    size_t edited = edit == NULL ? 0
-                                 : edit->remove_count + edit->heuristic_count + edit->asset_count +
-                                       edit->root_count + edit->override_count;
+    size_t edited = edit == NULL ? 0 : wire_edit_entry_count(edit);
     return edited * EDITED_NS + moved * MOVED_NS +
            (has_upkeep || operation->kind == LOD_TIDY ? UPKEEP_NS : 0);
 }
@@ -274,6 +285,8 @@ static void on_saved(void *context)
         entry->scene->log_size = size;
     }
     lod_pipeline_enqueue_own(entry, &entry->save, LOD_SAVE); /* to settle the batch */
+    lod_sched_post(entry->catalog->sched, &entry->advance,
+                   LOD_NORMAL); /* even if that was queued */
 }
 
 static void on_logged(void *context)
@@ -338,7 +351,13 @@ static void prepare(lod_operation *operation)
 static void after_examine(lod_task *task)
 {
     lod_operation *operation = operation_of(task);
-    (has_failed(operation) ? end_unchanged : prepare)(operation);
+    if (has_failed(operation)) {
+        end_unchanged(operation);
+    } else if (operation->work.is_logged && entry_of(operation)->is_saving) {
+        operation->work.awaits_save = true;
+    } else {
+        prepare(operation);
+    }
 }
 
 static void after_forgetting(void *context)
@@ -410,7 +429,7 @@ static void start(lod_operation *operation)
     operation->has_started = true;
     operation->names_keep = operation->keep != WIRE_KEEP_UNSAID;
     if (lod_operation_check(operation, &operation->error) != LOD_OK || work->scene == NULL) {
-        end(operation, NULL);
+        end_unchanged(operation);
         return;
     }
     bool is_from_log = operation->origin == LOD_FROM_LOG;
@@ -435,8 +454,9 @@ static void start(lod_operation *operation)
 
 static bool is_its_turn(const lod_operation *operation, const lod_operation_place *place)
 {
-    /* A log takes one batch at a time. */
-    bool uses_log = operation->kind != LOD_MOVE && operation->origin != LOD_FROM_CATALOG;
+    /* A log takes one batch at a time. An edit waits once it knows that it has one. */
+    bool uses_log = operation->kind != LOD_MOVE && operation->kind != LOD_EDIT &&
+                    operation->origin != LOD_FROM_CATALOG;
     return place->entry == NULL ||
            (LOD_FIRST(&place->entry->queue, lod_operation_place, link) == place &&
             !(uses_log && place->entry->is_saving));
@@ -450,5 +470,8 @@ void lod_pipeline_advance(lod_catalog_entry *entry)
         is_its_turn(operation, &operation->places[0]) &&
         is_its_turn(operation, &operation->places[1])) {
         start(operation);
+    } else if (operation != NULL && operation->work.awaits_save && !entry->is_saving) {
+        operation->work.awaits_save = false;
+        prepare(operation);
     }
 }

@@ -1,5 +1,7 @@
 #include "catalog/record.h"
 
+#include "sched/workers.h"
+
 #include <string.h>
 
 static bool has_room(const wire_buffer *out)
@@ -39,6 +41,10 @@ void lod_record_pack_copy(wire_buffer *out, const lod_scene *scene, lod_copy_cur
     wire_entry entry = {cursor->section};
     while (has_room(out) &&
            was_read(out, wire_next_entry(scene, &cursor->at, reader, &room, &entry))) {
+        if (entry.section == WIRE_ROOTS && room.root.owner != 0) {
+            lod_task_pause(true);
+            continue;
+        }
         wire_pack_entry(out, entry);
         count++;
     }
@@ -83,14 +89,17 @@ void lod_record_pack_moved(wire_buffer *out, const lod_scene *scene, lod_moved *
     wire_pack_end(out, begun, count + 1);
 }
 
-void lod_record_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_key *keys,
-                           size_t count, lod_reader *reader)
+void lod_record_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_edit *edit,
+                           lod_reader *reader)
 {
     lod_moved seen = {0}; /* an edit may name a root only once */
     size_t begun = begin_slice(out, WIRE_ROOTS);
-    for (size_t at = 0; at < count; at++) {
+    for (size_t at = 0; at < edit->remove_count + edit->update_count; at++) {
+        lod_key key =
+            at < edit->remove_count ? edit->remove[at] : edit->update[at - edit->remove_count].root;
         lod_root root;
-        if (was_read(out, lod_scene_find_root(scene, keys[at], reader, &root)) &&
+        lod_task_pause(true);
+        if (was_read(out, lod_scene_find_root(scene, key, reader, &root)) &&
             lod_moved_add(&seen, lod_key_of_path(root.path))) {
             wire_pack_root(out, &root);
         }

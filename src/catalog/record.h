@@ -1,11 +1,14 @@
-/* Records, in MessagePack. There are two kinds.
+/* Records, in MessagePack. There are three kinds.
  *
  * A map is an edit, as `scene.register` takes it. A copy of a scene is a run of these.
  *
  * A list gives where moved roots now are: [key, place, key, place, ..., more]. A place is a
  * lod_transform's 12 numbers or, if its axes are the identity, the last 3. While `more` is true the
  * list goes on in the next record. The whole of it is one move, which carries no nested root along
- * because it names them all. */
+ * because it names them all.
+ *
+ * Nil is a mark. At the end of a log, it says that the scene may have had owned roots at the log's
+ * revision, so that what the records give needs another. */
 #ifndef LOD_CATALOG_RECORD_H
 #define LOD_CATALOG_RECORD_H
 
@@ -36,9 +39,15 @@ void lod_record_pack_copy(wire_buffer *out, const lod_scene *scene, lod_copy_cur
 void lod_record_pack_moved(wire_buffer *out, const lod_scene *scene, lod_moved *moved,
                            lod_reader *reader);
 
-/* An edit that registers again, as they are, those of `keys` that exist. */
-void lod_record_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_key *keys,
-                           size_t count, lod_reader *reader);
+/* An edit that registers again, as they are, the roots in `edit`'s `remove` and `update`. */
+void lod_record_pack_roots(wire_buffer *out, const lod_scene *scene, const lod_edit *edit,
+                           lod_reader *reader);
+
+/* How many of a scene's roots a copy has. */
+static inline size_t lod_record_root_count(const lod_scene *scene)
+{
+    return lod_scene_root_count(scene) - lod_scene_owned_count(scene);
+}
 
 /* What an edit's record is made of. */
 typedef struct lod_record_contents {

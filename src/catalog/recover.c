@@ -87,7 +87,9 @@ static void resume_log(const recovery *self)
     const store_entry *stored = self->entry;
     lod_catalog_entry *entry = lod_map_get(&self->catalog->entries, stored->name);
     lod_journal *journal = &entry->scene->journal;
-    *journal = (lod_journal){stored->log, true, {stored->first, stored->end, self->size}};
+    *journal =
+        (lod_journal){stored->log, true, .written = {stored->first, stored->end, self->size}};
+    journal->written.is_marked = self->replay.is_mark;
     lod_journal_review(journal, &(lod_record_contents){0}, entry->scene->root_count);
     lod_log_info("recovered scene \"%s\" with %zu roots", lod_quote(stored->name).text,
                  entry->scene->root_count);
@@ -123,6 +125,10 @@ lod_status lod_catalog_recover(lod_catalog *catalog, lod_error *error)
     /* A log that was too long when the daemon stopped is compacted now. */
     for (size_t at = 0; at < catalog->entries.pairs.count; at++) {
         lod_catalog_entry *entry = catalog->entries.pairs.at[at].value;
+        /* Only now does the store give out revisions that no earlier run has. */
+        if (entry->scene->journal.written.is_marked) {
+            entry->revision = entry->scene->revision = lod_store_next_revision(catalog->store);
+        }
         lod_timer_start(&entry->save_timer, &catalog->save_timers);
     }
     return LOD_OK;

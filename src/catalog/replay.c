@@ -83,6 +83,10 @@ lod_status lod_replay_read(lod_replay *replay, lod_text record, lod_error *error
         wire_unpack(&replay->arena, record, &value, error) != LOD_OK) {
         return error->status;
     }
+    replay->is_mark = value.type == MSGPACK_OBJECT_NIL;
+    if (replay->is_mark) {
+        return LOD_OK;
+    }
     if (value.type == MSGPACK_OBJECT_ARRAY) {
         return read_move(replay, &value.via.array, error);
     }

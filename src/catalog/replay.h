@@ -6,10 +6,11 @@
 
 /* All zero is ready for a log's first record. */
 typedef struct lod_replay {
-    /* What the last record asks for: one of these, or neither if it is only part of a move. They
-     * borrow from the record, and last until the next is read. */
+    /* What the last record asks for: one of these, or neither if it is a mark or only part of a
+     * move. They borrow from the record, and last until the next is read. */
     const lod_edit *edit;
     const lod_move *move;
+    bool is_mark;
 
     /* Private. */
     wire_arena arena;

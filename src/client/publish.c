@@ -75,15 +75,28 @@ static lod_status name_stage(staging *stage, const char *scene, lod_error *error
     return LOD_OK;
 }
 
+/* A member that is set, and that no document has; or NULL. */
+static const char *find_misfit(const lod_edit *edit)
+{
+    return edit->remove_count > 0         ? "remove"
+           : edit->remove_below_count > 0 ? "remove_below"
+           : edit->remove_owner_count > 0 ? "remove_owners"
+           : edit->update_count > 0       ? "update"
+           : edit->owner != 0             ? "owner"
+           : edit->if_revision != NULL    ? "if_revision"
+                                          : NULL;
+}
+
 lod_status lod_client_publish(lod_client *client, const char *scene,
                               const lod_publication *publication, lod_receipt *receipt,
                               lod_error *error)
 {
     staging stage = {.client = client, .publication = publication};
     lod_edit first = {.meta = publication->document->meta};
-    if (publication->document->remove_count > 0) {
-        lod_fail(error, LOD_BAD_REQUEST, "a whole scene has nothing to remove");
-        return lod_error_within(error, "remove");
+    const char *misfit = find_misfit(publication->document);
+    if (misfit != NULL) {
+        lod_fail(error, LOD_BAD_REQUEST, "this is for an edit, and not for a whole scene");
+        return lod_error_within(error, "%s", misfit);
     }
     if (name_stage(&stage, scene, error) != LOD_OK ||
         lod_client_register(client, stage.name, &first, LOD_KEEP_CONNECTION, NULL, error) !=

@@ -39,6 +39,10 @@ static client_result into_receipt(lod_receipt *receipt)
 lod_status lod_client_register(lod_client *client, const char *scene, const lod_edit *edit,
                                lod_keep keep, lod_receipt *receipt, lod_error *error)
 {
+    if (edit->remove_owner_count > 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "a daemon removes owned roots when their connection ends");
+        return lod_error_within(error, "remove_owners");
+    }
     wire_request request = request_for(WIRE_SCENE_REGISTER, scene);
     request.keep = (wire_keep)keep;
     request.edit = *edit;

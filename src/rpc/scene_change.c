@@ -24,19 +24,20 @@ static void on_done(lod_operation *operation)
 
 lod_status lod_start_operation(lod_call *call)
 {
-    const wire_request *request = &call->request;
+    wire_request *request = &call->request;
     lod_session *session = call->session;
     lod_operation *operation = &call->operation;
     *operation = (lod_operation){LOD_DROP,
                                  LOD_FROM_CLIENT,
                                  request->scene,
                                  .keep = request->keep,
-                                 .owner = &session->scenes,
+                                 .owner = &session->owner,
                                  .tenant = session->tenant,
                                  .done = on_done};
     if (request->method == WIRE_SCENE_REGISTER) {
         operation->kind = LOD_EDIT;
         operation->edit = &request->edit;
+        request->edit.owner = request->edit.owner != 0 ? session->owner.number : 0;
     } else if (request->method == WIRE_SCENE_MOVE) {
         operation->kind = LOD_MOVE;
         operation->move = &request->move;

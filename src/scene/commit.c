@@ -87,6 +87,7 @@ static void remove_root(lod_scene *scene, uint32_t slot)
     lod_record *root = &scene->roots.at[slot];
     lod_root_state old = root->state;
     forget_id(scene, slot);
+    lod_owned_set(&scene->owned, slot, false);
     destroy_live_bindings(scene, root->bindings);
     lod_pool_release(&scene->extras, root->extras);
     lod_census_leave(scene, slot);
@@ -112,6 +113,8 @@ static void install_root(lod_scene *scene, const lod_root_draft *draft)
     if (draft->owns_extras) {
         lod_pool_release(&scene->extras, root->extras);
         root->extras = draft->next.extras;
+        lod_owned_set(&scene->owned, draft->slot,
+                      lod_extras_get(&scene->extras, root->extras).owner != 0);
     }
     if (old.kind != LOD_NIL) {
         lod_census_leave(scene, draft->slot);
@@ -220,6 +223,7 @@ static void end_finishing(lod_plan *plan, bool commit)
     lod_array_release(&plan->assets, meter);
     lod_array_release(&plan->names, meter);
     lod_array_release(&plan->placements, meter);
+    lod_array_release(&plan->patched, meter);
     lod_array_release(&plan->drafts, meter);
     lod_free(plan);
     scene->is_busy = false;

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 
-/* The names, the URIs and the data follow it. */
+/* Any owner, the names, the URIs and the data follow it. */
 typedef struct header {
-    uint32_t asset, names_size, uris_size;
+    uint32_t asset, names_size;
+    uint32_t uris_size : 31, has_owner : 1;
 } header;
 
 static void append_number(char **end, size_t number)
@@ -13,25 +14,28 @@ static void append_number(char **end, size_t number)
     lod_text_append(end, (lod_text){(const char *)&short_number, sizeof short_number});
 }
 
-bool lod_extras_intern(lod_pool *pool, const lod_root *root, uint32_t asset, lod_bytes *scratch,
-                       uint32_t *handle)
+bool lod_extras_intern(lod_pool *pool, const lod_root *root, uint32_t asset, uint64_t owner,
+                       lod_bytes *scratch, uint32_t *handle)
 {
     size_t named = asset == LOD_NIL && root->item_names != NULL ? root->item_count : 0;
     size_t with_uris = asset == LOD_NIL && root->uris != NULL ? root->item_count : 0;
     *handle = LOD_NIL;
-    if (asset == LOD_NIL && named + with_uris + root->data.size == 0) {
+    if (asset == LOD_NIL && owner == 0 && named + with_uris + root->data.size == 0) {
         return true;
     }
-    header head = {asset, 0, with_uris == 0 ? 0 : (uint32_t)lod_uris_size(root)};
+    header head = {asset, 0, with_uris == 0 ? 0 : lod_uris_size(root) & INT32_MAX, owner != 0};
+    lod_text owner_bytes = {(const char *)&owner, owner != 0 ? sizeof owner : 0};
     for (size_t at = 0; at < named; at++) {
         head.names_size += (uint32_t)(1 + root->item_names[at].size);
     }
-    size_t size = sizeof head + head.names_size + head.uris_size + root->data.size;
+    size_t size =
+        sizeof head + owner_bytes.size + head.names_size + head.uris_size + root->data.size;
     if (!lod_array_reserve(scratch, size)) {
         return false;
     }
     char *end = scratch->at;
     lod_text_append(&end, (lod_text){(const char *)&head, sizeof head});
+    lod_text_append(&end, owner_bytes);
     for (size_t at = 0; at < named; at++) {
         *end++ = '/';
         lod_text_append(&end, root->item_names[at]);
@@ -75,9 +79,13 @@ lod_extras lod_extras_get(const lod_pool *pool, uint32_t handle)
     lod_text rest = lod_pool_text(pool, handle);
     header head;
     memcpy(&head, shift(&rest, sizeof head).data, sizeof head);
+    uint64_t owner = 0;
+    if (head.has_owner) {
+        memcpy(&owner, shift(&rest, sizeof owner).data, sizeof owner);
+    }
     lod_text names = shift(&rest, head.names_size);
     lod_text uris = shift(&rest, head.uris_size);
-    return (lod_extras){head.asset, names, uris, rest};
+    return (lod_extras){head.asset, names, uris, rest, owner};
 }
 
 size_t lod_uris_shift_count(lod_text *uris)

@@ -10,11 +10,12 @@ typedef struct lod_extras {
     lod_text names; /* each after a slash; empty if the items are only counted */
     lod_text uris;  /* for each item a count, then each URI after its size; or empty */
     lod_text data;
+    uint64_t owner;
 } lod_extras;
 
 /* Takes a reference. `asset` is the handle of the root's. False if memory ran out. */
-bool lod_extras_intern(lod_pool *pool, const lod_root *root, uint32_t asset, lod_bytes *scratch,
-                       uint32_t *handle);
+bool lod_extras_intern(lod_pool *pool, const lod_root *root, uint32_t asset, uint64_t owner,
+                       lod_bytes *scratch, uint32_t *handle);
 lod_extras lod_extras_get(const lod_pool *pool, uint32_t handle);
 
 /* The bytes that a root's URIs take here. It must have some. */

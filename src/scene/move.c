@@ -108,7 +108,9 @@ static void place(lod_scene *scene, uint32_t slot, const lod_transform *transfor
     scene->edited_at = scene->index.now;
     scene->moved_roots++;
     lod_meter_spend(&scene->meter, 60);
-    if (listener != NULL && listener->changed != NULL) {
+    if (listener != NULL && listener->owned_moved != NULL && lod_owned_has(&scene->owned, slot)) {
+        listener->owned_moved(listener->context, lod_scene_key(scene, slot));
+    } else if (listener != NULL && listener->changed != NULL) {
         listener->changed(listener->context, lod_scene_key(scene, slot));
     }
 }

@@ -17,7 +17,7 @@ typedef enum lod_action {
 typedef struct lod_root_draft {
     lod_record next;
     uint32_t slot;
-    uint32_t source; /* its position in the edit's roots, or LOD_NIL */
+    uint32_t source; /* see lod_plan_source(); or LOD_NIL */
     lod_action action;
     /* Which of `next`'s handles the draft must release if it is not committed. */
     bool owns_kind, owns_bindings, owns_extras;
@@ -38,6 +38,10 @@ struct lod_plan {
     LOD_ARRAY(lod_root_draft) drafts;             /* removals first */
     LOD_ARRAY(lod_placement) placements;          /* of replaced roots */
     LOD_ARRAY(uint32_t) names, assets, overrides; /* planned ones, with a reference each */
+
+    /* The roots of the edit's updates. Of their lists, only the costs outlast lod_plan_root(). */
+    LOD_ARRAY(lod_root) patched;
+
     lod_bytes meta;
     bool has_meta;
     bool changes_assets, redefines_assets; /* the second: any that there was */
@@ -53,9 +57,27 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error);
 lod_status lod_plan_assets(lod_plan *plan, lod_error *error);
 lod_status lod_plan_overrides(lod_plan *plan, lod_error *error);
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error);
+lod_status lod_plan_patches(lod_plan *plan, lod_error *error);
 lod_status lod_plan_asset_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+
+/* The roots that an edit gives are numbered: first its `roots`, and then those that it updates. */
+static inline bool lod_plan_is_patch(const lod_plan *plan, size_t source)
+{
+    return source >= plan->edit->root_count;
+}
+
+static inline const lod_root *lod_plan_source(const lod_plan *plan, size_t source)
+{
+    return lod_plan_is_patch(plan, source) ? &plan->patched.at[source - plan->edit->root_count]
+                                           : &plan->edit->roots[source];
+}
+
+/* Puts an error at a key of that root, as in "update[2].items". */
+lod_status lod_plan_blame(const lod_plan *plan, size_t source, const char *key, lod_error *error);
+
+lod_status lod_plan_root(lod_plan *plan, size_t source, lod_error *error);
 
 /* Gives a root new bindings, in `draft` or else in a new one. Those whose rule stays keep their
  * age, and so their hysteresis. */

@@ -49,7 +49,7 @@ static lod_status define(lod_plan *plan, lod_asset *asset, const lod_root *given
     lod_levels made = {lod_kind_intern(&scene->kinds, &parts, &plan->scratch), LOD_NIL, LOD_NIL};
     bool is_whole =
         made.kind != LOD_NIL &&
-        lod_extras_intern(&scene->extras, &shared, LOD_NIL, &plan->scratch, &made.extras) &&
+        lod_extras_intern(&scene->extras, &shared, LOD_NIL, 0, &plan->scratch, &made.extras) &&
         lod_models_bind(scene, models, LOD_NIL, &made.bindings);
     bool is_same = made.kind == asset->now.kind && made.extras == asset->now.extras &&
                    lod_models_match(scene, models, asset->now.bindings);

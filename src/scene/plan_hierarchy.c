@@ -116,9 +116,36 @@ static lod_status refuse_outside_items(const lod_plan *plan, const lod_root_draf
                                 lod_quote(lod_pool_text(&plan->scene->assets, asset)).text);
     }
     if (draft->source == LOD_NIL && parent != NULL) {
-        return lod_error_within(error, "roots[%zu].items", plan->edit->first_root + parent->source);
+        return lod_plan_blame(plan, parent->source, "items", error);
     }
-    return lod_error_within(error, "roots[%zu].path", plan->edit->first_root + draft->source);
+    return lod_plan_blame(plan, draft->source, "path", error);
+}
+
+/* Of the root that the edit leaves at a node. */
+static uint32_t extras_at(const lod_plan *plan, uint32_t node)
+{
+    const lod_root_draft *draft = lod_plan_draft_at(plan, node);
+    return draft != NULL ? draft->next.extras
+                         : plan->scene->roots.at[lod_plan_root_at(plan, node)].extras;
+}
+
+/* An owner takes nested roots along when it goes, so it must not take any that were to stay. */
+static lod_status check_owners(const lod_plan *plan, const lod_root_draft *draft, uint32_t above,
+                               lod_error *error)
+{
+    const lod_scene *scene = plan->scene;
+    if ((scene->owned.count == 0 && plan->edit->owner == 0) ||
+        lod_extras_get(&scene->extras, draft->next.extras).owner != 0 ||
+        lod_extras_get(&scene->extras, extras_at(plan, above)).owner == 0) {
+        return LOD_OK;
+    }
+    lod_fail(error, LOD_CONFLICT,
+             "\"%s\" would lie under the owned root \"%s\", and so must be owned too",
+             lod_quote(lod_scene_path(scene, draft->slot)).text,
+             lod_quote(lod_node_path(&scene->paths.nodes.at[above])).text);
+    const lod_root_draft *given = plan->edit->owner != 0 ? lod_plan_draft_at(plan, above) : draft;
+    assert(given != NULL && given->source != LOD_NIL);
+    return lod_plan_blame(plan, given->source, "path", error);
 }
 
 static lod_status find_parent(const lod_plan *plan, lod_root_draft *draft, lookup_cache *known,
@@ -136,12 +163,14 @@ static lod_status find_parent(const lod_plan *plan, lod_root_draft *draft, looku
     }
     state->parent = above == LOD_NIL ? LOD_NIL : lod_plan_root_at(plan, above);
     state->item = above == LOD_NIL ? 0 : (uint16_t)known->item;
+    if (above != LOD_NIL && check_owners(plan, draft, above, error)) {
+        return error->status;
+    }
     if (above == LOD_NIL || item_node == known->item_node) {
         return LOD_OK;
     }
 
-    const lod_root_draft *parent = lod_plan_draft_at(plan, above);
-    uint32_t extras = parent == NULL ? scene->roots.at[state->parent].extras : parent->next.extras;
+    uint32_t extras = extras_at(plan, above);
     const lod_asset *asset = lod_asset_of(scene, extras);
     lod_text names =
         lod_extras_get(&scene->extras, asset == NULL ? extras : asset->next.extras).names;
@@ -169,7 +198,7 @@ static bool find_kind(lod_plan *plan, lod_root_draft *draft, lookup_cache *known
     };
     const lod_asset *asset = lod_asset_of(scene, draft->next.extras);
     if (asset == NULL && draft->source != LOD_NIL) {
-        const lod_root *root = &plan->edit->roots[draft->source];
+        const lod_root *root = lod_plan_source(plan, draft->source);
         parts.item_count = root->item_count;
         parts.default_index = root->default_index;
         parts.costs = root->costs;

@@ -1,4 +1,5 @@
-/* Plans the roots that an edit removes, adds and replaces. */
+/* Plans the roots that an edit adds and replaces. */
+#include "scene/bindings.h"
 #include "scene/check.h"
 #include "scene/levels.h"
 #include "scene/plan.h"
@@ -7,30 +8,21 @@ enum {
     LOOK_AHEAD = 4, /* roots whose table cells are fetched early */
 };
 
-lod_status lod_plan_removals(lod_plan *plan, lod_error *error)
+static const char *list_of(const lod_plan *plan, size_t source)
 {
-    const lod_scene *scene = plan->scene;
-    for (size_t at = 0; at < plan->edit->remove_count; at++) {
-        lod_key key = plan->edit->remove[at];
-        lod_plan_spend(plan, 150 + (size_t)key.path_size);
-        uint32_t slot = lod_scene_find_slot(scene, key);
-        if (slot == LOD_NIL && key.path != NULL &&
-            lod_check_path((lod_text){key.path, key.path_size}, &scene->limits, error)) {
-            return lod_error_within(error, "remove[%zu]", at);
-        }
-        uint32_t top = slot == LOD_NIL ? LOD_NIL : scene->roots.at[slot].node;
-        for (uint32_t node = top; node != LOD_NIL;) {
-            lod_plan_spend(plan, LOD_NODE_WORK);
-            bool taken = lod_plan_draft_at(plan, node) != NULL;
-            uint32_t root = scene->paths.nodes.at[node].root;
-            if (!taken && root != LOD_NIL && lod_plan_draft(plan, root, LOD_REMOVE) == NULL) {
-                return lod_fail_memory(error);
-            }
-            node = lod_paths_walk(&scene->paths, top, node, !taken);
-        }
-    }
-    plan->root_count -= plan->drafts.count;
-    return LOD_OK;
+    return lod_plan_is_patch(plan, source) ? "update" : "roots";
+}
+
+static size_t index_of(const lod_plan *plan, size_t source)
+{
+    return lod_plan_is_patch(plan, source) ? source - plan->edit->root_count
+                                           : plan->edit->first_root + source;
+}
+
+lod_status lod_plan_blame(const lod_plan *plan, size_t source, const char *key, lod_error *error)
+{
+    return lod_error_within(error, "%s[%zu].%s", list_of(plan, source), index_of(plan, source),
+                            key);
 }
 
 /* A root of the edit, with its heuristics and extras looked up. It holds a reference to each. */
@@ -38,6 +30,7 @@ typedef struct resolved_root {
     const lod_root *root;
     uint32_t source;
     uint32_t extras;
+    uint64_t owner;
     lod_models models;
 } resolved_root;
 
@@ -70,7 +63,8 @@ static lod_status resolve(lod_plan *plan, resolved_root *entry, lod_error *error
     } else {
         lod_models_of_asset(scene, lod_pool_note(&scene->assets, asset), &entry->models);
     }
-    return lod_extras_intern(&scene->extras, root, asset, &plan->scratch, &entry->extras)
+    return lod_extras_intern(&scene->extras, root, asset, entry->owner, &plan->scratch,
+                             &entry->extras)
                ? LOD_OK
                : lod_fail_memory(error);
 }
@@ -180,17 +174,39 @@ static lod_status draft_replacement(lod_plan *plan, const resolved_root *entry, 
     return LOD_OK;
 }
 
+/* An update leaves hysteresis alone where the root's levels are decided as they were. */
+static void keep_ages(const lod_scene *scene, uint32_t slot, resolved_root *entry)
+{
+    const lod_record *record = &scene->roots.at[slot];
+    const lod_asset *asset = lod_asset_of(scene, entry->extras);
+    size_t item_count = asset == NULL ? entry->root->item_count
+                                      : lod_kind_get(&scene->kinds, asset->next.kind)->item_count;
+    if ((asset != NULL && asset->changes) ||
+        item_count != lod_kind_get(&scene->kinds, record->state.kind)->item_count ||
+        !lod_models_match(scene, &entry->models, record->bindings)) {
+        return;
+    }
+    lod_binding *model = entry->models.at;
+    LOD_EACH_BINDING (handle, scene, record->bindings) {
+        const lod_binding *old = &scene->bindings.at[handle];
+        model->born = model->rule == old->rule ? old->born : 0;
+        model++;
+    }
+}
+
 static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node, lod_error *error)
 {
     lod_scene *scene = plan->scene;
+    bool is_patch = lod_plan_is_patch(plan, entry->source);
     const lod_root_draft *earlier = lod_plan_draft_at(plan, node);
     if (earlier != NULL && earlier->source != LOD_NIL) {
-        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of roots[%zu]",
-                 lod_quote(entry->root->path).text, plan->edit->first_root + earlier->source);
-        return lod_error_within(error, "path");
+        lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of %s[%zu]",
+                 lod_quote(entry->root->path).text, list_of(plan, earlier->source),
+                 index_of(plan, earlier->source));
+        return is_patch ? LOD_BAD_REQUEST : lod_error_within(error, "path");
     }
     uint32_t slot = lod_plan_root_at(plan, node);
-    if (slot != LOD_NIL && plan->edit->first_root > 0) {
+    if (slot != LOD_NIL && plan->edit->first_root > 0 && !is_patch) {
         lod_fail(error, LOD_BAD_REQUEST, "\"%s\" is also the path of an earlier root",
                  lod_quote(entry->root->path).text);
         return lod_error_within(error, "path");
@@ -205,6 +221,12 @@ static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node
     if (draft->action == LOD_LEAVE) {
         return LOD_OK;
     }
+    if (entry->owner != 0 && !lod_owned_reserve(&scene->owned, draft->slot)) {
+        return lod_fail_memory(error);
+    }
+    if (is_patch) {
+        keep_ages(scene, slot, entry);
+    }
     draft->next.extras = entry->extras;
     entry->extras = LOD_NIL;
     draft->owns_extras = draft->owns_bindings = true;
@@ -213,11 +235,12 @@ static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node
                : lod_fail_memory(error);
 }
 
-static lod_status plan_root(lod_plan *plan, size_t source, lod_error *error)
+lod_status lod_plan_root(lod_plan *plan, size_t source, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     resolved_root entry; /* too large to clear for each root */
-    entry.root = &plan->edit->roots[source];
+    entry.root = lod_plan_source(plan, source);
+    entry.owner = lod_plan_is_patch(plan, source) ? entry.root->owner : plan->edit->owner;
     entry.source = (uint32_t)source;
     entry.extras = LOD_NIL;
     entry.models.count = 0;
@@ -258,7 +281,7 @@ lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
         if (at + LOOK_AHEAD < edit->root_count) {
             prefetch_root(plan->scene, &edit->roots[at + LOOK_AHEAD]);
         }
-        if (lod_plan_check_memory(plan, at, error) || plan_root(plan, at, error)) {
+        if (lod_plan_check_memory(plan, at, error) || lod_plan_root(plan, at, error)) {
             return lod_error_within(error, "roots[%zu]", edit->first_root + at);
         }
     }

@@ -59,7 +59,7 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
         if (draft->owns_bindings) {
             const lod_transform *transform = draft->source == LOD_NIL
                                                  ? &scene->transforms.at[draft->slot]
-                                                 : &plan->edit->roots[draft->source].transform;
+                                                 : &lod_plan_source(plan, draft->source)->transform;
             const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
             whole = lod_bindings_index(scene, &waiting, draft->next.bindings, kind, transform);
         }
@@ -115,9 +115,9 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
 
     if (lod_plan_removals(made, error) || lod_plan_names(made, error) ||
         lod_plan_assets(made, error) || lod_plan_overrides(made, error) ||
-        lod_plan_roots(made, error) || lod_plan_asset_users(made, error) ||
-        lod_plan_name_users(made, error) || lod_plan_hierarchy(made, error) ||
-        plan_meta(made, error) || plan_index(made, error)) {
+        lod_plan_roots(made, error) || lod_plan_patches(made, error) ||
+        lod_plan_asset_users(made, error) || lod_plan_name_users(made, error) ||
+        lod_plan_hierarchy(made, error) || plan_meta(made, error) || plan_index(made, error)) {
         lod_plan_discard(made);
         return error->status;
     }

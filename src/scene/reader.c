@@ -85,6 +85,7 @@ static lod_status read_root(const lod_scene *scene, uint32_t slot, lod_reader *r
         .id = record->id,
         .transform = scene->transforms.at[slot],
         .data = extras.data,
+        .owner = extras.owner,
     };
     if (extras.asset != LOD_NIL) {
         root->asset = lod_pool_text(&scene->assets, extras.asset);

@@ -53,6 +53,7 @@ void lod_scene_destroy(lod_scene *scene)
     assert(!scene->is_busy);
     lod_meter_start(meter, false);
     lod_array_free(&scene->meta);
+    lod_array_free(&scene->owned.words);
     lod_pool_free(&scene->overrides);
     lod_pool_free(&scene->assets);
     lod_pool_free(&scene->names);
@@ -86,7 +87,7 @@ size_t lod_scene_memory(const lod_scene *scene)
            lod_shards_memory(&scene->ids) + lod_pool_memory(&scene->extras) +
            lod_pool_memory(&scene->names) + lod_pool_memory(&scene->assets) +
            lod_pool_memory(&scene->overrides) + lod_array_memory(&scene->meta) +
-           lod_array_memory(&scene->cursors);
+           lod_array_memory(&scene->cursors) + lod_array_memory(&scene->owned.words);
 }
 
 void lod_scene_set_memory_limit(lod_scene *scene, size_t bytes)

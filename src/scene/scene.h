@@ -6,6 +6,7 @@
 #include "scene/history.h"
 #include "scene/inherit.h"
 #include "scene/kind.h"
+#include "scene/owned.h"
 #include "scene/paths.h"
 #include "scene/rules.h"
 #include "scene/touches.h"
@@ -80,6 +81,7 @@ struct lod_scene {
 
     lod_shards ids; /* of live and planned roots */
     lod_pool extras, names, assets, overrides;
+    lod_owned owned;
     lod_bytes meta;
     size_t root_count, name_count, asset_count, override_count;
     lod_limits limits;

@@ -103,6 +103,7 @@ static void pack(lod_scene *scene)
     if (plan_packing(scene, &plan)) {
         pack_roots(scene, &plan);
         lod_census_pack(scene, &plan.roots);
+        lod_owned_pack(&scene->owned, &plan.roots, meter);
         pack_bindings(scene, &plan);
         pack_assets(scene, &plan);
         pack_paths(scene, &plan);

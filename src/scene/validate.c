@@ -3,6 +3,7 @@
 #include "index/validate.h"
 #include "scene/access.h"
 #include "scene/bindings.h"
+#include "scene/extras.h"
 
 static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
 {
@@ -48,7 +49,10 @@ static const char *validate_root(const lod_scene *scene, uint32_t slot)
     }
     LOD_REQUIRE(root->state.parent == lod_scene_node(scene, above)->root);
     LOD_REQUIRE(lod_scene_kind(scene, root->state.kind)->nested == (root->state.parent != LOD_NIL));
+    bool is_owned = lod_owned_has(&scene->owned, slot);
+    LOD_REQUIRE(is_owned == (lod_extras_get(&scene->extras, root->extras).owner != 0));
     if (root->state.parent != LOD_NIL) {
+        LOD_REQUIRE(is_owned || !lod_owned_has(&scene->owned, root->state.parent));
         lod_root_state parent = lod_scene_root(scene, root->state.parent)->state;
         LOD_REQUIRE(parent.children &
                     lod_item_bit(root->state.item, lod_scene_kind(scene, parent.kind)->item_count));

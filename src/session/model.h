@@ -8,7 +8,7 @@
 #ifndef LOD_SESSION_MODEL_H
 #define LOD_SESSION_MODEL_H
 
-#include "catalog/catalog.h"
+#include "catalog/owner.h"
 #include "session/outbox.h"
 
 enum {
@@ -138,7 +138,7 @@ typedef struct lod_session {
     uint32_t last_number;
     lod_account *view_count, *view_memory;
     lod_list follows;
-    lod_list scenes; /* that last as long as it does */
+    lod_owner owner; /* of the scenes and roots that last as long as it does */
     lod_timer snapshot_timer, stall_timer;
 
     /* For a ping. */

@@ -114,7 +114,7 @@ void lod_session_init(lod_session *client, lod_sessions *sessions, lod_callback 
     *client = (lod_session){sessions};
     lod_outbox_init(&client->outbox, sessions->sched, wake);
     lod_list_init(&client->follows);
-    lod_list_init(&client->scenes);
+    lod_owner_init(&client->owner, sessions->catalog);
 }
 
 lod_status lod_session_admit(lod_session *client, const lod_token *token, lod_error *error)
@@ -166,7 +166,7 @@ bool lod_session_release(lod_session *client)
     LOD_EACH (follow, &client->follows, lod_follow, in_client) {
         lod_follow_end(follow);
     }
-    lod_catalog_disown(&client->scenes);
+    lod_owner_leave(&client->owner);
     return true;
 }
 

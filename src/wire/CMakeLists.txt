@@ -21,6 +21,7 @@ add_library(lod_wire STATIC
   options.c
   pack.c
   params.c
+  patch.c
   read.c
   read_scalar.c
   reply.c

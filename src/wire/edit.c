@@ -94,6 +94,22 @@ static lod_status read_remove(wire_arena *arena, const wire_value *value, void *
                           &edit->remove_count, error);
 }
 
+static lod_status read_remove_below(wire_arena *arena, const wire_value *value, void *out,
+                                    lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_list(arena, value, wire_read_text, sizeof *edit->remove_below,
+                          &edit->remove_below, &edit->remove_below_count, error);
+}
+
+static lod_status read_update(wire_arena *arena, const wire_value *value, void *out,
+                              lod_error *error)
+{
+    lod_edit *edit = out;
+    return wire_read_list(arena, value, wire_read_patch, sizeof *edit->update, &edit->update,
+                          &edit->update_count, error);
+}
+
 static lod_status read_meta(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
     if (value->type != MSGPACK_OBJECT_MAP) {
@@ -110,7 +126,10 @@ static const wire_field edit_fields[] = {
     WIRE_WHOLE("assets", read_assets),
     WIRE_WHOLE("roots", read_roots),
     WIRE_WHOLE("overrides", read_edit_overrides),
-    WIRE_WHOLE("remove", read_remove), /* last, since a document lacks it */
+    /* A document lacks the last three. */
+    WIRE_WHOLE("remove", read_remove),
+    WIRE_WHOLE("remove_below", read_remove_below),
+    WIRE_WHOLE("update", read_update),
 };
 
 wire_table wire_edit_table(lod_edit *edit)
@@ -122,7 +141,7 @@ wire_table wire_edit_table(lod_edit *edit)
 wire_table wire_scene_table(lod_edit *edit)
 {
     wire_table table = wire_edit_table(edit);
-    table.count--;
+    table.count -= 3;
     return table;
 }
 
@@ -164,6 +183,22 @@ size_t wire_put_edit(wire_buffer *out, const lod_edit *edit)
         wire_pack_string(out, "remove");
         wire_pack_keys(out, edit->remove, edit->remove_count);
     }
+    if (edit->remove_below_count > 0) {
+        count++;
+        wire_pack_string(out, "remove_below");
+        wire_pack_list(out, edit->remove_below_count);
+        for (size_t at = 0; at < edit->remove_below_count; at++) {
+            wire_pack_text(out, edit->remove_below[at]);
+        }
+    }
+    if (edit->update_count > 0) {
+        count++;
+        wire_pack_string(out, "update");
+        wire_pack_list(out, edit->update_count);
+        for (size_t at = 0; at < edit->update_count; at++) {
+            wire_pack_patch(out, &edit->update[at]);
+        }
+    }
     if (edit->meta != NULL) {
         count++;
         wire_pack_string(out, "meta");
@@ -186,6 +221,13 @@ size_t wire_put_edit(wire_buffer *out, const lod_edit *edit)
         }
     }
     return count;
+}
+
+size_t wire_edit_entry_count(const lod_edit *edit)
+{
+    return edit->remove_count + edit->remove_below_count + edit->remove_owner_count +
+           edit->heuristic_count + edit->asset_count + edit->root_count + edit->update_count +
+           edit->override_count;
 }
 
 void wire_pack_edit(wire_buffer *out, const lod_edit *edit)

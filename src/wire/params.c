@@ -37,6 +37,20 @@ static size_t put_get(wire_buffer *out, const wire_request *request)
     return count + put_uint_if(out, request->get.limit > 0, "limit", request->get.limit);
 }
 
+static size_t put_register(wire_buffer *out, const lod_edit *edit)
+{
+    size_t count = put_uint_if(out, edit->first_root > 0, "first_root", edit->first_root);
+    if (edit->owner != 0) {
+        count++;
+        wire_put_bool(out, "owned", true);
+    }
+    if (edit->if_revision != NULL) {
+        count++;
+        wire_put_uint(out, "if_revision", *edit->if_revision);
+    }
+    return count + wire_put_edit(out, edit);
+}
+
 static size_t put_own(wire_buffer *out, const wire_request *request)
 {
     size_t count = 0;
@@ -49,9 +63,7 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         wire_put_uint(out, "protocol", request->hello.protocol);
         return 1 + put_text_if_any(out, "token", request->hello.token);
     case WIRE_SCENE_REGISTER:
-        count =
-            put_uint_if(out, request->edit.first_root > 0, "first_root", request->edit.first_root);
-        return count + wire_put_edit(out, &request->edit);
+        return put_register(out, &request->edit);
     case WIRE_SCENE_MOVE:
         return wire_put_move(out, &request->move);
     case WIRE_SCENE_REPLACE:

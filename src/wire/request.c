@@ -84,6 +84,23 @@ static lod_status read_first_root(wire_arena *arena, const wire_value *value, vo
     return status;
 }
 
+static lod_status read_owned(wire_arena *arena, const wire_value *value, void *out,
+                             lod_error *error)
+{
+    bool is_owned = false;
+    lod_status status = wire_read_bool(arena, value, &is_owned, error);
+    ((wire_request *)out)->edit.owner = is_owned;
+    return status;
+}
+
+static lod_status read_if_revision(wire_arena *arena, const wire_value *value, void *out,
+                                   lod_error *error)
+{
+    uint64_t *revision = wire_allocate(arena, 1, sizeof *revision, error);
+    *(const uint64_t **)out = revision;
+    return revision == NULL ? error->status : wire_read_uint64(arena, value, revision, error);
+}
+
 static lod_status read_wanted(wire_arena *arena, const wire_value *value, void *out,
                               lod_error *error)
 {
@@ -108,7 +125,7 @@ typedef enum group {
 } group;
 
 enum {
-    MAX_FIELDS = 4,
+    MAX_FIELDS = 5,
 };
 
 static const struct method {
@@ -125,7 +142,9 @@ static const struct method {
     [WIRE_STATS] = {"stats"},
     [WIRE_SCENE_REGISTER] = {"scene.register",
                              EDIT,
-                             {SCENE, KEEP, WIRE_WHOLE("first_root", read_first_root)}},
+                             {SCENE, KEEP, WIRE_WHOLE("first_root", read_first_root),
+                              WIRE_WHOLE("owned", read_owned),
+                              OPTIONAL("if_revision", read_if_revision, edit.if_revision)}},
     [WIRE_SCENE_MOVE] = {"scene.move", MOVE, {SCENE}},
     [WIRE_SCENE_REPLACE] = {"scene.replace",
                             NO_GROUP,

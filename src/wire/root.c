@@ -1,5 +1,6 @@
 /* Roots and their keys, in and out. */
-#include "wire/scene.h"
+#include "wire/root.h"
+
 #include "wire/space.h"
 
 lod_status wire_read_key(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
@@ -114,7 +115,7 @@ static lod_status read_uris(wire_arena *arena, const wire_value *value, void *ou
     return wire_read_list(arena, value, read_item_uris, sizeof(lod_uris), out, &count, error);
 }
 
-/* What an asset has, and a root without one. */
+/* In the order of the LOD_PATCH bits. */
 static const wire_field level_fields[] = {
     WIRE_WHOLE("items", read_items),
     WIRE_WHOLE("heuristics", read_uses),
@@ -123,12 +124,21 @@ static const wire_field level_fields[] = {
     WIRE_OPTIONAL("uris", read_uris, lod_root, uris),
 };
 
+wire_table wire_levels_table(lod_root *root)
+{
+    return WIRE_TABLE(level_fields, root);
+}
+
 static lod_status check_levels(const wire_value *value, const wire_table *levels, lod_error *error)
 {
-    const lod_root *root = levels->out;
     if (!(levels->given & 1U)) {
         return wire_fail_missing("items", error);
     }
+    return wire_check_counts(value, levels->out, error);
+}
+
+lod_status wire_check_counts(const wire_value *value, const lod_root *root, lod_error *error)
+{
     if (root->costs != NULL && check_count(value, "costs", root, error) != LOD_OK) {
         return error->status;
     }
@@ -204,6 +214,10 @@ static void put_items(wire_buffer *out, const lod_root *root)
 static void put_costs(wire_buffer *out, const lod_root *root)
 {
     wire_pack_string(out, "costs");
+    if (root->costs == NULL) {
+        wire_pack_nil(out);
+        return;
+    }
     wire_pack_list(out, root->item_count);
     for (size_t i = 0; i < root->item_count; i++) {
         wire_pack_uint(out, root->costs[i]);
@@ -213,6 +227,10 @@ static void put_costs(wire_buffer *out, const lod_root *root)
 static void put_uris(wire_buffer *out, const lod_root *root)
 {
     wire_pack_string(out, "uris");
+    if (root->uris == NULL) {
+        wire_pack_nil(out);
+        return;
+    }
     wire_pack_list(out, root->item_count);
     for (size_t item = 0; item < root->item_count; item++) {
         lod_uris uris = root->uris[item];
@@ -240,25 +258,39 @@ static void put_uses(wire_buffer *out, const lod_root *root)
     }
 }
 
-static size_t count_levels(const lod_root *root)
+/* Those that do not have their defaults. */
+static unsigned fields_of(const lod_root *root)
 {
-    return (size_t)1 + (root->costs != NULL) + (root->uris != NULL) + (root->heuristic_count > 0) +
-           (root->default_index != 0);
+    return LOD_PATCH_ITEMS | (root->costs != NULL ? LOD_PATCH_COSTS : 0U) |
+           (root->uris != NULL ? LOD_PATCH_URIS : 0U) |
+           (root->heuristic_count > 0 ? LOD_PATCH_HEURISTICS : 0U) |
+           (root->default_index != 0 ? LOD_PATCH_DEFAULT_INDEX : 0U);
 }
 
-static void put_levels(wire_buffer *out, const lod_root *root)
+size_t wire_count_levels(unsigned fields)
 {
-    put_items(out, root);
-    if (root->costs != NULL) {
+    size_t count = 0;
+    for (size_t at = 0; at < LOD_COUNT_OF(level_fields); at++) {
+        count += fields >> at & 1;
+    }
+    return count;
+}
+
+void wire_put_levels(wire_buffer *out, const lod_root *root, unsigned fields)
+{
+    if (fields & LOD_PATCH_ITEMS) {
+        put_items(out, root);
+    }
+    if (fields & LOD_PATCH_COSTS) {
         put_costs(out, root);
     }
-    if (root->uris != NULL) {
+    if (fields & LOD_PATCH_URIS) {
         put_uris(out, root);
     }
-    if (root->heuristic_count > 0) {
+    if (fields & LOD_PATCH_HEURISTICS) {
         put_uses(out, root);
     }
-    if (root->default_index != 0) {
+    if (fields & LOD_PATCH_DEFAULT_INDEX) {
         wire_pack_string(out, "default_index");
         wire_pack_int(out, root->default_index);
     }
@@ -270,15 +302,16 @@ void wire_pack_asset(wire_buffer *out, const lod_root *asset)
         wire_pack_nil(out);
         return;
     }
-    wire_pack_map(out, count_levels(asset));
-    put_levels(out, asset);
+    wire_pack_map(out, wire_count_levels(fields_of(asset)));
+    wire_put_levels(out, asset, fields_of(asset));
 }
 
 void wire_pack_root(wire_buffer *out, const lod_root *root)
 {
     bool has_asset = root->asset.size > 0;
     bool has_data = root->data.size > 0;
-    wire_pack_map(out, (size_t)2 + root->has_id + (has_asset ? 1 : count_levels(root)) + has_data);
+    wire_pack_map(out, (size_t)2 + root->has_id +
+                           (has_asset ? 1 : wire_count_levels(fields_of(root))) + has_data);
     wire_put_text(out, "path", root->path);
     if (root->has_id) {
         wire_put_uint(out, "id", root->id);
@@ -286,7 +319,7 @@ void wire_pack_root(wire_buffer *out, const lod_root *root)
     if (has_asset) {
         wire_put_text(out, "asset", root->asset);
     } else {
-        put_levels(out, root);
+        wire_put_levels(out, root, fields_of(root));
     }
     wire_pack_string(out, wire_is_position(&root->transform) ? "position" : "transform");
     wire_pack_place(out, &root->transform);

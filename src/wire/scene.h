@@ -19,15 +19,16 @@ wire_reader wire_read_heuristic;     /* lod_heuristic */
 wire_reader wire_read_new_heuristic; /* const lod_heuristic *, in the arena */
 wire_reader wire_read_mode;          /* lod_override_mode */
 wire_reader wire_read_root;          /* lod_root */
+wire_reader wire_read_patch;         /* lod_patch */
 wire_reader wire_read_asset;         /* lod_root */
 wire_reader wire_read_edit;          /* lod_edit, from a map of the fields of wire_edit_table() */
 wire_reader wire_read_opaque;        /* lod_text: any value, packed again in the arena */
 
-/* `remove`, `meta`, `heuristics`, `assets`, `roots` and `overrides`, for a map that has other keys
+/* The keys of a document, with `remove`, `remove_below` and `update`, for a map that has other keys
  * too. It empties `edit`. */
 wire_table wire_edit_table(lod_edit *edit);
 
-/* The same less `remove`: a scene document. */
+/* The same less those three: a scene document. */
 wire_table wire_scene_table(lod_edit *edit);
 
 lod_status wire_read_overrides(wire_arena *arena, const wire_value *value,
@@ -38,6 +39,7 @@ void wire_pack_key(wire_buffer *out, lod_key key);
 void wire_pack_keys(wire_buffer *out, const lod_key *keys, size_t count);
 void wire_pack_heuristic(wire_buffer *out, const lod_heuristic *heuristic); /* NULL gives nil */
 void wire_pack_root(wire_buffer *out, const lod_root *root);
+void wire_pack_patch(wire_buffer *out, const lod_patch *patch);
 void wire_pack_asset(wire_buffer *out, const lod_root *asset);           /* NULL gives nil */
 void wire_pack_override(wire_buffer *out, const lod_override *override); /* without its path */
 void wire_pack_overrides(wire_buffer *out, const lod_override *overrides, size_t count);
@@ -45,6 +47,9 @@ void wire_pack_edit(wire_buffer *out, const lod_edit *edit);
 
 /* An edit's keys and values alone, for a map that has others too. Returns how many. */
 size_t wire_put_edit(wire_buffer *out, const lod_edit *edit);
+
+/* The entries of all of an edit's lists together. */
+size_t wire_edit_entry_count(const lod_edit *edit);
 
 /* The keys of a document that have many entries. Each may refer to those before it. */
 typedef enum wire_section {

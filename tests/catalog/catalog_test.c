@@ -120,6 +120,37 @@ static bool edit_at_random(rig *self, size_t name)
     return rig_edit(self, name, &edit, below(2));
 }
 
+/* Owners take leaves and whole branches, from the store and from one another, and leave. */
+static bool share_at_random(rig *self, size_t name)
+{
+    lod_owner *owner = &self->owners[below(RIG_OWNERS)];
+    if (below(8) == 0) {
+        lod_owner_leave(owner);
+        lod_owner_init(owner, &self->catalog);
+    }
+    size_t branch = BRANCHES + below((size_t)BRANCHES * BRANCHES);
+    lod_root roots[BRANCHES + 1] = {[BRANCHES] = make_root(branch, branch % 2 == 0)};
+    for (size_t at = 0; at < BRANCHES; at++) {
+        roots[at] = make_root((branch + 1) * BRANCHES + at, at % 2 == 0);
+    }
+    lod_transform transform = any_transform();
+    lod_patch update[] = {{any_key(ROOTS), .transform = &transform},
+                          {any_key(BRANCHES), .data = &(lod_text){"\x07", below(2)}}};
+    lod_key remove = any_key(ROOTS);
+    lod_text group = lod_text_of(paths[BRANCHES + below(ROOTS - BRANCHES)]);
+    group.size = below(4) ? group.size : (size_t)(strrchr(group.data, '/') - group.data);
+    lod_edit edit = {&remove,
+                     below(4) == 0,
+                     .roots = roots,
+                     .root_count = below(2) ? BRANCHES + 1 : below(BRANCHES),
+                     .remove_below = &group,
+                     .remove_below_count = below(4) == 0,
+                     .update = update,
+                     .update_count = below(3),
+                     .owner = below(2) ? owner->number : 0};
+    return rig_edit(self, name, &edit, true);
+}
+
 static void move_at_random(rig *self, size_t name)
 {
     lod_key keys[] = {any_key(BRANCHES), any_key(ROOTS), any_key(ROOTS)};
@@ -130,9 +161,8 @@ static void move_at_random(rig *self, size_t name)
 }
 
 /* Restarts just after a compaction, while the start of the log is a copy mixed with edits. */
-static void any_history_comes_back_as_it_was(void **state)
+static void check_history(rig *self, bool is_shared)
 {
-    rig *self = *state;
     size_t compactions = 0, edits = 0;
     fill(self, 0, true);
     for (size_t step = 0; edits < 1000 || compactions < 20; step++) {
@@ -140,7 +170,7 @@ static void any_history_comes_back_as_it_was(void **state)
         size_t name = below(4) ? 0 : below(RIG_SCENES);
         size_t choice = below(400);
         if (choice < 260) {
-            edits += edit_at_random(self, name);
+            edits += (is_shared && choice < 150 ? share_at_random : edit_at_random)(self, name);
         } else if (choice < 380) {
             move_at_random(self, name);
         } else if (choice < 390) {
@@ -159,6 +189,16 @@ static void any_history_comes_back_as_it_was(void **state)
         }
     }
     rig_restart(self);
+}
+
+static void any_history_comes_back_as_it_was(void **state)
+{
+    check_history(*state, false);
+}
+
+static void a_history_with_owners_comes_back_without_their_roots(void **state)
+{
+    check_history(*state, true);
 }
 
 static void compact_fully(rig *self)
@@ -229,7 +269,10 @@ static void edits_may_use_and_remove_what_a_copy_has_not_reached(void **state)
     bring_about_compaction(self);
     lod_root user = {lod_text_of("/user"), .heuristics = uses, .heuristic_count = 1,
                      .transform = any_transform()};
-    assert_true(rig_edit(self, 0, &(lod_edit){.roots = &user, .root_count = 1}, true));
+    lod_patch patch = {lod_key_of_path(lod_text_of(paths[0])), &(lod_vec3){1, 2, 3}};
+    assert_true(rig_edit(
+        self, 0, &(lod_edit){.roots = &user, .root_count = 1, .update = &patch, .update_count = 1},
+        true));
     lod_key top = lod_key_of_path(lod_text_of(paths[BRANCHES - 1]));
     lod_key twice[] = {top, top};
     assert_true(rig_edit(self, 0, &(lod_edit){.remove = twice, .remove_count = 2}, true));
@@ -383,6 +426,7 @@ int main(int count, char **arguments)
     seed[0] = count > 1 ? (unsigned short)strtoul(arguments[1], NULL, 10) : 1;
     const struct CMUnitTest tests[] = {
         RIGGED(any_history_comes_back_as_it_was),
+        RIGGED(a_history_with_owners_comes_back_without_their_roots),
         RIGGED(size_follows_the_scene_and_not_its_history),
         RIGGED(edits_may_use_and_remove_what_a_copy_has_not_reached),
         RIGGED(assets_may_be_used_changed_and_removed_during_a_copy),

@@ -24,12 +24,12 @@ static uint64_t take_hash(wire_buffer *packed)
     return hash;
 }
 
-/* Of all that a client could read, in any order. */
+/* Of all that a client could read but owned roots, in any order. */
 static uint64_t fingerprint(const lod_hosted_scene *held)
 {
     const lod_scene *scene = held->scene;
     lod_text meta = lod_scene_meta(scene);
-    uint64_t sum = XXH3_64bits(meta.data, meta.size) + held->revision;
+    uint64_t sum = XXH3_64bits(meta.data, meta.size);
     wire_buffer packed = {0};
     lod_named_heuristic named;
     for (size_t at = 0; lod_scene_next_heuristic(scene, &at, &named); sum += take_hash(&packed)) {
@@ -42,9 +42,11 @@ static uint64_t fingerprint(const lod_hosted_scene *held)
     }
     lod_reader *reader = lod_reader_create();
     lod_root root;
-    for (size_t at = 0; lod_scene_next_root(scene, &at, reader, &root) == LOD_OK;
-         sum += take_hash(&packed)) {
-        wire_pack_root(&packed, &root);
+    for (size_t at = 0; lod_scene_next_root(scene, &at, reader, &root) == LOD_OK;) {
+        if (root.owner == 0) {
+            wire_pack_root(&packed, &root);
+            sum += take_hash(&packed);
+        }
     }
     for (size_t at = 0; lod_scene_next_asset(scene, &at, reader, &root) == LOD_OK;
          sum += take_hash(&packed)) {
@@ -63,6 +65,8 @@ static void observe(lod_catalog_entry *entry, const lod_catalog_event *event)
     lod_hosted_scene **held = &self->scenes[entry->name.data[0] - '0'];
     if (event->kind == LOD_DROP && self->is_closing && entry->keep == WIRE_KEEP_DISK) {
         self->fingerprints[held - self->scenes] = fingerprint(*held);
+        self->revisions[held - self->scenes] = (*held)->revision;
+        self->had_owned[held - self->scenes] = (*held)->journal.omits_roots;
     }
     *held = entry->scene;
 }
@@ -95,6 +99,9 @@ static void open_catalog(rig *self)
     lod_sched *sched = lod_sched_create(&self->loop, 2, free_no_scratch);
     self->catalog = (lod_catalog){sched, &self->quota, NULL, self->config, observe};
     lod_catalog_init(&self->catalog);
+    for (size_t at = 0; at < RIG_OWNERS; at++) {
+        lod_owner_init(&self->owners[at], &self->catalog);
+    }
     if (lod_store_open(&self->loop, self->directory, &self->catalog.store, &self->error) !=
             LOD_OK ||
         recover(self) != LOD_OK) {
@@ -128,6 +135,9 @@ void rig_restart(rig *self)
     for (size_t at = 0; at < RIG_SCENES; at++) {
         assert_int_equal(self->scenes[at] == NULL ? 0 : fingerprint(self->scenes[at]),
                          self->fingerprints[at]);
+        const lod_hosted_scene *held = self->scenes[at];
+        assert_true(held == NULL || (self->had_owned[at] ? held->revision > revision
+                                                         : held->revision == self->revisions[at]));
     }
     assert_true(lod_store_next_revision(self->catalog.store) > revision);
     assert_int_equal(lod_sched_start(self->catalog.sched, &self->error), LOD_OK);
@@ -214,7 +224,12 @@ bool rig_edit(rig *self, size_t name, const lod_edit *edit, bool on_disk)
 {
     wire_keep keep = on_disk ? WIRE_KEEP_DISK : WIRE_KEEP_MEMORY;
     keep = self->scenes[name] == NULL ? keep : WIRE_KEEP_UNSAID;
-    return carry_out(self, name, (lod_operation){LOD_EDIT, .edit = edit, .keep = keep});
+    lod_operation operation = {LOD_EDIT, .edit = edit, .keep = keep};
+    for (size_t at = 0; at < RIG_OWNERS; at++) {
+        operation.owner =
+            self->owners[at].number == edit->owner ? &self->owners[at] : operation.owner;
+    }
+    return carry_out(self, name, operation);
 }
 
 void rig_replace(rig *self, size_t name, size_t from, bool on_disk)

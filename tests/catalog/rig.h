@@ -2,7 +2,7 @@
 #ifndef LOD_TESTS_CATALOG_RIG_H
 #define LOD_TESTS_CATALOG_RIG_H
 
-#include "catalog/catalog.h"
+#include "catalog/owner.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,6 +11,7 @@
 
 enum {
     RIG_SCENES = 4, /* named "0", "1", ... */
+    RIG_OWNERS = 3,
 };
 
 typedef struct rig {
@@ -22,10 +23,13 @@ typedef struct rig {
     lod_hosted_scene *scenes[RIG_SCENES]; /* NULL where there is none */
     char log[LOD_MESSAGE_SIZE];           /* of the latest recovery */
     lod_error error;
+    lod_owner owners[RIG_OWNERS]; /* an edit's `owner` must be the number of one of them */
 
     bool is_closing;
     lod_callback on_closed;
     uint64_t fingerprints[RIG_SCENES]; /* of those that were on disk then; otherwise 0 */
+    uint64_t revisions[RIG_SCENES];
+    bool had_owned[RIG_SCENES];
 } rig;
 
 /* For cmocka: the state is a rig with an open catalog. The allocator must be installed, and tearing
@@ -33,7 +37,8 @@ typedef struct rig {
 int rig_setup(void **state);
 int rig_teardown(void **state);
 
-/* Closes the catalog, opens it again, and checks that exactly the scenes on disk came back. */
+/* Closes the catalog, opens it again, and checks that exactly the scenes on disk came back, less
+ * their owned roots. */
 void rig_restart(rig *self);
 
 /* Each runs the loop until its change is answered, while saving and compacting go on in the

@@ -359,6 +359,38 @@ static void waits_for_a_move_that_another_client_sends(void **state)
     leave(mover);
 }
 
+static void owns_and_updates_roots(void **state)
+{
+    viewer *self = *state;
+    viewer *owner = join();
+    lod_receipt receipt;
+    OK(lod_client_follow(self->client, "s", false, &receipt, &error));
+    uint64_t revision = receipt.revision;
+    lod_root own = {lod_text_of("/2"), .item_count = 1,
+                    .transform = lod_transform_at((lod_vec3){0})};
+    lod_patch patch = {{"/0", 2}, &(lod_vec3){15, 0, 0}, .levels = &own, .fields = LOD_PATCH_COSTS};
+    lod_edit edit = {.roots = &own,
+                     .root_count = 1,
+                     .remove_below = &(lod_text){"/1", 2},
+                     .remove_below_count = 1,
+                     .update = &patch,
+                     .update_count = 1,
+                     .owner = 1,
+                     .if_revision = &revision};
+    OK(lod_client_register(owner->client, "s", &edit, LOD_KEEP_DEFAULT, NULL, &error));
+    assert_int_equal(lod_client_register(owner->client, "s", &edit, LOD_KEEP_DEFAULT, NULL, &error),
+                     LOD_CONFLICT);
+    leave(owner);
+    while (self->removals < 2) {
+        OK(lod_client_poll(self->client, -1, &error));
+    }
+    lod_page page;
+    OK(lod_client_get(self->client, "s", 0, 0, &page, &error));
+    const lod_root *left = page.content.roots;
+    assert_true(page.content.root_count == 1 && left->transform.translation.x == 15);
+    assert_true(left->item_count == 3 && left->costs == NULL);
+}
+
 static void a_refusal_leaves_the_connection_standing(void **state)
 {
     viewer *self = *state;
@@ -449,6 +481,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup_teardown(streams_cameras_without_waiting, set_up, tear_down),
         cmocka_unit_test_setup_teardown(waits_for_a_move_that_another_client_sends, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(owns_and_updates_roots, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_refusal_leaves_the_connection_standing, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_failed_publication_leaves_nothing, set_up, tear_down),

@@ -29,6 +29,16 @@ def towers(rng, numbers):
     ]
 
 
+def invite_guests(client, rng):
+    """Registers, moves and updates owned roots, in the towers and beside them."""
+    places = [f"/t{number}/far" for number in rng.sample(range(TOWERS), 3)]
+    guests = [f"{place}/guest{rng.randrange(3)}" for place in ["", *places]]
+    client.call("scene.register", scene="world", owned=True, roots=[root(path) for path in guests])
+    client.call("scene.move", scene="world", roots=guests[:1], positions=[1, 2, 3])
+    update = [{"path": guests[1], "data": 1}]
+    client.call("scene.register", scene="world", update=update, remove=guests[2:3])
+
+
 def calls(rng, names):
     """An endless stream of changes. `names()` gives the scenes that there are."""
     while True:
@@ -141,6 +151,27 @@ def test_a_hundred_kills_lose_nothing_that_was_answered(start, tmp_path):
             kill_while_starting(state, rng)
         compactions.append(work_until_killed(start(state_dir=state), expected, rng))
     expected.recover(start(state_dir=state).connect())
+
+
+def test_kills_amid_owners_keep_all_else_and_nothing_of_theirs(start, tmp_path):
+    """The model knows nothing of the guests, so any that came back would be a difference."""
+    rng = random.Random(int(os.environ.get("LOD_SEED", 4)))
+    expected = Expectation()
+    compactions, owners = [], []
+
+    def meddle():
+        if "world" in expected.world:
+            if not owners or rng.random() < 0.3:
+                owners.append(daemon.connect())
+            invite_guests(owners[-1], rng)
+            if rng.random() < 0.2:
+                owners.pop(0).close()
+
+    for _ in rounds(20, lambda: expected.answered > 50 and any(compactions)):
+        daemon = start(state_dir=tmp_path / "state")
+        compactions.append(work_until_killed(daemon, expected, rng, meddle))
+        owners.clear()
+    expected.recover(start(state_dir=tmp_path / "state").connect())
 
 
 def test_power_cuts_lose_nothing_that_was_answered(start, tmp_path):

@@ -89,7 +89,9 @@ static void edit_scene(play *self, size_t size)
     dice *roll = &self->maker.roll;
     if (chance(roll, 0.4)) {
         lod_edit edit = chance(roll, 0.03) ? world_purge(&self->maker, self->scene)
-                                           : world_edit(&self->maker, size);
+                        : self->maker.style.nesting > 0 && chance(roll, 0.3)
+                            ? world_update(&self->maker, self->scene, size)
+                            : world_edit(&self->maker, size);
         assert_ok(lod_scene_edit(self->scene, &edit, &error));
     }
     if (chance(roll, 0.6)) {

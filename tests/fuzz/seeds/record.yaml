@@ -25,3 +25,6 @@
   - roots: [{path: /a, asset: t}, {path: /a/x/b, id: 7, asset: t, position: [1, 2, 3]}]
   - assets: {t: {items: [x], default_index: 1}}
   - {remove: [/a], assets: {t: null}, heuristics: {e: null}}
+- - {assets: {t: {items: [x]}}, roots: [{path: /a, id: 1, asset: t}, {path: /a/x/b, items: 1}, {path: /g/c, items: 1}]}
+  - null
+  - {remove_below: [/g], update: [{id: 1, asset: null, costs: [3], data: x}, {path: /a/x/b, position: [1, 2, 3]}]}

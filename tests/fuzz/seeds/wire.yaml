@@ -34,6 +34,9 @@
     - [2, view.override, [{view: 1, overrides: {/: {mode: allLOD}, /a: null}}]]
     - [2, view.explain, [{view: 1, root: 7}]]
     - [2, view.camera, [{view: 1, cameras: [{position: [0, 0, 0]}, {position: [5, 0, 0]}], cut: true, after: 5, bias: 2, signals: {ms: 20}}]]
+    - [2, scene.register, [{scene: s, if_revision: 3, assets: {t: {items: 3}}, update: [{id: 7, asset: t, data: null, position: [1, 2, 3]}]}]]
+    - [2, scene.register, [{scene: s, update: [{id: 7, asset: null, items: 1, costs: [4], heuristics: []}, {path: /a, uris: null, default_index: 1}]}]]
+    - [2, scene.register, [{scene: s, owned: true, remove_below: [/a/lo], roots: [{path: /a/hi/b, id: 7, items: [x]}, {path: /o, items: 1}]}]]
     - [2, scene.register, [{scene: s, remove: [7], heuristics: {o: null}}]]
 - stream:
     - [2, scene.register, [{scene: s, roots: [{path: /a, id: 1, items: 2, heuristics: [{type: screen_size, thresholds: [0.1]}]}]}]]

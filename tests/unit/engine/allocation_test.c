@@ -63,8 +63,8 @@ static bool disarm(lod_status status)
     return has_failed;
 }
 
-/* Runs `attempt` on a fresh rig with its first allocation failing, then its second, and so on. */
-static void fail_in_turn(bool (*attempt)(rig *self, size_t nth))
+/* Calls `run` on a fresh rig with its first allocation failing, then its second, and so on. */
+static void fail_in_turn(bool (*run)(rig *self, size_t nth))
 {
     size_t failures = 0;
     for (uint64_t seed = 0; seed < 6; seed++) {
@@ -72,7 +72,7 @@ static void fail_in_turn(bool (*attempt)(rig *self, size_t nth))
         for (size_t nth = 1; failed; nth++) {
             rig self;
             rig_open(&self, seed);
-            failed = attempt(&self, nth);
+            failed = run(&self, nth);
             failures += failed;
             rig_close(&self);
         }
@@ -80,9 +80,8 @@ static void fail_in_turn(bool (*attempt)(rig *self, size_t nth))
     assert_true(failures > 50);
 }
 
-static bool attempt_edit(rig *self, size_t nth)
+static bool attempt(rig *self, size_t nth, lod_edit edit)
 {
-    lod_edit edit = world_edit(&self->maker, 20);
     size_t roots = lod_scene_root_count(self->scene);
     arm(nth);
     lod_status status = lod_scene_edit(self->scene, &edit, &error);
@@ -96,6 +95,19 @@ static bool attempt_edit(rig *self, size_t nth)
     }
     viewer_step(&self->watcher, true);
     return failed;
+}
+
+static bool attempt_edit(rig *self, size_t nth)
+{
+    return attempt(self, nth, world_edit(&self->maker, 20));
+}
+
+static bool attempt_update(rig *self, size_t nth)
+{
+    lod_edit edit = world_update(&self->maker, self->scene, 20);
+    edit.roots = &(lod_root){lod_text_of("/owned"), .transform = world_transform(&self->maker)};
+    edit.root_count = edit.owner = 1;
+    return attempt(self, nth, edit);
 }
 
 /* A move that has begun must finish, even where the index cannot grow. */
@@ -162,6 +174,7 @@ static void an_edit_applies_whole_or_not_at_all(void **state)
 {
     (void)state;
     fail_in_turn(attempt_edit);
+    fail_in_turn(attempt_update);
 }
 
 static void a_move_leaves_the_index_exact(void **state)

@@ -141,7 +141,9 @@ static void change_scene(world *maker, lod_scene *scene, weather events, viewer 
     uint64_t stamp = scene->index.now;
     bool purges = chance(roll, events.purge);
     if (purges || chance(roll, events.edit)) {
-        lod_edit edit = purges ? world_purge(maker, scene) : world_edit(maker, events.edit_size);
+        lod_edit edit = purges                      ? world_purge(maker, scene)
+                        : chance(&maker->roll, 0.3) ? world_update(maker, scene, events.edit_size)
+                                                    : world_edit(maker, events.edit_size);
         lod_plan *plan = NULL;
         begin_interlude(&now, events);
         assert_ok(lod_scene_prepare(scene, &edit, &plan, &error));

@@ -380,6 +380,59 @@ lod_edit world_edit(world *maker, size_t most_roots)
     return edit;
 }
 
+static void make_patch(world *maker, const lod_root *old, lod_patch *patch)
+{
+    dice *roll = &maker->roll;
+    lod_root *values = borrow(maker, 1, sizeof *values);
+    make_levels(maker, values);
+    values->transform = old->transform;
+    values->transform.translation = lod_add(old->transform.translation, corner(maker, -2, 2));
+    values->transform = chance(roll, 0.3) ? world_transform(maker) : values->transform;
+    values->data = (lod_text){"\x07", below(roll, 2)};
+    patch->transform = chance(roll, 0.3) ? &values->transform : NULL;
+    patch->position =
+        patch->transform == NULL && chance(roll, 0.4) ? &values->transform.translation : NULL;
+    patch->data = chance(roll, 0.5) ? &values->data : NULL;
+    patch->levels = values;
+    if (chance(roll, 0.1)) {
+        values->asset = numbered(maker, "a", below(roll, ASSETS));
+        patch->asset = &values->asset;
+    } else if (chance(roll, 0.4)) {
+        patch->asset = &values->asset;
+        patch->fields = chance(roll, 0.5) ? LOD_PATCH_ITEMS | LOD_PATCH_COSTS : 0U;
+        patch->fields |= chance(roll, 0.3) ? LOD_PATCH_HEURISTICS : LOD_PATCH_DEFAULT_INDEX;
+    }
+}
+
+lod_edit world_update(world *maker, const lod_scene *scene, size_t most_roots)
+{
+    dice *roll = &maker->roll;
+    if (chance(roll, 0.1)) {
+        lod_text *path = borrow(maker, 1, sizeof *path);
+        make_path(maker, path);
+        path->size -= path->data[path->size - 2] == 'i' ? sizeof "/i0" - 1 : 0;
+        return (lod_edit){.remove_below = path, .remove_below_count = 1};
+    }
+    lod_patch *patches = borrow(maker, most_roots, sizeof *patches);
+    lod_edit edit = {.update = patches};
+    make_named(maker, &edit, below(roll, NAMED), chance(roll, 0.1));
+    size_t asset = below(roll, ASSETS);
+    make_assets(maker, &edit, asset, chance(roll, 0.1));
+    lod_reader *reader = lod_reader_create();
+    lod_root root;
+    for (size_t cursor = below(roll, lod_scene_root_count(scene) + 1);
+         edit.update_count < most_roots &&
+         lod_scene_next_root(scene, &cursor, reader, &root) == LOD_OK;) {
+        char *path = memcpy(borrow(maker, root.path.size, 1), root.path.data, root.path.size);
+        lod_patch *patch = &patches[edit.update_count++];
+        patch->root = root.has_id ? lod_key_of_id(root.id)
+                                  : lod_key_of_path((lod_text){path, root.path.size});
+        make_patch(maker, &root, patch);
+    }
+    lod_reader_destroy(reader);
+    return edit;
+}
+
 lod_edit world_purge(world *maker, const lod_scene *scene)
 {
     lod_key *keys = borrow(maker, lod_scene_root_count(scene), sizeof *keys);

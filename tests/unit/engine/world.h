@@ -28,6 +28,9 @@ void world_forget(world *maker);
 
 lod_scene *world_scene(world *maker);
 lod_edit world_edit(world *maker, size_t most_roots);
+
+/* Updates of roots that the scene has, or now and then a `remove_below`. */
+lod_edit world_update(world *maker, const lod_scene *scene, size_t most_roots);
 lod_edit world_purge(world *maker, const lod_scene *scene); /* removes most roots */
 lod_move world_move(world *maker, const lod_scene *scene, size_t most_roots);
 const lod_override *world_overrides(world *maker, size_t count);
