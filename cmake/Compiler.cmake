@@ -1,5 +1,10 @@
 # The language, warnings and sanitizers of every target.
 
+if(MSVC)
+  message(FATAL_ERROR "The kernels use GCC's vector types, so build with MinGW's GCC or Clang. "
+    "Programs built with MSVC can use the DLLs: see docs/platforms.md.")
+endif()
+
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -16,10 +21,15 @@ add_compile_options(
   # Every evaluator must round alike, on every processor.
   -ffp-contract=off
   -fno-math-errno
-  -fno-semantic-interposition)
+  $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
 # Constants are enumerators here, and Clang objects to any in arithmetic with a double.
 add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-enum-float-conversion>)
+
+# MinGW's isnan() has a branch for floats, of which GCC warns even when it is given a double.
+if(MINGW)
+  add_compile_options(-Wno-float-conversion)
+endif()
 
 if(LOD_WERROR)
   add_compile_options(-Werror)

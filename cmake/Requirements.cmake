@@ -1,4 +1,24 @@
-# The libraries that are too old on some systems still in use. Each folder finds what it links.
+# What the two libraries use, and what is too old on some systems still in use. Each folder of the
+# daemon finds what it links.
+
+if(WIN32)
+  set(LOD_SOCKET_LIBRARIES ws2_32 bcrypt)
+else()
+  find_package(Threads REQUIRED)
+  set(LOD_ENGINE_LIBRARIES Threads::Threads m)
+endif()
+if(LOD_CLIENT)
+  find_package(PkgConfig REQUIRED)
+  include(${CMAKE_CURRENT_LIST_DIR}/Msgpack.cmake)
+  if(LOD_TLS)
+    find_package(OpenSSL 3.0 REQUIRED)
+  endif()
+endif()
+if(LOD_LIBRARIES_ONLY)
+  return()
+endif()
+
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3.0)
 
 function(lod_require module least)
   pkg_check_modules(LOD_FOUND_${module} QUIET ${module})

@@ -1,8 +1,5 @@
 # The engine: liblod for embedders, and lod_engine, the same code, for our own programs and tests.
 
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-find_package(Threads REQUIRED)
-
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
@@ -86,7 +83,17 @@ add_library(lod_engine_objects OBJECT
 target_compile_definitions(lod_engine_objects PRIVATE LOD_VERSION="${PROJECT_VERSION}")
 # A switch must name every type of heuristic and every shape, even if it has a default.
 target_compile_options(lod_engine_objects PRIVATE -Wswitch-enum)
-target_link_libraries(lod_engine_objects PRIVATE PkgConfig::XXHASH)
+
+if(LOD_LIBRARIES_ONLY)
+  # From its header alone, so that the engine needs no other library beside it.
+  find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+  target_include_directories(lod_engine_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+  target_compile_definitions(lod_engine_objects PRIVATE XXH_INLINE_ALL)
+else()
+  pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+  target_link_libraries(lod_engine_objects PRIVATE PkgConfig::XXHASH)
+  list(PREPEND LOD_ENGINE_LIBRARIES PkgConfig::XXHASH)
+endif()
 
 set(engine_objects $<TARGET_OBJECTS:lod_engine_objects>)
 
@@ -98,20 +105,29 @@ function(lod_add_kernels name)
   set(engine_objects ${engine_objects} $<TARGET_OBJECTS:lod_kernels_${name}> PARENT_SCOPE)
 endfunction()
 
+set(processor ${CMAKE_SYSTEM_PROCESSOR})
+if(APPLE AND CMAKE_OSX_ARCHITECTURES MATCHES ";")
+  message(FATAL_ERROR "Each processor has its own kernels. Build for one at a time, and use lipo.")
+elseif(APPLE AND CMAKE_OSX_ARCHITECTURES)
+  set(processor ${CMAKE_OSX_ARCHITECTURES})
+endif()
+
 lod_add_kernels(portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  lod_add_kernels(avx2 -mavx2)
-  lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl)
+if(processor MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  # On Windows, GCC keeps wide vectors on a stack that it has not aligned for them (its bug 54412).
+  set(unaligned $<$<AND:$<PLATFORM_ID:Windows>,$<C_COMPILER_ID:GNU>>:-Wa,-muse-unaligned-vector-move>)
+  lod_add_kernels(avx2 -mavx2 ${unaligned})
+  lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl ${unaligned})
 endif()
 
 add_library(lod_engine STATIC ${engine_objects} index/validate.c scene/validate.c)
 target_include_directories(lod_engine PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lod_engine PUBLIC PkgConfig::XXHASH Threads::Threads m)
+target_link_libraries(lod_engine PUBLIC ${LOD_ENGINE_LIBRARIES})
 
-add_library(lod SHARED ${engine_objects})
+lod_public_library(lod HEADERS ${engine_headers} OBJECTS ${engine_objects})
+add_library(lod::lod ALIAS lod)
 target_include_directories(lod INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(lod PRIVATE PkgConfig::XXHASH Threads::Threads m)
-set_target_properties(lod PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${LOD_SOVERSION})
+target_link_libraries(lod PRIVATE ${LOD_ENGINE_LIBRARIES})

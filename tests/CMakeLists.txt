@@ -1,4 +1,10 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# cmocka tells GCC that its messages are in an old dialect of printf, without %zu.
+if(MINGW)
+  add_compile_options(-Wno-format)
+endif()
 
 # lod_unit_test(NAME LIBRARY...) builds NAME_test.c, in the calling folder, as a cmocka test.
 function(lod_unit_test name)
@@ -8,6 +14,14 @@ function(lod_unit_test name)
   target_link_libraries(${name}_test PRIVATE PkgConfig::CMOCKA ${ARGN})
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
+
+add_subdirectory(unit/engine)
+if(LOD_CLIENT)
+  add_subdirectory(client)
+endif()
+if(LOD_LIBRARIES_ONLY)
+  return()
+endif()
 
 add_subdirectory(unit)
 add_subdirectory(access)
@@ -19,7 +33,6 @@ add_subdirectory(sched)
 add_subdirectory(wire)
 add_subdirectory(document)
 add_subdirectory(net)
-add_subdirectory(client)
 if(LOD_FUZZ)
   add_subdirectory(fuzz)
 endif()

@@ -92,7 +92,7 @@ bool lod_client_is_connected(const lod_client *client);
 lod_status lod_client_poll(lod_client *client, int timeout_ms, lod_error *error);
 
 /* For an event loop: call lod_client_poll() with no timeout when this is readable. No message is
- * ever left waiting inside the client. */
+ * ever left waiting inside the client. On Windows, cast it to SOCKET. */
 int lod_client_socket(const lod_client *client);
 
 /* Returns after the changes from every edit and watched camera that the daemon has answered. */

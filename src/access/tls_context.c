@@ -110,6 +110,11 @@ static lod_status load_authorities(SSL_CTX *context, const char *ca_file, lod_er
 {
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     if (ca_file == NULL) {
+#if defined(_WIN32) && OPENSSL_VERSION_PREREQ(3, 2)
+        /* OpenSSL's own folder is usually empty there, and is all that is left if this fails. */
+        (void)SSL_CTX_load_verify_store(context, "org.openssl.winstore:");
+        ERR_clear_error();
+#endif
         return SSL_CTX_set_default_verify_paths(context) == 1 ? LOD_OK : fail_start(error);
     }
     if (SSL_CTX_load_verify_file(context, ca_file) != 1) {

@@ -19,7 +19,7 @@ static void *reallocate_from_libc(void *block, size_t size)
     return _aligned_realloc(block, size, alignof(max_align_t));
 }
 
-static lod_allocator current = {allocate_from_libc, reallocate_from_libc, _aligned_free};
+#define LIBC_ALLOCATOR {allocate_from_libc, reallocate_from_libc, _aligned_free}
 
 #else
 
@@ -32,9 +32,12 @@ static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
     return zeroed ? calloc(1, size) : malloc(size);
 }
 
-static lod_allocator current = {allocate_from_libc, realloc, free};
+#define LIBC_ALLOCATOR {allocate_from_libc, realloc, free}
 
 #endif
+
+const lod_allocator lod_libc_allocator = LIBC_ALLOCATOR;
+static lod_allocator current = LIBC_ALLOCATOR;
 
 void lod_set_allocator(const lod_allocator *allocator)
 {

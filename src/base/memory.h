@@ -15,6 +15,8 @@ typedef struct lod_allocator {
     void (*release)(void *block);
 } lod_allocator;
 
+extern const lod_allocator lod_libc_allocator;
+
 /* Replaces the C library's allocator with a copy of this one. Call it before anything is allocated,
  * and before other threads start. */
 void lod_set_allocator(const lod_allocator *allocator);

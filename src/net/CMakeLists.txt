@@ -1,6 +1,2 @@
-# Apart from the rest, since the client uses it and has no libuv.
-add_library(lod_address STATIC address.c)
-target_link_libraries(lod_address PUBLIC lod_engine)
-
 add_library(lod_net STATIC acceptor.c descriptors.c liveness.c stream.c)
 target_link_libraries(lod_net PUBLIC lod_access lod_address lod_sched PRIVATE lod_log)

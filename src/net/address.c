@@ -77,10 +77,10 @@ lod_status net_address_parse(const char *text, net_address *address, lod_error *
     return LOD_OK;
 }
 
-static void add_endpoint(net_endpoints *endpoints, const void *address, socklen_t size)
+static void add_endpoint(net_endpoints *endpoints, const void *address, size_t size)
 {
     net_endpoint *endpoint = &endpoints->at[endpoints->count++];
-    *endpoint = (net_endpoint){.size = size};
+    *endpoint = (net_endpoint){.size = (socklen_t)size};
     memcpy(&endpoint->address, address, size);
 }
 
@@ -105,7 +105,7 @@ lod_status net_address_resolve(const net_address *address, net_endpoints *endpoi
     }
     for (const struct addrinfo *at = found; at != NULL && endpoints->count < NET_MAX_ENDPOINTS;
          at = at->ai_next) {
-        add_endpoint(endpoints, at->ai_addr, (socklen_t)at->ai_addrlen);
+        add_endpoint(endpoints, at->ai_addr, at->ai_addrlen);
     }
     freeaddrinfo(found);
     return LOD_OK;

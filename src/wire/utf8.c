@@ -4,15 +4,26 @@
 
 #include <stdio.h>
 
-#include <openssl/asn1.h>
-
-/* The size of the character at `offset`, or 0 if it is not valid. */
+/* The size of the character at `offset`, which is not ASCII, or 0 if it is not valid. OpenSSL has
+ * such a function, but the client can be built without OpenSSL. */
 static size_t decode(lod_text text, size_t offset, unsigned long *character)
 {
     const unsigned char *bytes = (const unsigned char *)text.data + offset;
-    size_t left = text.size - offset;
-    int size = UTF8_getc(bytes, left < 4 ? (int)left : 4, character);
-    return size < 0 ? 0 : (size_t)size;
+    size_t size = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || size > text.size - offset) {
+        return 0;
+    }
+    unsigned long value = bytes[0] & (0x7FU >> size);
+    for (size_t at = 1; at < size; at++) {
+        if ((bytes[at] & 0xC0) != 0x80) {
+            return 0;
+        }
+        value = value << 6 | (bytes[at] & 0x3FU);
+    }
+    static const unsigned long least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    bool is_surrogate = value >= 0xD800 && value <= 0xDFFF;
+    *character = value;
+    return value < least[size] || value > 0x10FFFF || is_surrogate ? 0 : size;
 }
 
 static size_t skip_ascii(lod_text text, size_t offset)

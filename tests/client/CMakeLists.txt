@@ -1,4 +1,6 @@
-lod_unit_test(histogram lod_load)
+if(NOT LOD_LIBRARIES_ONLY)
+  lod_unit_test(histogram lod_load)
+endif()
 
 # This one needs a daemon, so tests/e2e/test_client.py runs it.
 add_executable(client_test client_test.c)

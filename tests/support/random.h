@@ -9,19 +9,19 @@
 
 /* The state is any number. */
 typedef struct dice {
-    unsigned short state[3];
+    uint64_t state;
 } dice;
 
 static inline dice dice_of(uint64_t seed)
 {
-    seed = (seed + 1) * 0x9E3779B97F4A7C15U >> 16;
-    return (dice){
-        {(unsigned short)seed, (unsigned short)(seed >> 16), (unsigned short)(seed >> 32)}};
+    return (dice){(seed + 1) * 0x9E3779B97F4A7C15U >> 16};
 }
 
+/* The sequence of erand48(), which Windows lacks. */
 static inline double between(dice *roll, double low, double high)
 {
-    return low + (high - low) * erand48(roll->state);
+    roll->state = (roll->state * 0x5DEECE66DU + 11) & 0xFFFFFFFFFFFFU;
+    return low + (high - low) * ((double)roll->state * 0x1p-48);
 }
 
 /* Even on a logarithmic scale. */

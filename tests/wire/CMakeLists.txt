@@ -1,4 +1,5 @@
 lod_unit_test(frame lod_wire)
+lod_unit_test(utf8 lod_wire PkgConfig::CRYPTO)
 lod_unit_test(request lod_document)
 lod_unit_test(reply lod_document)
 

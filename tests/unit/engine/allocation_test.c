@@ -15,16 +15,12 @@ static bool fails(void)
 
 static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
-    void *block = NULL;
-    if (fails() || posix_memalign(&block, alignment, size) != 0) {
-        return NULL;
-    }
-    return zeroed ? memset(block, 0, size) : block;
+    return fails() ? NULL : lod_libc_allocator.allocate(size, alignment, zeroed);
 }
 
 static void *reallocate(void *block, size_t size)
 {
-    return fails() ? NULL : realloc(block, size);
+    return fails() ? NULL : lod_libc_allocator.reallocate(block, size);
 }
 
 typedef struct rig {
@@ -235,6 +231,6 @@ int main(void)
         cmocka_unit_test(a_view_starts_afresh),
         cmocka_unit_test(a_steady_step_allocates_nothing),
     };
-    lod_set_allocator(&(lod_allocator){allocate, reallocate, free});
+    lod_set_allocator(&(lod_allocator){allocate, reallocate, lod_libc_allocator.release});
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

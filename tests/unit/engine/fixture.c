@@ -121,20 +121,18 @@ const char *look_with(const lod_camera *camera)
     change_list list = {0};
     change_list_set(&list, &changes);
     text[0] = '\0';
-    FILE *out = fmemopen(text, sizeof text, "w");
-    for (size_t at = 0; at < list.count; at++) {
+    for (size_t at = 0, size = 0; at < list.count; at++, size = strlen(text)) {
         lod_change change = list.at[at];
-        (void)fputs(at == 0 ? "" : " ", out);
-        (void)(change.key.path == NULL
-                   ? fprintf(out, "#%u=", change.key.id)
-                   : fprintf(out, "%.*s=", (int)change.key.path_size, change.key.path));
-        (void)(change.now >= 0 ? fprintf(out, "%g", (double)change.now)
-                               : fputs(change.now == LOD_ALL    ? "all"
-                                       : change.now == LOD_NONE ? "none"
-                                                                : "nil",
-                                       out));
+        char id[16];
+        char level[16];
+        (void)snprintf(id, sizeof id, "#%u", change.key.id);
+        (void)snprintf(level, sizeof level, "%g", (double)change.now);
+        lod_text key = change.key.path == NULL ? lod_text_of(id)
+                                               : (lod_text){change.key.path, change.key.path_size};
+        const char *word = change.now == LOD_ALL ? "all" : change.now == LOD_NONE ? "none" : "nil";
+        (void)snprintf(text + size, sizeof text - size, "%s%.*s=%s", at == 0 ? "" : " ",
+                       (int)key.size, key.data, change.now >= 0 ? level : word);
     }
-    (void)fclose(out);
     change_list_free(&list);
     return text;
 }

@@ -1,35 +1,42 @@
 /* Scenes, views and steppers give back the memory that they no longer need. */
 #include "fixture.h"
 
-#include <malloc.h>
-
 enum {
     MANY = 20000,
     SMALL = 64 << 10, /* bytes */
+    HEADER = 64,      /* before each block, for its size */
 };
 
 static size_t held; /* bytes that the engine has allocated */
 
+static void *count_in(void *header, size_t size)
+{
+    assert_non_null(header);
+    held += *(size_t *)header = size;
+    return (char *)header + HEADER;
+}
+
+static void *count_out(void *block)
+{
+    void *header = (char *)block - HEADER;
+    held -= *(size_t *)header;
+    return header;
+}
+
 static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
-    void *block = NULL;
-    assert_int_equal(posix_memalign(&block, alignment, size), 0);
-    held += malloc_usable_size(block);
-    return zeroed ? memset(block, 0, size) : block;
+    assert_true(alignment <= HEADER);
+    return count_in(lod_libc_allocator.allocate(HEADER + size, alignment, zeroed), HEADER + size);
 }
 
 static void *reallocate(void *block, size_t size)
 {
-    held -= malloc_usable_size(block);
-    void *moved = realloc(block, size);
-    held += malloc_usable_size(moved);
-    return moved;
+    return count_in(lod_libc_allocator.reallocate(count_out(block), HEADER + size), HEADER + size);
 }
 
 static void release(void *block)
 {
-    held -= malloc_usable_size(block);
-    free(block);
+    lod_libc_allocator.release(count_out(block));
 }
 
 static void make_sparse(void)
