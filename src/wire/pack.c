@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -88,12 +89,24 @@ void wire_pack_int(wire_buffer *out, int64_t value)
 
 double wire_round_decimal(double value, int digits, uint64_t *whole, int *places)
 {
+    static const double tens[] = {1e-4, 1e-3, 1e-2, 1e-1, 1e0,  1e1,  1e2,  1e3,
+                                  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    const double *ten_to = tens + 4;
+    assert(digits <= DBL_DIG);
     double size = fabs(value);
-    if (!(size >= 1e-4 && size < 1e15) || (*places = digits - 1 - (int)floor(log10(size))) < 0) {
+    if (!(size >= 1e-4 && size < 1e15)) {
+        return NAN;
+    }
+    int exponent = -4;
+    while (ten_to[exponent + 1] <= size) {
+        exponent++;
+    }
+    if ((*places = digits - 1 - exponent) < 0) {
         return NAN;
     }
     /* Both are exact, so their quotient is what reading the decimal would give. */
-    double power = pow(10, *places);
+    double power = ten_to[*places];
     *whole = (uint64_t)rint(size * power);
     return copysign((double)*whole / power, value);
 }

@@ -1,8 +1,9 @@
-/* Importing a tileset, beside only parsing its JSON. */
+/* Importing a tileset, beside only parsing its JSON. All times are processor time. */
 #include "import/import.h"
 #include "process.h"
 #include "sections.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <jansson.h>
@@ -45,6 +46,21 @@ static double time_reading(const char *path, size_t count)
     return spent;
 }
 
+static double time_of_children(void)
+{
+    struct rusage used;
+    (void)getrusage(RUSAGE_CHILDREN, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
+}
+
+static double time_program(const char *const arguments[])
+{
+    double start = time_of_children();
+    run_program(arguments);
+    return time_of_children() - start;
+}
+
 void bench_importing(const settings *given)
 {
     char path[TEXT_SIZE];
@@ -57,12 +73,14 @@ void bench_importing(const settings *given)
     size_t sizes[] = {full_size(given) / 10 + 1, full_size(given)};
     for (size_t at = 0; at < 2; at++) {
         write_quadtree(path, sizes[at]);
-        double jansson = time_jansson(path);
         double parsing = time_parsing(path);
         double reading = time_reading(path, sizes[at]);
-        double evaluating = run_program((const char *[]){"lodctl", "eval", path, "--uris", "--fov",
-                                                         "60", "--position", "0,0,50", NULL});
-        double writing = run_program((const char *[]){"lodctl", "import", path, "-o", scene, NULL});
+        /* Last, since whatever follows pays for merging the blocks that it has freed. */
+        double jansson = time_jansson(path);
+        double evaluating = time_program((const char *[]){"lodctl", "eval", path, "--uris", "--fov",
+                                                          "60", "--position", "0,0,50", NULL});
+        double writing =
+            time_program((const char *[]){"lodctl", "import", path, "-o", scene, NULL});
         printf("| %s | %s | %s | %s | %s | %s |\n", amount((double)sizes[at]).text,
                seconds(jansson).text, seconds(parsing).text, seconds(reading).text,
                seconds(evaluating).text, seconds(writing).text);
