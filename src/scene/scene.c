@@ -78,7 +78,6 @@ size_t lod_scene_memory(const lod_scene *scene)
     return sizeof *scene + lod_slots_memory(&scene->roots) +
            lod_slots_used(&scene->roots) *
                (sizeof(lod_transform) + sizeof(lod_peers) + sizeof(lod_root_stamps)) +
-           lod_array_memory(&scene->touches.recent) +
            lod_slots_used(&scene->bindings) * sizeof *scene->index.places.at +
            lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +

@@ -62,7 +62,8 @@ static size_t worker_count(const lod_workers_config *config)
 static bool loop_has_work(const lod_workers *workers, uint64_t now)
 {
     return !lod_list_is_empty(&workers->done) ||
-           lod_scheduler_can_take(&workers->scheduler, LOD_SHORT, now);
+           lod_scheduler_can_take(&workers->scheduler, LOD_SHORT, now) ||
+           (workers->started_count == 0 && !lod_list_is_empty(&workers->scheduler.turns[LOD_LONG]));
 }
 
 /* After true, the caller must wake the loop. */

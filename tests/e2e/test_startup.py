@@ -82,6 +82,15 @@ def test_check_leaves_nothing_behind(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_it_ends_with_a_scene_that_takes_long_to_free(tmp_path):
+    """No worker thread has started in either case."""
+    write(tmp_path / "a.yaml", trees(**{f"tree{i}": i for i in range(5000)}))
+    assert lodd("--check", "--scene", "a=a.yaml", cwd=tmp_path).stdout == "ok\n"
+    scenes = ["--scene", "a=a.yaml", "--scene", "b=b.yaml"]
+    write(tmp_path / "b.yaml", "roots: [{path: /A, items: 2, heuristics: [tre]}]")
+    assert "no heuristic" in failure("--in-memory", "--listen", "unix:s", *scenes, cwd=tmp_path)
+
+
 def test_check_names_line_and_column_in_each_scene(tmp_path):
     write(tmp_path / "a.yaml", "roots:\n  - path: /A\n    items: 2\n    positon: [0, 0, 0]\n")
     write(tmp_path / "b.yaml", "roots:\n  - {path: /A, items: 2, position: [0, .nan, 0]}\n")
