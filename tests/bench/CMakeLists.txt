@@ -10,6 +10,7 @@ add_executable(lod-bench
   forest.c
   importing.c
   library.c
+  loop.c
   main.c
   motion.c
   moving.c
@@ -21,6 +22,7 @@ add_executable(lod-bench
   soak.c
   stage.c
   stalls.c
+  ticks.c
   tools.c
   trial.c
   viewers.c

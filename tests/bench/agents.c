@@ -135,7 +135,7 @@ void bench_agents(const settings *given)
     options.sparse = options.describe = true;
     options.hysteresis.distance = 1;
     for (size_t at = 0; at < VIEWS; at++) {
-        peer_connect(&self->viewers[at], &daemon, PEER_LOCAL);
+        peer_connect(&self->viewers[at], &daemon, PEER_PLAIN);
         ask_to_open(&self->viewers[at], SCENE, &options, NULL);
     }
     peers_finish(self->viewers, VIEWS);

@@ -48,6 +48,18 @@ static void compare(const stage *on, const char *const addresses[2], size_t conn
     }
 }
 
+static void compare_ticks(const stage *on, const server *const servers[2], double duration,
+                          traffic out[2])
+{
+    double rates[2][ROUNDS];
+    for (size_t at = 0; at < (size_t)2 * ROUNDS; at++) {
+        rates[at % 2][at / 2] = rate_in_ticks(on, servers[at % 2], CONNECTIONS, duration);
+    }
+    for (size_t side = 0; side < 2; side++) {
+        out[side] = (traffic){middle(rates[side][0], rates[side][1], rates[side][2])};
+    }
+}
+
 static void print_rates(const char *what, const traffic both[2], const char *beside)
 {
     printf("| %s | %s/s | %s | %s/s | %s |\n", what, amount(both[0].rate).text, beside,
@@ -140,7 +152,7 @@ static void bench_threads(const settings *given)
 
 static void bench_crowd(const settings *given)
 {
-    stage on = stage_of(main_workloads, CROWD_ROOTS);
+    stage on = stage_of(workload_named("ids"), CROWD_ROOTS);
     double tick = time_lockstep(&on, "", CROWD_MOVERS, 4 * given->duration);
     lod_scene *scene = stage_scene(&on);
     double scans = LOCKSTEP_VIEWS *
@@ -157,9 +169,9 @@ void bench_daemon(const settings *given)
         const char *name;
         double target;
     } rows[] = {
-        {"plain", 0.5},    {"boxes", 0.5},    {"spheres", 0.3}, {"towns", 0.3},
-        {"outlines", 0.1}, {"quadtree", 0.6}, {"paths"},        {"blend"},
-        {"city"},          {"earth"},         {"jumps"},
+        {"plain", 0.55}, {"boxes", 0.5},  {"spheres", 0.45}, {"outlines", 0.25},
+        {"blend", 0.2},  {"towns", 0.75}, {"quadtree", 0.6}, {"city", 0.35},
+        {"ids"},         {"earth"},
     };
     print_heading("Daemon", "What | lodd | Beside | Its figure | Ratio");
     server echo = start_echo();
@@ -171,8 +183,7 @@ void bench_daemon(const settings *given)
         server daemon = serve(&on, "");
         traffic both[2];
         char label[TEXT_SIZE];
-        compare(&on, (const char *[]){daemon.address, echo.address}, CONNECTIONS,
-                2 * given->duration, both);
+        compare_ticks(&on, (const server *[]){&daemon, &echo}, 2 * given->duration, both);
         (void)snprintf(label, sizeof label, "`%s`, 500 connections", rows[at].name);
         print_rates(label, both, "`echo`");
         if (rows[at].target > 0) {

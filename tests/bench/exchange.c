@@ -31,7 +31,18 @@ static size_t receive(int socket, client_inbox *inbox)
                                        6) == 0) {
             die("lodd refused a notification");
         }
+        if (message.size > 3 && memcmp(message.data, "\x94\x01\x00", 3) == 0 &&
+            message.data[3] != '\xC0') {
+            die("lodd refused a request");
+        }
         responses += message.data[1] == 1;
+    }
+}
+
+void await_response(int socket)
+{
+    static client_inbox inbox;
+    while (receive(socket, &inbox) == 0) {
     }
 }
 

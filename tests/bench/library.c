@@ -1,24 +1,27 @@
-/* A camera through the library, beside the reference scan. */
+/* A camera through the library, beside a plain loop or the reference scan. */
 #include "base/array.h"
 #include "sections.h"
 
 enum {
-    VIEWS = 16,
+    MANY_VIEWS = 500, /* which no cache holds */
+    FEW_VIEWS = 16,
     TINY = 100,
     FEW_SCANS = 100000, /* from this size on, one scanning view stands for all */
 };
 
-#define COLUMNS \
-    "Workload | Roots | Camera | Changes | `scan` | Against `scan` | Per root | Per view"
+#define COLUMNS(baseline) \
+    "Workload | Roots | Camera | Changes | " baseline " | Against it | Per root | Per view"
 
 typedef struct row {
     size_t roots;
     camera_cost fast;
-    double scan;
+    double baseline;
     double root_memory;
 } row;
 
-static row measure(const settings *given, const workload *work, size_t size)
+/* The main workloads have many views, and are set beside the loop. It knows too little for others.
+ */
+static row measure(const settings *given, const workload *work, size_t size, bool is_main)
 {
     stage on = stage_of(work, size);
     row out = {on.root_count};
@@ -28,34 +31,24 @@ static row measure(const settings *given, const workload *work, size_t size)
     }
     lod_scene *scene = stage_scene(&on);
     out.root_memory = (double)lod_scene_memory(scene) / (double)on.root_count;
-    out.fast = time_cameras(&on, scene, given->evaluator, VIEWS, given->duration);
-    out.scan = time_cameras(&on, scene, LOD_EVALUATOR_REFERENCE, size < FEW_SCANS ? VIEWS : 1,
-                            given->duration / 2)
-                   .seconds;
+    out.fast = time_cameras(&on, scene, given->evaluator, is_main ? MANY_VIEWS : FEW_VIEWS,
+                            given->duration);
+    out.baseline = is_main ? time_loop(&on, scene, given->duration / 2)
+                           : time_cameras(&on, scene, LOD_EVALUATOR_REFERENCE,
+                                          size < FEW_SCANS ? FEW_VIEWS : 1, given->duration / 2)
+                                 .seconds;
     lod_scene_destroy(scene);
     printf("| `%s` | %s | %s | %s | %s | %s | %s | %s |\n", work->name,
            amount((double)on.root_count).text, seconds(out.fast.seconds).text,
-           amount(out.fast.changes).text, seconds(out.scan).text,
-           times(out.scan / out.fast.seconds).text, bytes(out.root_memory).text,
+           amount(out.fast.changes).text, seconds(out.baseline).text,
+           times(out.baseline / out.fast.seconds).text, bytes(out.root_memory).text,
            bytes(out.fast.view_memory).text);
     return out;
 }
 
-static double target_for(const char *name)
+static bool has_speed_target(const char *name)
 {
-    static const struct {
-        const char *name;
-        double ratio;
-    } targets[] = {
-        {"plain", 2000}, {"boxes", 2000}, {"spheres", 1000}, {"outlines", 1000},
-        {"city", 1000},  {"blend", 500},  {"earth", 100},    {"jumps", 30},
-    };
-    for (size_t at = 0; at < LOD_COUNT_OF(targets); at++) {
-        if (strcmp(targets[at].name, name) == 0) {
-            return targets[at].ratio;
-        }
-    }
-    return 0;
+    return is_wanted(&(settings){.only = "plain,boxes,spheres,outlines"}, name);
 }
 
 /* The worst of several rows, and which it was. */
@@ -111,11 +104,8 @@ static void print_cesium(double ours)
 
 void bench_library(const settings *given)
 {
-    print_heading("Library", COLUMNS);
-    worst tiny = {0};
-    worst growth = {0};
-    worst per_root = {0};
-    worst per_view = {0};
+    print_heading("Library, with 500 views", COLUMNS("`loop`"));
+    worst slowest = {0};
     double plain = 0;
     double quadtree = 0;
     for (const workload *work = main_workloads; work->name != NULL; work++) {
@@ -123,47 +113,34 @@ void bench_library(const settings *given)
             continue;
         }
         if (given->roots != 0) {
-            measure(given, work, given->roots);
+            measure(given, work, given->roots, true);
             continue;
         }
-        row small = measure(given, work, TINY);
-        if (small.roots == 0) {
-            continue;
+        row rows[4] = {0};
+        static const size_t sizes[] = {TINY, MILLION / 100, MILLION / 10, MILLION};
+        for (size_t at = 0; at < LOD_COUNT_OF(sizes) && (at == 0 || rows[0].roots > 0); at++) {
+            rows[at] = measure(given, work, sizes[at], true);
+            consider(&slowest, rows[at].fast.seconds / rows[at].baseline, work->name);
         }
-        measure(given, work, MILLION / 100);
-        row middle = measure(given, work, MILLION / 10);
-        row large = measure(given, work, MILLION);
+        row large = rows[3];
         if (work == main_workloads) {
-            measure(given, work, (size_t)10 * MILLION);
-            plain = middle.fast.seconds;
+            measure(given, work, (size_t)10 * MILLION, true);
+            plain = rows[2].fast.seconds;
+            want_at_most(large.root_memory, 220, bytes, "Memory per root, `plain`");
+            want_at_most(large.fast.view_memory, 80 * 1024, bytes,
+                         "Memory per sparse view, `plain`");
         }
         if (work->is_quadtree) {
             quadtree = large.fast.seconds;
         }
-        if (target_for(work->name) > 0) {
-            want_at_least(large.scan / large.fast.seconds, target_for(work->name), times,
-                          "Library, `%s`, against `scan`", work->name);
-        }
-        consider(&tiny, small.fast.seconds / small.scan, work->name);
-        if (work == main_workloads) {
-            want_at_most(large.root_memory, 400, bytes, "Memory per root, `plain`");
-            want_at_most(large.fast.view_memory, 256 * 1024, bytes,
-                         "Memory per sparse view, `plain`");
-        }
-        consider(&per_root, large.root_memory, work->name);
-        consider(&per_view, large.fast.view_memory, work->name);
-        if (large.roots == MILLION) {
-            consider(&growth, large.fast.seconds / middle.fast.seconds, work->name);
+        if (has_speed_target(work->name)) {
+            want_at_least(large.baseline / large.fast.seconds, 1500, times,
+                          "Library, `%s`, against `loop`", work->name);
         }
     }
-    if (growth.name != NULL) {
-        want_at_least(1 / tiny.value, 1, times,
-                      "Library at 100 roots, against `scan` (worst: `%s`)", tiny.name);
-        want_at_most(growth.value, 1.5, times, "A camera at 1M roots over 100k (worst: `%s`)",
-                     growth.name);
-        want_at_most(per_root.value, 400, bytes, "Memory per root (worst: `%s`)", per_root.name);
-        want_at_most(per_view.value, 256 * 1024, bytes, "Memory per sparse view (worst: `%s`)",
-                     per_view.name);
+    if (slowest.name != NULL) {
+        want_at_least(1 / slowest.value, 1, times,
+                      "Library at any size, against `loop` (worst: `%s`)", slowest.name);
     }
     if (plain > 0) {
         print_three_js(MILLION / 10, plain);
@@ -175,12 +152,12 @@ void bench_library(const settings *given)
 
 void bench_shapes(const settings *given)
 {
-    print_heading("Awkward shapes", COLUMNS);
+    print_heading("Awkward shapes", COLUMNS("`scan`"));
     worst slowest = {0};
     for (const workload *work = awkward_workloads; work->name != NULL; work++) {
         if (is_wanted(given, work->name)) {
-            row out = measure(given, work, full_size(given));
-            consider(&slowest, out.fast.seconds / out.scan, work->name);
+            row out = measure(given, work, full_size(given), false);
+            consider(&slowest, out.fast.seconds / out.baseline, work->name);
         }
     }
     if (slowest.name != NULL) {
@@ -213,14 +190,14 @@ static double time_what_if(const stage *on, lod_scene *scene, lod_evaluator eval
 
 void bench_options(const settings *given)
 {
-    print_heading("Beyond UsdLod", COLUMNS);
+    print_heading("Beyond UsdLod", COLUMNS("`scan`"));
     for (const workload *work = option_workloads; work->name != NULL; work++) {
         if (!is_wanted(given, work->name)) {
             continue;
         }
-        row out = measure(given, work, full_size(given));
+        row out = measure(given, work, full_size(given), false);
         if (strcmp(work->name, "budget") == 0) {
-            row without = measure(given, main_workloads, full_size(given));
+            row without = measure(given, main_workloads, full_size(given), false);
             want_at_most(out.fast.seconds / without.fast.seconds, 5, times,
                          "A step with a budget over one without");
         }

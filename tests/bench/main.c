@@ -10,7 +10,7 @@ static const struct {
     const char *about;
 } sections[] = {
     {"library", bench_library,
-     "a camera through the library, beside the scan, three.js and CesiumJS"},
+     "a camera through the library, beside a loop, three.js and CesiumJS"},
     {"shapes", bench_shapes, "a camera through the library, in scenes of awkward shapes"},
     {"options", bench_options, "a camera through the library, with each option beyond UsdLod"},
     {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},

@@ -164,7 +164,7 @@ static void bench_decay(const settings *given, stage *on)
 void bench_moving(const settings *given)
 {
     print_heading("Moving worlds, at 100k roots", "What | Time | Beside | Its time | Ratio");
-    stage on = stage_of(main_workloads, CROWD_ROOTS);
+    stage on = stage_of(workload_named("ids"), CROWD_ROOTS);
     if (is_wanted(given, "crowd")) {
         bench_crowd(given, &on);
     }

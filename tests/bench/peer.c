@@ -38,7 +38,7 @@ void peer_connect(peer *self, const server *to, peer_link link)
     if (link == PEER_REMOTE) {
         set_option(self->socket, IPPROTO_TCP, TCP_MAXSEG, PACKET_SIZE);
         set_option(self->socket, SOL_SOCKET, SO_RCVBUF, READ_SIZE);
-    } else {
+    } else if (link == PEER_LOCAL) {
         set_option(self->socket, SOL_SOCKET, SO_TIMESTAMPNS, 1);
     }
     if (connect(self->socket, (void *)&address, sizeof address) != 0) {

@@ -36,7 +36,8 @@ typedef struct peer {
 /* A remote peer has a network's packet size and window. Loopback's would let the kernel hold
  * megabytes for each, which the daemon would then never have to. */
 typedef enum peer_link {
-    PEER_LOCAL,
+    PEER_PLAIN,
+    PEER_LOCAL, /* and it notes `unread_for` */
     PEER_REMOTE,
 } peer_link;
 

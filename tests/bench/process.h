@@ -70,6 +70,12 @@ void register_stage(lod_client *client, const char *scene, const stage *on, lod_
  * finds where each message ends, so that it is the daemon that is timed. */
 void exchange(const lod_client *client, lod_text messages, size_t responses);
 
+/* Reads likewise, until the one response that a socket awaits. */
+void await_response(int socket);
+
+/* The cameras a second of `count` connections, each with a view of the stage. */
+double rate_in_ticks(const stage *on, const server *to, size_t count, double duration);
+
 /* Serves a listening socket until the process is killed. */
 _Noreturn void run_echo(int socket);
 

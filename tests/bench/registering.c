@@ -87,9 +87,8 @@ void bench_registering(const settings *given)
                seconds(on_disk[large]).text, times(on_disk[large] / decoding).text,
                bytes(memory).text);
         if (large) {
-            want_at_most(in_memory / decoding, 10, times,
-                         "Registering in memory, against decoding");
-            want_at_most(on_disk[1] / decoding, 10, times, "Registering on disk, against decoding");
+            want_at_most(in_memory / decoding, 6, times, "Registering in memory, against decoding");
+            want_at_most(on_disk[1] / decoding, 8, times, "Registering on disk, against decoding");
             want_at_most(on_disk[1] / on_disk[0], 13, times,
                          "Registering on disk, 1M against 100k");
         }

@@ -61,6 +61,9 @@ typedef struct camera_cost {
     double view_memory; /* the largest view's */
 } camera_cost;
 
+/* The seconds that a plain loop takes for a camera. */
+double time_loop(const stage *on, lod_scene *scene, double duration);
+
 camera_cost time_cameras(stage *on, lod_scene *scene, lod_evaluator evaluator, size_t view_count,
                          double duration);
 

@@ -48,7 +48,9 @@ static _Noreturn void keep_editing(const server *daemon, const stage *on)
 
 void bench_soak(const settings *given)
 {
-    stage on = stage_of(workload_named("spheres"), full_size(given) / 10);
+    workload with_ids = *workload_named("spheres");
+    with_ids.has_ids = true;
+    stage on = stage_of(&with_ids, full_size(given) / 10);
     server daemon = start_lodd("");
     lod_client *client = connect_to(&daemon);
     register_stage(client, SCENE, &on, LOD_KEEP_DEFAULT);
@@ -81,6 +83,6 @@ void bench_soak(const settings *given)
     }
     printf("\n%s cameras a second; round trip %s at the median, %s at the 99th percentile.\n",
            amount(got.rate).text, seconds(got.median).text, seconds(got.tail).text);
-    want_at_most(soak.resident[SAMPLES - 1] / soak.resident[SAMPLES / 2 - 1], 1.05, times,
+    want_at_most(soak.resident[SAMPLES - 1] / soak.resident[SAMPLES / 2 - 1], 1.02, times,
                  "Memory at the end of the soak, over its middle");
 }

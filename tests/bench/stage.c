@@ -9,6 +9,10 @@
 #define NEIGHBOURHOOD 400.0            /* the side of a walk among clustered roots */
 #define VIEW_SEEDS ((uint64_t)1 << 40) /* roots take the seeds below */
 
+enum {
+    TILE_ROOTS = 1000,
+};
+
 const workload *workload_named(const char *name)
 {
     const workload *lists[] = {main_workloads, awkward_workloads, option_workloads};
@@ -55,10 +59,11 @@ static void make_root(const stage *on, size_t number, lod_root *root, made_root 
     dice roll = dice_of(number);
     lod_vec3 position = {between(&roll, 0, on->side), 0, 0};
     position.z = between(&roll, 0, on->side);
-    (void)snprintf(made->path, sizeof made->path, "/World/Root%zu", number);
+    (void)snprintf(made->path, sizeof made->path, "/World/Tile%zu/Tree%zu", number / TILE_ROOTS,
+                   number);
     made->uses[0] = (lod_heuristic_use){heuristic_name(below(&roll, on->work->named_count))};
     *root = (lod_root){
-        .has_id = true,
+        .has_id = on->work->has_ids,
         .id = (uint32_t)number,
         .item_count = 4,
         .heuristics = made->uses,

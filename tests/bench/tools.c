@@ -60,7 +60,7 @@ static double time_opening(lod_client *client, const stage *on, bool sparse)
 
 static double time_storing_move(lod_client *client, const server *daemon)
 {
-    lod_key root = lod_key_of_id(0);
+    lod_key root = lod_key_of_path(lod_text_of("/World/Tile0/Tree0"));
     lod_move move = {&root, &(lod_vec3){1, 2, 3}, NULL, 1};
     double writes = read_stat(daemon, "store_writes");
     double start = wall_time();

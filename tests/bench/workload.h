@@ -50,6 +50,7 @@ typedef struct workload {
     void (*camera)(const stage *on, size_t view, size_t step, made_camera *made);
 
     bool has_lens;
+    bool has_ids;   /* otherwise roots are keyed by their paths */
     bool clustered; /* cameras start beside a root, not just anywhere */
     bool churns, toggles;
     bool is_quadtree; /* its roots are imported from a tileset */

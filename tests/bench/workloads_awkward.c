@@ -8,13 +8,6 @@ enum {
     DOMAINS = 8,
 };
 
-static void unnumbered_root(const stage *on, size_t number, dice *roll, lod_root *root,
-                            made_root *made)
-{
-    (void)on, (void)number, (void)roll, (void)made;
-    root->has_id = false;
-}
-
 static void dense_root(const stage *on, size_t number, dice *roll, lod_root *root, made_root *made)
 {
     (void)on, (void)made;
@@ -64,7 +57,7 @@ static void nested_root(const stage *on, size_t number, dice *roll, lod_root *ro
         root->item_names = items;
         root->transform = lod_transform_at((lod_vec3){on->side / 2, 0, on->side / 2});
     } else if (number <= NESTED) {
-        (void)snprintf(made->path, sizeof made->path, "/World/Root0/inside/Root%zu", number);
+        (void)snprintf(made->path, sizeof made->path, "/World/Tile0/Tree0/inside/Tree%zu", number);
     }
 }
 
@@ -127,7 +120,7 @@ static void banded_heuristic(size_t number, made_heuristic *made)
 }
 
 const workload awkward_workloads[] = {
-    {"paths", MOST_NAMED, plain_heuristic, unnumbered_root},
+    {"ids", MOST_NAMED, plain_heuristic, .has_ids = true},
     {"dense", MOST_NAMED, plain_heuristic, dense_root, .clustered = true},
     {"sizes", 1, sphere_heuristic, scaled_root, .has_lens = true},
     {"shear", MOST_NAMED, box_heuristic, sheared_root},

@@ -219,7 +219,7 @@ const workload main_workloads[] = {
     {"earth", MOST_NAMED, earth_heuristic, earth_root, .clustered = true},
     {"towns", MOST_NAMED, town_heuristic, town_root, .clustered = true},
     {"quadtree", .has_lens = true, .is_quadtree = true},
-    {"churn", MOST_NAMED, plain_heuristic, .churns = true},
+    {"churn", MOST_NAMED, plain_heuristic, .has_ids = true, .churns = true},
     {"jumps", MOST_NAMED, plain_heuristic, .camera = jump},
     {NULL},
 };
