@@ -74,6 +74,12 @@ class World:
                 client.register("world", meta={"weather": draw.random()})
             case 7 if draw.random() < 0.2:
                 self.publish()
+            case 10:
+                present = [root["path"] for root in client.get("world", roots=paths)["roots"]]
+                fields = [{"data": draw.random()}, {"position": self.position()}, {"asset": "a"}]
+                client.register(
+                    "world", update=[{"path": p} | draw.choice(fields) for p in present]
+                )
             case 8 | 9:
                 client.move("world", paths, transforms=[self.transform() for _ in paths])
             case _:

@@ -1,6 +1,7 @@
 """The package as its users get it. Nothing here reaches a package index."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,11 +48,20 @@ def test_an_installed_copy_runs(source, daemon, tmp_path):
     assert "/Street/Car" in call(
         site / "bin/lodd-usd", "convert", examples / "street.usda", **outside
     )
-    crowd = call(sys.executable, examples / "crowd.py", daemon.address, "--ticks", "61", **outside)
-    last = [int(word) for word in crowd.splitlines()[-1].split() if word.isdecimal()]
-    updated, physics, imaging = last[0], last[1:4], last[4:]
-    assert sum(physics) == sum(imaging) == 1000
-    assert 0 < physics[0] <= updated < 500
+    assert crowd(daemon, 1, 1, **outside)
+
+
+def crowd(daemon, processes, ticks, **options):
+    """The tick, pairs in sight and close pairs of each line."""
+    sizes = f"--agents 90 --processes {processes} --ticks {ticks}".split()
+    said = call(sys.executable, PACKAGE / "examples/crowd.py", daemon.address, *sizes, **options)
+    return [[int(w) for w in re.findall(r"\d+", line)[:3]] for line in said.splitlines()[1:]]
+
+
+def test_the_crowd_goes_alike_in_one_process_and_in_several(daemon):
+    first, *_, last = lines = crowd(daemon, 3, 61)
+    assert lines == crowd(daemon, 1, 61)
+    assert (last[0], last[1] > 90, last[2] < first[2]) == (60, True, True)
 
 
 def test_lodd_usd_without_its_extra_says_what_to_install():

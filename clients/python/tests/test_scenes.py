@@ -144,6 +144,36 @@ def test_screen_error_follows_the_lens_and_the_view(client):
     assert [level(900), level(1000), level(1000, max_error=18)] == [1, 0, 1]
 
 
+def test_owned_roots_go_with_their_connection(client, other):
+    client.publish("row", row(1))
+    other.register("row", roots=[{"path": "/Guest", "items": 1}], owned=True)
+    with client.follow("row") as follower:
+        other.close()
+        assert next(follower.edits(timeout=10)).removed == {"/Guest"}
+    assert client.export("row")["roots"] == row(1)["roots"]
+
+
+def test_an_update_keeps_another_clients_move(client, other):
+    client.publish("row", row(1, costs=[3, 2, 1]))
+    other.move("row", [0], positions=[4, 5, 6])
+    client.register("row", update=[{"id": np.uint32(0), "data": "wet", "costs": None}])
+    assert client.get("row")["roots"] == row(1, position=[4, 5, 6], data="wet")["roots"]
+
+
+def test_an_edit_can_require_a_revision(client):
+    revision = client.register("row", **row(2), if_revision=0)["revision"]
+    client.register("row", remove=[0], if_revision=revision)
+    with pytest.raises(lodd.RequestError, match="conflict"):
+        client.register("row", remove=[1], if_revision=revision)
+    assert client.scenes()[0]["roots"] == 1
+
+
+def test_remove_below_takes_a_path_that_is_no_root(client):
+    client.publish("row", {"roots": [{"path": p, "items": 1} for p in ("/A/x", "/A/y/z", "/AB")]})
+    client.register("row", remove_below=["/A"])
+    assert [root["path"] for root in client.export("row")["roots"]] == ["/AB"]
+
+
 def test_evaluate_leaves_no_view(client):
     client.publish("row", row(3))
     assert client.evaluate("row", at(115)) == {0: 2, 1: 1, 2: 2}

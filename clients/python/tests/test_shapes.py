@@ -94,6 +94,7 @@ def test_a_shape_has_the_keys_and_types_of_its_schema(shape, schema):
         (shapes.ViewOptions, lambda _, view, x: view.set(**x), {"view"}),
         (shapes.Hysteresis, lambda _, view, x: view.set(hysteresis=x), set()),
         (shapes.Edit, lambda client, _, x: client.register("row", **x), {"scene", "first_root"}),
+        (shapes.Update, lambda client, _, x: client.register("row", update=[x]), set()),
     ],
 )
 def test_a_shape_with_no_schema_has_the_keys_that_lodd_knows(client, shape, call, others):

@@ -96,6 +96,22 @@ class Root(_Levels, total=False):
     data: Any
 
 
+class Update(TypedDict, total=False):
+    """Either the `path` or the `id` of a root, and the keys to change. None removes one."""
+
+    path: str
+    id: int
+    asset: str | None
+    items: int | Sequence[str]
+    heuristics: Sequence[str | Heuristic]
+    default_index: int
+    costs: Sequence[int] | None
+    uris: Sequence[str | Sequence[str] | None] | None
+    position: Numbers
+    transform: Numbers
+    data: Any
+
+
 class Override(TypedDict):
     mode: Literal["inherited", "noOverride", "indexedLOD", "noLOD", "allLOD"]
     index: NotRequired[float]
@@ -112,15 +128,19 @@ class Document(TypedDict, total=False):
 
 
 class Edit(TypedDict, total=False):
-    """`remove` goes first. The rest adds or replaces; None removes what has that name."""
+    """Removals go first. The rest adds, replaces or updates; None removes what has that name."""
 
     remove: Sequence[Key] | NDArray[Any]
+    remove_below: Sequence[str]
     meta: Mapping[str, Any]
     heuristics: Mapping[str, Heuristic | None]
     assets: Mapping[str, Asset | None]
     roots: Sequence[Root]
+    update: Sequence[Update]
     overrides: Mapping[str, Override | None]
     keep: Keep
+    owned: bool  # `roots` go when this connection does
+    if_revision: int
 
 
 class Hello(TypedDict):
