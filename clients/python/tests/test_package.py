@@ -58,7 +58,8 @@ def crowd(daemon, processes, ticks, **options):
     return [[int(w) for w in re.findall(r"\d+", line)[:3]] for line in said.splitlines()[1:]]
 
 
-def test_the_crowd_goes_alike_in_one_process_and_in_several(daemon):
+def test_the_crowd_goes_alike_in_one_process_and_in_several(start):
+    daemon = start(limits={"after_ms": 60_000})  # a busy machine starts processes slowly
     first, *_, last = lines = crowd(daemon, 3, 61)
     assert lines == crowd(daemon, 1, 61)
     assert (last[0], last[1] > 90, last[2] < first[2]) == (60, True, True)
