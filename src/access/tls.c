@@ -133,8 +133,8 @@ static lod_status greet(lod_tls *tls, const char *host, lod_error *error)
     X509_VERIFY_PARAM *checks = SSL_get0_param(tls->ssl);
     X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     bool is_address = X509_VERIFY_PARAM_set1_ip_asc(checks, host) == 1;
-    if (!is_address &&
-        (SSL_set1_host(tls->ssl, host) != 1 || SSL_set_tlsext_host_name(tls->ssl, host) != 1)) {
+    if (!is_address && (X509_VERIFY_PARAM_set1_host(checks, host, 0) != 1 ||
+                        SSL_set_tlsext_host_name(tls->ssl, host) != 1)) {
         return lod_fail(error, LOD_BAD_REQUEST, "TLS: cannot ask for the host \"%s\": %s",
                         lod_quote(lod_text_of(host)).text, lod_tls_take_reason());
     }

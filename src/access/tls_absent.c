@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-/* NOLINTBEGIN(misc-unused-parameters) */
 
 lod_status lod_tls_client_context(const char *ca_file, bool verify, lod_tls_context **context,
                                   lod_error *error)
@@ -38,5 +37,3 @@ NEVER_CALLED(void lod_tls_end(lod_tls *tls))
 NEVER_CALLED(lod_text lod_tls_output(const lod_tls *tls))
 NEVER_CALLED(void lod_tls_sent(lod_tls *tls, size_t size))
 /* clang-format on */
-
-/* NOLINTEND(misc-unused-parameters) */
