@@ -1,17 +1,17 @@
+import { inBatches } from "./batches.js";
 import { Connection, IGNORE } from "./core/connection.js";
 import type { ConnectionOptions } from "./core/connection.js";
 import { Descriptions } from "./core/descriptions.js";
 import type { LoddError } from "./core/error.js";
+import type { Reply } from "./core/link.js";
 import { SceneCopy } from "./core/scene-copy.js";
 import { spendingOf } from "./core/selections.js";
 import type { Spending } from "./core/selections.js";
 import { View } from "./core/view.js";
 import type { Opening } from "./core/view.js";
 import { Watch } from "./core/watch.js";
+import { OwnedRoots } from "./owned.js";
 import type * as wire from "./protocol.js";
-
-/** Large enough to be quick, and small enough that no edit holds up the daemon's other clients. */
-export const ROOTS_PER_EDIT = 2000;
 
 type Numbers = readonly number[] | Float32Array | Float64Array;
 
@@ -30,10 +30,19 @@ export interface Evaluation {
 }
 
 /**
- * A connection to lodd. Its views and copies outlive any number of disconnections; its other calls
- * fail with `disconnected` during one. `call` reaches the methods that have no shorthand here.
+ * A connection to lodd. Its views, copies and owned roots outlive any number of disconnections; its
+ * other calls fail with `disconnected` during one. `call` reaches the methods that have no
+ * shorthand here.
  */
 export class Client extends Connection {
+  readonly #owned = new Map<string, OwnedRoots>();
+
+  constructor(url: string, options?: ConnectionOptions) {
+    super(url, options);
+    // The first to listen, so that the application's calls find the roots on their way.
+    this.on("state", () => this.#owned.forEach((roots) => roots.restore()));
+  }
+
   /** Resolves once connected. If this first attempt fails it rejects, and tries no more. */
   static connect(url: string, options?: ConnectionOptions): Promise<Client> {
     return new Promise((resolve, reject) => {
@@ -79,9 +88,20 @@ export class Client extends Connection {
     };
   }
 
-  /** Applies one edit, whole or not at all, and creates the scene if need be. */
+  /**
+   * Applies one edit, whole or not at all, and creates the scene if need be. Roots that are `owned`
+   * are registered again after a reconnect.
+   */
   register(scene: string, edit: wire.Edit): Promise<wire.Registered> {
-    return this.call("scene.register", { ...edit, scene });
+    if (edit.owned && !this.#owned.has(scene)) {
+      const failed = (error: LoddError) => {
+        if (!this.emit("unrestored", { scene, error })) console.error(error);
+      };
+      this.#owned.set(scene, new OwnedRoots(this, scene, failed));
+    }
+    return (
+      this.#owned.get(scene)?.register(edit) ?? this.call("scene.register", { ...edit, scene })
+    );
   }
 
   /** Puts a scene of any size in place of what has its name. Nobody sees half of it. */
@@ -114,29 +134,33 @@ export class Client extends Connection {
     roots: readonly wire.Key[] | Uint32Array,
     placement: Placement,
   ): Promise<wire.Moved> {
-    const column =
+    const [column, places] =
       "positions" in placement
-        ? { positions: doubles(placement.positions) }
-        : { transforms: doubles(placement.transforms) };
-    return this.call("scene.move", { scene, roots, ...column });
+        ? (["positions", doubles(placement.positions)] as const)
+        : (["transforms", doubles(placement.transforms)] as const);
+    const owned = this.#owned.get(scene);
+    if (owned) return owned.move([...roots], column, places.slice());
+    return this.call("scene.move", { scene, roots, [column]: places });
   }
-}
 
-/** Sends a list in order. A batch that passes a limit, such as a message's size, is halved. */
-async function inBatches<Entry>(
-  entries: readonly Entry[],
-  send: (batch: Entry[], first: number) => Promise<unknown>,
-): Promise<void> {
-  let size = ROOTS_PER_EDIT;
-  for (let first = 0; first < entries.length;) {
-    const batch = entries.slice(first, first + size);
-    try {
-      await send(batch, first);
-      first += batch.length;
-    } catch (error) {
-      if ((error as LoddError).code !== "limit" || batch.length === 1) throw error;
-      size = batch.length >> 1;
+  override request<Name extends keyof wire.Methods>(
+    method: Name,
+    params: wire.Methods[Name]["params"],
+    reply: Reply<wire.Methods[Name]["result"]>,
+  ): void {
+    if (method !== "scene.drop" && method !== "scene.replace") {
+      return super.request(method, params, reply);
     }
+    // The scene's owned roots end with it.
+    const resolve: typeof reply.resolve = (result) => {
+      const { scene, from = scene } = params as { scene: string; from?: string };
+      for (const name of [scene, from]) {
+        this.#owned.get(name)?.clear();
+        this.#owned.delete(name);
+      }
+      reply.resolve(result);
+    };
+    super.request(method, params, { resolve, reject: (error) => reply.reject(error) });
   }
 }
 

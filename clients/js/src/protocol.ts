@@ -133,8 +133,22 @@ export interface SceneDocument extends Contents {
 
 export type Keep = "disk" | "memory" | "connection";
 
+type Nullable<Fields> = { [Name in keyof Fields]?: Fields[Name] | null };
+
+/** Names a root, and gives the fields to change. `null` removes one. */
+export type Patch = ({ path: string } | { id: number }) &
+  Partial<Omit<Root, "path" | "id" | "costs" | "uris">> &
+  Nullable<Pick<FilledRoot, "asset" | "costs" | "uris">>;
+
 export interface Edit extends Contents {
   remove?: readonly Key[];
+  /** Removes every root at or under each of these paths. */
+  remove_below?: readonly string[];
+  update?: readonly Patch[];
+  /** The edit's `roots` go when this connection does, and are never stored. */
+  owned?: boolean;
+  /** A `conflict` unless the scene is at this revision; 0 if it must not exist. */
+  if_revision?: number;
   keep?: Keep;
   /** For roots that come in several edits: how many came before. */
   first_root?: number;

@@ -148,7 +148,11 @@ export class Site {
 
   /** Runs `lodctl` on this daemon. */
   lodctl(...words) {
-    return promisify(execFile)(path.join(BUILD, "bin/lodctl"), [...words, "--address", this.#socket]);
+    return promisify(execFile)(path.join(BUILD, "bin/lodctl"), [
+      ...words,
+      "--address",
+      this.#socket,
+    ]);
   }
 
   async restart(signal) {

@@ -21,7 +21,15 @@ import { Retry } from "./retry.js";
  * @typedef {"connecting" | "connected" | "disconnected" | "unauthorized" | "closed"} State
  */
 
-/** @typedef {Notifications & { state: State, closing: undefined }} ConnectionEvents */
+/**
+ * @typedef {object} OwnEvents
+ * @property {State} state
+ * @property {undefined} closing
+ * @property {{ scene: string, error: LoddError }} unrestored owned roots were refused after a
+ *   reconnect; the client keeps trying
+ */
+
+/** @typedef {Notifications & OwnEvents} ConnectionEvents */
 
 /** A reply for a request whose outcome changes nothing. */
 export const IGNORE = { resolve() {}, reject() {} };

@@ -1,5 +1,6 @@
 import type { LOD } from "three";
-import { ROOTS_PER_EDIT, uniqueName } from "../client.js";
+import { ROOTS_PER_EDIT } from "../batches.js";
+import { uniqueName } from "../client.js";
 import type { Client } from "../client.js";
 import { isDisconnection } from "../core/error.js";
 import type { LoddError } from "../core/error.js";
