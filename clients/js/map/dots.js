@@ -29,7 +29,7 @@ export class Dots {
    * Adds a dot, or changes it.
    * @param {Key} key
    * @param {Place} place
-   * @param {Selection} selection
+   * @param {Selection | undefined} selection
    */
   put(key, { east, north }, selection) {
     let slot = this.#slots.get(key);

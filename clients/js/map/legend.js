@@ -3,10 +3,7 @@ import { GROUPS } from "./palette.js";
 
 /** @import { Subject } from "./subject.js" */
 
-/** These have no dots. */
-const UNREPORTED = { label: "Inactive or left out", rgb: [13, 17, 24] };
-
-const rows = [...GROUPS, UNREPORTED].map(({ label, rgb }) => {
+const rows = GROUPS.map(({ label, rgb }) => {
   const count = element("data");
   const row = element("li", element("span", label), count);
   row.style.setProperty("--swatch", `rgb(${rgb.join(" ")})`);
@@ -18,8 +15,12 @@ const rows = [...GROUPS, UNREPORTED].map(({ label, rgb }) => {
 /** @param {Subject | undefined} subject */
 export function showLegend(subject) {
   setText(byId("root-count"), subject ? formatCount(subject.rootCount) : "–");
+  // Unreported roots come last, and may have no dots.
   const counts = subject?.hasStepped
-    ? [...subject.dots.counts, Math.max(subject.rootCount - subject.view.selections.size, 0)]
+    ? [
+        ...subject.dots.counts.slice(0, -1),
+        Math.max(subject.rootCount - subject.view.selections.size, 0),
+      ]
     : [];
   rows.forEach(({ row, count }, group) => {
     const value = counts[group] ?? 0;

@@ -260,7 +260,7 @@ const camera = () => subject?.camera;
 /** @type {(place: typeof viewport.centre, reach: number) => void} */
 const chooseNear = (place, reach) => {
   const key = subject?.dots.nearest(place, reach, inspector?.chosen);
-  choose(key === undefined ? undefined : subject?.roots.get(key));
+  choose(key === undefined ? undefined : subject?.rootAt(key));
 };
 const commands = {
   "+": () => zoom(ZOOM_STEP),

@@ -16,13 +16,14 @@ export const GROUPS = [
   { label: "Item 6 and up", rgb: [150, 126, 96] },
   { label: "All items", rgb: [255, 255, 255] },
   { label: "No item", rgb: [140, 150, 168] },
+  { label: "Inactive or left out", rgb: [50, 60, 78] },
 ];
-const [LAST_ITEM, ALL, NONE] = [6, 7, 8];
+const [LAST_ITEM, ALL, NONE, UNREPORTED] = [6, 7, 8, 9];
 
-/** @param {Selection} selection */
+/** @param {Selection | undefined} selection */
 export function groupOf(selection) {
   if (typeof selection === "number") return Math.min(Math.round(selection), LAST_ITEM);
-  return selection === "all" ? ALL : NONE;
+  return selection === "all" ? ALL : selection === "none" ? NONE : UNREPORTED;
 }
 
 const bytes = new Uint8Array([0, 0, 0, 255]);
@@ -30,7 +31,7 @@ const pixel = new Uint32Array(bytes.buffer);
 
 /**
  * A selection's colour as it lies in ImageData. A blend mixes those of its two items.
- * @param {Selection} selection
+ * @param {Selection | undefined} selection
  */
 export function pixelOf(selection) {
   const share = typeof selection === "number" ? selection % 1 : 0;

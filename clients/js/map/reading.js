@@ -10,7 +10,7 @@ import { filled } from "../src/core/descriptions.js";
  * @typedef {{ roots: FilledRoot[], heuristics: Map<string, Heuristic>, isWhole: boolean }} Sample
  */
 
-const SAMPLE_SIZE = 2000;
+export const SAMPLE_SIZE = 2000;
 
 /**
  * @param {Connection} connection
@@ -37,8 +37,8 @@ export async function readSample(connection, scene) {
   const sample = { roots: [], heuristics: new Map(), isWhole: false };
   for await (const { roots, heuristics, cursor } of readPages(connection, scene)) {
     for (const [name, it] of Object.entries(heuristics)) sample.heuristics.set(name, it);
+    if (sample.roots.push(...roots) > SAMPLE_SIZE) break;
     sample.isWhole = cursor === null;
-    if (sample.roots.push(...roots) >= SAMPLE_SIZE) break;
   }
   return sample;
 }

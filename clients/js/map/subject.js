@@ -7,7 +7,7 @@ import { Dots } from "./dots.js";
 import { MapEye } from "./eyes.js";
 import { urisOf } from "./facts.js";
 import { boundsOf, centralCamera, differ, isNear } from "./layout.js";
-import { readPages, readRoot, readSample } from "./reading.js";
+import { readPages, readRoot, readSample, SAMPLE_SIZE } from "./reading.js";
 import { countItems } from "./rings.js";
 import { Space } from "./space.js";
 import { volumeOf } from "./volumes.js";
@@ -47,6 +47,11 @@ export class Subject extends Emitter {
   #summary;
   /** @type {Sample} */
   #sample;
+  /**
+   * All of a small scene's roots, up to a second old, so that the unreported ones have dots too.
+   * @type {Map<Key, Root>}
+   */
+  #few = new Map();
   /**
    * The roots of a watched view whose owner did not ask for them to be described.
    * @type {SceneCopy | undefined}
@@ -115,6 +120,7 @@ export class Subject extends Emitter {
     this.space = new Space(view.meta);
     this.hasStepped = view.selections.size > 0;
     this.#draw(this.roots.keys());
+    this.#takeFew(sample);
     view.on("step", (step) => this.#take(step));
     view.on("camera", () => this.emit("change", undefined));
     view.on("lost", (error) => this.#setProblem(error));
@@ -150,13 +156,16 @@ export class Subject extends Emitter {
     return this.view.scene !== this.#scene;
   }
 
-  /** Of a small scene, or else of what the view reports. */
+  /** Of all that has a dot, or else of the scene's first roots. */
   get bounds() {
-    const { roots, heuristics, isWhole } = this.#sample;
-    const needsSample = this.roots.size === 0 || (isWhole && this.roots.size < this.rootCount);
-    const all = [...this.roots.values(), ...(needsSample ? roots : [])];
-    const named = new Map([...heuristics, ...this.view.heuristics]);
-    return boundsOf({ roots: all, heuristics: named }, this.space);
+    const roots = this.dots.keys.flatMap((key) => this.rootAt(key) ?? []);
+    const heuristics = new Map([...this.#sample.heuristics, ...this.view.heuristics]);
+    return boundsOf(roots.length > 0 ? { roots, heuristics } : this.#sample, this.space);
+  }
+
+  /** @param {Key} key of a dot */
+  rootAt(key) {
+    return this.roots.get(key) ?? this.#few.get(key);
   }
 
   /** The outlines of the roots whose selections have something to load. */
@@ -178,7 +187,7 @@ export class Subject extends Emitter {
   }
 
   /**
-   * The next reported root in the order of paths, or the one before. It goes round at the ends.
+   * The next root with a dot, in the order of paths, or the one before. It goes round at the ends.
    * @param {Root | undefined} from
    * @param {1 | -1} way
    * @returns {Root | undefined}
@@ -189,7 +198,7 @@ export class Subject extends Emitter {
     const precedes = ({ path: a }, { path: b }) =>
       a !== b && way * (compare(a, b) || (a < b ? -1 : 1)) < 0;
     let next;
-    for (const root of this.roots.values()) {
+    for (const root of [...this.roots.values(), ...this.#few.values()]) {
       if ((!next || precedes(root, next)) && (!from || precedes(from, root))) next = root;
     }
     return next ?? (from && this.rootAfter(undefined, way));
@@ -222,7 +231,10 @@ export class Subject extends Emitter {
     if (sparse !== this.steered?.options.sparse) this.steered?.set({ sparse }).catch(() => {});
     if (roots > 0 && this.#sample.roots.length === 0) this.#review().catch(() => {});
     if (roots !== before.roots) this.emit("roots", undefined);
-    if (revision !== before.revision) this.emit("change", undefined);
+    if (revision === before.revision) return;
+    if (roots > 0 && roots <= SAMPLE_SIZE) this.#readFew().catch(() => {});
+    else this.#takeFew();
+    this.emit("change", undefined);
   }
 
   close() {
@@ -279,12 +291,24 @@ export class Subject extends Emitter {
 
   /** @param {Iterable<Key>} keys whose dots are to be as the view now has them */
   #draw(keys) {
-    const { roots, dots, space } = this;
+    const { dots, space } = this;
     for (const key of keys) {
-      const [root, selection] = [roots.get(key), this.view.selections.get(key)];
-      if (!root || selection === undefined) dots.remove(key);
-      else dots.put(key, space.locate(root), withoutFade(root, selection));
+      const [root, selection] = [this.rootAt(key), this.view.selections.get(key)];
+      if (root) dots.put(key, space.locate(root), withoutFade(root, selection));
+      else dots.remove(key);
     }
+  }
+
+  async #readFew() {
+    this.#takeFew(await readSample(this.#connection, this.#scene));
+  }
+
+  /** @param {Sample} [sample] */
+  #takeFew(sample) {
+    const before = this.#few;
+    this.#few = new Map(sample?.isWhole ? sample.roots.map((root) => [keyOf(root), root]) : []);
+    this.#draw([...before.keys(), ...this.#few.keys()]);
+    this.emit("change", undefined);
   }
 
   /** Lays the scene out anew if it has become another. */
@@ -295,6 +319,7 @@ export class Subject extends Emitter {
     const hasTurned = !space.equals(this.space);
     this.#sample = sample;
     this.space = space;
+    this.#takeFew(sample);
     if (hasTurned) this.#draw(this.roots.keys());
     const bounds = boundsOf(sample, space);
     if (!hasTurned && before.roots.length > 0 && !differ(bounds, boundsOf(before, space))) return;
@@ -332,7 +357,7 @@ export class Subject extends Emitter {
 /**
  * A root that fades out blends with no next item, so it takes the nearer of the two.
  * @param {Root} root
- * @param {Selection} selection
+ * @param {Selection | undefined} selection
  */
 function withoutFade(root, selection) {
   const last = countItems(root) - 1;

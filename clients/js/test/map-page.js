@@ -6,6 +6,7 @@ import { eventually, Site } from "./support.js";
 export const YELLOW = "255,216,77";
 export const ORANGE = "255,122,89";
 export const PURPLE = "190,104,232";
+export const DIM = "50,60,78";
 export const WHITE = "255,255,255";
 
 /** Publishes `scene` as "world", and waits for the map to show it. */

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expectText, inChromium, photograph, visit } from "./browsers.js";
 import {
+  DIM,
   enter,
   expectAddress,
   expectColours,
@@ -111,7 +112,8 @@ for (const describe of [false, true]) {
     await expectLegend(page, { "Item 0": 2, "Item 1": 2, [LEFT_OUT]: 4 });
     const spot = await locator(page, 70);
     await site.publisher.move("world", [2, 7], { positions: [20, 0, 9, 8, 0, -6] });
-    await expectColours(page, [spot(20, -9), spot(8, 6)], [ORANGE, YELLOW]);
+    await site.publisher.move("world", [6], { positions: [60, 0, 9] });
+    await expectColours(page, [spot(20, -9), spot(8, 6), spot(60, -9)], [ORANGE, YELLOW, DIM]);
   });
 }
 
