@@ -13,10 +13,6 @@
 
 enum {
     APPLICATION_ID = 0x6C6F6464, /* "lodd" */
-
-    /* Raise this for any change that an older lodd would misread, the scene document's included,
-     * and add a fixture for it to tests/data/store. */
-    FORMAT_VERSION = 1,
 };
 
 static const char schema[] =
@@ -67,7 +63,7 @@ static int connect_to(store_database *database, const char *file)
 
 static lod_status write_schema(store_database *database, const char *file, lod_error *error)
 {
-    char *sql = sqlite3_mprintf(schema, STORE_PAGE_SIZE, APPLICATION_ID, FORMAT_VERSION);
+    char *sql = sqlite3_mprintf(schema, STORE_PAGE_SIZE, APPLICATION_ID, STORE_FORMAT);
     int code = sql == NULL ? SQLITE_NOMEM : connect_to(database, file);
     if (code == SQLITE_OK) {
         code = sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL);
@@ -128,12 +124,13 @@ static lod_status check_format(store_database *database, lod_error *error)
     if (application != APPLICATION_ID || version == 0) {
         return store_fail_damaged(error, "scenes.db is not lodd's");
     }
-    if (version > FORMAT_VERSION) {
+    if (version > STORE_FORMAT) {
         return lod_fail(error, LOD_UNAVAILABLE,
                         "the store has format %" PRIu64 ", from a newer lodd, and was left as it "
                         "is. This lodd reads up to format %d",
-                        version, FORMAT_VERSION);
+                        version, STORE_FORMAT);
     }
+    database->has_old_format = version < STORE_FORMAT;
     return LOD_OK;
 }
 

@@ -67,17 +67,30 @@ static int reserve_room(store_database *database)
     return failure == ENOSPC || failure == EDQUOT ? SQLITE_FULL : SQLITE_IOERR_WRITE;
 }
 
+/* Each format so far only adds to the last, so no record needs rewriting. */
+static int raise_format(store_database *database)
+{
+    char sql[32];
+    sqlite3_snprintf(sizeof sql, sql, "PRAGMA user_version = %d", STORE_FORMAT);
+    return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL);
+}
+
 /* One transaction, for the batches of a list from `first` up to `end`. */
 static int commit(store_database *database, lod_link *first, const lod_link *end)
 {
     int code = store_sql_run(database, STORE_BEGIN, NULL, 0);
+    if (code == SQLITE_OK && database->has_old_format) {
+        code = raise_format(database);
+    }
     for (lod_link *link = first; link != end; link = link->next) {
         const store_batch *batch = LOD_OWNER(link, store_batch, link);
         if (code == SQLITE_OK && batch->outcome.status == LOD_OK) {
             code = put_batch(database, batch);
         }
     }
-    return store_sql_finish(database, code == SQLITE_OK ? reserve_room(database) : code);
+    code = store_sql_finish(database, code == SQLITE_OK ? reserve_room(database) : code);
+    database->has_old_format &= code != SQLITE_OK;
+    return code;
 }
 
 static void commit_alone(store_database *database, store_batch *batch)

@@ -7,6 +7,10 @@
 #include <sqlite3.h>
 
 enum {
+    /* Raise this for any change that an older lodd would misread, the scene document's included,
+     * and add a fixture for it to tests/data/store. */
+    STORE_FORMAT = 2,
+
     STORE_PAGE_SIZE = 8192,
 
     /* The write-ahead log never gets smaller than this, even between runs. However full the disk
@@ -48,6 +52,7 @@ struct store_database {
     bool shrinking;
     bool has_failed; /* since the last checkpoint */
     int pages_in_wal;
+    bool has_old_format; /* until its next commit */
 };
 
 /* The functions that return an int return SQLite's code, with SQLITE_OK for success. */

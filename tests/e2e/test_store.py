@@ -52,15 +52,23 @@ def test_every_field_comes_back(start, state, daemon, client, ending):
     assert read_scenes(start(state_dir=state).connect()) == before
 
 
-@pytest.mark.parametrize("fixture", ["format-1"])
-def test_a_store_of_each_format_opens(start, state, fixture):
+@pytest.mark.parametrize(
+    ("fixture", "calls"),
+    [("format-1", ["calls.json"]), ("format-2", ["calls.json", "calls-2.json"])],
+)
+def test_a_store_of_each_format_opens(start, state, fixture, calls):
     shutil.copytree(FIXTURES / fixture, state)
     fresh = start().connect()
-    for method, params in json.loads((FIXTURES / "calls.json").read_text()):
-        fresh.call(method, **params)
-    stored = start(state_dir=state).connect()
+    for name in calls:
+        for method, params in json.loads((FIXTURES / name).read_text()):
+            fresh.call(method, **params)
+    daemon = start(state_dir=state)
+    stored = daemon.connect()
     assert without_revisions(read_scenes(stored)) == without_revisions(read_scenes(fresh))
     assert stored.call("scene.register", scene="city", roots=[root("/new")])["roots"] > 1
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(state / "scenes.db")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 def test_custom_types_named_screen_error_stay_custom(start, state):
@@ -204,7 +212,7 @@ def test_state_is_for_its_owner_alone(state, client):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "format 2, from a newer lodd"),
+        ("PRAGMA user_version = 3", "format 3, from a newer lodd"),
         ("PRAGMA application_id = 7", "not lodd's"),
         ("DROP TABLE records", "damaged"),
         ("DELETE FROM state", "damaged"),
