@@ -80,7 +80,7 @@ def test_changing_one_changes_its_roots(client, park):
 def test_a_follower_hears_of_it(client, park):
     client.call("scene.follow", scene="s")
     revision = client.call("scene.register", scene="s", assets={"rock": {"items": 2}})["revision"]
-    edited = {"scene": "s", "revision": revision, "roots": [], "removed": []}
+    edited = {"scene": "s", "revision": revision, "roots": [], "removed": [], "assets": True}
     assert client.wait_for("edited") == edited
 
 
