@@ -28,13 +28,16 @@ static lod_status make_meta(const import_source *source, bool is_tileset, lod_ed
     lod_vec3 up = {0};
     bool is_on_earth = is_tileset && edit->root_count > 0 &&
                        import_up_at(edit->roots[0].transform.translation, &up);
-    wire_pack_map(&out, (size_t)3 + is_on_earth);
+    wire_pack_map(&out, (size_t)3 + is_on_earth + (source->content_transform != NULL));
     wire_put_text(&out, "base_uri", given != NULL ? lod_text_of(given) : source->base_uri);
     wire_put_uint(&out, "meters_per_unit", 1);
     wire_put_string(&out, "up_axis", is_tileset ? "Z" : "Y");
     if (is_on_earth) {
         wire_pack_string(&out, "up");
         wire_pack_doubles(&out, (const double[]){up.x, up.y, up.z}, 3);
+    }
+    if (source->content_transform != NULL) {
+        import_put_content_transform(&out, source->content_transform);
     }
     lod_status status =
         meta == NULL ? error->status : import_keep(source->arena, &out, meta, error);

@@ -8,10 +8,11 @@
 
 typedef struct import_source {
     const import_options *options;
-    wire_arena *arena; /* outlives the source */
-    lod_text uri;      /* of the first file */
-    lod_text base_uri; /* of its folder, with no password or query */
-    lod_pool files;    /* the URIs of the others */
+    wire_arena *arena;                      /* outlives the source */
+    lod_text uri;                           /* of the first file */
+    lod_text base_uri;                      /* of its folder, with no password or query */
+    lod_pool files;                         /* the URIs of the others */
+    const lod_transform *content_transform; /* a tileset's top tile's; may be NULL */
 
     /* Private. */
     lod_text location;

@@ -12,6 +12,7 @@ typedef struct import_tile {
     const import_volume *request; /* the eye must be inside it; may be NULL */
     double error;
     lod_uris contents; /* without the tilesets among them */
+    lod_text data;     /* of its root: where they lie, unless that is as for the top tile */
     struct import_tile *first_child, *next;
     bool adds;       /* its children do not replace it */
     bool links;      /* it has a tileset as content, so its children are always entered */
@@ -32,7 +33,8 @@ typedef struct import_scope {
     import_part *part;
     const import_chain *chain;
     lod_transform transform;
-    double error; /* before the transform's scale; NaN if nothing has given one */
+    double error;  /* before the transform's scale; NaN if nothing has given one */
+    lod_text data; /* for the tiles that have this transform */
     bool adds;
     bool replaces;  /* content above is hidden while this is shown */
     size_t depth;   /* as the option counts it: not through links */
@@ -43,6 +45,9 @@ typedef struct import_scope {
  */
 lod_status import_tileset(import_source *source, import_part *part, lod_edit *edit,
                           lod_error *error);
+
+/* Packs the key `content_transform` and its value. */
+void import_put_content_transform(wire_buffer *out, const lod_transform *transform);
 
 /* Makes a tile with the scope's error and refinement. NULL after an error. */
 import_tile *import_begin_tile(const import_scope *scope, const import_bounds *bounds,

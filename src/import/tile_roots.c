@@ -38,6 +38,7 @@ typedef struct slot {
 typedef struct layout {
     bool has_children, has_self; /* the two items */
     lod_uris with_children, alone;
+    lod_text data;
     double error;  /* above which the children are shown, if there are both items */
     double vanish; /* the error of showing nothing; may be infinite */
     lod_outside outside;
@@ -124,6 +125,7 @@ static lod_heuristic *add_root(builder *self, slot *where, const import_volume *
         .heuristics = &own->use,
         .heuristic_count = 1,
         .transform = import_frame_of(volume),
+        .data = plan->data,
     };
     if (!lod_scratch_push(&self->roots, root)) {
         lod_fail_memory(self->error);
@@ -134,15 +136,16 @@ static lod_heuristic *add_root(builder *self, slot *where, const import_volume *
 }
 
 /* Moves `*where` into a condition that holds while `error` is too large on screen, in view or not.
- * Otherwise `fallback` is drawn. */
+ * Otherwise the contents of `fallback` are drawn, unless it is NULL. */
 static lod_status add_condition(builder *self, slot *where, const import_volume *volume,
-                                double error, lod_uris fallback, slot *inner)
+                                double error, const import_tile *fallback, slot *inner)
 {
-    bool has_fallback = fallback.count > 0;
+    bool has_fallback = fallback != NULL;
     layout plan = {
         .has_children = true,
         .has_self = has_fallback,
-        .alone = fallback,
+        .alone = has_fallback ? fallback->contents : (lod_uris){0},
+        .data = has_fallback ? fallback->data : (lod_text){0},
         .error = error,
         .vanish = has_fallback ? INFINITY : error,
         .outside = LOD_OUTSIDE_MEASURE,
@@ -229,7 +232,7 @@ static lod_status add_replacing(builder *self, const import_tile *tile, slot *in
     waits.count = 0;
     for (const import_tile *child = tile->first_child; child != NULL; child = child->next) {
         if (child->request != NULL &&
-            add_condition(self, inner, child->request, INSIDE, tile->contents, inner) != LOD_OK) {
+            add_condition(self, inner, child->request, INSIDE, tile, inner) != LOD_OK) {
             return self->error->status;
         }
         if (child->links || child->is_subtree) {
@@ -239,7 +242,7 @@ static lod_status add_replacing(builder *self, const import_tile *tile, slot *in
     for (size_t at = 0; waits.count <= MAX_WAITS && at < waits.count; at++) {
         const import_tile *empty = waits.tiles[at];
         double error = empty->first_child != NULL ? empty->error : 0;
-        if (add_condition(self, inner, &empty->volume, error, tile->contents, inner) != LOD_OK) {
+        if (add_condition(self, inner, &empty->volume, error, tile, inner) != LOD_OK) {
             return self->error->status;
         }
     }
@@ -274,8 +277,7 @@ static lod_status add_tile(builder *self, const import_tile *tile, slot *where, 
     }
     slot requested = {0};
     if (tile->request != NULL && !is_requested) {
-        if (add_condition(self, where, tile->request, INSIDE, (lod_uris){0}, &requested) !=
-            LOD_OK) {
+        if (add_condition(self, where, tile->request, INSIDE, NULL, &requested) != LOD_OK) {
             return self->error->status;
         }
         where = &requested;
@@ -289,6 +291,7 @@ static lod_status add_tile(builder *self, const import_tile *tile, slot *where, 
         .has_self = has_content,
         .with_children = tile->adds ? tile->contents : (lod_uris){0},
         .alone = tile->contents,
+        .data = has_content ? tile->data : (lod_text){0},
         .error = error,
         .vanish = has_content ? vanish : lod_min(error, vanish),
         .outside = LOD_OUTSIDE_NONE,

@@ -124,6 +124,7 @@ import_tile *import_begin_tile(const import_scope *scope, const import_bounds *b
     }
     tile->error = lod_min(scope->error * import_scale_of(&scope->transform), LOD_MAX_COORDINATE);
     tile->adds = scope->adds;
+    tile->data = scope->data;
     tile->is_cut = area != NULL && !import_touches(bounds, &tile->volume, area);
     return tile;
 }
@@ -134,6 +135,36 @@ import_tile **import_list_end(import_tile **link)
         link = &(*link)->next;
     }
     return link;
+}
+
+void import_put_content_transform(wire_buffer *out, const lod_transform *transform)
+{
+    double matrix[16];
+    lod_transform_to_matrix(transform, matrix);
+    wire_pack_string(out, "content_transform");
+    wire_pack_doubles(out, matrix, LOD_COUNT_OF(matrix));
+}
+
+/* A root's transform is its volume's, so that of its content goes in `data`. The top tile's goes in
+ * `meta`, once, since most tilesets have no other. */
+static lod_status place_content(import_scope *scope, lod_error *error)
+{
+    import_source *source = scope->source;
+    if (scope->nesting == 0) {
+        lod_transform *kept = import_new(source->arena, sizeof *kept, error);
+        if (kept == NULL) {
+            return error->status;
+        }
+        *kept = scope->transform;
+        source->content_transform = kept;
+        return LOD_OK;
+    }
+    wire_buffer out = {0};
+    wire_pack_map(&out, 1);
+    import_put_content_transform(&out, &scope->transform);
+    lod_status status = import_keep(source->arena, &out, &scope->data, error);
+    wire_buffer_free(&out);
+    return status;
 }
 
 static lod_status read_tile(import_scope scope, const wire_value *value, import_tile **tile,
@@ -289,6 +320,9 @@ static lod_status read_tile(import_scope scope, const wire_value *value, import_
             return lod_error_within(error, "transform");
         }
         scope.transform = import_compose(&scope.transform, &own);
+        if (place_content(&scope, error) != LOD_OK) {
+            return error->status;
+        }
     }
     const wire_value *tiling =
         read.implicit != NULL ? read.implicit : wire_find(read.extensions, IMPLICIT_EXTENSION);

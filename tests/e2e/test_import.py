@@ -240,6 +240,23 @@ def test_an_imported_file_selects_alike(tmp_path, lodctl, draw):
     assert lodctl.json("import", path, "--base-uri", "/cdn/")["meta"]["base_uri"] == "/cdn/"
 
 
+def test_content_is_placed_by_its_tiles_transforms(tmp_path, lodctl):
+    def moved(x):
+        return [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, 0, 0, 1]
+
+    inner = tile("inner.glb", 1, tile("leaf.glb")) | {"transform": moved(5)}
+    top = tile("top.glb", 9, tile("plain.glb"), inner) | {"transform": moved(100)}
+    scene = lodctl.json("import", write(tmp_path / "t.json", tileset(top)))
+    assert scene["meta"]["content_transform"] == moved(100)
+    own = {"content_transform": moved(105)}
+    assert {root["uris"][-1]: root.get("data") for root in scene["roots"]} == {
+        "top.glb": None,
+        "plain.glb": None,
+        "inner.glb": own,
+        "leaf.glb": own,
+    }
+
+
 def test_up_on_the_earth(tmp_path, lodctl):
     """A wide lens that looks north sees what lies to the east only if it is level."""
     children = [
