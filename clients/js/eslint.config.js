@@ -8,7 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   {
-    files: ["{src,map,example}/**/*.{js,ts}"],
+    files: ["{src,map,example,town}/**/*.{js,ts}"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },

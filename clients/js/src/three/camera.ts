@@ -8,25 +8,37 @@ const FARTHEST = 1e15;
 /** `THREE.WebGPUCoordinateSystem`, which older releases do not export. */
 const WEBGPU: number = 2001;
 
+export type Matrices = Pick<
+  ThreeCamera,
+  "matrixWorld" | "matrixWorldInverse" | "projectionMatrix" | "coordinateSystem" | "reversedDepth"
+>;
+
 /**
  * A three.js camera as lodd takes it. An `ArrayCamera`, as in WebXR, gives one eye for each.
  * `height` is that of each eye's viewport in pixels, for `screen_error` heuristics.
  */
 export function cameraOf(camera: ThreeCamera, height?: number): Camera {
+  const eyes = eyesOf(camera);
+  if (eyes[0] === camera) return eyeOf(camera, height);
+  return { cameras: eyes.map((each) => eyeOf(each, height)) };
+}
+
+/** The camera, or those of an `ArrayCamera`, with their matrices up to date. */
+export function eyesOf(camera: ThreeCamera): ThreeCamera[] {
   const { cameras = [] } = camera as Partial<ArrayCamera>;
   // Eyes keep the world matrices that they were given: WebXR sets those directly.
-  if (cameras.length > 0) return { cameras: cameras.map((each) => eyeOf(each, height)) };
+  if (cameras.length > 0) return cameras;
   worldMatrixOf(camera);
   // As the renderer does. Releases differ in whether the view matrix keeps a rig's scale.
   if (camera.parent || camera.matrixWorldAutoUpdate) camera.updateMatrixWorld();
-  return eyeOf(camera, height);
+  return [camera];
 }
 
 /**
  * Read from the two matrices that three.js draws with, and from none of the camera's settings. So
  * zoom, offsets, mirrors and scale all count, as does a pose that is part of the projection.
  */
-function eyeOf(camera: ThreeCamera, height: number | undefined): Eye {
+export function eyeOf(camera: Matrices, height: number | undefined): Eye {
   const position = new Vector3().setFromMatrixPosition(camera.matrixWorld);
   // Points are measured from `position`, which keeps precision far from the origin.
   const view = camera.matrixWorldInverse.clone().setPosition(0, 0, 0);
@@ -64,7 +76,7 @@ function apexOf(fromClip: Matrix4): Vector3 {
 }
 
 /** Where clip space begins. It ends at 1. */
-function leastDepthOf(camera: ThreeCamera): number {
+function leastDepthOf(camera: Matrices): number {
   return camera.coordinateSystem === WEBGPU || camera.reversedDepth ? 0 : -1;
 }
 

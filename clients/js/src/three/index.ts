@@ -7,3 +7,5 @@ export type { RootOptions } from "./root.js";
 export { LodScene } from "./scene.js";
 export type { LodSceneOptions } from "./scene.js";
 export type { Fade } from "./show.js";
+export { Streamer } from "./stream/streamer.js";
+export type { StreamerEvents, StreamerOptions, StreamerStats } from "./stream/streamer.js";
