@@ -200,7 +200,7 @@ static void publish(lod_operation *operation)
         *(operation->kind == LOD_MOVE ? &stats->moves : &stats->edits) +=
             operation->origin != LOD_FROM_LOG;
         lod_catalog_event event = {operation->kind == LOD_REWRITE ? LOD_EDIT : operation->kind,
-                                   work->report, entry->scene->meta.hash != old_meta};
+                                   work->report, work->scene->meta.hash != old_meta};
         entry->catalog->observer(entry, &event);
     }
     end(operation, old);

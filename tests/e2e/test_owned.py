@@ -1,5 +1,7 @@
 """Roots that go with their connection, and that the store never has."""
 
+import itertools
+
 import pytest
 from faults import Faults
 from harness import wait_until
@@ -123,6 +125,7 @@ def test_nothing_of_them_reaches_the_disk(daemon, client, state):
     assert not any(b"secret" in content for content in files_in(state).values())
 
 
+@pytest.mark.plain
 def test_an_edit_of_them_alone_does_not_wait_for_the_disk(start, tmp_path):
     faults = Faults.create(tmp_path)
     client = start(state_dir=tmp_path / "slow", env=faults.env).connect()
@@ -137,6 +140,28 @@ def test_an_edit_of_them_alone_does_not_wait_for_the_disk(start, tmp_path):
     finally:
         faults.disarm()
     assert client.response()["roots"] == 3
+
+
+@pytest.mark.plain
+def test_they_go_whichever_allocation_fails(start, tmp_path):
+    faults = Faults.create(tmp_path)
+    daemon = start(state_dir=tmp_path / "faulty", env=faults.env)
+    client = daemon.connect()
+    edit(client, roots=[root("/stored")])
+    for nth in itertools.count(1):
+        owner = daemon.connect()
+        own(owner, root("/a"))
+        client.call("scene.follow", scene="s")
+        faults.arm("allocation", nth)
+        owner.close()
+        client.receive()  # `edited`, or the end of a connection that could not be told
+        has_failed = faults.disarm()
+        client.close()
+        client = daemon.connect()
+        assert paths(client) == {"/stored"}
+        if not has_failed:
+            break
+    assert nth > 3
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])

@@ -1,5 +1,6 @@
 """Seeded traffic from many clients at once, which pipeline, collide, pass limits and hang up."""
 
+import contextlib
 import random
 
 import pytest
@@ -11,7 +12,13 @@ pytestmark = pytest.mark.threads
 SCENES = ["a", "b", "c"]
 NAMES = ["x", "y", "z"]
 KEEPS = [None, None, None, "memory", "connection"]
-LIMITS = {"views": 24, "views_per_connection": 6, "resume_ms": 40, "unsent_size": 4096}
+LIMITS = {
+    "views": 24,
+    "views_per_connection": 6,
+    "resume_ms": 40,
+    "unsent_size": 4096,
+    "after_ms": 2,
+}
 
 
 class Player:
@@ -32,9 +39,12 @@ class Player:
         edit = {"scene": scene, "heuristics": {"near": NEAR}, "roots": roots}
         calls = [
             (30, "view.camera", {"view": view, "position": place}),
+            (1, "view.camera", {"view": view, "position": place, "after": 2**53}),
             (6, "ping", {}),
             (5, "scene.register", edit | {"keep": rng.choice(KEEPS)}),
             (2, "scene.register", {"scene": scene, "remove": paths}),
+            (3, "scene.register", {"scene": scene, "roots": roots, "owned": True}),
+            (1, "scene.register", {"scene": scene, "update": [{"path": paths[0], "data": 1}]}),
             (4, "scene.move", {"scene": scene, "roots": paths, "positions": place * len(paths)}),
             (1, "scene.replace", {"scene": scene, "from": "c", "keep": rng.choice(KEEPS)}),
             (0.3, "scene.drop", {"scene": scene}),
@@ -101,6 +111,13 @@ def play_round(daemon, players, rng):
             player.read_answers()
 
 
+def wait_for_sweeps(admin):
+    """A move queues behind the removal of departed owners' roots, which may bring on one more."""
+    for scene in 2 * SCENES:
+        with contextlib.suppress(Refused):
+            admin.call("scene.move", scene=scene, roots=[], positions=[])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_views_end_right_and_everything_is_given_back(start, tmp_path, seed):
     rng = random.Random(seed)
@@ -115,6 +132,7 @@ def test_views_end_right_and_everything_is_given_back(start, tmp_path, seed):
         for player in players:
             player.read_answers()
         wait_until(lambda: admin.call("stats")["connections"] == len(players) + 1)
+        wait_for_sweeps(admin)
         checked += sum(player.check_views() for player in players)
     assert checked > 0
 
