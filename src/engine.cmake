@@ -15,6 +15,7 @@ add_library(lod_engine_objects OBJECT
   eval/affected.c
   eval/budget.c
   eval/camera_copy.c
+  eval/claims.c
   eval/classify.c
   eval/definitions.c
   eval/estimate.c
@@ -22,8 +23,10 @@ add_library(lod_engine_objects OBJECT
   eval/full_pass.c
   eval/inspect.c
   eval/leaf_cache.c
+  eval/leftover.c
   eval/measure.c
   eval/near_leaves.c
+  eval/need.c
   eval/options.c
   eval/overrides.c
   eval/params.c
@@ -33,6 +36,8 @@ add_library(lod_engine_objects OBJECT
   eval/revisit.c
   eval/scan.c
   eval/scratch.c
+  eval/share.c
+  eval/sleep.c
   eval/step.c
   eval/tracker.c
   eval/view.c

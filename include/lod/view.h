@@ -147,7 +147,7 @@ void lod_view_clear(lod_view *view);
 
 /* Limits each step's work, of which one unit takes roughly a nanosecond. Work is counted and not
  * timed, so the same steps always fail. What counts is searching the index, measuring roots, and
- * all of a budget's trials. Deciding each root once for one eye, and listing it, are free, so a
+ * all of a budget's work. Deciding each root once for one eye, and listing it, are free, so a
  * scene's size alone never reaches the limit. There is none at first. */
 void lod_view_set_step_limit(lod_view *view, uint64_t work);
 #define LOD_DEFAULT_STEP_WORK ((uint64_t)300000000)
@@ -210,6 +210,7 @@ typedef struct lod_explanation {
     size_t heuristic_index;         /* in the root's list */
     double metric;                  /* after bias, before hysteresis */
     double bias;
+    bool from_leftover; /* the selection is an item that a budget's leftover paid for */
 } lod_explanation;
 
 /* Says how the last camera decides a root, with any waiting edits, and changes nothing.

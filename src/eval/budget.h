@@ -1,12 +1,13 @@
-/* Keeps what a view shows within a budget, by lowering its bias down a fixed ladder.
+/* Keeps what a view shows within a budget, by lowering its bias down a fixed ladder, and then
+ * spends what the chosen rung leaves.
  *
- * Each rung from the top down to the one in use has a trial: a view of its own that has no
+ * Each rung from the ceiling down to the one in use has a trial: a view of its own that has no
  * hysteresis and reports nothing, but keeps its total cost up to date. Nesting and blending can
- * make more detail cost less, so no rung above can be ruled out untried. */
+ * make more detail cost less, and then so has each rung above. */
 #ifndef LOD_EVAL_BUDGET_H
 #define LOD_EVAL_BUDGET_H
 
-#include "eval/step.h"
+#include "eval/claims.h"
 
 enum {
     LOD_BUDGET_RUNGS = 19, /* three to each halving, so down to 1/64 */
@@ -16,10 +17,17 @@ enum {
 typedef struct lod_budget {
     void *trials[LOD_BUDGET_RUNGS];
     size_t rung;
+    size_t ceiling; /* the rung whose items the leftover can buy */
+    bool costs_rise;
+    lod_claims claims;
 } lod_budget;
 
-/* Steps the trials, and sets the step's bias. False if not even the last rung fits. */
-bool lod_budget_choose(lod_budget *budget, lod_evaluator evaluator, lod_step *step);
+/* Steps the view's evaluator, whose state is `state`, within the budget, and sets the step's bias.
+ * Call it also for the step that removes a budget. False if not even the last rung fits. */
+bool lod_budget_step(lod_budget *budget, lod_evaluator evaluator, void *state, lod_step *step);
+
+/* Sets the step's least hysteresis for the rung in use. */
+void lod_budget_steady(const lod_budget *budget, lod_step *step);
 
 void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator, lod_meter *meter);
 void lod_budget_renumber(lod_budget *budget, lod_evaluator evaluator, const lod_renumbering *slots,

@@ -29,7 +29,7 @@ typedef struct lod_motion_average {
 typedef struct lod_fast {
     const lod_kernels *kernels;
     LOD_ARRAY(lod_leaf_cache) caches;
-    double bias;
+    double bias, least_relative;
     uint64_t cost;
     lod_motion_average motion;
     double least_reach; /* of the cached trees, to the octave */

@@ -15,7 +15,7 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     if (!step.failed && view->stepped_options->describe) {
         descriptions = lod_tracker_list(&view->tracker, &step);
     } else if (!step.failed) {
-        lod_ops_of(view->evaluator)->list(view->state, &step);
+        lod_claims_list(&view->budget.claims, lod_ops_of(view->evaluator), view->state, &step);
     }
     if (step.failed) {
         return lod_fail_memory(error);
@@ -34,7 +34,24 @@ lod_status lod_view_snapshot(const lod_view *view, lod_stepper *stepper, lod_cha
     return LOD_OK;
 }
 
-/* The selection that the next step would give. Sets `*policy` if the root is active. */
+/* The claim that decided an active root at the last step in place of the evaluator, or NULL if
+ * there was none or a waiting edit ends it. */
+static const lod_claim *deciding_claim(const lod_view *view, const lod_step *step, uint32_t slot,
+                                       lod_policy policy)
+{
+    const lod_claims *claims = &view->budget.claims;
+    uint32_t position = lod_claims_find(claims, slot);
+    const lod_claim *claim = position == LOD_NIL ? NULL : &claims->all.at[position];
+    return claim != NULL && claim->now >= 0 && claim->now != claim->base &&
+                   claim->now <= policy.last &&
+                   lod_step_keeps_hysteresis(step, claim->policy.choice, policy.choice,
+                                             lod_scene_binding_at(step->scene, slot, policy.choice))
+               ? claim
+               : NULL;
+}
+
+/* The selection that the next step would give, with the last one's use of a budget. Sets `*policy`
+ * if the root is active. */
 static lod_selection predict(const lod_view *view, lod_step *step, uint32_t slot,
                              lod_policy *policy)
 {
@@ -48,6 +65,10 @@ static lod_selection predict(const lod_view *view, lod_step *step, uint32_t slot
     *policy = lod_root_policy(step->after, root->state.kind, root->node);
     if (policy->choice == LOD_NO_CHOICE) {
         return policy->resting;
+    }
+    const lod_claim *claim = deciding_claim(view, step, slot, *policy);
+    if (claim != NULL) {
+        return claim->now;
     }
     lod_decision prior = !lod_view_remembers(view)
                              ? LOD_NO_DECISION
@@ -109,6 +130,8 @@ static void explain(const lod_view *view, lod_step *step, uint32_t slot,
     if (policy.reason == LOD_REASON_OVERRIDE) {
         explain_override(step, slot, explanation);
     } else if (policy.reason == LOD_REASON_HEURISTIC) {
+        const lod_claim *claim = deciding_claim(view, step, slot, policy);
+        explanation->from_leftover = claim != NULL && claim->is_given;
         explain_heuristic(step, slot, policy.choice, explanation);
     }
 }
@@ -137,6 +160,7 @@ lod_status lod_view_explain(const lod_view *view, lod_key key, lod_explanation *
     lod_view_begin_step(view, view->camera, stepper, &step);
     if (lod_view_remembers(view)) {
         step.bias = view->options->has_budget ? view->last.bias : step.bias;
+        lod_budget_steady(&view->budget, &step);
         lod_ops_of(view->evaluator)->begin_recall(view->state, &step, slot);
     }
     if (!step.failed) {

@@ -215,7 +215,8 @@ static void set_times(lod_pass *pass)
         travel = lod_max(travel, lod_length(lod_sub(eye->position, frusta[at].eye.position)));
         turn = pass->fast->uses_lens ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
     }
-    bool all_due = step->resets_hysteresis || step->bias != pass->fast->bias;
+    bool all_due = step->resets_hysteresis || step->bias != pass->fast->bias ||
+                   step->least_relative != pass->fast->least_relative;
     pass->travel = travel;
     pass->distance_time = all_due ? INFINITY : travel;
     if (pass->fast->uses_lens) {
@@ -225,6 +226,7 @@ static void set_times(lod_pass *pass)
         pass->size_time = all_due ? INFINITY : lod_max(travel, turn * motion->turn_weight);
     }
     pass->fast->bias = step->bias;
+    pass->fast->least_relative = step->least_relative;
 }
 
 static void set_width(lod_pass *pass, lod_heuristic_type type)

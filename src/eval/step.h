@@ -4,6 +4,7 @@
 
 #include "eval/policy.h"
 #include "heuristic/frustum.h"
+#include "heuristic/vector.h"
 
 typedef struct lod_fast_scratch lod_fast_scratch;
 
@@ -26,6 +27,11 @@ struct lod_stepper {
     int64_t work_left; /* before the step limit; below 0 once it is passed */
 };
 
+struct lod_step;
+
+/* Hears of each root that an evaluator looks at, changed or not. True keeps it out of the list. */
+typedef bool lod_divert(struct lod_step *step, uint32_t slot, lod_selection was, lod_selection now);
+
 typedef struct lod_step {
     const lod_scene *scene;
     lod_stepper *stepper;
@@ -38,6 +44,11 @@ typedef struct lod_step {
     bool resets_hysteresis; /* no root carries its hysteresis over */
     bool is_trial;          /* a budget's trial, which lists no changes */
     bool counts_cost;       /* unless the options are new, as at the last step */
+
+    /* For a budget. */
+    double least_relative; /* width of hysteresis, as a share of the bias */
+    lod_divert *divert;    /* may be NULL */
+    struct lod_claims *claims;
 
     /* Set by the evaluator. */
     uint64_t cost;
@@ -129,17 +140,19 @@ static inline lod_width lod_step_width_of(const lod_step *step, lod_heuristic_ty
     const lod_hysteresis_widths *widths = &step->widths;
     switch (type) {
     case LOD_HEURISTIC_SCREEN_SIZE:
-        return (lod_width){widths->screen_size, widths->relative};
+        return (lod_width){widths->screen_size,
+                           lod_max(widths->relative, 2 * step->least_relative)};
     case LOD_HEURISTIC_SCREEN_ERROR: /* its metric is in proportion to the pixels allowed */
-        return (lod_width){0, widths->relative +
-                                  widths->screen_error / step->after->options->max_error};
+        return (lod_width){
+            0, lod_max(widths->relative + widths->screen_error / step->after->options->max_error,
+                       step->least_relative)};
     case LOD_HEURISTIC_SIGNAL:
         return (lod_width){widths->signal, widths->relative};
     case LOD_HEURISTIC_DISTANCE:
     case LOD_HEURISTIC_OTHER:
         break;
     }
-    return (lod_width){widths->distance, widths->relative};
+    return (lod_width){widths->distance, lod_max(widths->relative, step->least_relative)};
 }
 
 static inline double lod_step_width(const lod_step *step, const lod_rule *rule, double metric)
@@ -170,6 +183,9 @@ lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double met
 static inline void lod_step_report(lod_step *step, uint32_t slot, lod_selection was,
                                    lod_selection now)
 {
+    if (step->divert != NULL && step->divert(step, slot, was, now)) {
+        return;
+    }
     if (was != now && !step->is_trial &&
         !lod_scratch_push(&step->stepper->changes, (lod_change){{.id = slot}, was, now})) {
         step->failed = true;

@@ -175,24 +175,6 @@ void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lo
     lod_step_begin(step);
 }
 
-/* Hysteresis can hold on to detail that the trials did not count. If that breaks the budget, a
- * second step lets go of it. */
-static void step_within_budget(lod_view *view, lod_step *step, lod_changes *changes)
-{
-    const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
-    changes->over_budget = !lod_budget_choose(&view->budget, view->evaluator, step);
-    if (!step->failed) {
-        ops->step(view->state, step);
-    }
-    if (!step->failed && !changes->over_budget && step->cost > view->options->budget) {
-        lod_step_finish(step);
-        step->before = step->after;
-        step->seen = view->scene->index.now;
-        step->resets_hysteresis = step->reuses_keys = true;
-        ops->step(view->state, step);
-    }
-}
-
 static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
 {
     const lod_evaluator_ops *ops = lod_ops_of(view->evaluator);
@@ -202,12 +184,9 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
         step->failed = true;
         return;
     }
-    if (view->options->has_budget) {
-        step_within_budget(view, step, changes);
+    if (view->options->has_budget || view->stepped_options->has_budget) {
+        changes->over_budget = !lod_budget_step(&view->budget, view->evaluator, view->state, step);
     } else {
-        if (step->resets_hysteresis) {
-            lod_budget_clear(&view->budget, view->evaluator, &step->stepper->meter);
-        }
         ops->step(view->state, step);
     }
     changes->bias = step->bias;

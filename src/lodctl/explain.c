@@ -43,6 +43,11 @@ static lod_status print_heuristic(const lod_explanation *why, lod_error *error)
                why->bias);
     }
 
+    if (why->from_leftover) {
+        print_label("budget");
+        printf("what that bias leaves pays for this item\n");
+    }
+
     print_label("heuristic");
     wire_buffer definition = CTL_TEXT_BUFFER;
     wire_pack_heuristic(&definition, why->heuristic);

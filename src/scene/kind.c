@@ -32,9 +32,14 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         const lod_rule *rule = parts->rules[at];
         lod_text domain = rule->heuristic.domain;
         lod_text signal = rule->heuristic.signal;
-        kind->choices[at] = (lod_choice){
-            rule->resting_level,           rule->vanish_level,    rule->input,          0,
-            (uint32_t)(end - scratch->at), (uint16_t)domain.size, (uint16_t)signal.size};
+        kind->choices[at] =
+            (lod_choice){rule->resting_level,
+                         rule->vanish_level,
+                         rule->input,
+                         rule->heuristic.threshold_count > 0 && rule->heuristic.thresholds[0] < 0,
+                         (uint32_t)(end - scratch->at),
+                         (uint16_t)domain.size,
+                         (uint16_t)signal.size};
         lod_text_append(&end, domain);
         lod_text_append(&end, signal);
     }

@@ -16,8 +16,8 @@ enum {
 /* One of the root's heuristics. */
 typedef struct lod_choice {
     float resting_level, vanish_level;
-    uint32_t input;    /* a lod_input */
-    uint32_t unused;   /* 0; keeps the costs aligned */
+    uint32_t input;                  /* a lod_input */
+    uint32_t has_negative_threshold; /* past which a higher bias gives less detail */
     uint32_t texts_at; /* its domain and then its signal's name, from the start of the kind */
     uint16_t domain_size, signal_size;
 } lod_choice;

@@ -29,6 +29,10 @@ void wire_pack_explanation(wire_buffer *out, const lod_explanation *explanation)
     wire_pack_selection(out, explanation->selection);
     wire_put_bool(out, "reported", explanation->reported);
     wire_put_double(out, "bias", explanation->bias);
+    if (explanation->from_leftover) {
+        count += 1;
+        wire_put_bool(out, "from_leftover", true);
+    }
 
     if (explanation->reason == LOD_REASON_OVERRIDE) {
         count += 1;
@@ -114,6 +118,7 @@ lod_status wire_read_explanation(wire_arena *arena, const wire_value *value, voi
         WIRE_REQUIRED("selection", wire_read_selection, lod_explanation, selection),
         WIRE_REQUIRED("reported", wire_read_bool, lod_explanation, reported),
         WIRE_REQUIRED("bias", wire_read_double, lod_explanation, bias),
+        WIRE_OPTIONAL("from_leftover", wire_read_bool, lod_explanation, from_leftover),
         WIRE_OPTIONAL("metric", read_metric, lod_explanation, metric),
         WIRE_WHOLE("override", read_override),
         WIRE_WHOLE("heuristic", read_heuristic),

@@ -240,6 +240,18 @@ def test_a_view_with_no_budget_reports_its_cost_if_asked(client):
     assert result == {"roots": ["/a"], "lods": [1], "cost": 4}
 
 
+def test_a_budget_shows_the_nearest_of_a_crowd(client):
+    avatar = {"items": 2, "costs": [1, 0], "heuristics": [{"type": "distance", "thresholds": [60]}]}
+    roots = [avatar | {"path": f"/{n}", "position": [10 + n / 100, 0, 0]} for n in range(30)]
+    client.call("scene.register", scene="s", roots=roots)
+    view = client.open_view("s", budget=20, sparse=True)
+    client.call("view.camera", view=view, position=[0, 0, 0])
+    assert [each["cost"] for each in client.take("changes")] == [20]
+    assert client.selections[view] == {f"/{n}": 0 for n in range(20)}
+    assert client.call("view.explain", view=view, root="/19")["from_leftover"]
+    assert "from_leftover" not in client.call("view.explain", view=view, root="/20")
+
+
 def test_a_budget_that_is_set_again_is_reported_again(client):
     street(client)
     view = client.open_view("s", budget=5)

@@ -157,6 +157,12 @@ def can_vanish(heuristic):
     return heuristic.get("vanish") or heuristic.get("outside") == "none"
 
 
+def reachable_items(root, heuristic):
+    if heuristic.get("vanish"):
+        return min(root.item_count, len(heuristic["thresholds"]))
+    return root.item_count
+
+
 def shown_items(selection, count):
     """`count` is of the items that the root's decision can reach."""
     if selection in (None, "none"):
@@ -169,10 +175,16 @@ def shown_items(selection, count):
 class Step:
     """Every root decided once: `reported`, `cost`, and the `previous` metrics for the next step."""
 
-    def __init__(self, view, scene, metric_of, bias, carried):
+    def __init__(self, view, scene, metric_of, bias, carried, steadied=False):
         self.options, self.overrides = view.options, view.overrides
         self.scene, self.metric_of, self.bias, self.carried = scene, metric_of, bias, carried
+        self.steadied = steadied
+        self.decide_all()
+
+    def decide_all(self):
+        scene = self.scene
         self.reported, self.previous, self.cost = {}, {}, 0
+        self.measured = {}  # by path: (heuristic, mark, level), where "none" is the last level
         shown = {}
         for path in sorted(scene.roots):
             root = scene.roots[path]
@@ -229,26 +241,102 @@ class Step:
         elif heuristic is None:
             level = root.document["default_index"]
         else:
-            metric = self.held_metric(path, root, heuristic, mark)
-            if heuristic.get("outside") == "none" and metric > OUT_OF_VIEW / 1e9:
-                return "none", 0
-            level = level_of(heuristic, metric)
-            if heuristic.get("vanish"):
-                end = len(heuristic["thresholds"])
-                count = min(count, end)
-                if level > end - 1:
-                    level = self.rounded(count - (end - level))
-                    return "none" if level == count else level, count
+            level = self.level(path, root, heuristic, mark)
+            self.measured[path] = heuristic, mark, level
+            count = reachable_items(root, heuristic)
+            return "none" if level == count else level, count
         return self.rounded(clamp(level, 0, count - 1)), count
+
+    def level(self, path, root, heuristic, mark):
+        return self.level_at(root, heuristic, self.held_metric(path, root, heuristic, mark))
+
+    def level_at(self, root, heuristic, metric):
+        count, end = reachable_items(root, heuristic), len(heuristic["thresholds"])
+        if heuristic.get("outside") == "none" and metric > OUT_OF_VIEW / 1e9:
+            return count
+        level = level_of(heuristic, metric)
+        if heuristic.get("vanish") and level > end - 1:
+            return self.rounded(count - (end - level))
+        return self.rounded(clamp(level, 0, count - 1))
+
+    def width(self, heuristic, metric):
+        kind, widths = heuristic["type"], self.options["hysteresis"]
+        fixed, share = widths[kind], widths["relative"]
+        if kind == "screen_error":
+            fixed, share = 0, share + fixed / self.options["max_error"]
+        if self.steadied:
+            share = max(share, {"signal": 0, "screen_size": 0.1}.get(kind, 0.05))
+        return fixed + share * abs(metric)
 
     def held_metric(self, path, root, heuristic, mark):
         metric = self.metric_of(heuristic, mark, root)(self.bias)
-        kind, widths = heuristic["type"], self.options["hysteresis"]
-        own = widths[kind] * (metric / self.options["max_error"] if kind == "screen_error" else 1)
-        width = own + widths["relative"] * abs(metric)
+        width = self.width(heuristic, metric)
         metric = clamp(self.carried.get((path, mark), metric), metric - width, metric + width)
         self.previous[path, mark] = metric
         return metric
+
+
+class Spending(Step):
+    """A step at the chosen rung, with its leftover spent. Each price is found by deciding all the
+    roots again."""
+
+    def __init__(self, view, rung, ceiling, top_bias):
+        self.rung, self.ceiling, self.shown_before = rung, ceiling, view.shown
+        self.given = {}
+        super().__init__(view, rung.scene, rung.metric_of, rung.bias, {}, steadied=True)
+        passed_over = set()
+        while ranks := [
+            (rank, path.encode(), path)
+            for path in self.measured.keys() - passed_over
+            if (rank := self.rank(path, top_bias / ceiling.bias)) is not None
+        ]:
+            path = min(ranks)[2]
+            given, cost = self.given, self.cost
+            self.given = given | {path: math.ceil(self.measured[path][2]) - 1}
+            self.decide_all()
+            is_idle = self.cost == cost and not self.scene.roots[path].document.get("costs")
+            if self.cost > self.options["budget"] or is_idle:
+                passed_over.add(path)
+                self.given = given
+                self.decide_all()
+
+    def level(self, path, root, heuristic, mark):
+        if path in self.given:
+            return self.given[path]
+        if path in self.rung.measured:
+            return self.rung.measured[path][2]
+        metric = self.metric_of(heuristic, mark, root)(self.bias)
+        if (path, mark) not in self.shown_before:
+            return self.level_at(root, heuristic, metric)
+        width = self.width(heuristic, metric)
+        ends = [self.level_at(root, heuristic, metric + way) for way in (-width, width)]
+        return clamp(self.shown_before[path, mark], min(ends), max(ends))
+
+    def rank(self, path, top):
+        """The bias, over the ceiling's, that would show the next item; None if it may not."""
+        root, (heuristic, mark, level) = self.scene.roots[path], self.measured[path]
+        item = math.ceil(level) - 1
+        if item < 0 or heuristic["type"] == "signal":
+            return None
+        is_last = can_vanish(heuristic) and item == reachable_items(root, heuristic) - 1
+        at = len(heuristic["thresholds"]) - bool(heuristic.get("vanish")) if is_last else item
+        if at >= len(heuristic["thresholds"]) or (edge := self.edge(heuristic, at)) <= 0:
+            return None
+        metric = self.metric_of(heuristic, mark, root)(self.ceiling.bias)
+        is_size = heuristic["type"] == "screen_size"
+        was_shown = self.shown_before.get((path, mark), math.inf) <= item
+        for _ in range(2 * was_shown):
+            metric = max(0, metric + self.width(heuristic, metric) * (1 if is_size else -1))
+        rank = (math.sqrt(edge / metric) if metric else math.inf) if is_size else metric / edge
+        allowed = path in self.ceiling.measured and self.ceiling.measured[path][2] < item + 1
+        return rank if allowed or (was_shown and rank < top) else None
+
+    def edge(self, heuristic, at):
+        sign = -1 if heuristic["type"] == "screen_size" else 1
+        start, limit, *_ = *(sign * single(t) for t in heuristic["thresholds"][at:]), math.inf
+        ends = heuristic["blend_thresholds"]
+        end = clamp(sign * single(ends[at]), start, limit) if at < len(ends) else start
+        return sign * (end if self.options["blend"] else (start + end) / 2)
 
 
 class View:
@@ -264,7 +352,7 @@ class View:
         self.overrides = merged(self.overrides, overrides)
 
     def start_afresh(self):
-        self.previous, self.rung = {}, 0
+        self.previous, self.shown, self.rung, self.ceiling = {}, {}, 0, 0
 
     def step(self, scene, camera):
         if camera["cut"]:
@@ -277,15 +365,27 @@ class View:
             return known[key]
 
         def attempt(rung, carried):
-            return Step(self, scene, metric_of, camera["bias"] * 2 ** (-rung / 3), carried)
+            bias = camera["bias"] * 2 ** (-rung / 3)
+            return Step(self, scene, metric_of, bias, carried, steadied=rung > 0)
 
-        budget = self.options["budget"]
+        budget, in_use = self.options["budget"], self.rung
         fits = budget is not None and self.choose_rung(lambda rung: attempt(rung, {}).cost, budget)
         step = attempt(self.rung, self.previous)
         if fits and step.cost > budget:
             step = attempt(self.rung, {})
-        step.over_budget = budget is not None and not fits
         self.previous = step.previous
+        too_dear = [rung for rung in range(self.rung) if attempt(rung, {}).cost > budget]
+        nearest = max(too_dear, default=0)
+        self.ceiling = min(self.ceiling, nearest) if self.rung == in_use else nearest
+        if fits and self.rung > 0:
+            step = Spending(self, step, attempt(self.ceiling, {}), camera["bias"])
+        step.over_budget = budget is not None and not fits
+        self.shown = {
+            (path, mark): level
+            for path, root in scene.roots.items()
+            if isinstance(level := step.reported.get(root.key), int | float)
+            for _, mark in scene.heuristics_of(root)
+        }
         return step
 
     def choose_rung(self, cost_at, budget):

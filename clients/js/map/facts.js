@@ -57,7 +57,9 @@ export function factsOf(root, explanation, options) {
     ["Blends end", definition?.blend_thresholds?.map(formatMeasure).join(" · ")],
     ["On screen", errorsOnScreen(explanation, options?.max_error)],
     ["Vanishes", definition && whenItVanishes(definition)],
-    ["Hysteresis", hysteresisFact(root, explanation, options?.blend ?? false)],
+    explanation.from_leftover
+      ? ["Budget", "what the bias leaves pays for this item"]
+      : ["Hysteresis", hysteresisFact(root, explanation, options?.blend ?? false)],
     ["Draws", urisOf(root, shown).join(" · ")],
     ["Asset", root.asset],
     ["Inside", parent],

@@ -230,6 +230,8 @@ export interface Explanation {
   heuristic?: { name: string | null; index: number; definition: Heuristic };
   /** After bias, before hysteresis. */
   metric?: number;
+  /** What a budget's bias left paid for this item. */
+  from_leftover?: boolean;
 }
 
 export interface Hello {

@@ -191,18 +191,15 @@ static void a_view_starts_afresh(void **state)
     fail_in_turn(attempt_view);
 }
 
-static void a_steady_step_allocates_nothing(void **state)
+/* The last lap must allocate nothing. Destroys the scene. */
+static void walk_in_circles(lod_scene *scene, const lod_view_options *options)
 {
-    (void)state;
-    world maker = {{.top_roots = 2000, .size = 300, .unit = 1, .uniform = true}, dice_of(1)};
-    lod_scene *scene = world_scene(&maker);
     lod_stepper *stepper = lod_stepper_create();
-    lod_view_options options = lod_view_options_default();
     lod_view *view = NULL;
     lod_eye eye = lod_eye_at((lod_vec3){0, 0, 0});
     lod_camera camera = lod_camera_of(&eye);
     assert_ok(lod_lens_from_fov(60, 1.5, 0.1, 500, &eye.lens, &error));
-    assert_ok(lod_view_open(scene, &options, LOD_EVALUATOR_FAST, &view, &error));
+    assert_ok(lod_view_open(scene, options, LOD_EVALUATOR_FAST, &view, &error));
     size_t changed = 0;
     for (size_t lap = 0; lap < 4; lap++) {
         allocations = changed = 0;
@@ -222,6 +219,45 @@ static void a_steady_step_allocates_nothing(void **state)
     lod_scene_destroy(scene);
 }
 
+static void a_steady_step_allocates_nothing(void **state)
+{
+    (void)state;
+    world maker = {{.top_roots = 2000, .size = 300, .unit = 1, .uniform = true}, dice_of(1)};
+    lod_view_options options = lod_view_options_default();
+    walk_in_circles(world_scene(&maker), &options);
+}
+
+/* A ring along the eye's path, so that the rung stays while the leftover changes hands. */
+static void a_steady_step_with_a_budget_allocates_nothing(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 2000
+    };
+    static lod_root roots[COUNT];
+    static char paths[COUNT][8];
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
+    heuristic.thresholds = (float[]){40};
+    heuristic.threshold_count = 1;
+    lod_root root = {.item_count = 2,
+                     .costs = (uint64_t[]){1, 0},
+                     .heuristics = &(lod_heuristic_use){.in_place = &heuristic},
+                     .heuristic_count = 1};
+    for (size_t at = 0; at < COUNT; at++) {
+        double angle = 2 * M_PI * (double)at / COUNT;
+        (void)snprintf(paths[at], sizeof paths[at], "/%zu", at);
+        roots[at] = root;
+        roots[at].path = lod_text_of(paths[at]);
+        roots[at].transform = lod_transform_at((lod_vec3){100 * cos(angle), 0, 100 * sin(angle)});
+    }
+    lod_scene *scene = lod_scene_create(NULL);
+    assert_ok(lod_scene_edit(scene, &(lod_edit){.roots = roots, .root_count = COUNT}, &error));
+    lod_view_options options = lod_view_options_default();
+    options.has_budget = true;
+    options.budget = 180;
+    walk_in_circles(scene, &options);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +266,7 @@ int main(void)
         cmocka_unit_test(tidying_without_memory_loses_nothing),
         cmocka_unit_test(a_view_starts_afresh),
         cmocka_unit_test(a_steady_step_allocates_nothing),
+        cmocka_unit_test(a_steady_step_with_a_budget_allocates_nothing),
     };
     lod_set_allocator(&(lod_allocator){allocate, reallocate, lod_libc_allocator.release});
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,6 +85,23 @@ static void check_explanations(viewer *self, world *maker, const lod_scene *scen
     }
 }
 
+static size_t leftovers_explained;
+
+/* With no edit waiting, every evaluator explains a root by what it last reported. */
+static void check_budget_explanations(viewer *self)
+{
+    for (size_t at = 0; at < self->held.count; at += 1 + self->held.count / 40) {
+        lod_explanation told[2];
+        for (size_t which = 0; which < 2; which++) {
+            assert_ok(
+                lod_view_explain(self->views[which], self->held.at[at].key, &told[which], &error));
+            assert_true(told[which].reported && told[which].selection == self->held.at[at].now);
+        }
+        assert_true(told[0].from_leftover == told[1].from_leftover);
+        leftovers_explained += told[0].from_leftover;
+    }
+}
+
 /* What goes on in the pauses of one edit or move. */
 typedef struct interlude {
     world *maker;
@@ -186,6 +203,7 @@ static void take_turn(viewer *self, world *maker, const lod_scene *scene, weathe
     if (chance(roll, maker->style.quiet ? 0.2 : 0.02)) {
         viewer_check_snapshots(self);
         check_explanations(self, maker, scene);
+        check_budget_explanations(self);
     }
     if (chance(roll, events.walk)) {
         viewer_walk(self, maker);
@@ -327,6 +345,38 @@ static void very_long_walks(void **state)
     play(style, (weather){8, 6000, .walk = 1, .edit_size = 1});
 }
 
+static void budgets_spend_what_their_rungs_leave(void **state)
+{
+    (void)state;
+    world_style style = {120, 50, 1, .nesting = 0.4, .thrifty = true};
+    weather events = changeable;
+    events.seeds = 2;
+    leftovers_explained = 0;
+    play(style, events);
+    play(style, (weather){2, 60, 0.5, 0.1, 0.8, 0.3, 0.1, 60, .purge = 0.1});
+    play((world_style){150, 25, 1, .nesting = 0.2, .whole = true, .thrifty = true}, events);
+    play((world_style){60, 40, 1, .nesting = 0.6, .uniform = true, .quiet = true, .thrifty = true},
+         events);
+    style.wild = true;
+    play(style, events);
+    assert_true(leftovers_explained > 20);
+}
+
+/* With few edits, most claims sleep. With no nesting, the rungs far above have no trials. */
+static void budgets_on_long_walks(void **state)
+{
+    (void)state;
+    world_style style = {400, 50, 1, .uniform = true, .thrifty = true};
+    weather calm = {4, 200, 1, 0.01, 0.02, 0.02, 0.01, 4};
+    play(style, calm);
+    calm.seeds = 2;
+    play((world_style){150, 30, 1, .nesting = 0.5, .uniform = true, .thrifty = true}, calm);
+    style.uniform = false;
+    play(style, calm);
+    style.origin = (lod_vec3){9e14, 0, -4e13};
+    play(style, calm);
+}
+
 /* All in one tree, with the ids 0 to `count` - 1. */
 static lod_scene *crowd_of(uint32_t count)
 {
@@ -406,6 +456,8 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(scenes_are_emptied_packed_and_filled_again, name_failed_seed),
         cmocka_unit_test_teardown(most_edits_concern_no_view, name_failed_seed),
         cmocka_unit_test_teardown(very_long_walks, name_failed_seed),
+        cmocka_unit_test_teardown(budgets_spend_what_their_rungs_leave, name_failed_seed),
+        cmocka_unit_test_teardown(budgets_on_long_walks, name_failed_seed),
         cmocka_unit_test(a_crowd_of_which_hundreds_move),
         cmocka_unit_test(the_validator_sees_a_damaged_index),
     };

@@ -164,7 +164,7 @@ TEST(a_budget_takes_the_highest_rung_that_fits)
     assert_true(changes.bias == 1 && changes.cost == 1410 && !changes.over_budget);
     set_budget(1409);
     look_from(0);
-    assert_true(fabs(changes.bias - cbrt(0.5)) < 1e-15 && changes.cost == 1136);
+    assert_true(fabs(changes.bias - cbrt(0.5)) < 1e-15 && changes.cost == 1401);
     set_budget(725);
     look_from(0);
     assert_true(changes.bias == 0.5 && changes.cost == 725);

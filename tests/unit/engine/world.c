@@ -251,6 +251,9 @@ static void make_items(world *maker, lod_root *root)
         for (size_t at = 0; at < root->item_count; at++) {
             costs[at] = 100 / (1 + at * at * at);
         }
+        if (maker->style.thrifty && !maker->style.uniform && root->item_count > 0) {
+            costs[below(roll, root->item_count)] = below(roll, 60);
+        }
         root->costs = costs;
     }
     root->default_index = maker->style.uniform ? 3 : (int32_t)below(roll, 6) - 1;
@@ -498,9 +501,12 @@ lod_view_options world_options(world *maker)
     options.sparse = chance(roll, maker->style.quiet ? 0.9 : 0.6);
     options.matched_only = chance(roll, 0.3);
     options.cull = chance(roll, 0.8);
-    options.has_budget = chance(roll, 0.12);
+    options.has_budget = chance(roll, maker->style.thrifty ? 0.9 : 0.12);
     options.report_cost = !options.cull || options.matched_only;
     options.budget = (uint64_t)(between(roll, 5, 60) * (double)maker->style.top_roots);
+    if (maker->style.thrifty) {
+        options.budget = (uint64_t)(magnitude(roll, 1, 40) * (double)maker->style.top_roots);
+    }
     return options;
 }
 

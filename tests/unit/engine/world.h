@@ -14,6 +14,7 @@ typedef struct world_style {
     bool whole;     /* only small whole numbers, so that cameras land on thresholds */
     bool uniform;   /* few kinds of root, so that trees grow tall */
     bool quiet;     /* uniform, and mostly such that views report nothing of a root at rest */
+    bool thrifty;   /* nearly every view has a budget */
     bool wild;      /* numbers at the limits */
 } world_style;
 
