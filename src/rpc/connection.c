@@ -146,7 +146,12 @@ static void start_calls(connection *self, uint64_t now, uint64_t deadline)
         call->arrived_at = self->arrived_at != 0 ? self->arrived_at : now;
         self->arrived_at = 0;
         lod_methods_authorize(call);
-        lod_call_start(call);
+        /* Nobody will hear the answer, and it changes no scene. */
+        if (self->transport == NULL && call->method != NULL && call->method->is_notice) {
+            lod_call_free(call);
+        } else {
+            lod_call_start(call);
+        }
         if (self->session.tenant != NULL) {
             stop_being_stranger(self);
         }

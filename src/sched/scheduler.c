@@ -94,9 +94,11 @@ static bool may_write(const lod_lock *lock)
 static bool waits_for_dearer_reader(const lod_task_queue *queue)
 {
     const lod_task_queue *readers = queue->lock->readers;
+    bool is_routine = (queue - readers) % 2 == 0;
     for (size_t at = 2 * MAX(queue->cost_class + 1, LOD_SHORT_CLASSES); at < LOD_READER_QUEUES;
          at++) {
-        if (readers[at].holder_count + readers[at].owed > 0) {
+        if (readers[at].holder_count + readers[at].owed >
+            (is_routine ? 0 : readers[at].guest_count)) {
             return true;
         }
     }
@@ -139,6 +141,9 @@ lod_task *lod_scheduler_take(lod_scheduler *scheduler, lod_task_length length, u
     if (task == NULL) {
         task = LOD_POP(&queue->waiting, lod_task, link);
         queue->waiting_count--;
+        task->started_at = now;
+        task->is_guest = !task->writes && queue->owed == 0 && task->lock->writer.waiting_count > 0;
+        queue->guest_count += task->is_guest;
         queue->holder_count++;
         queue->owed -= queue->owed > 0;
         scheduler->short_total -= length == LOD_SHORT ? task->expected : 0;
@@ -157,6 +162,7 @@ static void leave_queue(lod_scheduler *scheduler, lod_task *task, uint64_t now)
     uint64_t ran = now - MIN(task->resumed_at, now);
     assert(queue->holder_count > 0);
     queue->holder_count--;
+    queue->guest_count -= task->is_guest;
     queue->used += ran;
     if (queue->used >= TURN_NS && lod_is_linked(&queue->in_turns)) {
         queue->used = 0;
@@ -175,6 +181,7 @@ void lod_scheduler_pause(lod_scheduler *scheduler, lod_task *task, bool lets_rea
     }
     assign_queue(scheduler, task);
     task->queue->holder_count++;
+    task->queue->guest_count += task->is_guest;
     (task->queue == old ? lod_list_prepend : lod_list_append)(&task->queue->paused, &task->link);
 }
 
@@ -182,7 +189,7 @@ void lod_scheduler_end(lod_scheduler *scheduler, lod_task *task, uint64_t now)
 {
     const lod_lock *lock = task->lock;
     if (!task->writes && length_of(task) == LOD_LONG && lock->writer.waiting_count > 0) {
-        uint64_t waited = now - MIN(lock->writer_since, now);
+        uint64_t waited = now - MIN(MAX(lock->writer_since, task->started_at), now);
         task->queue->rests_until = now + waited;
     }
     leave_queue(scheduler, task, now);

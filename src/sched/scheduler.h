@@ -7,8 +7,9 @@
  * classes are short, and the loop runs them; the others are long, and are for workers.
  *
  * A writer waits for the readers that have started, and for a share of those that were queued
- * before it. While it waits for a long reader, cheaper ones go on. That reader's queue then rests
- * for as long as it kept the writer waiting. */
+ * before it. While it waits for a long reader, cheaper ones go on as guests. A guest may turn
+ * out long, and then lets in only routine ones, or guests could keep the writer out for ever. A
+ * long reader's queue then rests for as long as that reader kept the writer waiting. */
 #ifndef LOD_SCHED_SCHEDULER_H
 #define LOD_SCHED_SCHEDULER_H
 
@@ -33,6 +34,7 @@ typedef struct lod_task_queue {
     lod_list paused;   /* hold it */
     size_t waiting_count;
     size_t holder_count; /* paused or running */
+    size_t guest_count;  /* of those */
     size_t owed;         /* of those waiting, how many may start ahead of the writer */
     uint64_t used;       /* of its turn */
     uint64_t rests_until;
@@ -60,7 +62,8 @@ struct lod_task {
 
     /* Private. */
     uint64_t deferred_to;
-    uint64_t resumed_at;
+    uint64_t started_at, resumed_at;
+    bool is_guest;
     lod_task_queue *queue;
     lod_link link;
     struct lod_runner *runner; /* of a task that has paused */

@@ -20,6 +20,7 @@ enum {
 typedef struct thread {
     lod_workers *workers;
     bool is_worker;
+    bool has_woken; /* and has run nothing since */
     uint64_t until;
     lod_task *next; /* taken by a runner that cannot run it, since it has paused on another */
 } thread;
@@ -179,7 +180,8 @@ static lod_task *run_from(thread *self, lod_task *task)
     unlock(workers, task->resumed_at);
     /* The system often puts a worker on the processor of the loop that woke it, and would let it
      * run there for milliseconds. */
-    if (self->is_worker) {
+    if (self->has_woken) {
+        self->has_woken = false;
         sched_yield();
     }
 
@@ -249,6 +251,7 @@ static void *work(void *context)
             workers->config.wake_loop(workers->config.context);
         }
         sleep_until_needed(workers);
+        self.has_woken = true;
     }
     pthread_mutex_unlock(&workers->mutex);
     return NULL;

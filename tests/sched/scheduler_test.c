@@ -260,6 +260,20 @@ static void neither_side_can_shut_the_other_out(void **state)
     assert_in_range(dear->longest_wait, 0, 25 * MS);
 }
 
+/* Each would let the next one in, by turning out long while the writer waits. */
+static void readers_that_outlast_their_estimates_cannot_shut_a_writer_out(void **state)
+{
+    world *w = *state;
+    add(w, 4, (client){.lock = &w->locks[0], .cost = 3 * MS});
+    client *writer =
+        add(w, 1, (client){.lock = &w->locks[0], true, .cost = 10 * US, .gap = 5 * MS});
+    client *viewer = add_bystander(w, &w->locks[0]);
+    run_for(w, 500 * MS);
+    assert_in_range(writer->served, 10, 100);
+    assert_in_range(writer->longest_wait, 0, 30 * MS);
+    assert_in_range(viewer->longest_wait, 0, 3 * MS);
+}
+
 #define SIMULATED(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -272,6 +286,7 @@ int main(void)
         SIMULATED(readers_go_on_while_an_edit_is_prepared),
         SIMULATED(a_commit_holds_up_its_own_lock_alone),
         SIMULATED(a_writer_that_waits_for_a_heavy_reader_does_not_stop_cheap_ones),
+        SIMULATED(readers_that_outlast_their_estimates_cannot_shut_a_writer_out),
         SIMULATED(neither_side_can_shut_the_other_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
