@@ -77,6 +77,15 @@ def test_changing_one_changes_its_roots(client, park):
     assert client.look(view, ORIGIN) == {"/elm": 1, 7: None}
 
 
+def test_only_a_real_change_restarts_hysteresis(client, park):
+    view = client.open_view("s", lockstep=True, hysteresis={"distance": 3})
+    client.look(view, ORIGIN)
+    client.call("scene.register", scene="s", assets={"tree": TREE})
+    assert client.look(view, [-6, 0, 0]) == {}
+    client.call("scene.register", scene="s", assets={"tree": TREE | {"costs": [800, 2]}})
+    assert client.look(view, [-6, 0, 0]) == {"/oak": 1, 7: None}
+
+
 def test_a_follower_hears_of_it(client, park):
     client.call("scene.follow", scene="s")
     revision = client.call("scene.register", scene="s", assets={"rock": {"items": 2}})["revision"]
