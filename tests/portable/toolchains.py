@@ -59,7 +59,7 @@ class Toolchain:
     def environment(self, *prefixes: Path) -> dict[str, str]:
         """For pkg-config, which must not offer Linux's libraries to another system."""
         folders = ":".join(f"{prefix}/lib/pkgconfig" for prefix in (*prefixes, self.dependencies))
-        return {"PKG_CONFIG_LIBDIR" if self.sources else "PKG_CONFIG_PATH": folders}
+        return {"PKG_CONFIG_LIBDIR" if self.options else "PKG_CONFIG_PATH": folders}
 
     def build(self, source: Path, name: str, *options: str, flags: str = "-O0") -> Path:
         build = self.folder / name
@@ -105,7 +105,7 @@ def windows() -> Toolchain:
     return Toolchain("windows", f"{MINGW}-gcc-win32", options, tuple(SOURCES))
 
 
-def macos(processor: str) -> Toolchain:
+def macos(processor: str, *sources: str) -> Toolchain:
     name = f"macos-{processor}"
     target = processor.replace("arm64", "aarch64") + "-macos"
     tools = WORK / name / "tools"
@@ -118,6 +118,7 @@ def macos(processor: str) -> Toolchain:
         (tools / tool).chmod(0o755)
     options = [
         "-DCMAKE_SYSTEM_NAME=Darwin",
+        "-DCMAKE_SYSTEM_VERSION=22",
         f"-DCMAKE_SYSTEM_PROCESSOR={processor}",
         f"-DCMAKE_AR={tools}/ar",
         f"-DCMAKE_RANLIB={tools}/ranlib",
@@ -125,7 +126,7 @@ def macos(processor: str) -> Toolchain:
         "-DCMAKE_INSTALL_NAME_TOOL=/bin/false",
         "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
     ]
-    return Toolchain(name, str(tools / "cc"), options, ("msgpack-c",))
+    return Toolchain(name, str(tools / "cc"), options, sources)
 
 
 def check_tls_compiles(toolchain: Toolchain) -> None:
