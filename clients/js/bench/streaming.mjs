@@ -18,6 +18,8 @@ const ROUND_TRIP_MS = 80;
 const PAGE = "/bench/streaming-page.js";
 const VIEWERS = ["lodd", "3DTilesRendererJS"];
 
+let requests = 0;
+
 const [program, levels = "10", rounds = "3"] = process.argv.slice(2);
 if (!program || !(Number(levels) >= 1 && Number(rounds) >= 1)) {
   console.error("usage: node bench/streaming.mjs LODD [LEVELS OF TILES] [ROUNDS]");
@@ -72,20 +74,27 @@ async function measure(browser, home, viewer) {
   const perFrame = async (/** @type {object} */ how) => {
     const before = await busy();
     const frames = await call("run", how);
-    return ((await busy()) - before) / frames - floor;
+    return Math.max(((await busy()) - before) / frames - floor, 0);
   };
 
+  // The first run warms the page up.
+  await perFrame({});
   floor = await perFrame({});
+  const beforeOpening = requests;
   const { first, full, tiles } = await call("open", viewer);
+  const opening = requests - beforeOpening;
   // Prefetching ends meanwhile.
-  await page.waitForNetworkIdle();
-  await sleep(1000);
+  for (let seen = -1; seen < requests; await sleep(2000)) seen = requests;
+  const resting = await perFrame({});
+  const beforeFlight = requests;
   const figures = {
     "Tiles drawn in the first full frame": tiles,
+    "Files requested by then": opening,
     "To the first frame, ms": first,
     "To the first full frame, ms": full,
-    "Main thread at rest, without rendering, ms a frame": await perFrame({}),
+    "Main thread at rest, without rendering, ms a frame": resting,
     "Main thread in flight, without rendering, ms a frame": await perFrame({ moves: true }),
+    "Files requested in that flight": requests - beforeFlight,
     "Main thread in flight, with rendering, ms a frame": await perFrame({
       moves: true,
       renders: true,
@@ -99,11 +108,14 @@ const json = Buffer.from(JSON.stringify(tileset(Number(levels))));
 /** @type {Map<string, Buffer | undefined>} */
 const made = new Map([["tileset.json", json]]);
 const server = await serve(await launchDaemon(json), (url) => {
+  requests++;
   const name = path.basename(url);
   return made.get(name) ?? made.set(name, glbOf(name)).get(name);
 });
 const link = await behindLink(server, ROUND_TRIP_MS);
 const browser = await puppeteer.launch({
+  // Reporting each request to us would count as the page's work.
+  networkEnabled: false,
   executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
   args: ["--enable-unsafe-swiftshader", "--no-sandbox", "--disable-component-update"],
 });

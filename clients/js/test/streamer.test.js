@@ -323,6 +323,40 @@ test("the nodes of a glb file with MSFT_lod are drawn where the file has them", 
   assert.deepEqual([asked.length, rig.errors], [2, [`cannot load ${baseUri}a.glb: HTTP 404`]]);
 });
 
+async function overTerrain(t, options) {
+  const file = write(t, "tileset.json", JSON.stringify(tileset(6)));
+  const site = await Site.start(t, { scenes: { s: file } });
+  const rig = await Rig.open(t, site, "s", { max_error: 32, concurrency: 64, ...options });
+  rig.streamer.object.applyMatrix4(TO_EARTH.clone().invert());
+  // It looks north and down, and flies east.
+  rig.camera.rotation.x = 0.7;
+  for (let east = -4500; east <= 4500; east += 500) {
+    await rig.go(east, 0, 200);
+    await rig.finishAll();
+  }
+  const { roots, selections } = rig.streamer.view;
+  const selected = [...roots].flatMap(([key, { uris }]) => uris[selections.get(key)] ?? []).sort();
+  return { rig, selected };
+}
+
+test("detail out of view loads only once the camera rests", async (t) => {
+  const { rig, selected } = await overTerrain(t);
+  assert.ok(rig.streamer.complete);
+  assert.ok(selected.some((url) => !rig.requested.includes(url)));
+  rig.frame(500);
+  await rig.finishAll();
+  assert.deepEqual(rig.drawn, selected);
+});
+
+test("with memory full, what a flight has passed is dropped", async (t) => {
+  const { rig, selected } = await overTerrain(t, { memory: 0 });
+  assert.deepEqual(
+    rig.drawn.filter((url) => !selected.includes(url)),
+    [],
+  );
+  assert.ok(rig.streamer.stats.bytes < FILE_BYTES * rig.streamer.stats.roots);
+});
+
 test("under random flights, loads and failures, the ground in view is always covered", async (t) => {
   const file = write(t, "tileset.json", JSON.stringify(tileset(5)));
   const site = await Site.start(t, { scenes: { s: file } });

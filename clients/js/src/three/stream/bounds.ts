@@ -6,6 +6,8 @@ import type { Extent, Heuristic, Root, Vec3 } from "../../protocol.js";
 export interface Viewpoint {
   position: Vector3;
   frustums: readonly Frustum[];
+  /** Its position has changed lately. */
+  isTravelling: boolean;
 }
 
 const UNIT: Extent = [

@@ -58,6 +58,11 @@ export class Files<Content extends Loaded = Loaded> {
     return this.#loading.size;
   }
 
+  /** Whether the files that are held reach the cap. */
+  get isFull(): boolean {
+    return this.#bytes - this.#idleBytes >= this.#settings.memory;
+  }
+
   /** Keeps a file from being cancelled or evicted. That alone does not load it. */
   hold(url: string, holder: Holder): File<Content> {
     let file = this.#byUrl.get(url);
@@ -96,8 +101,7 @@ export class Files<Content extends Loaded = Loaded> {
     }
     while (this.#loading.size < concurrency) {
       // Prefetching leaves a place free for what the next frame may need.
-      const mayPrefetch =
-        this.#bytes - this.#idleBytes < memory && this.#loading.size < Math.max(concurrency - 1, 1);
+      const mayPrefetch = !this.isFull && this.#loading.size < Math.max(concurrency - 1, 1);
       const file = this.#next(mayPrefetch ? Infinity : PREFETCH);
       if (!file) return;
       void this.#load(file);

@@ -122,7 +122,7 @@ export class Node {
   }
 
   /** Chooses what to draw, after its children have. */
-  choose(): void {
+  choose(isMemoryFull: boolean): void {
     const { wanted, standIn } = this;
     this.#isUrgent = this.#isVisible && this.#lack.missing > 0;
     let lack = this.#lackOf(wanted);
@@ -131,7 +131,9 @@ export class Node {
     // What is in view does not wait for parts that are not.
     if (lack.missing > 0 && (lack.holes > 0 || !this.isInView)) {
       const hasStandIn = standIn !== undefined && this.#isLoaded(standIn);
-      if (!this.#isBlank) {
+      // Else all that the camera has passed would stay, since nothing out of view is loading.
+      const makesRoom = isMemoryFull && !this.isInView && !this.isOutermost;
+      if (!this.#isBlank && !makesRoom) {
         this.choice = this.#shown;
         lack = this.#lackOf(this.choice);
         // Detail is not taken back: the stand-in is drawn as well, until the holes are filled.

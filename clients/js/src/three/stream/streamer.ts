@@ -170,7 +170,7 @@ export class Streamer extends Emitter<StreamerEvents> {
   ): void {
     if (this.#state === "closed") return;
     const now = this.#now();
-    this.#send(this.#viewer.follow(camera, this.object, height), extras, now);
+    this.#send(this.#viewer.follow(camera, this.object, height, now), extras, now);
 
     this.#pieces.advance(now);
     this.#files.clearQueue();
@@ -181,7 +181,9 @@ export class Streamer extends Emitter<StreamerEvents> {
 
     clearTimeout(this.#timer);
     if (!this.#isDrawnOnDemand) return;
-    const due = this.#pieces.areFading ? now : Math.min(this.#files.nextRetry, this.#pacer.dueAt);
+    const due = this.#pieces.areFading
+      ? now
+      : Math.min(this.#files.nextRetry, this.#pacer.dueAt, this.#viewer.restsAt);
     if (due < Infinity) this.#timer = setTimeout(() => this.emit("change", undefined), due - now);
   }
 

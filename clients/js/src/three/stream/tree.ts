@@ -29,6 +29,7 @@ export class Tree {
   readonly #byPath = new Map<string, Node>();
   readonly #dirtyTops = new Set<Node>();
   readonly #waiting = new Set<Node>();
+  #isMemoryFull = false;
 
   constructor(view: Described, files: Files, pieces: Pieces) {
     this.#view = view;
@@ -75,8 +76,10 @@ export class Tree {
 
   /** Draws a frame, and queues what is missing. Gives how many roots in view wait for a file. */
   update(viewpoint: Viewpoint): number {
+    const hasFilled = this.#files.isFull && !this.#isMemoryFull;
+    this.#isMemoryFull = this.#files.isFull;
     for (const node of this.#waiting) {
-      if (this.#boundsOf(node).isInView(viewpoint) !== node.isInView) node.touch();
+      if (hasFilled || this.#boundsOf(node).isInView(viewpoint) !== node.isInView) node.touch();
     }
     const visited: Node[] = [];
     for (const top of this.#dirtyTops) {
@@ -97,7 +100,7 @@ export class Tree {
     for (const child of node.children) if (child.isDirty) this.#choose(child, viewpoint);
     // Most roots have all their files, and so never need their bounds.
     node.isInView = !node.lacksFiles || this.#boundsOf(node).isInView(viewpoint);
-    node.choose();
+    node.choose(this.#isMemoryFull);
   }
 
   #tidy(node: Node): void {
@@ -114,6 +117,9 @@ export class Tree {
 
   /** Gives whether the frame is waiting for a file of this root. */
   #ask(node: Node, viewpoint: Viewpoint): boolean {
+    // Detail behind a travelling camera would be out of date before it is seen.
+    const isCoarse = viewpoint.isTravelling && !node.isInView;
+    if (isCoarse && isBelowUnseenStandIn(node)) return false;
     const remoteness = this.#boundsOf(node).remoteness(viewpoint);
     // Outer roots first, since nothing nested shows until its siblings can.
     const order = 1 - 1 / (1 + node.depth + remoteness);
@@ -127,6 +133,7 @@ export class Tree {
       const covers = node.isOutermost ? node.isMissingParts : node.wantedHoles >= MANY_HOLES;
       ask(node.standIn, covers && node.isInView ? RANK.cover + order : spare);
     }
+    if (isCoarse && node.standIn) return false;
     let isUnloaded = false;
     for (const level of node.wanted) {
       if (ask(level, node.isInView ? RANK.inView + order : spare)) isUnloaded = true;
@@ -179,6 +186,11 @@ export class Tree {
   #dropPath(node: Node): void {
     if (this.#byPath.get(node.root.path) === node) this.#byPath.delete(node.root.path);
   }
+}
+
+function isBelowUnseenStandIn({ parent }: Node): boolean {
+  if (!parent || parent.isInView) return false;
+  return parent.standIn !== undefined || isBelowUnseenStandIn(parent);
 }
 
 export function heuristicsOf({ heuristics = [] }: Root, view: Described): Heuristic[] {
