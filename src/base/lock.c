@@ -1,39 +1,39 @@
-#include "base/lock.h"
+#include "base/mutex.h"
 
 #ifdef _WIN32
 
 #include <windows.h>
 
-_Static_assert(sizeof(lod_lock) == sizeof(SRWLOCK), "an SRWLOCK is one pointer");
+_Static_assert(sizeof(lod_mutex) == sizeof(SRWLOCK), "an SRWLOCK is one pointer");
 
-void lod_lock_take(lod_lock *lock)
+void lod_mutex_take(lod_mutex *lock)
 {
     AcquireSRWLockExclusive((SRWLOCK *)lock);
 }
 
-void lod_lock_release(lod_lock *lock)
+void lod_mutex_release(lod_mutex *lock)
 {
     ReleaseSRWLockExclusive((SRWLOCK *)lock);
 }
 
-void lod_lock_destroy(lod_lock *lock)
+void lod_mutex_destroy(lod_mutex *lock)
 {
     (void)lock;
 }
 
 #else
 
-void lod_lock_take(lod_lock *lock)
+void lod_mutex_take(lod_mutex *lock)
 {
     pthread_mutex_lock(lock);
 }
 
-void lod_lock_release(lod_lock *lock)
+void lod_mutex_release(lod_mutex *lock)
 {
     pthread_mutex_unlock(lock);
 }
 
-void lod_lock_destroy(lod_lock *lock)
+void lod_mutex_destroy(lod_mutex *lock)
 {
     pthread_mutex_destroy(lock);
 }

@@ -27,7 +27,7 @@ void lod_history_free(lod_history *history, lod_meter *meter)
 {
     assert(history->reader_count == 0);
     lod_array_release(&history->versions, meter);
-    lod_lock_destroy(&history->lock);
+    lod_mutex_destroy(&history->lock);
 }
 
 size_t lod_history_first_after(const lod_history *history, uint64_t seen)
@@ -318,17 +318,17 @@ void lod_history_renumber(lod_history *history, const lod_renumbering *slots, lo
 void lod_history_attach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
-    lod_lock_take(&history->lock);
+    lod_mutex_take(&history->lock);
     lod_list_append(&history->readers, &reader->link);
     history->reader_count++;
-    lod_lock_release(&history->lock);
+    lod_mutex_release(&history->lock);
 }
 
 void lod_history_detach(lod_scene *scene, lod_history_reader *reader)
 {
     lod_history *history = &scene->history;
-    lod_lock_take(&history->lock);
+    lod_mutex_take(&history->lock);
     lod_unlink(&reader->link);
     history->reader_count--;
-    lod_lock_release(&history->lock);
+    lod_mutex_release(&history->lock);
 }

@@ -9,7 +9,7 @@
 #define LOD_SCENE_HISTORY_H
 
 #include "base/list.h"
-#include "base/lock.h"
+#include "base/mutex.h"
 #include "base/slots.h"
 
 #include <lod/scene.h>
@@ -66,7 +66,7 @@ typedef struct lod_history_reader {
 
 typedef struct lod_history {
     LOD_ARRAY(lod_root_version) versions; /* oldest first */
-    lod_lock lock; /* for attaching and detaching, which count as reading the scene */
+    lod_mutex lock; /* for attaching and detaching, which count as reading the scene */
     lod_list readers;
     size_t reader_count;
     size_t kept; /* by the last pruning */

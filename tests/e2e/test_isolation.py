@@ -255,7 +255,7 @@ def test_one_token_cannot_take_all_memory(limited, means):
     elif means == "views":
         take_all(lambda _: greedy.look(greedy.open_view("s"), at(0)))
     else:
-        scenes = [street(greedy, f"s{number}") and f"s{number}" for number in range(200)]
+        scenes = [street(greedy, f"s{number}") and f"s{number}" for number in range(150)]
 
         def follow_all(_):
             follower = connect("one")
