@@ -3,10 +3,10 @@
 add_library(lod_engine_objects OBJECT
   base/array.c
   base/error.c
-  base/lock.c
   base/map.c
   base/memory.c
   base/meter.c
+  base/mutex.c
   base/pool.c
   base/slab.c
   base/slots.c
