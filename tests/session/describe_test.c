@@ -164,6 +164,7 @@ static void a_small_nested_world(void **state)
 {
     (void)state;
     play_seeds((world_style){25, 40, 1, .nesting = 0.4}, 20, 60, 25);
+    play_seeds((world_style){60, 40, 1, .nesting = 0.4, .thrifty = true}, 8, 60, 25);
 }
 
 /* Here a view looks through the scene's recent touches, and not its own roots. */

@@ -223,6 +223,78 @@ TEST(a_step_looks_only_at_the_roots_near_the_cutoff)
     }
 }
 
+/* The eye walks and turns, and the view changes just as one does in which no claim sleeps. */
+static void walk_beside_the_scan(uint64_t budget)
+{
+    set_budget(budget);
+    lod_view *scan = NULL;
+    assert_ok(
+        lod_view_open(scene, lod_view_get_options(view), LOD_EVALUATOR_REFERENCE, &scan, &error));
+    lod_eye eye = lod_eye_at((lod_vec3){0});
+    lod_camera camera = lod_camera_of(&eye);
+    assert_ok(lod_lens_from_fov(100, 1.5, 0.1, 500, &eye.lens, &error));
+    change_list got = {0};
+    change_list wanted = {0};
+    size_t lowered = 0;
+    for (size_t step = 0; step < 400; step++) {
+        double angle = 0.02 * (double)step;
+        eye.position = (lod_vec3){10 * cos(angle), 0, 10 * sin(angle)};
+        eye.rotation = (lod_quaternion){0, sin(angle / 8), 0, cos(angle / 8)};
+        assert_ok(lod_view_step(scan, &camera, stepper, &changes, &error));
+        change_list_set(&wanted, &changes);
+        assert_ok(lod_view_step(view, &camera, stepper, &changes, &error));
+        change_list_set(&got, &changes);
+        assert_same_changes(&got, &wanted);
+        lowered += changes.bias < 1 && !changes.over_budget;
+    }
+    assert_true(lowered > 300);
+    change_list_free(&got);
+    change_list_free(&wanted);
+    lod_view_close(scan);
+}
+
+static void put_costly(const char *path, lod_vec3 place)
+{
+    lod_root root = root_at(path, 0);
+    root.costs = (uint64_t[]){9, 4, 1, 0};
+    root.transform = lod_transform_at(place);
+    assert_ok(put_root(root));
+}
+
+TEST(spheres_wake_in_time)
+{
+    lod_heuristic sphere = lod_heuristic_default(LOD_HEURISTIC_SCREEN_SIZE);
+    sphere.projection = LOD_PROJECTED_SPHERE;
+    sphere.extent = (lod_extent){{-1, -1, -1}, {1, 1, 1}};
+    sphere.thresholds = (float[]){0.01F, 0.003F, 0.001F};
+    sphere.threshold_count = 3;
+    assert_ok(put_heuristic("h", &sphere));
+    dice roll = dice_of(1);
+    for (size_t at = 0; at < 500; at++) {
+        char path[16];
+        (void)snprintf(path, sizeof path, "/%zu", at);
+        put_costly(path, (lod_vec3){between(&roll, -40, 40), 0, between(&roll, -40, 40)});
+    }
+    walk_beside_the_scan(80);
+}
+
+TEST(a_parent_wakes_the_children_that_it_would_hide)
+{
+    dice roll = dice_of(1);
+    for (size_t parent = 0; parent < 60; parent++) {
+        char path[32];
+        lod_vec3 place = {between(&roll, -25, 25), 0, between(&roll, -25, 25)};
+        (void)snprintf(path, sizeof path, "/%zu", parent);
+        put_costly(path, place);
+        for (int child = 0; child < 8; child++) {
+            (void)snprintf(path, sizeof path, "/%zu/%c/%d", parent, 'a' + child % 4, child);
+            put_costly(path, (lod_vec3){place.x + between(&roll, -8, 8), 0,
+                                        place.z + between(&roll, -8, 8)});
+        }
+    }
+    walk_beside_the_scan(250);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +306,8 @@ int main(void)
         FIXED(need_is_in_each_heuristics_own_terms),
         FIXED(an_items_price_includes_the_roots_inside_it),
         FIXED(a_step_looks_only_at_the_roots_near_the_cutoff),
+        FIXED(spheres_wake_in_time),
+        FIXED(a_parent_wakes_the_children_that_it_would_hide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
