@@ -70,7 +70,7 @@ lod_status client_target_check(const client_target *target, lod_error *error)
 
 lod_status client_target_connect(const client_target *target, int *socket, lod_error *error)
 {
-    net_endpoints all;
+    net_endpoints all = {0};
     if (resolve(target, &all, error) != LOD_OK) {
         return error->status;
     }

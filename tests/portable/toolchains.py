@@ -118,7 +118,6 @@ def macos(processor: str, *sources: str) -> Toolchain:
         (tools / tool).chmod(0o755)
     options = [
         "-DCMAKE_SYSTEM_NAME=Darwin",
-        "-DCMAKE_SYSTEM_VERSION=22",
         f"-DCMAKE_SYSTEM_PROCESSOR={processor}",
         f"-DCMAKE_AR={tools}/ar",
         f"-DCMAKE_RANLIB={tools}/ranlib",
