@@ -439,3 +439,58 @@ test("under random flights, loads and failures, the ground in view is always cov
     rig.streamer.close();
   }
 });
+
+test("under random edits of nested roots, it ends by drawing what is selected", async (t) => {
+  const site = await Site.start(t);
+  const random = THREE.MathUtils.seededRandom;
+  const below = (count) => Math.floor(random() * count);
+  const anyPath = () =>
+    Array.from({ length: 1 + below(3) }, () => `/${below(2)}`).join(random() < 0.8 ? "/a" : "/b");
+  const anyRoot = () => ({
+    path: anyPath(),
+    id: random() < 0.6 ? below(10) : undefined,
+    items: ["a", "b"],
+    uris: [0, 1].map(() => Array.from({ length: below(3) }, () => `file${below(1e6)}`)),
+    heuristics: levels([30, 60], { vanish: true }),
+    position: [0, 0, below(60) - 30],
+  });
+  // The daemon refuses those that clash with the scene.
+  const tryTo = (edit) =>
+    site.publisher.register("s", edit).catch((error) => assert.ok(error.code));
+
+  for (const seed of [1, 2, 4, 7, 39]) {
+    random(seed);
+    await site.publisher.publish("s", {}, { keep: "memory" });
+    const options = { fade: 100 * (seed % 2), sparse: seed % 4 > 1 };
+    const rig = await Rig.open(t, site, "s", options);
+    for (let step = 1; step <= 200; step++) {
+      const choice = random();
+      if (choice < 0.4) await tryTo({ roots: [anyRoot()] });
+      else if (choice < 0.5) await tryTo({ remove: [below(10)], roots: [anyRoot()] });
+      else if (choice < 0.52) {
+        const roots = [anyRoot()];
+        await site.publisher.publish("s", { roots }, { keep: "memory" });
+      } else if (choice < 0.75) await rig.go(0, 0, below(120) - 60);
+      else await rig.finish(...[...rig.loading.keys()].filter(() => random() < 0.5));
+      // Several steps may then come before a frame.
+      await rig.client.call("ping", {});
+      if (step % 25 > 0) continue;
+
+      await rig.go();
+      rig.frame(1000);
+      await rig.finishAll();
+      rig.frame(1000);
+      const { roots, selections } = rig.streamer.view;
+      const selected = [...roots].flatMap(([key, { uris }]) => [
+        ...new Set([uris?.[selections.get(key)] ?? []].flat()),
+      ]);
+      assert.ok(rig.streamer.complete);
+      assert.deepEqual(rig.drawn, selected.sort(), `seed ${seed}, step ${step}`);
+    }
+    await site.publisher.publish("s", {}, { keep: "memory" });
+    await rig.go();
+    rig.frame(1000);
+    assert.deepEqual([rig.drawn, rig.loading.size], [[], 0]);
+    rig.streamer.close();
+  }
+});

@@ -46,6 +46,8 @@ export class Tree {
       if (node) this.#dropPath(node);
       else this.#byKey.set(key, (node = new Node(key, root, this.#dirtyTops)));
       this.#byPath.set(root.path, node);
+      // Its id has gone to another path, where its children are not.
+      if (root.path !== node.root.path) for (const child of node.children) nodes.push(child);
       this.#place(node, root);
       node.levels = levels.of(root);
       nodes.push(node);
@@ -83,7 +85,8 @@ export class Tree {
     }
     const visited: Node[] = [];
     for (const top of this.#dirtyTops) {
-      if (top.parent) continue;
+      // It may have found a parent, or been forgotten, since it was touched.
+      if (top.parent || this.#byKey.get(top.key) !== top) continue;
       this.#choose(top, viewpoint);
       top.draw(this.#pieces, true, false, visited);
     }
@@ -112,7 +115,7 @@ export class Tree {
     this.#dropPath(node);
     this.#unlink(node);
     // Such as those of a sparse view's root that has gone to its last item.
-    for (const child of node.children) this.#orphan(child);
+    for (const child of node.children) this.#link(child);
   }
 
   /** Gives whether the frame is waiting for a file of this root. */
