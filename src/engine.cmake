@@ -73,6 +73,7 @@ add_library(lod_engine_objects OBJECT
   scene/limits.c
   scene/move.c
   scene/owned.c
+  scene/parking.c
   scene/paths.c
   scene/plan_assets.c
   scene/plan_hierarchy.c

@@ -260,8 +260,9 @@ bool lod_scene_has_unowned(const lod_scene *scene, lod_key key, lod_pause pause)
 size_t lod_scene_memory(const lod_scene *scene);
 
 /* Frees the old versions of roots that no view needs any more, and the room that removed roots have
- * left once it is more than half. No selection or cursor changes. Packing needs some memory for a
- * while, and waits for a later call if there is none. No plan may be in hand. */
+ * left once it is more than half. It also indexes the moves in a domain that has got its first
+ * view. No selection or cursor changes. Packing needs some memory for a while, and waits for a
+ * later call if there is none. No plan may be in hand. */
 void lod_scene_tidy(lod_scene *scene);
 
 /* True if tidying could free something worthwhile, now or once views have stepped or closed. */

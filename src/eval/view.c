@@ -35,6 +35,7 @@ lod_status lod_view_open(lod_scene *scene, const lod_view_options *options, lod_
     made->reader.renumber = renumber;
     lod_overrides_init(&made->overrides, &made->meter);
     lod_history_attach(scene, &made->reader);
+    lod_parking_note_view(scene, options->domains, options->domain_count);
     *view = made;
     return LOD_OK;
 }
@@ -97,6 +98,7 @@ void lod_view_switch_scene(lod_view *view, lod_scene *scene)
     forget(view, NULL);
     lod_history_detach(view->scene, &view->reader);
     lod_history_attach(scene, &view->reader);
+    lod_parking_note_view(scene, view->options->domains, view->options->domain_count);
     view->scene = scene;
 }
 
@@ -110,6 +112,7 @@ lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_err
         lod_free(view->options);
     }
     view->options = copy;
+    lod_parking_note_view(view->scene, copy->domains, copy->domain_count);
     return LOD_OK;
 }
 

@@ -154,6 +154,14 @@ void lod_index_remove(lod_index *index, uint32_t entry)
     }
 }
 
+void lod_index_make_unbounded(lod_index *index, uint32_t entry)
+{
+    uint32_t place = lod_index_place(index, entry);
+    if (place != LOD_NIL) {
+        lod_leaf_make_unbounded(index, place / LOD_LANES, place % LOD_LANES);
+    }
+}
+
 static bool belongs(const lod_index *index, const lod_leaf *leaf, const lod_target *target)
 {
     const lod_tree *tree = lod_index_tree(index, leaf->tree);

@@ -178,6 +178,10 @@ void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags)
 void lod_index_remove(lod_index *index, uint32_t entry);
 void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
 
+/* Makes an entry near to every eye and a matter for the exact code, until it is next moved. It
+ * allows an entry that was never inserted. */
+void lod_index_make_unbounded(lod_index *index, uint32_t entry);
+
 /* Copies all trees into as little memory as they need, with new numbers for their entries and
  * roots. To a view, every tree is then a new one. False, with nothing changed, if memory ran out.
  */

@@ -224,6 +224,7 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
+    bool was_unbounded = lod_length_of(leaf->details[lane].radius) >= LOD_BIG;
     bool slides = !target->needs_exact && !(leaf->needs_exact >> lane & 1);
     for (size_t at = 0, count = lod_geometry_columns(target->class.shape); at < count; at++) {
         slides &= leaf->columns[at][lane] == target->columns[at];
@@ -235,7 +236,7 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
     }
     /* A move changes no threshold. */
     write_lane(leaf, lane, target, slides ? 0 : lod_geometry_columns(target->class.shape));
-    if (++leaf->moves == MOVES_BETWEEN_FITS) {
+    if (++leaf->moves == MOVES_BETWEEN_FITS || was_unbounded) {
         lod_leaf_fit(index, handle);
     } else {
         enclose(index, handle, lane);

@@ -193,5 +193,6 @@ lod_status lod_start_evaluate(lod_call *call)
             LOD_OK) {
         return call->error.status;
     }
+    lod_catalog_tidy_later(audience->entry); /* as for any view that closes */
     return lod_call_waits(call, audience) ? LOD_OK : lod_reading_start(call, evaluate, 0);
 }

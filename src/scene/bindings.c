@@ -20,6 +20,7 @@ bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t cou
         uint32_t handle = lod_slots_take(&scene->bindings);
         lod_binding *binding = &scene->bindings.at[handle];
         *binding = models[count];
+        binding->is_parked = false;
         binding->next = *list;
         *list = handle;
         lod_rules_retain(&scene->rules, binding->rule);
@@ -83,17 +84,23 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     }
 }
 
+void lod_binding_place(lod_scene *scene, uint32_t handle)
+{
+    uint32_t slot = scene->bindings.at[handle].slot;
+    const lod_kind *kind = lod_kind_get(&scene->kinds, scene->roots.at[slot].state.kind);
+    scene->bindings.at[handle].is_parked = false;
+    lod_target target;
+    if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
+                        &scene->transforms.at[slot])) {
+        target.class.mobile = true;
+        lod_index_move(&scene->index, handle, &target);
+    }
+    lod_meter_spend(&scene->meter, MOVE_WORK);
+}
+
 void lod_bindings_move(lod_scene *scene, uint32_t slot)
 {
-    const lod_record *root = &scene->roots.at[slot];
-    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
-    LOD_EACH_BINDING (handle, scene, root->bindings) {
-        lod_target target;
-        if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
-                            &scene->transforms.at[slot])) {
-            target.class.mobile = true;
-            lod_index_move(&scene->index, handle, &target);
-        }
-        lod_meter_spend(&scene->meter, MOVE_WORK);
+    LOD_EACH_BINDING (handle, scene, scene->roots.at[slot].bindings) {
+        (lod_parking_applies(scene, handle) ? lod_parking_park : lod_binding_place)(scene, handle);
     }
 }

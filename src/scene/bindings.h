@@ -30,4 +30,7 @@ bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 void lod_bindings_publish(lod_scene *scene, uint32_t slot);
 void lod_bindings_move(lod_scene *scene, uint32_t slot);
 
+/* The same for one binding, even in a domain that is parked. */
+void lod_binding_place(lod_scene *scene, uint32_t handle);
+
 #endif

@@ -106,7 +106,9 @@ static void install_root(lod_scene *scene, const lod_root_draft *draft)
         root->bindings = draft->next.bindings;
         LOD_EACH_BINDING (handle, scene, root->bindings) {
             lod_binding *binding = &scene->bindings.at[handle];
-            binding->born = binding->born == 0 ? scene->index.now : binding->born;
+            if (binding->born == 0) {
+                binding->born = scene->index.now & INT64_MAX;
+            }
             lod_rules_domain(&scene->rules, binding->rule)->live_bindings++;
         }
     }

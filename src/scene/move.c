@@ -119,6 +119,7 @@ static void apply(const mover *job, const lod_listener *listener)
 {
     lod_scene *scene = job->scene;
     scene->meter.scene_is_readable = false;
+    lod_parking_end(scene);
     lod_index_begin(&scene->index);
     for (size_t at = 0; at < job->slots.count; at++) {
         lod_meter_spend(&scene->meter, 20);
@@ -126,7 +127,9 @@ static void apply(const mover *job, const lod_listener *listener)
             at + LOOK_AHEAD < job->slots.count ? job->slots.at[at + LOOK_AHEAD] : LOD_NIL;
         LOD_EACH_BINDING (handle, scene,
                           ahead == LOD_NIL ? LOD_NIL : scene->roots.at[ahead].bindings) {
-            lod_index_prefetch_move(&scene->index, handle);
+            if (!lod_parking_applies(scene, handle)) {
+                lod_index_prefetch_move(&scene->index, handle);
+            }
         }
         if (is_last_entry(job, at)) {
             lod_transform transform = destination(job, at);

@@ -189,7 +189,7 @@ static void keep_ages(const lod_scene *scene, uint32_t slot, resolved_root *entr
     lod_binding *model = entry->models.at;
     LOD_EACH_BINDING (handle, scene, record->bindings) {
         const lod_binding *old = &scene->bindings.at[handle];
-        model->born = model->rule == old->rule ? old->born : 0;
+        model->born = (model->rule == old->rule ? old->born : 0U) & INT64_MAX;
         model++;
     }
 }

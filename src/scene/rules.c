@@ -1,6 +1,7 @@
 #include "scene/rules.h"
 
 #include "scene/check.h"
+#include "scene/parking.h"
 
 #include <assert.h>
 
@@ -68,6 +69,7 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
         return lod_fail_memory(error);
     }
     rules->slots.at[*handle] = (lod_rule_slot){hash, 1, domain, rule};
+    lod_rules_domain(rules, *handle)->bit = lod_domain_bit(heuristic->domain);
     lod_table_insert(&rules->table, hash, *handle);
     rules->bytes += lod_heap_size(rule->size);
     return LOD_OK;

@@ -17,6 +17,7 @@ typedef struct lod_rule_slot {
 /* The note of each domain. Rules that are only named or planned do not count. */
 typedef struct lod_domain {
     size_t live_bindings;
+    uint64_t bit; /* its lod_domain_bit() */
 } lod_domain;
 
 typedef struct lod_rules {

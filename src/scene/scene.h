@@ -7,6 +7,7 @@
 #include "scene/inherit.h"
 #include "scene/kind.h"
 #include "scene/owned.h"
+#include "scene/parking.h"
 #include "scene/paths.h"
 #include "scene/rules.h"
 #include "scene/touches.h"
@@ -33,7 +34,8 @@ typedef struct lod_binding {
     uint32_t rule;
     uint32_t name; /* LOD_NIL if written in place, or free */
     uint32_t slot;
-    uint64_t born; /* hysteresis from before this stamp does not carry over */
+    uint64_t born : 63; /* hysteresis from before this stamp does not carry over */
+    uint64_t is_parked : 1;
 } lod_binding;
 
 /* The notes of the named heuristics and of the overrides. Each has the value in force, and the one
@@ -78,6 +80,7 @@ struct lod_scene {
     uint64_t edited_at;  /* the stamp of the last edit or move that views can see */
     uint64_t defined_at; /* likewise, of the last change to a named heuristic or an asset */
     lod_touches touches;
+    lod_parking parking;
 
     lod_shards ids; /* of live and planned roots */
     lod_pool extras, names, assets, overrides;

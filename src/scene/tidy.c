@@ -125,6 +125,7 @@ void lod_scene_tidy(lod_scene *scene)
     assert(!scene->is_busy);
     lod_meter_start(&scene->meter, false);
     lod_history_tidy(scene);
+    lod_parking_end(scene);
     lod_pool_trim(&scene->kinds);
     lod_pool_trim(&scene->extras);
     lod_pool_trim(&scene->names);
@@ -139,9 +140,9 @@ void lod_scene_tidy(lod_scene *scene)
 
 bool lod_scene_is_untidy(const lod_scene *scene)
 {
-    return lod_history_is_long(&scene->history) || is_mostly_spare(scene) ||
-           lod_pool_is_oversized(&scene->kinds) || lod_pool_is_oversized(&scene->extras) ||
-           lod_pool_is_oversized(&scene->names) || lod_pool_is_oversized(&scene->assets) ||
-           lod_pool_is_oversized(&scene->overrides) || lod_pool_is_oversized(&scene->index.trees) ||
-           lod_rules_are_oversized(&scene->rules);
+    return lod_history_is_long(&scene->history) || lod_parking_is_due(scene) ||
+           is_mostly_spare(scene) || lod_pool_is_oversized(&scene->kinds) ||
+           lod_pool_is_oversized(&scene->extras) || lod_pool_is_oversized(&scene->names) ||
+           lod_pool_is_oversized(&scene->assets) || lod_pool_is_oversized(&scene->overrides) ||
+           lod_pool_is_oversized(&scene->index.trees) || lod_rules_are_oversized(&scene->rules);
 }

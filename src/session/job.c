@@ -162,6 +162,8 @@ void lod_job_step(lod_view_job *job, const lod_camera *camera, bool has_seq, uin
         job->has_stepped = true;
         job->reported_size = measure_reported(view->reported_size, &changes,
                                               lod_view_get_options(view->view)->describe);
+        /* It may be the first to use a domain whose moves the scene has not kept up with. */
+        job->wants_tidying = estimate > 0 && lod_scene_is_untidy(job->scene->scene);
         job->holds_moves = lod_view_holds_moves(view->view);
         if (camera != NULL) {
             view->last_step.has_seq = has_seq;

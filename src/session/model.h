@@ -66,7 +66,7 @@ typedef struct lod_view_job {
     lod_error *error; /* whose status is LOD_OK until something fails */
 
     /* What lod_job_step() leaves. */
-    bool has_stepped, has_lost_state, is_ordinary, has_camera, holds_moves;
+    bool has_stepped, has_lost_state, is_ordinary, has_camera, holds_moves, wants_tidying;
     lod_update *update; /* NULL if there was no memory for it */
     lod_blob *camera;
     size_t reported_size;

@@ -165,6 +165,9 @@ static void end_step(const lod_view_job *job)
         /* One slow step may only mean that the system took the processor away. */
         view->cost = (view->cost + MIN(job->task.spent, view->last_cost)) / 2;
     }
+    if (job->wants_tidying) {
+        lod_catalog_tidy_later(view->audience->entry);
+    }
     view->last_cost = job->task.spent;
     view->has_camera = true;
     view->reported_size = job->reported_size;

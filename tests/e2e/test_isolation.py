@@ -161,11 +161,12 @@ def test_a_cheap_camera_passes_a_heavy_one_and_the_edit_that_waits_for_it(daemon
 def test_a_step_past_its_limit_is_refused_and_the_view_goes_on(start):
     client = start(config={"limits": {"step_work": 1_000_000}}).connect()
     crowd_of_eyes = outlines(client)
-    view = client.open_view("s", budget=1)
+    view = client.open_view("s", budget=20_000)
     assert len(client.look(view, FAR_AWAY)) == 5000
     assert client.refusal("view.camera", view=view, **crowd_of_eyes).code == "limit"
     assert (
-        client.refusal("scene.evaluate", scene="s", budget=1, camera=crowd_of_eyes).code == "limit"
+        client.refusal("scene.evaluate", scene="s", budget=20_000, camera=crowd_of_eyes).code
+        == "limit"
     )
     assert stat(client, "limit_step_work") == 2
     register(client, [root("/new")])

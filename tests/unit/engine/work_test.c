@@ -1,5 +1,6 @@
 /* Pauses, the step limit and estimates. Work is counted in pauses, so nothing here is timed. */
 #include "fixture.h"
+#include "scene/parking.h"
 
 #include <math.h>
 
@@ -183,6 +184,53 @@ TEST(only_unusual_steps_have_an_estimate)
     assert_true(lod_view_estimate(view, NULL) > MANY);
 }
 
+/* Returns the pauses that moving each root by a little takes. */
+static size_t move_many(double shift)
+{
+    static lod_key keys[MANY];
+    static lod_vec3 positions[MANY];
+    for (uint32_t at = 0; at < MANY; at++) {
+        keys[at] = lod_key_of_id(at);
+        positions[at] = (lod_vec3){at + shift, 0, 0};
+    }
+    take_pauses();
+    assert_ok(lod_scene_move(scene, &(lod_move){keys, positions, NULL, MANY}, NULL, &error));
+    return take_pauses();
+}
+
+TEST(a_domain_that_no_view_has_used_costs_a_move_nothing_and_catches_up)
+{
+    /* Two domains may share a bit, by the process's seed. */
+    char domain[] = "a";
+    while (lod_domain_bit(lod_text_of(domain)) == lod_domain_bit(TEXT("imaging"))) {
+        domain[0]++;
+    }
+    lod_heuristic heuristic = near_heuristic();
+    heuristic.domain = lod_text_of(domain);
+    heuristic.thresholds = (float[]){0.5F, 0.5F, 0.5F};
+    assert_ok(put_heuristic("h", &heuristic));
+    put_many("/", 0, MANY, 1);
+    lod_scene_tidy(scene);
+    lod_scene_set_pause(scene, counter);
+    move_many(1);
+    size_t unviewed = move_many(100);
+
+    lod_view_options options = lod_view_options_default();
+    options.domains = &heuristic.domain;
+    options.sparse = true;
+    assert_ok(lod_view_set(view, &options, &error));
+    assert_string_equal(look_from(107), "#7=0");
+    size_t parked = lod_view_memory(view);
+    assert_true(lod_scene_is_untidy(scene));
+    lod_scene_tidy(scene);
+    assert_valid(scene);
+    assert_string_equal(look_from(108), "#7=nil #8=0");
+    lod_view_clear(view);
+    assert_string_equal(look_from(108), "#8=0");
+    assert_true(lod_view_memory(view) < parked / 10);
+    assert_true(move_many(101) > 2 * unviewed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +241,7 @@ int main(void)
         FIXED(removing_roots_that_a_view_never_reported_costs_it_nothing),
         FIXED(a_step_past_the_limit_stops_and_leaves_nothing),
         FIXED(a_budgets_trials_count_against_the_limit),
+        FIXED(a_domain_that_no_view_has_used_costs_a_move_nothing_and_catches_up),
         FIXED(only_unusual_steps_have_an_estimate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
