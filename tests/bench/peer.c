@@ -222,6 +222,7 @@ static bool serve_each_once(peer *peers, struct pollfd *sockets, size_t count)
                                       one->unsent.count > 0 ? POLLIN | POLLOUT : POLLIN, 0};
         is_waiting |= one->unanswered > 0;
     }
+    bool gives_way = sched_getscheduler(0) == SCHED_IDLE;
     poll(sockets, count, is_waiting ? -1 : 0);
     for (size_t at = 0; at < count; at++) {
         if (sockets[at].revents & POLLOUT) {
@@ -230,7 +231,7 @@ static bool serve_each_once(peer *peers, struct pollfd *sockets, size_t count)
         if (sockets[at].revents & ~POLLOUT) {
             receive(&peers[at]);
         }
-        if (count > 1 && sockets[at].revents != 0) {
+        if (gives_way && sockets[at].revents != 0) {
             sched_yield(); /* or a crowd would keep a processor from lodd until the next tick */
         }
     }
