@@ -200,7 +200,8 @@ typedef struct lod_explanation {
     lod_text parent; /* empty at the top level */
     lod_reason reason;
     lod_selection selection;
-    bool reported; /* false if inactive, or left out by an option */
+    bool reported;      /* false if inactive, or left out by an option */
+    bool from_leftover; /* the selection is an item that a budget's leftover paid for */
 
     bool override_is_views; /* LOD_REASON_OVERRIDE */
     lod_override override;
@@ -210,7 +211,6 @@ typedef struct lod_explanation {
     size_t heuristic_index;         /* in the root's list */
     double metric;                  /* after bias, before hysteresis */
     double bias;
-    bool from_leftover; /* the selection is an item that a budget's leftover paid for */
 } lod_explanation;
 
 /* Says how the last camera decides a root, with any waiting edits, and changes nothing.

@@ -341,7 +341,7 @@ static lod_status decode(lod_mirror *mirror, const entry *held, wire_reader *rea
 static lod_status read_root(lod_mirror *mirror, const entry *held, lod_root *root,
                             lod_selection *selection, lod_error *error)
 {
-    lod_root own;
+    lod_root own = {0};
     fresh_arena(mirror);
     lod_status status = decode(mirror, held, wire_read_root, &own, error);
     if (held == NULL || status != LOD_OK) {

@@ -5,7 +5,7 @@
 #include <lod/view.h>
 
 /* Checks options and copies them into one block; lod_free() it. */
-lod_status lod_options_copy(const lod_view_options *options, lod_view_options **copy,
+lod_status lod_options_copy(const lod_view_options *given, lod_view_options **copy,
                             lod_error *error);
 
 #endif

@@ -200,7 +200,7 @@ static lod_status read_subtree(tree *self, const import_scope *scope, cell at, i
     at.inner_level = 0;
     at.morton = 0;
     status = read_cell(self, scope, &subtree, &at, tile, error);
-    if (status == LOD_OK) {
+    if (status == LOD_OK && *tile != NULL) {
         (*tile)->is_subtree = true;
     }
     /* An error from here on is the tileset's. */

@@ -6,8 +6,6 @@
 #ifndef LOD_SCENE_PARKING_H
 #define LOD_SCENE_PARKING_H
 
-#include "base/table.h"
-
 #include <lod/scene.h>
 
 #include <stdatomic.h>
@@ -21,7 +19,12 @@ typedef struct lod_parking {
 /* The empty domain serves every view, and has no bit. */
 static inline uint64_t lod_domain_bit(lod_text domain)
 {
-    return domain.size == 0 ? 0 : (uint64_t)1 << lod_hash(domain.data, domain.size, 0) % 64;
+    /* Unseeded, so that a scene costs the same on every run. A collision only costs time. */
+    size_t sum = 0;
+    for (size_t at = 0; at < domain.size; at++) {
+        sum = (sum * 31 + (unsigned char)domain.data[at]) % 61;
+    }
+    return domain.size == 0 ? 0 : (uint64_t)1 << sum;
 }
 
 /* Safe beside anything else that reads the scene. */

@@ -109,6 +109,12 @@ static bool attempt_update(rig *self, size_t nth)
 /* A move that has begun must finish, even where the index cannot grow. */
 static bool attempt_move(rig *self, size_t nth)
 {
+    /* Or the move would leave the other domains' targets alone. */
+    const lod_text domains[] = {TEXT("imaging"), TEXT("physics"), TEXT("audio")};
+    lod_view *view = NULL;
+    assert_ok(lod_view_open(self->scene, &(lod_view_options){domains, LOD_COUNT_OF(domains)},
+                            LOD_EVALUATOR_FAST, &view, &error));
+    lod_view_close(view);
     lod_move move = world_move(&self->maker, self->scene, 30);
     arm(nth);
     bool failed = disarm(lod_scene_move(self->scene, &move, NULL, &error));

@@ -1,6 +1,5 @@
 /* Pauses, the step limit and estimates. Work is counted in pauses, so nothing here is timed. */
 #include "fixture.h"
-#include "scene/parking.h"
 
 #include <math.h>
 
@@ -200,13 +199,8 @@ static size_t move_many(double shift)
 
 TEST(a_domain_that_no_view_has_used_costs_a_move_nothing_and_catches_up)
 {
-    /* Two domains may share a bit, by the process's seed. */
-    char domain[] = "a";
-    while (lod_domain_bit(lod_text_of(domain)) == lod_domain_bit(TEXT("imaging"))) {
-        domain[0]++;
-    }
     lod_heuristic heuristic = near_heuristic();
-    heuristic.domain = lod_text_of(domain);
+    heuristic.domain = TEXT("physics");
     heuristic.thresholds = (float[]){0.5F, 0.5F, 0.5F};
     assert_ok(put_heuristic("h", &heuristic));
     put_many("/", 0, MANY, 1);
