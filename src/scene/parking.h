@@ -22,7 +22,7 @@ static inline uint64_t lod_domain_bit(lod_text domain)
     /* Unseeded, so that a scene costs the same on every run. A collision only costs time. */
     size_t sum = 0;
     for (size_t at = 0; at < domain.size; at++) {
-        sum = (sum * 31 + (unsigned char)domain.data[at]) % 61;
+        sum = (sum * 37 + (unsigned char)domain.data[at]) % 61;
     }
     return domain.size == 0 ? 0 : (uint64_t)1 << sum;
 }
