@@ -120,7 +120,7 @@ static void close_loop(lodd_daemon *daemon)
     unwatch(&daemon->interrupt, SIGINT);
     unwatch(&daemon->terminate, SIGTERM);
     unwatch(&daemon->hangup, SIGHUP);
-    uv_close((uv_handle_t *)&daemon->reloader.done, NULL);
+    lodd_reloader_close(&daemon->reloader);
     uv_close((uv_handle_t *)&daemon->heartbeat.timer, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     lodd_service_free(&daemon->service);
@@ -141,9 +141,8 @@ bool lodd_daemon_run(const lodd_options *options)
         return false;
     }
     lodd_heartbeat_init(&daemon.heartbeat, &daemon.loop);
-    lodd_reloader_init(&daemon.reloader, &daemon.loop);
 
-    bool started = start(&daemon);
+    bool started = lodd_reloader_init(&daemon.reloader, &daemon.loop) && start(&daemon);
     if (started && options->action == LODD_SERVE) {
         lodd_process_shorten_slices();
         lod_log_info("ready");

@@ -1,5 +1,6 @@
 /* Loads setups on a thread, one at a time, so that the loop keeps serving. The thread is our own
- * because libuv's pool aborts the process if it cannot start. */
+ * because libuv's pool aborts the process if it cannot start. It starts with the daemon, since
+ * mapping its stack later could keep the loop waiting while other threads free memory. */
 #ifndef LOD_LODD_RELOADER_H
 #define LOD_LODD_RELOADER_H
 
@@ -15,16 +16,18 @@ typedef struct lodd_reloader {
 
     uv_async_t done;
     uv_thread_t thread;
-    const lodd_setup *current;
+    bool has_thread;
+    uv_sem_t asked, finished;
+    const lodd_setup *current; /* NULL tells the thread to end */
     lodd_setup *setup;
 } lodd_reloader;
 
-/* Set the first three members before. It keeps the loop running only while it loads; close `done`
- * with uv_close() once the loop has run dry. */
-void lodd_reloader_init(lodd_reloader *reloader, uv_loop_t *loop);
+/* Set the first three members before. It keeps the loop running only while it loads. False if
+ * the log says why it cannot work. Close it in either case, once the loop has run dry. */
+bool lodd_reloader_init(lodd_reloader *reloader, uv_loop_t *loop);
+void lodd_reloader_close(lodd_reloader *reloader);
 
-/* Not while it is loading. `loaded` is called once, and at once if no thread can be had.
- * Borrows `current` until then. */
+/* Not while it is loading. `loaded` is called once. Borrows `current` until then. */
 void lodd_reloader_start(lodd_reloader *reloader, const lodd_setup *current);
 
 #endif
