@@ -202,6 +202,15 @@ static bool may_keep(const lod_outbox *outbox, const delivery *open, const lod_u
            !(piles_up && lod_outbox_is_short_of_memory(outbox));
 }
 
+/* True if so much waits behind its first update that a client who then stops reading must not be
+ * left holding it all. */
+static bool has_piled_up(const delivery *any)
+{
+    const lod_backlog *backlog = &any->backlog;
+    return lod_backlog_can_merge(backlog) &&
+           backlog->size - lod_update_size(backlog->updates.at[0]) > READY_HIGH;
+}
+
 static void keep(lod_outbox *outbox, delivery *open, lod_update *update)
 {
     if (!lod_backlog_add(&open->backlog, update)) {
@@ -211,7 +220,7 @@ static void keep(lod_outbox *outbox, delivery *open, lod_update *update)
     open->needs_snapshot = false;
     open->expected_size = 0;
     measure(outbox, open);
-    if (outbox->is_blocked || open->backlog.updates.count > MANY_UPDATES) {
+    if (outbox->is_blocked || open->backlog.updates.count > MANY_UPDATES || has_piled_up(open)) {
         lod_list_join(&outbox->unmerged, &open->in_unmerged);
     }
 }
@@ -256,26 +265,52 @@ void lod_outbox_close_feed(lod_outbox *outbox, lod_feed *feed, bool delivers)
     free_feed_if_unused(feed);
 }
 
-/* A feed that has ended can get no snapshot. */
-static void give_up(lod_outbox *outbox, delivery *open)
+static bool is_sealed(const delivery *any)
 {
-    (open->feed->subscription != NULL ? restart : free_delivery)(outbox, open);
+    return any->feed->open != any;
+}
+
+/* For a delivery that has not begun to go out. A snapshot takes its place, and that of the feed's
+ * later one, unless the feed has ended. */
+static void give_up(lod_outbox *outbox, delivery *unsent)
+{
+    lod_feed *feed = unsent->feed;
+    if (is_sealed(unsent) && feed->open != NULL) {
+        free_delivery(outbox, feed->open);
+    }
+    feed->open = unsent;
+    (feed->subscription != NULL ? restart : free_delivery)(outbox, unsent);
+}
+
+static void end_merging(lod_outbox *outbox, delivery *sealed)
+{
+    lod_unlink(&sealed->in_unmerged);
+    lod_backlog_seal(&sealed->backlog);
+    measure(outbox, sealed);
 }
 
 bool lod_outbox_merge(lod_outbox *outbox)
 {
-    delivery *open = LOD_POP(&outbox->unmerged, delivery, in_unmerged);
-    if (open == NULL || !lod_backlog_can_merge(&open->backlog)) {
-        return open != NULL;
+    delivery *next = LOD_POP(&outbox->unmerged, delivery, in_unmerged);
+    if (next == NULL) {
+        return false;
     }
-    lod_payer previous = pay(outbox, LOD_UPKEEP);
-    bool is_merged = lod_backlog_merge(&open->backlog);
-    lod_payer_set(previous);
-    if (is_merged) {
-        measure(outbox, open);
-        lod_list_append(&outbox->unmerged, &open->in_unmerged);
-    } else {
-        give_up(outbox, open);
+    bool was_sealed = is_sealed(next);
+    if (lod_backlog_can_merge(&next->backlog)) {
+        lod_payer previous = pay(outbox, LOD_UPKEEP);
+        bool is_merged = lod_backlog_merge(&next->backlog);
+        lod_payer_set(previous);
+        if (is_merged) {
+            measure(outbox, next);
+            lod_list_append(&outbox->unmerged, &next->in_unmerged);
+            return true;
+        }
+        give_up(outbox, next);
+    } else if (was_sealed) {
+        end_merging(outbox, next);
+    }
+    if (was_sealed) {
+        wake(outbox);
     }
     return true;
 }
@@ -319,19 +354,17 @@ void lod_outbox_put_snapshot(lod_outbox *outbox, lod_feed *feed, lod_update *upd
     wake(outbox);
 }
 
-/* From here on, its feed's updates go into another delivery, and later notices wait for it. */
+/* From here on, its feed's updates go into another delivery, and later notices wait for it. What
+ * has piled up merges first, since nothing can once it is going out. */
 static void seal(lod_outbox *outbox, delivery *front)
 {
     front->feed->open = NULL;
     front->notices_before = outbox->notice_count;
-    lod_unlink(&front->in_unmerged);
-    lod_backlog_seal(&front->backlog);
-    measure(outbox, front);
-}
-
-static bool is_sealed(const delivery *any)
-{
-    return any->feed->open != any;
+    if (has_piled_up(front)) {
+        lod_list_join(&outbox->unmerged, &front->in_unmerged);
+    } else {
+        end_merging(outbox, front);
+    }
 }
 
 static void send_part(lod_outbox *outbox, delivery *front, size_t part_size)
@@ -362,6 +395,9 @@ static bool move_some(lod_outbox *outbox, size_t part_size)
     size_t held = held_before_deliveries(outbox);
     if (front != NULL && is_sealed(front) &&
         (notice == NULL || (notice->sent == 0 && notice->number >= front->notices_before))) {
+        if (lod_is_linked(&front->in_unmerged)) {
+            return false;
+        }
         send_part(outbox, front, part_size);
     } else if (notice != NULL) {
         send_notice(outbox, notice, part_size);

@@ -13,6 +13,7 @@ enum {
     VIEWS = 3,
     ROOTS = 15000, /* enough for a list to need several parts */
     STEPS = 400,
+    PILE_SIZE = 256 << 10, /* what may go out unmerged behind an update */
 };
 
 typedef struct side {
@@ -21,6 +22,7 @@ typedef struct side {
 
 typedef struct world {
     unsigned short seed[3];
+    uint32_t burst; /* steps that come before the connection's next turn */
     uv_loop_t loop;
     lod_callback wake;
     lod_quota quota;
@@ -97,11 +99,6 @@ static void step(world *w, uint32_t seq)
     lod_update *update = make_update(w, view, count, reset);
     lod_outbox_put_update(&w->outbox, w->feeds[view], update);
     lod_update_release(update);
-    while (lod_outbox_merge(&w->outbox)) {
-    }
-    /* One list for each view, and the one that is going out. */
-    size_t most = (size_t)(VIEWS + 1) * ROOTS * (sizeof(wire_change) + 4);
-    assert_true(w->outbox.delivery_size <= most);
     w->was_snapshot[seq] = reset;
 
     wire_buffer response = {0};
@@ -109,6 +106,15 @@ static void step(world *w, uint32_t seq)
     wire_pack_nil(&response);
     lod_outbox_put(&w->outbox, &response);
     wire_buffer_free(&response);
+}
+
+static void merge_all(world *w, size_t unmerged_size)
+{
+    while (lod_outbox_merge(&w->outbox)) {
+    }
+    /* One list for each view, and the one that is going out. */
+    size_t most = (size_t)(VIEWS + 1) * ROOTS * (sizeof(wire_change) + 4);
+    assert_true(w->outbox.delivery_size <= most + unmerged_size);
 }
 
 static bool is_set(const wire_value *params, const char *key)
@@ -159,6 +165,10 @@ static void read_response(world *w, uint32_t seq)
 static bool read_message(world *w)
 {
     lod_outbox_fill(&w->outbox);
+    if (w->burst > 1) {
+        merge_all(w, PILE_SIZE);
+        lod_outbox_fill(&w->outbox);
+    }
     lod_feed *needy = lod_outbox_needy_feed(&w->outbox);
     if (needy != NULL) {
         give_snapshot(w, needy);
@@ -166,7 +176,7 @@ static bool read_message(world *w)
     }
     lod_text bytes = lod_byte_queue_bytes(&w->outbox.ready);
     if (bytes.size == 0) {
-        return false;
+        return w->burst > 1 && lod_outbox_is_waiting(&w->outbox);
     }
     wire_scanner scanner = {0};
     wire_message message;
@@ -190,10 +200,12 @@ static void do_nothing(lod_callback *callback)
 }
 
 /* Returns how many snapshots the outbox asked for. */
-static size_t play(unsigned short seed, uint32_t most_reads, bool expects_merging, size_t memory)
+static size_t play(unsigned short seed, uint32_t most_reads, bool expects_merging, size_t memory,
+                   uint32_t burst)
 {
     world *w = test_calloc(1, sizeof *w);
     w->seed[0] = seed;
+    w->burst = burst;
     assert_true(wire_arena_init(&w->arena, WIRE_ARENA_LARGE));
     lod_error error;
     lod_server_limits limits = lod_server_limits_default();
@@ -214,6 +226,11 @@ static size_t play(unsigned short seed, uint32_t most_reads, bool expects_mergin
     }
     for (uint32_t seq = 0; seq < STEPS; seq++) {
         step(w, seq);
+        if (burst == 1) {
+            merge_all(w, 0);
+        } else if ((seq + 1) % burst != 0) {
+            continue;
+        }
         uint32_t reads = expects_merging ? below(w, most_reads + 1) : most_reads;
         while (reads-- > 0 && read_message(w)) {
         }
@@ -244,14 +261,14 @@ static size_t play(unsigned short seed, uint32_t most_reads, bool expects_mergin
 static void a_quick_reader_gets_every_step(void **state)
 {
     (void)state;
-    assert_int_equal(play(1, UINT32_MAX, false, SIZE_MAX), 0);
+    assert_int_equal(play(1, UINT32_MAX, false, SIZE_MAX, 1), 0);
 }
 
 static void a_slow_reader_gets_less_and_ends_the_same(void **state)
 {
     (void)state;
     for (unsigned short seed = 0; seed < 8; seed++) {
-        assert_int_equal(play(seed, seed % 4, true, SIZE_MAX), 0);
+        assert_int_equal(play(seed, seed % 4, true, SIZE_MAX, 1), 0);
     }
 }
 
@@ -259,7 +276,16 @@ static void without_room_a_slow_reader_gets_snapshots_and_ends_the_same(void **s
 {
     (void)state;
     for (unsigned short seed = 0; seed < 8; seed++) {
-        assert_int_not_equal(play(seed, seed % 4, true, 1 << 20), 0);
+        assert_int_not_equal(play(seed, seed % 4, true, 1 << 20, 1), 0);
+    }
+}
+
+static void a_burst_merges_before_it_begins_to_go_out(void **state)
+{
+    (void)state;
+    for (unsigned short seed = 0; seed < 4; seed++) {
+        assert_int_equal(play(seed, 8, true, SIZE_MAX, 100), 0);
+        assert_int_not_equal(play(seed, 8, true, 4 << 20, 100), 0);
     }
 }
 
@@ -269,6 +295,7 @@ int main(void)
         cmocka_unit_test(a_quick_reader_gets_every_step),
         cmocka_unit_test(a_slow_reader_gets_less_and_ends_the_same),
         cmocka_unit_test(without_room_a_slow_reader_gets_snapshots_and_ends_the_same),
+        cmocka_unit_test(a_burst_merges_before_it_begins_to_go_out),
     };
     return !lod_allocator_install() || cmocka_run_group_tests(tests, NULL, NULL);
 }
