@@ -225,6 +225,9 @@ static bool serve_each_once(peer *peers, struct pollfd *sockets, size_t count)
     bool gives_way = sched_getscheduler(0) == SCHED_IDLE;
     poll(sockets, count, is_waiting ? -1 : 0);
     for (size_t at = 0; at < count; at++) {
+        if (peers[at].socket < 0) {
+            continue;
+        }
         if (sockets[at].revents & POLLOUT) {
             transmit(&peers[at]);
         }
