@@ -137,7 +137,8 @@ static lod_call *next_call(connection *self)
 
 static void start_calls(connection *self, uint64_t now, uint64_t deadline)
 {
-    for (lod_call *call; now < deadline && (call = next_call(self)) != NULL; now = uv_hrtime()) {
+    lod_call *call = next_call(self);
+    while (call != NULL && now < deadline) {
         if (call->is_garbled) {
             fail(self, &call->error);
             return;
@@ -155,6 +156,8 @@ static void start_calls(connection *self, uint64_t now, uint64_t deadline)
         if (self->session.tenant != NULL) {
             stop_being_stranger(self);
         }
+        call = next_call(self);
+        now = call != NULL ? uv_hrtime() : now;
     }
     self->arrived_at = 0;
 }
@@ -229,7 +232,7 @@ static void serve(lod_callback *callback)
 {
     connection *self = LOD_OWNER(callback, connection, serve);
     lod_outbox *outbox = &self->session.outbox;
-    uint64_t now = uv_hrtime();
+    uint64_t now = lod_sched_now(self->all->sessions->sched);
     uint64_t deadline = now + LOD_SLICE_NS;
     if (self->transport == NULL) {
         stop_output(self);

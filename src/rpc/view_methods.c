@@ -149,8 +149,9 @@ void lod_finish_camera(lod_call *call)
 {
     /* Its own step, and its client's earlier ones, are not others' work. */
     uint64_t since = MAX(call->arrived_at, call->calls->answered_at) + call->job.task.spent;
-    call->calls->answered_at = uv_hrtime();
-    lod_sched_note_wait(call->session->sessions->sched, since, call->calls->answered_at);
+    lod_sched *sched = call->session->sessions->sched;
+    call->calls->answered_at = lod_sched_now(sched);
+    lod_sched_note_wait(sched, since, call->calls->answered_at);
     lod_hosted_view_end_job(&call->job);
 }
 

@@ -26,6 +26,8 @@ struct lod_sched {
     lod_list callbacks[LOD_URGENCY_COUNT];
     lod_list timers;
     uint64_t alarm_ms;
+    uint64_t now;      /* read between the pieces of a turn's work; 0 outside a turn */
+    uint64_t *charged; /* for the running callback */
 
     uint64_t poll_began, poll_ended; /* the latter is of the poll before, until it is worked out */
     uint64_t idle_time;              /* libuv's count, when the poll began */
@@ -71,11 +73,21 @@ uint64_t lod_sched_arrival_time(lod_sched *sched)
     return sched->arrival_time;
 }
 
+uint64_t lod_sched_now(const lod_sched *sched)
+{
+    return sched->now != 0 ? sched->now : uv_hrtime();
+}
+
+void lod_sched_charge(lod_sched *sched, uint64_t *total)
+{
+    sched->charged = total;
+}
+
 void lod_sched_submit(lod_sched *sched, lod_task *task)
 {
     task->lock = task->lock != NULL ? task->lock : &sched->no_lock;
     sched->task_count++;
-    lod_workers_submit(sched->workers, task);
+    lod_workers_submit(sched->workers, task, lod_sched_now(sched));
 }
 
 void lod_sched_post(lod_sched *sched, lod_callback *callback, lod_urgency urgency)
@@ -108,43 +120,54 @@ static uint64_t next_expiry_ms(const lod_timers *timers)
     return first == NULL ? UINT64_MAX : first->started_ms + MIN(timers->delay_ms, UINT64_MAX / 2);
 }
 
-/* Each of these three does one kind of work for its share of a turn, from `now` on. */
+/* Ends a piece of work. */
+static void read_clock(lod_sched *sched)
+{
+    uint64_t began = sched->now;
+    sched->now = uv_hrtime();
+    if (sched->charged != NULL) {
+        *sched->charged += sched->now - began;
+        sched->charged = NULL;
+    }
+}
 
-static void expire_timers(lod_sched *sched, uint64_t now)
+/* Each of these three does one kind of work for its share of a turn. */
+
+static void expire_timers(lod_sched *sched)
 {
     LOD_EACH (timers, &sched->timers, lod_timers, in_sched) {
-        for (uint64_t end = now + LOD_SLICE_NS;
-             now < end && next_expiry_ms(timers) <= now / NS_PER_MS; now = uv_hrtime()) {
+        for (uint64_t end = sched->now + LOD_SLICE_NS;
+             sched->now < end && next_expiry_ms(timers) <= sched->now / NS_PER_MS;
+             read_clock(sched)) {
             timers->expired(LOD_POP(&timers->running, lod_timer, link));
         }
     }
 }
 
-static uint64_t make_callbacks(lod_list *callbacks, uint64_t now)
+static void make_callbacks(lod_sched *sched, lod_urgency urgency)
 {
-    for (uint64_t end = now + SHARE_NS; now < end && !lod_list_is_empty(callbacks);
-         now = uv_hrtime()) {
+    lod_list *callbacks = &sched->callbacks[urgency];
+    for (uint64_t end = sched->now + SHARE_NS; sched->now < end && !lod_list_is_empty(callbacks);
+         read_clock(sched)) {
         lod_callback *callback = LOD_POP(callbacks, lod_callback, link);
         callback->call(callback);
     }
-    return now;
 }
 
-static uint64_t serve_tasks(lod_sched *sched, uint64_t now)
+static void serve_tasks(lod_sched *sched)
 {
     if (sched->task_count == 0) {
-        return now;
+        return;
     }
-    lod_workers_run(sched->workers, now + SHARE_NS);
+    lod_workers_run(sched->workers, sched->now + SHARE_NS);
     lod_workers_collect(sched->workers, &sched->done);
-    now = uv_hrtime();
-    for (uint64_t end = now + SHARE_NS; now < end && !lod_list_is_empty(&sched->done);
-         now = uv_hrtime()) {
+    read_clock(sched);
+    for (uint64_t end = sched->now + SHARE_NS; sched->now < end && !lod_list_is_empty(&sched->done);
+         read_clock(sched)) {
         lod_task *task = LOD_POP(&sched->done, lod_task, link);
         sched->task_count--;
         task->finish(task);
     }
-    return now;
 }
 
 static bool has_work(const lod_sched *sched)
@@ -159,12 +182,14 @@ static bool has_work(const lod_sched *sched)
 /* A camera that has just come is read, stepped and answered before anything else is done. */
 static void take_turn(lod_sched *sched)
 {
-    uint64_t now = make_callbacks(&sched->callbacks[LOD_URGENT], uv_hrtime());
-    now = serve_tasks(sched, now);
+    read_clock(sched);
+    make_callbacks(sched, LOD_URGENT);
+    serve_tasks(sched);
     for (lod_urgency urgency = 0; urgency < LOD_URGENCY_COUNT; urgency++) {
-        now = make_callbacks(&sched->callbacks[urgency], now);
+        make_callbacks(sched, urgency);
     }
-    expire_timers(sched, now);
+    expire_timers(sched);
+    sched->now = 0;
 }
 
 void lod_sched_drain(lod_sched *sched)

@@ -85,6 +85,14 @@ static inline void lod_timer_stop(lod_timer *timer)
     lod_unlink(&timer->link);
 }
 
+/* When the callback, `finish` or timer that is under way began, which costs no reading of the
+ * clock. Outside those, the present. */
+uint64_t lod_sched_now(const lod_sched *sched);
+
+/* Has the time that the running callback takes added to `*total` when it returns. NULL undoes it.
+ */
+void lod_sched_charge(lod_sched *sched, uint64_t *total);
+
 /* The earliest that bytes which are being read now can have come. */
 uint64_t lod_sched_arrival_time(lod_sched *sched);
 

@@ -304,9 +304,8 @@ void lod_workers_destroy(lod_workers *workers)
     lod_free(workers);
 }
 
-void lod_workers_submit(lod_workers *workers, lod_task *task)
+void lod_workers_submit(lod_workers *workers, lod_task *task, uint64_t now)
 {
-    uint64_t now = uv_hrtime();
     task->spent = 0;
     pthread_mutex_lock(&workers->mutex);
     lod_scheduler_add(&workers->scheduler, task, now);

@@ -32,7 +32,7 @@ lod_status lod_workers_start(lod_workers *workers, lod_error *error);
 /* No task may be left. NULL is allowed. */
 void lod_workers_destroy(lod_workers *workers);
 
-void lod_workers_submit(lod_workers *workers, lod_task *task);
+void lod_workers_submit(lod_workers *workers, lod_task *task, uint64_t now);
 
 /* Runs short tasks until none can run, or the time has come. Before the threads have started, it
  * runs long ones too. */

@@ -168,12 +168,55 @@ static void a_deferred_task_runs_again_on_a_worker(void **state)
 
 #define RIGGED(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
+typedef struct errand {
+    lod_callback callback;
+    lod_sched *sched;
+    uint64_t *account;
+    bool takes_it_back;
+    uint64_t began, ended;
+} errand;
+
+static void run_errand(lod_callback *callback)
+{
+    errand *self = LOD_OWNER(callback, errand, callback);
+    self->began = lod_sched_now(self->sched);
+    if (self->account != NULL) {
+        lod_sched_charge(self->sched, self->account);
+    }
+    if (self->takes_it_back) {
+        lod_sched_charge(self->sched, NULL);
+    }
+    while ((self->ended = uv_hrtime()) == self->began) {
+    }
+    assert_int_equal(lod_sched_now(self->sched), self->began);
+}
+
+static void a_callback_is_charged_for_its_own_time(void **state)
+{
+    rig *on = *state;
+    uint64_t paid = 0;
+    uint64_t unpaid = 0;
+    errand errands[] = {{{run_errand}, on->sched, &paid},
+                        {{run_errand}, on->sched},
+                        {{run_errand}, on->sched, &unpaid, .takes_it_back = true}};
+    for (size_t at = 0; at < LOD_COUNT_OF(errands); at++) {
+        lod_sched_post(on->sched, &errands[at].callback, LOD_NORMAL);
+    }
+    while (errands[2].ended == 0) {
+        uv_run(&on->loop, UV_RUN_NOWAIT);
+    }
+    assert_in_range(paid, errands[0].ended - errands[0].began, errands[1].began - errands[0].began);
+    assert_int_equal(unpaid, 0);
+    assert_true(lod_sched_now(on->sched) >= errands[2].ended);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIGGED(a_task_that_turns_out_long_leaves_the_loop),
         RIGGED(readers_never_see_half_a_write),
         RIGGED(a_deferred_task_runs_again_on_a_worker),
+        RIGGED(a_callback_is_charged_for_its_own_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
