@@ -30,6 +30,7 @@ add_library(lod_engine_objects OBJECT
   eval/options.c
   eval/overrides.c
   eval/params.c
+  eval/past.c
   eval/policy.c
   eval/processor.c
   eval/propagate.c

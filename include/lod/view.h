@@ -102,8 +102,9 @@ typedef struct lod_changes {
     bool reset; /* a snapshot: drop all that was reported before */
 
     /* Only for a view with a budget. */
-    bool over_budget; /* not even the lowest bias fits */
-    double bias;      /* that the step was taken at */
+    bool over_budget;      /* not even the lowest bias fits */
+    uint16_t budget_state; /* for lod_view_restore(); 0 while the camera's own bias fits */
+    double bias;           /* that the step was taken at */
 
     bool has_cost; /* the view has a budget, or `report_cost` */
     uint64_t cost; /* of all that is shown, reported or not */
@@ -156,6 +157,24 @@ void lod_view_set_step_limit(lod_view *view, uint64_t work);
 lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_error *error);
 lod_status lod_view_override(lod_view *view, const lod_override *overrides, size_t count,
                              lod_error *error);
+
+/* What another view has reported, as its client holds it. */
+typedef struct lod_held {
+    const lod_key *roots;
+    const lod_selection *selections; /* none is LOD_INACTIVE */
+    size_t count;
+    uint16_t budget_state; /* of that view's last step */
+} lod_held;
+
+/* Has a new view go on from where another left off, which had the same options and overrides. Its
+ * first step is still a snapshot, but keeps the hysteresis of these selections. A long list may
+ * come in several calls, and is copied.
+ *
+ * The scene may have changed. Roots that it lacks are passed over, as is a root's second mention,
+ * and no selection is kept unless hysteresis allows it. A cut, new options or another scene drop
+ * them all. docs/selection.md says what a budget's leftover cannot restore. LOD_CONFLICT once the
+ * view has had a camera. */
+lod_status lod_view_restore(lod_view *view, const lod_held *held, lod_error *error);
 
 /* The options last given. Borrowed until the next lod_view_set() or step. */
 const lod_view_options *lod_view_get_options(const lod_view *view);

@@ -179,6 +179,18 @@ bool lod_budget_step(lod_budget *budget, lod_evaluator evaluator, void *state, l
     return fits || !options->has_budget;
 }
 
+uint16_t lod_budget_state(const lod_budget *budget)
+{
+    return (uint16_t)(budget->rung == 0 ? 0 : budget->ceiling * LOD_BUDGET_RUNGS + budget->rung);
+}
+
+void lod_budget_restore(lod_budget *budget, uint16_t state)
+{
+    size_t ceiling = state / LOD_BUDGET_RUNGS;
+    budget->rung = state % LOD_BUDGET_RUNGS;
+    budget->ceiling = ceiling < budget->rung ? ceiling : 0;
+}
+
 void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator, lod_meter *meter)
 {
     keep_trials(budget, evaluator, 0, 0, meter);

@@ -29,6 +29,10 @@ bool lod_budget_step(lod_budget *budget, lod_evaluator evaluator, void *state, l
 /* Sets the step's least hysteresis for the rung in use. */
 void lod_budget_steady(const lod_budget *budget, lod_step *step);
 
+/* The rung and the ceiling as one number, and back. Any number will do for an empty budget. */
+uint16_t lod_budget_state(const lod_budget *budget);
+void lod_budget_restore(lod_budget *budget, uint16_t state);
+
 void lod_budget_clear(lod_budget *budget, lod_evaluator evaluator, lod_meter *meter);
 void lod_budget_renumber(lod_budget *budget, lod_evaluator evaluator, const lod_renumbering *slots,
                          lod_meter *meter);

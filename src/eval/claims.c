@@ -1,6 +1,7 @@
 #include "eval/claims.h"
 
 #include "eval/need.h"
+#include "eval/past.h"
 
 enum {
     CLAIM_WORK = 60,
@@ -85,6 +86,7 @@ static bool is_of_interest(const lod_claims *claims, lod_step *step, uint32_t sl
     if (!claims->is_sharing || claims->forgets || root->state.kind == LOD_NIL) {
         return false;
     }
+    was = lod_step_past(step) != NULL ? lod_past_reported(step, slot) : was;
     if (root->state.parent != LOD_NIL) {
         return was != now || !claims->is_listing;
     }

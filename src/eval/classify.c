@@ -103,6 +103,9 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
 static unsigned trusted_lanes(const lod_pass *pass, const lod_leaf_state *cached,
                               lod_lanes new_lanes)
 {
+    if (lod_step_past(pass->step) != NULL) {
+        return 0;
+    }
     unsigned simple = pass->step->after->overrides == NULL ? cached->leaf->simple : 0;
     unsigned known = cached->deciding & cached->leaf->childless;
     return pass->step->before == NULL ? simple : (simple | known) & ~(unsigned)new_lanes;

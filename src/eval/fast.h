@@ -11,6 +11,7 @@
 #define LOD_EVAL_FAST_H
 
 #include "eval/leaf_cache.h"
+#include "eval/past.h"
 #include "eval/scratch.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "eval/leftover.h"
 
 #include "eval/need.h"
+#include "eval/past.h"
 #include "eval/share.h"
 #include "eval/sleep.h"
 
@@ -45,6 +46,11 @@ lod_claim lod_sharing_load(lod_sharing *job, lod_claim claim)
     if (claim.policy.choice != LOD_NO_CHOICE) {
         claim.rule = lod_scene_rule(job->scene, binding_of(job, &claim));
         claim.held = !job->claims->forgets && has_same_rule(job, &claim) ? claim.told : claim.held;
+        if (!job->claims->forgets && job->step.past != NULL) {
+            lod_selection given = lod_past_reported(&job->step, claim.slot);
+            claim.held =
+                given < 0 ? given : lod_select(job->step.after->options, given, claim.policy.last);
+        }
     }
     return claim;
 }

@@ -72,6 +72,10 @@ void lod_pass_revisit_affected(lod_pass *pass)
         lod_pass_revisit(pass, pass->scratch->visits.at[at].slot);
         lod_meter_spend(pass->meter, CANDIDATE_WORK);
     }
+    const lod_past *past = lod_step_past(step);
+    for (size_t at = 0; past != NULL && at < past->slots.count; at++) {
+        lod_pass_revisit(pass, past->slots.at[at]);
+    }
     revisit_candidates(pass);
     if (pass->is_full) {
         lod_pass_revisit_all(pass);

@@ -119,6 +119,8 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy poli
     if (at.cache == NULL) {
         return policy.resting;
     }
+    bool is_restored = lod_step_past(pass->step) != NULL;
+    prior = is_restored ? lod_past_decision(pass->step, slot, policy) : prior;
     /* A search has shown that all in an uncached leaf is beyond the horizon. */
     bool by_parent = at.cache->class.by_parent;
     if (at.cached == NULL && !by_parent &&
@@ -130,7 +132,8 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy poli
     bool ignored = at.cached == NULL || (lod_watched_lanes(at.cache, at.cached) & bit) == 0;
     /* A lane that the kernels did not find unchanged would be a candidate, and marked ignored. */
     bool passed = !ignored && prior.choice == policy.choice && prior.selection == stored;
-    lod_selection selection = passed ? stored : decide(pass, slot, policy, prior, &at);
+    lod_selection selection =
+        passed || is_restored ? prior.selection : decide(pass, slot, policy, prior, &at);
     if (at.cached == NULL) {
         at.position = lod_leaf_cache_add(at.cache, &pass->scene->index, at.leaf, pass->meter);
         if (at.position == LOD_NIL) {

@@ -1,6 +1,6 @@
 /* The reference evaluator. It decides every root on every step, and keeps each one's previous
  * metric, just as a renderer does with OpenUSD. The fast evaluator is tested against it. */
-#include "eval/step.h"
+#include "eval/past.h"
 
 typedef struct scanned {
     double previous;
@@ -36,7 +36,8 @@ static lod_selection by_heuristic(lod_step *step, uint32_t slot, lod_policy poli
 {
     uint32_t binding = lod_scene_binding_at(step->scene, slot, policy.choice);
     const lod_rule *rule = lod_scene_rule(step->scene, binding);
-    double metric = lod_step_measure(step, rule, slot);
+    double metric = lod_step_past(step) != NULL ? lod_past_metric(step, slot, policy)
+                                                : lod_step_measure(step, rule, slot);
     if (lod_step_keeps_hysteresis(step, root->prior.choice, policy.choice, binding)) {
         metric = lod_hysteresis(metric, root->previous, lod_step_width(step, rule, metric));
     }

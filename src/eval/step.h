@@ -38,7 +38,8 @@ typedef struct lod_step {
     struct lod_tracker *tracker; /* told of each change; NULL unless the view describes */
     lod_policy_cache *before;    /* at the last step; NULL if there was none */
     lod_policy_cache *after;
-    uint64_t seen; /* the scene's stamp at the last step */
+    const struct lod_past *past; /* NULL but in the first step of a restored view */
+    uint64_t seen;               /* the scene's stamp at the last step */
     double bias;
     lod_hysteresis_widths widths;
     bool resets_hysteresis; /* no root carries its hysteresis over */

@@ -73,6 +73,7 @@ void lod_view_clear(lod_view *view)
 {
     lod_meter_start(&view->meter, true);
     forget(view, &view->meter);
+    lod_past_free(&view->past, &view->meter);
     lod_overrides_free(&view->overrides);
     lod_overrides_init(&view->overrides, &view->meter);
     lod_camera_copy_free(&view->cameras[0]);
@@ -96,6 +97,7 @@ void lod_view_close(lod_view *view)
 void lod_view_switch_scene(lod_view *view, lod_scene *scene)
 {
     forget(view, NULL);
+    lod_past_free(&view->past, NULL);
     lod_history_detach(view->scene, &view->reader);
     lod_history_attach(scene, &view->reader);
     lod_parking_note_view(scene, view->options->domains, view->options->domain_count);
@@ -112,6 +114,7 @@ lod_status lod_view_set(lod_view *view, const lod_view_options *options, lod_err
         lod_free(view->options);
     }
     view->options = copy;
+    lod_past_free(&view->past, NULL);
     lod_parking_note_view(view->scene, copy->domains, copy->domain_count);
     return LOD_OK;
 }
@@ -126,6 +129,15 @@ lod_status lod_view_override(lod_view *view, const lod_override *overrides, size
 {
     lod_meter_start(&view->meter, true);
     return lod_overrides_edit(&view->overrides, overrides, count, &view->scene->limits, error);
+}
+
+lod_status lod_view_restore(lod_view *view, const lod_held *held, lod_error *error)
+{
+    if (view->camera != NULL) {
+        return lod_fail(error, LOD_CONFLICT, "the view has had a camera already");
+    }
+    lod_meter_start(&view->meter, true);
+    return lod_past_add(&view->past, held, &view->meter, error);
 }
 
 bool lod_view_has_edits(const lod_view *view)
@@ -149,7 +161,8 @@ size_t lod_view_memory(const lod_view *view)
     }
     return sizeof *view + state + options + lod_camera_copy_memory(&view->cameras[0]) +
            lod_camera_copy_memory(&view->cameras[1]) + lod_overrides_memory(&view->overrides) +
-           lod_tracker_memory(&view->tracker) + lod_budget_memory(&view->budget, view->evaluator);
+           lod_past_memory(view->past) + lod_tracker_memory(&view->tracker) +
+           lod_budget_memory(&view->budget, view->evaluator);
 }
 
 void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lod_stepper *stepper,
@@ -192,6 +205,7 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
     } else {
         ops->step(view->state, step);
     }
+    changes->budget_state = lod_budget_state(&view->budget);
     changes->bias = step->bias;
     changes->has_cost = step->counts_cost;
     changes->cost = step->counts_cost ? step->cost : 0;
@@ -237,6 +251,11 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
     lod_step step;
     lod_view_begin_step(view, copy, stepper, &step);
     stepper->work_left = view->step_limit;
+    if (view->past != NULL) {
+        step.resets_hysteresis = false;
+        lod_past_find_roots(view->past, &step);
+        lod_budget_restore(&view->budget, view->options->has_budget ? view->past->budget_state : 0);
+    }
     step.resets_hysteresis |= camera != NULL && camera->cut;
     step.tracker = view->options->describe ? &view->tracker : NULL;
     evaluate(view, &step, &view->last);
@@ -256,6 +275,7 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
         forget(view, &view->meter);
         return stepper->work_left < 0 ? refuse_work(view, error) : lod_fail_memory(error);
     }
+    lod_past_free(&view->past, &view->meter);
     *changes = view->last;
     changes->list = stepper->changes.at;
     changes->count = stepper->changes.count;

@@ -3,6 +3,7 @@
 #define LOD_EVAL_VIEW_H
 
 #include "eval/budget.h"
+#include "eval/past.h"
 #include "eval/tracker.h"
 
 struct lod_view {
@@ -18,6 +19,7 @@ struct lod_view {
     lod_overrides overrides;
     lod_budget budget;
     lod_tracker tracker;
+    lod_past *past;  /* NULL unless it is restored, and has yet to step */
     lod_meter meter; /* holds the pause, and serves the overrides; steps use their stepper's */
     int64_t step_limit;
 
