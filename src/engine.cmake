@@ -75,6 +75,7 @@ add_library(lod_engine_objects OBJECT
   scene/move.c
   scene/owned.c
   scene/parking.c
+  scene/path_store.c
   scene/paths.c
   scene/plan_assets.c
   scene/plan_hierarchy.c
@@ -86,7 +87,8 @@ add_library(lod_engine_objects OBJECT
   scene/reader.c
   scene/rules.c
   scene/scene.c
-  scene/tidy.c)
+  scene/tidy.c
+  scene/transforms.c)
 target_compile_definitions(lod_engine_objects PRIVATE LOD_VERSION="${PROJECT_VERSION}")
 # A switch must name every type of heuristic and every shape, even if it has a default.
 target_compile_options(lod_engine_objects PRIVATE -Wswitch-enum)

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    LEAST_GROWTH = 96, /* bytes */
+    LEAST_GROWTH = 96,     /* bytes */
+    ZEROED_AT_ONCE = 4096, /* elements */
     FREED_AT_ONCE = 1 << 20,
     BYTES_FREED_PER_WORK = 16,
 };
@@ -29,6 +30,17 @@ bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t eleme
 {
     size_t wanted = *capacity + (*capacity >> shift) + LEAST_GROWTH / element_size;
     return resize(pointer, capacity, wanted < needed ? needed : wanted, element_size);
+}
+
+void lod_array_zero(void *elements, size_t *count, size_t wanted, size_t element_size,
+                    lod_meter *meter)
+{
+    while (*count < wanted) {
+        size_t part = wanted - *count < ZEROED_AT_ONCE ? wanted - *count : ZEROED_AT_ONCE;
+        memset((char *)elements + *count * element_size, 0, part * element_size);
+        *count += part;
+        lod_meter_spend(meter, part * element_size / 2);
+    }
 }
 
 void lod_array_shrink_to(void *pointer, size_t *capacity, size_t wanted, size_t element_size,

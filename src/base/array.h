@@ -36,6 +36,14 @@
      lod_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
                     sizeof *(array)->at, shift))
 
+/* Raises the count to at least `wanted`, with zeroed elements, and fails as above. This keeps a
+ * column: a value for each handle, which costs nothing past the last that is not zero. The array
+ * can be read during the meter's pauses. */
+#define lod_array_extend(array, wanted, meter)               \
+    ((array)->count >= (wanted) ||                           \
+     (lod_array_reserve(array, (wanted) - (array)->count) && \
+      (lod_array_zero((array)->at, &(array)->count, wanted, sizeof *(array)->at, meter), true)))
+
 /* Lowers the capacity to `wanted`, which is at least the count. The system takes long to take back
  * many pages, so with a meter that pauses, they go a part at a time. */
 #define lod_array_shrink(array, wanted, meter) \
@@ -54,6 +62,10 @@
 #define lod_array_free(array) \
     (lod_free((array)->at), (array)->at = NULL, (array)->count = (array)->capacity = 0)
 
+/* The most of a column that so many handles use. */
+#define lod_column_memory(array, handles) \
+    (((array)->count < (handles) ? (array)->count : (handles)) * sizeof *(array)->at)
+
 /* What a small allocation takes from the heap, with malloc()'s header and rounding. */
 static inline size_t lod_heap_size(size_t size)
 {
@@ -63,6 +75,8 @@ static inline size_t lod_heap_size(size_t size)
 /* `pointer` is the address of an array's `at`. It grows by at least its capacity >> `shift`. */
 bool lod_array_grow(void *pointer, size_t *capacity, size_t needed, size_t element_size,
                     unsigned shift);
+void lod_array_zero(void *elements, size_t *count, size_t wanted, size_t element_size,
+                    lod_meter *meter);
 void lod_array_shrink_to(void *pointer, size_t *capacity, size_t wanted, size_t element_size,
                          lod_meter *meter);
 void lod_array_renew_at(void *pointer, size_t *capacity, size_t most, size_t element_size);

@@ -53,6 +53,10 @@ typedef LOD_ARRAY(uint32_t) lod_renumbering;
     ((array)->count = lod_pack_elements((array)->at, sizeof *(array)->at, map, meter), \
      lod_array_shrink(array, (array)->count, meter))
 
+/* And for a column, which may end before the slots do. */
+#define lod_column_pack(array, map, meter) \
+    lod_array_pack(array, (&(lod_renumbering){(map)->at, (array)->count}), meter)
+
 /* Gives back the gaps at the end, and changes no handle. */
 #define lod_slots_trim(slots, meter)                                                             \
     ((slots)->count =                                                                            \

@@ -9,17 +9,24 @@
 
 #include <lod/scene.h>
 
+/* A key, whose path is in the set's `paths`. An id has a `path_size` of 0. */
+typedef struct lod_moved_key {
+    size_t path_at;
+    uint32_t path_size, id;
+} lod_moved_key;
+
 typedef struct lod_moved {
-    LOD_ARRAY(lod_key) waiting;
-    lod_table places;         /* in `waiting` */
-    LOD_ARRAY(lod_key) taken; /* on their way to disk */
-    bool incomplete;          /* memory ran out, and some root is missing */
+    LOD_ARRAY(lod_moved_key) waiting;
+    lod_table places;               /* in `waiting` */
+    LOD_ARRAY(lod_moved_key) taken; /* on their way to disk */
+    LOD_ARRAY(char) paths;
+    bool incomplete; /* memory ran out, and some root is missing */
 } lod_moved;
 
-/* `key` must come from the scene. True if it was added. */
+/* True if it was added. */
 bool lod_moved_add(lod_moved *moved, lod_key key);
 
-/* False if none is waiting. The key stays valid until the set is settled. */
+/* False if none is waiting. The key stays valid until the set is added to or settled. */
 bool lod_moved_take(lod_moved *moved, lod_key *key);
 
 /* Forgets the keys that were taken or, if they were not written after all, has them wait again. */

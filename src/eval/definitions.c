@@ -39,7 +39,7 @@ static void list(lod_definitions *definitions, lod_step *step, lod_definition wh
 static void use_names(lod_definitions *definitions, lod_step *step, uint32_t bindings)
 {
     LOD_EACH_BINDING (handle, step->scene, bindings) {
-        uint32_t name = lod_scene_binding(step->scene, handle)->name;
+        uint32_t name = lod_scene_name_of(step->scene, handle);
         if (name != LOD_NIL && remember(definitions, step, 2 * name)) {
             list(definitions, step, 2 * name);
         }

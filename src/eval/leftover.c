@@ -29,7 +29,7 @@ static uint32_t binding_of(const lod_sharing *job, const lod_claim *claim)
 
 static bool has_same_rule(const lod_sharing *job, const lod_claim *claim)
 {
-    return lod_scene_binding(job->scene, binding_of(job, claim))->born <= job->given->seen;
+    return lod_scene_had_binding(job->scene, claim->slot, binding_of(job, claim), job->given->seen);
 }
 
 lod_claim lod_sharing_load(lod_sharing *job, lod_claim claim)

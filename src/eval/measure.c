@@ -101,8 +101,8 @@ static double least_custom(lod_step *step, const measuring *job)
 double lod_step_measure_by(lod_step *step, const lod_rule *rule, uint32_t slot,
                            const uint16_t *eyes, size_t count)
 {
-    measuring job = {rule, lod_scene_transform(step->scene, slot), step->stepper->frusta.at, eyes,
-                     count};
+    lod_transform transform = lod_scene_transform(step->scene, slot);
+    measuring job = {rule, &transform, step->stepper->frusta.at, eyes, count};
     switch (rule->heuristic.type) {
     case LOD_HEURISTIC_DISTANCE:
         return least_distance(step, &job);

@@ -143,23 +143,25 @@ uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_chang
     return node;
 }
 
-static const lod_setting *setting_at(const lod_overrides *overrides, const lod_node *node,
-                                     lod_when when)
+static const lod_setting *setting_at(const lod_overrides *overrides, const lod_scene *scene,
+                                     uint32_t node, lod_when when)
 {
-    uint32_t handle = lod_overrides_may_have(overrides, node->size)
-                          ? lod_pool_find(&overrides->pool, lod_node_path(node))
+    uint32_t handle = lod_overrides_may_have(overrides, lod_scene_node(scene, node)->size)
+                          ? lod_pool_find(&overrides->pool, lod_scene_node_path(scene, node))
                           : LOD_NIL;
     return handle == LOD_NIL ? NULL : &note_of(overrides, handle)->setting[when];
 }
 
-static const lod_setting *setting_before(const void *overrides, const lod_node *node)
+static const lod_setting *setting_before(const void *overrides, const lod_scene *scene,
+                                         uint32_t node)
 {
-    return setting_at(overrides, node, LOD_BEFORE);
+    return setting_at(overrides, scene, node, LOD_BEFORE);
 }
 
-static const lod_setting *setting_after(const void *overrides, const lod_node *node)
+static const lod_setting *setting_after(const void *overrides, const lod_scene *scene,
+                                        uint32_t node)
 {
-    return setting_at(overrides, node, LOD_AFTER);
+    return setting_at(overrides, scene, node, LOD_AFTER);
 }
 
 void lod_overrides_inherit(const lod_overrides *overrides, lod_when when, const lod_scene *scene,

@@ -15,7 +15,7 @@ static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
 {
     if (stage == 0) {
         lod_prefetch(lod_scene_root(scene, slot));
-        lod_prefetch_bytes(lod_scene_transform(scene, slot), sizeof(lod_transform));
+        lod_scene_prefetch_position(scene, slot);
         return;
     }
     const lod_record *root = lod_scene_root(scene, slot);
@@ -24,6 +24,7 @@ static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
     }
     if (stage == 1) {
         lod_prefetch(lod_scene_binding(scene, root->bindings));
+        lod_scene_prefetch_axes(scene, slot);
         lod_index_prefetch_place(&scene->index, root->bindings);
         lod_prefetch(root->state.children != 0 ? lod_scene_node(scene, root->node) : NULL);
         return;

@@ -48,7 +48,8 @@ static double rate_of(const lod_step *step, const lod_claim *claim, double edge)
         claim->limit < 0 || claim->limit >= claim->policy.resting || claim->metric == 0) {
         return 0;
     }
-    lod_box box = lod_box_of(&heuristic->extent, lod_scene_transform(step->scene, claim->slot));
+    lod_transform transform = lod_scene_transform(step->scene, claim->slot);
+    lod_box box = lod_box_of(&heuristic->extent, &transform);
     double distance = lod_length(lod_sub(box.centre, step->stepper->frusta.at[0].eye.position));
     return is_in_range(distance) ? sqrt(edge / claim->metric) / distance : 0;
 }
@@ -75,8 +76,7 @@ static void set_bounds(lod_claims *claims, lod_step *step, uint32_t position)
 
 static void prefetch_transform(const lod_claims *claims, const lod_step *step, uint32_t position)
 {
-    lod_prefetch_bytes(lod_scene_transform(step->scene, claims->all.at[position].slot),
-                       sizeof(lod_transform));
+    lod_scene_prefetch_position(step->scene, claims->all.at[position].slot);
 }
 
 static void measure_sleeper(lod_claims *claims, lod_step *step, uint32_t position)

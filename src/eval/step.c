@@ -34,9 +34,10 @@ size_t lod_stepper_memory(const lod_stepper *stepper)
 {
     const lod_description_lists *lists = &stepper->descriptions;
     return lod_array_memory(&lists->roots) + lod_array_memory(&lists->moved) +
-           lod_array_memory(&lists->assets) + lod_array_memory(&lists->heuristics) +
-           lod_array_memory(&stepper->changes) + lod_array_memory(&stepper->frusta) +
-           lod_table_memory(&stepper->merging) + lod_fast_scratch_memory(stepper->fast);
+           lod_array_memory(&lists->transforms) + lod_array_memory(&lists->assets) +
+           lod_array_memory(&lists->heuristics) + lod_array_memory(&stepper->changes) +
+           lod_array_memory(&stepper->frusta) + lod_table_memory(&stepper->merging) +
+           lod_fast_scratch_memory(stepper->fast);
 }
 
 void lod_stepper_trim(lod_stepper *stepper, size_t most)
@@ -46,6 +47,7 @@ void lod_stepper_trim(lod_stepper *stepper, size_t most)
     lod_table_renew(&stepper->merging, most);
     lod_array_renew(&stepper->descriptions.roots, most);
     lod_array_renew(&stepper->descriptions.moved, most);
+    lod_array_renew(&stepper->descriptions.transforms, most);
     lod_array_renew(&stepper->descriptions.assets, most);
     lod_array_renew(&stepper->descriptions.heuristics, most);
     lod_fast_scratch_renew(stepper->fast, most);
@@ -128,14 +130,11 @@ static void find_keys(const lod_scene *scene, lod_change *changes, size_t count)
         if (at < count) {
             lod_prefetch(lod_scene_root(scene, changes[at].key.id));
         }
-        const lod_record *root =
-            second < count ? lod_scene_root(scene, changes[second].key.id) : NULL;
-        if (root != NULL && !root->state.has_id) {
-            lod_prefetch(&lod_scene_node(scene, root->node)->string);
+        if (second < count) {
+            lod_scene_prefetch_key(scene, changes[second].key.id);
         }
         if (third < count) {
             changes[third].key = lod_scene_key(scene, changes[third].key.id);
-            lod_prefetch(changes[third].key.path);
         }
     }
 }

@@ -12,6 +12,7 @@ typedef struct lod_fast_scratch lod_fast_scratch;
 typedef struct lod_description_lists {
     LOD_ARRAY(lod_key) roots;
     LOD_ARRAY(lod_moved_root) moved;
+    LOD_ARRAY(lod_transform) transforms; /* of those */
     LOD_ARRAY(lod_text) assets, heuristics;
 } lod_description_lists;
 
@@ -173,7 +174,7 @@ static inline bool lod_step_keeps_hysteresis(const lod_step *step, int last_choi
                                              uint32_t binding)
 {
     return !step->resets_hysteresis && last_choice == choice &&
-           lod_scene_binding(step->scene, binding)->born <= step->seen;
+           lod_scene_birth(step->scene, binding) <= step->seen;
 }
 
 /* Decides a root from its metric and its last selection alone. The selection is monotonic in the

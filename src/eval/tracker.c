@@ -97,14 +97,14 @@ static bool is_turn_of(const lod_tracker *tracker, const lod_view_options *optio
 static bool tell(lod_tracker *tracker, lod_step *step, lod_tracked_root *root, bool is_idle)
 {
     const lod_scene *scene = step->scene;
-    lod_root_stamps now = scene->touches.stamps.at[root->slot];
+    lod_root_stamps now = lod_touches_get(&scene->touches, root->slot);
     lod_step_spend(step, TELL_WORK);
     if (root->is_new || now.registered != root->told.registered) {
         describe(&tracker->definitions, step, root->slot);
     } else if (is_idle || is_turn_of(tracker, step->after->options, root)) {
-        lod_moved_root moved = {{.id = root->slot}, lod_scene_transform(scene, root->slot)};
+        lod_moved_root moved = {{.id = root->slot}, NULL};
         lod_prefetch(lod_scene_root(scene, root->slot));
-        lod_prefetch_bytes(moved.transform, sizeof *moved.transform);
+        lod_scene_prefetch_position(scene, root->slot);
         step->failed |= !lod_scratch_push(&step->stepper->descriptions.moved, moved);
     } else {
         return false;
@@ -136,7 +136,7 @@ static void tell_pending(lod_tracker *tracker, lod_step *step, bool is_idle)
 
 static void compare(lod_tracker *tracker, lod_step *step, lod_tracked_root *root, bool is_idle)
 {
-    lod_root_stamps now = step->scene->touches.stamps.at[root->slot];
+    lod_root_stamps now = lod_touches_get(&step->scene->touches, root->slot);
     if ((now.registered != root->told.registered || now.moved != root->told.moved) &&
         !root->is_pending && !tell(tracker, step, root, is_idle)) {
         mark_pending(tracker, step, root);
@@ -161,7 +161,7 @@ static void tell_touched(lod_tracker *tracker, lod_step *step, bool is_idle)
             lod_step_spend(step, COMPARE_WORK);
             if (at + LOOK_AHEAD < tracker->roots.count) {
                 uint32_t ahead = tracker->roots.at[at + LOOK_AHEAD].slot;
-                lod_prefetch(&touches->stamps.at[ahead]);
+                lod_touches_prefetch(touches, ahead);
             }
             compare(tracker, step, &tracker->roots.at[at], is_idle);
         }
@@ -196,7 +196,7 @@ static lod_descriptions descriptions_of(const lod_description_lists *lists)
 
 lod_descriptions lod_tracker_finish(lod_tracker *tracker, lod_step *step, bool is_idle)
 {
-    const lod_description_lists *lists = begin_lists(step);
+    lod_description_lists *lists = begin_lists(step);
     if (step->scene->defined_at > tracker->seen) {
         lod_definitions old = tracker->definitions;
         tracker->definitions = (lod_definitions){0};
@@ -207,9 +207,13 @@ lod_descriptions lod_tracker_finish(lod_tracker *tracker, lod_step *step, bool i
     tell_pending(tracker, step, is_idle);
     tell_touched(tracker, step, is_idle);
     /* Until now the moves have had slots for keys, while their roots were being fetched. */
-    for (size_t at = 0; at < lists->moved.count; at++) {
+    step->failed |= !lod_scratch_reserve(&lists->transforms, lists->moved.count);
+    for (size_t at = 0; at < lists->moved.count && !step->failed; at++) {
+        uint32_t slot = lists->moved.at[at].key.id;
         lod_step_spend(step, COMPARE_WORK);
-        lists->moved.at[at].key = lod_scene_key(step->scene, lists->moved.at[at].key.id);
+        lists->transforms.at[at] = lod_scene_transform(step->scene, slot);
+        lists->moved.at[at] =
+            (lod_moved_root){lod_scene_key(step->scene, slot), &lists->transforms.at[at]};
     }
     tracker->step_count++;
     give_back_room(tracker, &step->stepper->meter);

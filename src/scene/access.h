@@ -18,16 +18,37 @@ static inline const lod_record *lod_scene_root(const lod_scene *scene, uint32_t 
     return &scene->roots.at[slot];
 }
 
-static inline const lod_transform *lod_scene_transform(const lod_scene *scene, uint32_t slot)
+static inline lod_transform lod_scene_transform(const lod_scene *scene, uint32_t slot)
 {
     assert(slot < scene->roots.count);
-    return &scene->transforms.at[slot];
+    return lod_transforms_get(&scene->transforms, slot);
+}
+
+/* A transform's axes lie one cache miss past the rest, so the second call must come later. */
+static inline void lod_scene_prefetch_position(const lod_scene *scene, uint32_t slot)
+{
+    const lod_transforms *transforms = &scene->transforms;
+    lod_prefetch_bytes(&transforms->positions.at[slot], sizeof(lod_vec3));
+    lod_prefetch(slot < transforms->axes_of.count ? &transforms->axes_of.at[slot] : NULL);
+}
+
+static inline void lod_scene_prefetch_axes(const lod_scene *scene, uint32_t slot)
+{
+    uint32_t axes = lod_transforms_axes_of(&scene->transforms, slot);
+    if (axes != LOD_IDENTITY_AXES) {
+        lod_prefetch_bytes(&scene->transforms.axes.at[axes - 1], sizeof(lod_axes));
+    }
 }
 
 static inline const lod_node *lod_scene_node(const lod_scene *scene, uint32_t node)
 {
     assert(node < scene->paths.nodes.count);
     return &scene->paths.nodes.at[node];
+}
+
+static inline lod_text lod_scene_node_path(const lod_scene *scene, uint32_t node)
+{
+    return lod_paths_text(&scene->paths, node);
 }
 
 /* LOD_NIL if the path has no node. */
@@ -62,7 +83,7 @@ static inline uint32_t lod_scene_binding_at(const lod_scene *scene, uint32_t slo
 /* Empty if its heuristic is written in place. */
 static inline lod_text lod_scene_binding_name(const lod_scene *scene, uint32_t binding)
 {
-    uint32_t name = lod_scene_binding(scene, binding)->name;
+    uint32_t name = lod_scene_name_of(scene, binding);
     return name == LOD_NIL ? (lod_text){0} : lod_pool_text(&scene->names, name);
 }
 
@@ -126,6 +147,14 @@ static inline lod_root_state lod_scene_state_at(const lod_scene *scene, uint32_t
         state = versions[at].state;
     }
     return state;
+}
+
+/* True if a root had this binding, or one that it takes over from, at a view's last step. */
+static inline bool lod_scene_had_binding(const lod_scene *scene, uint32_t slot, uint32_t binding,
+                                         uint64_t seen)
+{
+    return seen != 0 && lod_scene_birth(scene, binding) <= seen &&
+           lod_scene_state_at(scene, slot, seen).kind != LOD_NIL;
 }
 
 #endif

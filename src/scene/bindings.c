@@ -9,7 +9,7 @@ enum {
     DESTROY_WORK = 400,
 };
 
-bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t count, uint32_t *list)
+bool lod_bindings_create(lod_scene *scene, const lod_model *models, size_t count, uint32_t *list)
 {
     *list = LOD_NIL;
     lod_meter_spend(&scene->meter, count * CREATE_WORK);
@@ -17,14 +17,20 @@ bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t cou
         return false;
     }
     while (count-- > 0) {
+        lod_model model = models[count];
         uint32_t handle = lod_slots_take(&scene->bindings);
-        lod_binding *binding = &scene->bindings.at[handle];
-        *binding = models[count];
-        binding->is_parked = false;
-        binding->next = *list;
+        scene->bindings.at[handle] = (lod_binding){*list, model.rule & INT32_MAX, false};
         *list = handle;
-        lod_rules_retain(&scene->rules, binding->rule);
-        lod_pool_retain(&scene->names, binding->name);
+        lod_rules_retain(&scene->rules, model.rule);
+        if (model.birth == lod_scene_birth(scene, handle)) {
+            continue;
+        }
+        if (!lod_array_extend(&scene->births, (size_t)handle + 1, &scene->meter)) {
+            lod_bindings_destroy(scene, *list);
+            *list = LOD_NIL;
+            return false;
+        }
+        scene->births.at[handle] = model.birth;
     }
     return true;
 }
@@ -36,8 +42,6 @@ void lod_bindings_destroy(lod_scene *scene, uint32_t list)
         uint32_t next = binding->next;
         lod_index_remove(&scene->index, list);
         lod_rules_release(&scene->rules, binding->rule);
-        lod_pool_release(&scene->names, binding->name);
-        binding->name = LOD_NIL;
         lod_slots_give(&scene->bindings, list);
         list = next;
         lod_meter_spend(&scene->meter, DESTROY_WORK);
@@ -52,13 +56,13 @@ bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting)
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list,
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot, uint32_t list,
                         const lod_kind *kind, const lod_transform *transform)
 {
     LOD_EACH_BINDING (handle, scene, list) {
         lod_insertion *insertion = &waiting->list[waiting->count];
         insertion->entry = handle;
-        insertion->root = scene->bindings.at[handle].slot;
+        insertion->root = slot;
         waiting->count += lod_target_init(&insertion->target, lod_scene_rule(scene, handle),
                                           kind->item_count, kind->nested, transform);
         if (waiting->count == LOD_MOST_INSERTIONS && !lod_insertions_flush(scene, waiting)) {
@@ -84,14 +88,14 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot)
     }
 }
 
-void lod_binding_place(lod_scene *scene, uint32_t handle)
+void lod_binding_place(lod_scene *scene, uint32_t slot, uint32_t handle)
 {
-    uint32_t slot = scene->bindings.at[handle].slot;
     const lod_kind *kind = lod_kind_get(&scene->kinds, scene->roots.at[slot].state.kind);
     scene->bindings.at[handle].is_parked = false;
+    lod_transform transform = lod_transforms_get(&scene->transforms, slot);
     lod_target target;
     if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
-                        &scene->transforms.at[slot])) {
+                        &transform)) {
         target.class.mobile = true;
         lod_index_move(&scene->index, handle, &target);
     }
@@ -101,6 +105,10 @@ void lod_binding_place(lod_scene *scene, uint32_t handle)
 void lod_bindings_move(lod_scene *scene, uint32_t slot)
 {
     LOD_EACH_BINDING (handle, scene, scene->roots.at[slot].bindings) {
-        (lod_parking_applies(scene, handle) ? lod_parking_park : lod_binding_place)(scene, handle);
+        if (lod_parking_applies(scene, handle)) {
+            lod_parking_park(scene, handle);
+        } else {
+            lod_binding_place(scene, slot, handle);
+        }
     }
 }

@@ -9,9 +9,17 @@
     for (uint32_t handle = (list); (handle) != LOD_NIL; \
          (handle) = (scene)->bindings.at[handle].next)
 
-/* Makes a list of copies, each with its own references. False, with an empty list, if memory ran
- * out. */
-bool lod_bindings_create(lod_scene *scene, const lod_binding *models, size_t count, uint32_t *list);
+/* The birth of a binding that starts its hysteresis afresh, until its edit is committed. */
+#define LOD_UNBORN UINT64_MAX
+
+/* What a binding is made from. */
+typedef struct lod_model {
+    uint32_t rule;
+    uint64_t birth;
+} lod_model;
+
+/* Makes a list, with references of its own. False, with an empty list, if memory ran out. */
+bool lod_bindings_create(lod_scene *scene, const lod_model *models, size_t count, uint32_t *list);
 void lod_bindings_destroy(lod_scene *scene, uint32_t list);
 
 /* Bindings that wait to enter the index together, which is quicker than singly. */
@@ -22,7 +30,7 @@ typedef struct lod_insertions {
 
 /* Adds them to the index, not yet live, by the time of the flush. False if memory ran out; destroy
  * them as ever. */
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t list,
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot, uint32_t list,
                         const lod_kind *kind, const lod_transform *transform);
 bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
@@ -31,6 +39,6 @@ void lod_bindings_publish(lod_scene *scene, uint32_t slot);
 void lod_bindings_move(lod_scene *scene, uint32_t slot);
 
 /* The same for one binding, even in a domain that is parked. */
-void lod_binding_place(lod_scene *scene, uint32_t handle);
+void lod_binding_place(lod_scene *scene, uint32_t slot, uint32_t handle);
 
 #endif

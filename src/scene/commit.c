@@ -90,6 +90,7 @@ static void remove_root(lod_scene *scene, uint32_t slot)
     lod_owned_set(&scene->owned, slot, false);
     destroy_live_bindings(scene, root->bindings);
     lod_pool_release(&scene->extras, root->extras);
+    lod_transforms_clear(&scene->transforms, slot);
     lod_census_leave(scene, slot);
     scene->paths.nodes.at[root->node].root = LOD_NIL;
     root->state.kind = root->bindings = root->extras = LOD_NIL;
@@ -105,11 +106,10 @@ static void install_root(lod_scene *scene, const lod_root_draft *draft)
         destroy_live_bindings(scene, root->bindings);
         root->bindings = draft->next.bindings;
         LOD_EACH_BINDING (handle, scene, root->bindings) {
-            lod_binding *binding = &scene->bindings.at[handle];
-            if (binding->born == 0) {
-                binding->born = scene->index.now & INT64_MAX;
+            if (lod_scene_birth(scene, handle) == LOD_UNBORN) {
+                scene->births.at[handle] = scene->index.now;
             }
-            lod_rules_domain(&scene->rules, binding->rule)->live_bindings++;
+            lod_rules_domain(&scene->rules, scene->bindings.at[handle].rule)->live_bindings++;
         }
     }
     if (draft->owns_extras) {
@@ -139,11 +139,11 @@ static void commit_draft(lod_scene *scene, const lod_root_draft *draft,
         remove_root(scene, draft->slot);
     } else if (draft->action != LOD_LEAVE) {
         install_root(scene, draft);
-        if (draft->action == LOD_ADJUST) {
-            return;
+        if (draft->action == LOD_REPLACE) {
+            *lod_touch(&scene->touches, draft->slot) =
+                (lod_root_stamps){(uint32_t)scene->index.now};
         }
-        *lod_touch(&scene->touches, draft->slot) = (lod_root_stamps){(uint32_t)scene->index.now};
-        if (listener->changed != NULL) {
+        if (draft->action != LOD_ADJUST && listener->changed != NULL) {
             listener->changed(listener->context, lod_scene_key(scene, draft->slot));
         }
     } else if (draft->owns_kind) {
@@ -164,6 +164,7 @@ static void discard_draft(lod_scene *scene, const lod_root_draft *draft)
     }
     if (draft->action == LOD_ADD) {
         forget_id(scene, draft->slot);
+        lod_transforms_clear(&scene->transforms, draft->slot);
         lod_paths_unpin(&scene->paths, draft->next.node);
         lod_slots_give(&scene->roots, draft->slot);
     }
@@ -194,9 +195,10 @@ static void begin_finishing(const lod_plan *plan, bool commit)
     assert(plan->scene->is_busy);
     lod_meter_start(&plan->scene->meter, !commit);
     lod_index_continue(&plan->scene->index);
-    for (size_t at = 0; at < plan->drafts.count; at++) {
-        plan->scene->paths.nodes.at[plan->drafts.at[at].next.node].draft = LOD_NIL;
-        lod_plan_spend(plan, 15);
+    for (size_t at = 0; at < plan->placements.count; at++) {
+        (commit ? lod_placement_apply : lod_placement_drop)(&plan->scene->transforms,
+                                                            &plan->placements.at[at]);
+        lod_plan_spend(plan, 50);
     }
 }
 
@@ -227,6 +229,7 @@ static void end_finishing(lod_plan *plan, bool commit)
     lod_array_release(&plan->placements, meter);
     lod_array_release(&plan->patched, meter);
     lod_array_release(&plan->drafts, meter);
+    lod_table_release(&plan->draft_of, meter);
     lod_free(plan);
     scene->is_busy = false;
 }
@@ -238,10 +241,6 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
     begin_finishing(plan, true);
     if (!plan->is_empty) {
         scene->edited_at = scene->index.now;
-    }
-    for (size_t at = 0; at < plan->placements.count; at++) {
-        scene->transforms.at[plan->placements.at[at].slot] = plan->placements.at[at].transform;
-        lod_plan_spend(plan, 50);
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
         if (at + LOOK_AHEAD < plan->drafts.count) {

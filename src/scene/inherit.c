@@ -21,7 +21,8 @@ static lod_inherited from_above(lod_override_cache *override_cache, uint32_t nod
 lod_inherited lod_inherit(lod_override_cache *override_cache, uint32_t node)
 {
     const lod_node *own = lod_scene_node(override_cache->scene, node);
-    const lod_setting *setting = override_cache->setting_at(override_cache->context, own);
+    const lod_setting *setting =
+        override_cache->setting_at(override_cache->context, override_cache->scene, node);
     return setting == NULL || setting->mode == LOD_OVERRIDE_INHERITED
                ? from_above(override_cache, own->parent)
                : (lod_inherited){setting->index, own->size, (uint16_t)setting->mode};

@@ -19,7 +19,8 @@ typedef struct lod_setting {
 /* Set all but `nodes` and `found` to begin, with `known` 0. The overrides must then hold still. */
 typedef struct lod_override_cache {
     const lod_scene *scene;
-    const lod_setting *(*setting_at)(const void *context, const lod_node *node); /* or NULL */
+    const lod_setting *(*setting_at)(const void *context, const lod_scene *scene,
+                                     uint32_t node); /* or NULL */
     const void *context;
     lod_meter *meter;
     uint64_t known; /* a bit for each of the below */

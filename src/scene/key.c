@@ -1,57 +1,6 @@
-#include "scene/key.h"
+#include "scene/path_store.h"
 
-#include "base/array.h"
-#include "base/table.h"
-
-#include <stdatomic.h>
-#include <string.h>
-
-typedef struct counted {
-    atomic_uint references;
-    uint16_t size;
-    char bytes[];
-} counted;
-
-static counted *counted_of(const char *string)
-{
-    void *whole = (char *)string - offsetof(counted, bytes);
-    return whole;
-}
-
-static size_t block_size(size_t size)
-{
-    size_t needed = offsetof(counted, bytes) + size;
-    return needed < sizeof(counted) ? sizeof(counted) : needed;
-}
-
-const char *lod_string_create(lod_text text)
-{
-    counted *string = lod_malloc(block_size(text.size));
-    if (string == NULL) {
-        return NULL;
-    }
-    atomic_init(&string->references, 1);
-    string->size = (uint16_t)text.size;
-    return memcpy(string->bytes, text.data, text.size);
-}
-
-size_t lod_string_memory(const char *string)
-{
-    return lod_heap_size(block_size(counted_of(string)->size));
-}
-
-void lod_string_retain(const char *string)
-{
-    atomic_fetch_add_explicit(&counted_of(string)->references, 1, memory_order_relaxed);
-}
-
-void lod_string_release(const char *string)
-{
-    counted *whole = counted_of(string);
-    if (atomic_fetch_sub_explicit(&whole->references, 1, memory_order_acq_rel) == 1) {
-        lod_free(whole);
-    }
-}
+#include <lod/scene.h>
 
 lod_key lod_key_of_path(lod_text path)
 {
@@ -99,13 +48,13 @@ void lod_kept_key_free(lod_kept_key kept)
 void lod_key_retain(lod_key key)
 {
     if (key.path != NULL) {
-        lod_string_retain(key.path);
+        lod_path_retain(key.path);
     }
 }
 
 void lod_key_release(lod_key key)
 {
     if (key.path != NULL) {
-        lod_string_release(key.path);
+        lod_path_release(key.path);
     }
 }

@@ -1,18 +1,15 @@
 #include "scene/levels.h"
 
-#include "scene/bindings.h"
-
-static lod_status model_of_use(lod_scene *scene, const lod_heuristic_use *use, lod_binding *model,
+static lod_status model_of_use(lod_scene *scene, const lod_heuristic_use *use, lod_model *model,
                                lod_error *error)
 {
-    *model = (lod_binding){.name = LOD_NIL};
+    model->birth = 0;
     if (use->in_place != NULL) {
         return lod_rules_intern(&scene->rules, use->in_place, &scene->limits, &model->rule, error);
     }
     lod_meter_spend(&scene->meter, 30 + use->name.size / 8);
-    model->name = lod_pool_find(&scene->names, use->name);
-    const lod_name *name =
-        model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
+    uint32_t handle = lod_pool_find(&scene->names, use->name);
+    const lod_name *name = handle == LOD_NIL ? NULL : lod_pool_note(&scene->names, handle);
     if (name == NULL || (name->rule == LOD_NIL && name->next_rule == LOD_NIL)) {
         return lod_fail(error, LOD_BAD_REQUEST, "no heuristic named \"%s\"",
                         lod_quote(use->name).text);
@@ -40,12 +37,9 @@ lod_status lod_models_of_root(lod_scene *scene, const lod_root *root, lod_models
 void lod_models_of_asset(lod_scene *scene, const lod_asset *asset, lod_models *models)
 {
     LOD_EACH_BINDING (handle, scene, asset->next.bindings) {
-        lod_binding *model = &models->at[models->count++];
-        *model = scene->bindings.at[handle];
-        if (model->name != LOD_NIL) {
-            model->rule = ((const lod_name *)lod_pool_note(&scene->names, model->name))->next_rule;
-        }
-        lod_rules_retain(&scene->rules, model->rule);
+        uint32_t rule = lod_next_rule(scene, handle);
+        models->at[models->count++] = (lod_model){rule, 0};
+        lod_rules_retain(&scene->rules, rule);
     }
 }
 
@@ -60,9 +54,7 @@ bool lod_models_match(const lod_scene *scene, const lod_models *models, uint32_t
 {
     size_t at = 0;
     LOD_EACH_BINDING (handle, scene, list) {
-        const lod_binding *binding = &scene->bindings.at[handle];
-        if (at == models->count || binding->name != models->at[at].name ||
-            (binding->name == LOD_NIL && binding->rule != models->at[at].rule)) {
+        if (at == models->count || lod_next_rule(scene, handle) != models->at[at].rule) {
             return false;
         }
         at++;
@@ -70,12 +62,11 @@ bool lod_models_match(const lod_scene *scene, const lod_models *models, uint32_t
     return at == models->count;
 }
 
-bool lod_models_bind(lod_scene *scene, lod_models *models, uint32_t slot, uint32_t *list)
+void lod_models_renew(lod_models *models)
 {
     for (size_t at = 0; at < models->count; at++) {
-        models->at[at].slot = slot;
+        models->at[at].birth = LOD_UNBORN;
     }
-    return lod_bindings_create(scene, models->at, models->count, list);
 }
 
 void lod_levels_release(lod_scene *scene, lod_levels levels)

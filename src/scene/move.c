@@ -1,19 +1,20 @@
 /* Moves roots, and the nested roots that they carry. */
 #include "heuristic/range.h"
 #include "heuristic/vector.h"
+#include "scene/access.h"
 #include "scene/bindings.h"
-#include "scene/plan.h"
 
 enum {
-    LOOK_AHEAD = 3, /* roots whose leaves are fetched early */
+    LOOK_AHEAD = 4, /* roots between one stage of fetching and the next */
+    STAGES = 3,
 };
 
 typedef struct mover {
     lod_scene *scene;
     const lod_move *move;
-    LOD_ARRAY(uint32_t)
-    slots; /* of the move's roots; each one's node is marked with its position */
-    LOD_ARRAY(lod_placement) carried;
+    LOD_ARRAY(uint32_t) slots; /* of the move's roots */
+    lod_table last_entry;      /* of the move, by slot */
+    lod_placements placements;
 } mover;
 
 static lod_status check_move(const lod_move *move, lod_meter *meter, lod_error *error)
@@ -35,7 +36,7 @@ static lod_transform destination(const mover *job, size_t at)
     if (job->move->transforms != NULL) {
         return job->move->transforms[at];
     }
-    lod_transform transform = job->scene->transforms.at[job->slots.at[at]];
+    lod_transform transform = lod_scene_transform(job->scene, job->slots.at[at]);
     transform.translation = job->move->positions[at];
     return transform;
 }
@@ -59,58 +60,123 @@ static lod_transform follow(lod_transform child, const lod_transform *from, cons
 static lod_status carry_nested(mover *job, size_t at, lod_error *error)
 {
     const lod_scene *scene = job->scene;
-    const lod_transform *from = &scene->transforms.at[job->slots.at[at]];
+    lod_transform from = lod_scene_transform(scene, job->slots.at[at]);
     lod_transform to = destination(job, at);
     lod_vec3 inverse[3];
-    bool turns = job->move->transforms != NULL && lod_invert(from->axis, inverse);
+    bool turns = job->move->transforms != NULL && lod_invert(from.axis, inverse);
 
     uint32_t top = scene->roots.at[job->slots.at[at]].node;
-    for (uint32_t handle = scene->paths.nodes.at[top].child; handle != LOD_NIL;) {
-        const lod_node *node = &scene->paths.nodes.at[handle];
+    for (uint32_t node = scene->paths.nodes.at[top].child; node != LOD_NIL;) {
+        uint32_t slot = scene->paths.nodes.at[node].root;
+        bool moves_itself = slot != LOD_NIL && lod_table_get(&job->last_entry, slot) != LOD_NIL;
         lod_meter_spend(&job->scene->meter, 120);
-        if (node->root != LOD_NIL && node->draft == LOD_NIL) {
-            lod_placement placement = {node->root, follow(scene->transforms.at[node->root], from,
-                                                          turns ? inverse : NULL, &to)};
-            if (lod_check_transform(&placement.transform, error)) {
+        if (slot != LOD_NIL && !moves_itself) {
+            lod_transform carried =
+                follow(lod_scene_transform(scene, slot), &from, turns ? inverse : NULL, &to);
+            if (lod_check_transform(&carried, error)) {
                 lod_fail(error, LOD_BAD_REQUEST, "would carry \"%s\" beyond the largest coordinate",
-                         lod_quote(lod_node_path(node)).text);
+                         lod_quote(lod_scene_path(scene, slot)).text);
                 return lod_error_within(error, "roots[%zu]", at);
             }
-            if (!lod_scratch_push(&job->carried, placement)) {
+            if (!lod_scene_plan_placement(job->scene, &job->placements, slot, &carried)) {
                 return lod_fail_memory(error);
             }
         }
-        handle = lod_paths_walk(&scene->paths, top, handle, node->draft == LOD_NIL);
+        node = lod_paths_walk(&scene->paths, top, node, !moves_itself);
     }
     return LOD_OK;
 }
 
-/* NULL for a root that does not exist. */
-static uint32_t *mark_of(const mover *job, size_t at)
-{
-    uint32_t slot = job->slots.at[at];
-    return slot == LOD_NIL ? NULL
-                           : &job->scene->paths.nodes.at[job->scene->roots.at[slot].node].draft;
-}
-
 static bool is_last_entry(const mover *job, size_t at)
 {
-    const uint32_t *mark = mark_of(job, at);
-    return mark != NULL && *mark == at;
+    return job->slots.at[at] != LOD_NIL && lod_table_get(&job->last_entry, job->slots.at[at]) == at;
 }
 
-static void place(lod_scene *scene, uint32_t slot, const lod_transform *transform,
-                  const lod_listener *listener)
+static bool find_slots(mover *job)
 {
-    scene->transforms.at[slot] = *transform;
+    lod_scene *scene = job->scene;
+    size_t count = job->move->count;
+    if (!lod_array_reserve(&job->slots, count) || !lod_array_reserve(&job->placements, count) ||
+        !lod_table_reserve_metered(&job->last_entry, count, &scene->meter)) {
+        return false;
+    }
+    lod_scene_find_slots(scene, job->move->roots, count, job->slots.at, &scene->meter);
+    job->slots.count = count;
+    for (size_t at = count; at-- > 0;) {
+        uint32_t slot = job->slots.at[at];
+        lod_meter_spend(&scene->meter, 20);
+        if (slot != LOD_NIL && lod_table_get(&job->last_entry, slot) == LOD_NIL) {
+            lod_table_insert(&job->last_entry, lod_hash_handle(slot), (uint32_t)at);
+        }
+    }
+    return true;
+}
+
+/* Does all that can fail. The move's own roots come first, and then those that they carry. */
+static lod_status plan_placements(mover *job, lod_error *error)
+{
+    lod_scene *scene = job->scene;
+    const uint32_t *slots = job->slots.at;
+    size_t count = job->slots.count;
+    for (size_t at = 0; at < count; at++) {
+        lod_meter_spend(&scene->meter, 40);
+        if (at + 2 * (size_t)LOOK_AHEAD < count && slots[at + 2 * (size_t)LOOK_AHEAD] != LOD_NIL) {
+            lod_scene_prefetch_position(scene, slots[at + 2 * (size_t)LOOK_AHEAD]);
+        }
+        if (at + LOOK_AHEAD < count) {
+            lod_scene_prefetch_axes(scene, slots[at + LOOK_AHEAD]);
+        }
+        if (is_last_entry(job, at)) {
+            lod_transform transform = destination(job, at);
+            if (!lod_scene_plan_placement(scene, &job->placements, slots[at], &transform)) {
+                return lod_fail_memory(error);
+            }
+        }
+    }
+    for (size_t at = 0; at < count; at++) {
+        lod_meter_spend(&scene->meter, 20);
+        if (is_last_entry(job, at) && scene->roots.at[slots[at]].state.children != 0 &&
+            carry_nested(job, at, error)) {
+            return error->status;
+        }
+    }
+    return LOD_OK;
+}
+
+/* A root's leaf is several cache misses from its slot. Each stage runs ahead of the next. */
+static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
+{
+    const lod_record *root = &scene->roots.at[slot];
+    if (stage == 3) {
+        lod_prefetch(root);
+        lod_scene_prefetch_position(scene, slot);
+        lod_touches_prefetch(&scene->touches, slot);
+    } else if (stage == 2 && root->bindings != LOD_NIL) {
+        lod_prefetch(&scene->bindings.at[root->bindings]);
+        lod_index_prefetch_place(&scene->index, root->bindings);
+        lod_scene_prefetch_axes(scene, slot);
+        lod_scene_prefetch_key(scene, slot);
+    } else if (stage == 1) {
+        LOD_EACH_BINDING (handle, scene, root->bindings) {
+            if (!lod_parking_applies(scene, handle)) {
+                lod_index_prefetch_move(&scene->index, handle);
+            }
+        }
+    }
+}
+
+static void place(lod_scene *scene, const lod_placement *placement, const lod_listener *listener)
+{
+    uint32_t slot = placement->slot;
+    lod_placement_apply(&scene->transforms, placement);
     lod_bindings_move(scene, slot);
     lod_touch(&scene->touches, slot)->moved = (uint32_t)scene->index.now;
     scene->edited_at = scene->index.now;
     scene->moved_roots++;
-    lod_meter_spend(&scene->meter, 60);
-    if (listener != NULL && listener->owned_moved != NULL && lod_owned_has(&scene->owned, slot)) {
+    lod_meter_spend(&scene->meter, 80);
+    if (listener->owned_moved != NULL && lod_owned_has(&scene->owned, slot)) {
         listener->owned_moved(listener->context, lod_scene_key(scene, slot));
-    } else if (listener != NULL && listener->changed != NULL) {
+    } else if (listener->changed != NULL) {
         listener->changed(listener->context, lod_scene_key(scene, slot));
     }
 }
@@ -121,63 +187,33 @@ static void apply(const mover *job, const lod_listener *listener)
     scene->meter.scene_is_readable = false;
     lod_parking_end(scene);
     lod_index_begin(&scene->index);
-    for (size_t at = 0; at < job->slots.count; at++) {
-        lod_meter_spend(&scene->meter, 20);
-        uint32_t ahead =
-            at + LOOK_AHEAD < job->slots.count ? job->slots.at[at + LOOK_AHEAD] : LOD_NIL;
-        LOD_EACH_BINDING (handle, scene,
-                          ahead == LOD_NIL ? LOD_NIL : scene->roots.at[ahead].bindings) {
-            if (!lod_parking_applies(scene, handle)) {
-                lod_index_prefetch_move(&scene->index, handle);
-            }
-        }
-        if (is_last_entry(job, at)) {
-            lod_transform transform = destination(job, at);
-            place(scene, job->slots.at[at], &transform, listener);
-        } else if (job->slots.at[at] == LOD_NIL && listener != NULL && listener->missing != NULL) {
+    for (size_t at = 0; at < job->slots.count && listener->missing != NULL; at++) {
+        lod_meter_spend(&scene->meter, job->slots.at[at] == LOD_NIL ? 20 : 1);
+        if (job->slots.at[at] == LOD_NIL) {
             listener->missing(listener->context, at);
         }
     }
-    for (size_t at = 0; at < job->carried.count; at++) {
-        place(scene, job->carried.at[at].slot, &job->carried.at[at].transform, listener);
-    }
-}
-
-static void set_marks(const mover *job, bool on)
-{
-    for (size_t at = 0; at < job->slots.count; at++) {
-        uint32_t *mark = mark_of(job, at);
-        lod_meter_spend(&job->scene->meter, LOD_NODE_WORK);
-        if (mark != NULL) {
-            *mark = on ? (uint32_t)at : LOD_NIL;
+    const lod_placement *placements = job->placements.at;
+    size_t count = job->placements.count;
+    for (size_t at = 0; at < count; at++) {
+        for (size_t stage = 1; stage <= STAGES && at + stage * LOOK_AHEAD < count; stage++) {
+            prefetch_stage(scene, placements[at + stage * LOOK_AHEAD].slot, stage);
         }
+        place(scene, &placements[at], listener);
     }
 }
 
 static lod_status run(mover *job, const lod_listener *listener, lod_error *error)
 {
-    lod_scene *scene = job->scene;
-    const lod_move *move = job->move;
-    if (!lod_array_reserve(&job->slots, move->count)) {
-        return lod_fail_memory(error);
-    }
-    for (size_t at = 0; at < move->count; at++) {
-        job->slots.at[job->slots.count++] = lod_scene_find_slot(scene, move->roots[at]);
-        lod_meter_spend(&scene->meter, 100 + (size_t)move->roots[at].path_size / 4);
-    }
-
-    set_marks(job, true);
-    lod_status status = LOD_OK;
-    for (size_t at = 0; status == LOD_OK && at < move->count; at++) {
-        lod_meter_spend(&scene->meter, 20);
-        if (is_last_entry(job, at) && scene->roots.at[job->slots.at[at]].state.children != 0) {
-            status = carry_nested(job, at, error);
-        }
-    }
+    static const lod_listener no_listener;
+    lod_status status = find_slots(job) ? plan_placements(job, error) : lod_fail_memory(error);
     if (status == LOD_OK) {
-        apply(job, listener);
+        apply(job, listener == NULL ? &no_listener : listener);
     }
-    set_marks(job, false);
+    for (size_t at = 0; status != LOD_OK && at < job->placements.count; at++) {
+        lod_placement_drop(&job->scene->transforms, &job->placements.at[at]);
+        lod_meter_spend(&job->scene->meter, 50);
+    }
     return status;
 }
 
@@ -194,7 +230,8 @@ lod_status lod_scene_move(lod_scene *scene, const lod_move *move, const lod_list
     if (status == LOD_OK) {
         status = run(&job, listener, error);
     }
-    lod_array_release(&job.carried, &scene->meter);
+    lod_array_release(&job.placements, &scene->meter);
+    lod_table_release(&job.last_entry, &scene->meter);
     lod_array_release(&job.slots, &scene->meter);
     scene->is_busy = false;
     return status;

@@ -2,17 +2,7 @@
 
 bool lod_owned_reserve(lod_owned *owned, uint32_t slot)
 {
-    size_t needed = (size_t)slot / 64 + 1;
-    if (needed <= owned->words.count) {
-        return true;
-    }
-    size_t more = needed - owned->words.count;
-    if (!lod_array_reserve(&owned->words, more)) {
-        return false;
-    }
-    memset(owned->words.at + owned->words.count, 0, more * sizeof *owned->words.at);
-    owned->words.count = needed;
-    return true;
+    return lod_array_extend(&owned->words, (size_t)slot / 64 + 1, NULL);
 }
 
 void lod_owned_set(lod_owned *owned, uint32_t slot, bool is_owned)

@@ -59,7 +59,7 @@ void lod_parking_end(lod_scene *scene)
         lod_meter_spend(&scene->meter, SLOT_WORK);
         LOD_EACH_BINDING (handle, scene, root->state.kind == LOD_NIL ? LOD_NIL : root->bindings) {
             if (scene->bindings.at[handle].is_parked && (bit_of(scene, handle) & due) != 0) {
-                lod_binding_place(scene, handle);
+                lod_binding_place(scene, slot, handle);
             }
         }
     }

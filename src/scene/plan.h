@@ -1,5 +1,5 @@
 /* An edit that has been checked, with all that it needs allocated. It holds a draft of each root
- * that it touches, directly or not, and the root's node points to the draft. Views see none of it
+ * that it touches, directly or not. Views see none of it
  * until the commit swaps the drafts in. */
 #ifndef LOD_SCENE_PLAN_H
 #define LOD_SCENE_PLAN_H
@@ -23,11 +23,6 @@ typedef struct lod_root_draft {
     bool owns_kind, owns_bindings, owns_extras;
 } lod_root_draft;
 
-typedef struct lod_placement {
-    uint32_t slot;
-    lod_transform transform;
-} lod_placement;
-
 enum {
     LOD_NODE_WORK = 40, /* for passing one node of the tree of paths */
 };
@@ -36,7 +31,8 @@ struct lod_plan {
     lod_scene *scene;
     const lod_edit *edit;                         /* only while preparing */
     LOD_ARRAY(lod_root_draft) drafts;             /* removals first */
-    LOD_ARRAY(lod_placement) placements;          /* of replaced roots */
+    lod_table draft_of;                           /* by node: its latest */
+    lod_placements placements;                    /* of replaced roots */
     LOD_ARRAY(uint32_t) names, assets, overrides; /* planned ones, with a reference each */
 
     /* The roots of the edit's updates. Of their lists, only the costs outlast lod_plan_root(). */
@@ -93,13 +89,16 @@ static inline void lod_plan_spend(const lod_plan *plan, size_t work)
 /* Call before each piece of work that allocates, with its number; it looks only now and then. */
 lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *error);
 
-/* Adds a draft that begins as a copy of the root, and points its node there. NULL if memory ran
- * out. Earlier drafts may move. */
+/* Makes room for more drafts. False if memory ran out. */
+bool lod_plan_reserve(lod_plan *plan, size_t more);
+
+/* Adds a draft that begins as a copy of the root. NULL if memory ran out. Earlier drafts may move.
+ */
 lod_root_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action);
 
 static inline lod_root_draft *lod_plan_draft_at(const lod_plan *plan, uint32_t node)
 {
-    uint32_t draft = plan->scene->paths.nodes.at[node].draft;
+    uint32_t draft = lod_table_get(&plan->draft_of, node);
     return draft == LOD_NIL ? NULL : &plan->drafts.at[draft];
 }
 

@@ -50,7 +50,7 @@ static lod_status define(lod_plan *plan, lod_asset *asset, const lod_root *given
     bool is_whole =
         made.kind != LOD_NIL &&
         lod_extras_intern(&scene->extras, &shared, LOD_NIL, 0, &plan->scratch, &made.extras) &&
-        lod_models_bind(scene, models, LOD_NIL, &made.bindings);
+        lod_bindings_create(scene, models->at, models->count, &made.bindings);
     bool is_same = made.kind == asset->now.kind && made.extras == asset->now.extras &&
                    lod_models_match(scene, models, asset->now.bindings);
     if (!is_whole || is_same) {
@@ -106,7 +106,7 @@ static lod_status check_removed_heuristics(const lod_plan *plan, lod_error *erro
     LOD_POOL_EACH (handle, &scene->assets) {
         const lod_asset *asset = lod_pool_note(&scene->assets, handle);
         LOD_EACH_BINDING (binding, scene, asset->next.bindings) {
-            uint32_t name = scene->bindings.at[binding].name;
+            uint32_t name = lod_scene_name_of(scene, binding);
             lod_plan_spend(plan, 20);
             if (is_removed(scene, name)) {
                 lod_fail(error, LOD_CONFLICT, "cannot be removed while the asset \"%s\" uses it",
@@ -161,7 +161,8 @@ static lod_status follow_asset(lod_plan *plan, uint32_t slot, const lod_asset *a
     lod_models models;
     models.count = 0;
     lod_models_of_asset(scene, asset, &models);
-    bool is_whole = lod_models_bind(scene, &models, slot, &draft->next.bindings);
+    lod_models_renew(&models);
+    bool is_whole = lod_bindings_create(scene, models.at, models.count, &draft->next.bindings);
     lod_models_release(scene, &models);
     return is_whole ? LOD_OK : lod_fail_memory(error);
 }

@@ -11,23 +11,26 @@ typedef struct lookup_cache {
 } lookup_cache;
 
 /* NULL if there is none. */
-static const lod_scene_override *override_at(const lod_scene *scene, const lod_node *node)
+static const lod_scene_override *override_at(const lod_scene *scene, uint32_t node)
 {
     const lod_pool *overrides = &scene->overrides;
-    return node->has_override
-               ? lod_pool_note(overrides, lod_pool_find(overrides, lod_node_path(node)))
+    return scene->paths.nodes.at[node].has_override
+               ? lod_pool_note(overrides,
+                               lod_pool_find(overrides, lod_paths_text(&scene->paths, node)))
                : NULL;
 }
 
-static const lod_setting *next_setting_at(const void *scene, const lod_node *node)
+static const lod_setting *next_setting_at(const void *context, const lod_scene *scene,
+                                          uint32_t node)
 {
+    (void)context;
     const lod_scene_override *override = override_at(scene, node);
     return override == NULL ? NULL : &override->next;
 }
 
 /* True if the node has its own override, before or after the edit. A change further up then does
  * not reach below it, and a change of its own is handled separately. */
-static bool stops_inheritance(const lod_scene *scene, const lod_node *node)
+static bool stops_inheritance(const lod_scene *scene, uint32_t node)
 {
     const lod_scene_override *override = override_at(scene, node);
     return override != NULL && (override->now.mode != LOD_OVERRIDE_INHERITED ||
@@ -62,7 +65,7 @@ static bool mark_overridden(lod_plan *plan, uint32_t top)
     const lod_paths *paths = &plan->scene->paths;
     for (uint32_t node = top; node != LOD_NIL;) {
         lod_plan_spend(plan, paths->nodes.at[node].has_override ? 150 : 0);
-        bool reached = node == top || !stops_inheritance(plan->scene, &paths->nodes.at[node]);
+        bool reached = node == top || !stops_inheritance(plan->scene, node);
         if (reached && !mark_for_adjusting(plan, node)) {
             return false;
         }
@@ -101,10 +104,10 @@ static bool mark_affected(lod_plan *plan)
 static lod_status refuse_outside_items(const lod_plan *plan, const lod_root_draft *draft,
                                        uint32_t above, lod_text item, bool named, lod_error *error)
 {
-    const lod_node *nodes = plan->scene->paths.nodes.at;
+    const lod_paths *paths = &plan->scene->paths;
     lod_fail(error, LOD_BAD_REQUEST, "\"%s\" lies in \"%s\" under the root \"%s\", %s",
-             lod_quote(lod_node_path(&nodes[draft->next.node])).text, lod_quote(item).text,
-             lod_quote(lod_node_path(&nodes[above])).text,
+             lod_quote(lod_paths_text(paths, draft->next.node)).text, lod_quote(item).text,
+             lod_quote(lod_paths_text(paths, above)).text,
              named ? "which has no item of that name"
                    : "which must list its items by name to hold roots");
     /* If the edit does not list the root, then it has changed the parent, or the parent's asset. */
@@ -142,7 +145,7 @@ static lod_status check_owners(const lod_plan *plan, const lod_root_draft *draft
     lod_fail(error, LOD_CONFLICT,
              "\"%s\" would lie under the owned root \"%s\", and so must be owned too",
              lod_quote(lod_scene_path(scene, draft->slot)).text,
-             lod_quote(lod_node_path(&scene->paths.nodes.at[above])).text);
+             lod_quote(lod_paths_text(&scene->paths, above)).text);
     const lod_root_draft *given = plan->edit->owner != 0 ? lod_plan_draft_at(plan, above) : draft;
     assert(given != NULL && given->source != LOD_NIL);
     return lod_plan_blame(plan, given->source, "path", error);
@@ -174,8 +177,8 @@ static lod_status find_parent(const lod_plan *plan, lod_root_draft *draft, looku
     const lod_asset *asset = lod_asset_of(scene, extras);
     lod_text names =
         lod_extras_get(&scene->extras, asset == NULL ? extras : asset->next.extras).names;
-    lod_text name =
-        lod_path_component_after(lod_node_path(&nodes[draft->next.node]), nodes[above].size);
+    lod_text name = lod_path_component_after(lod_paths_text(&scene->paths, draft->next.node),
+                                             nodes[above].size);
     lod_plan_spend(plan, 2 * names.size);
     uint32_t item = lod_names_find(names, name);
     if (item == LOD_NIL) {
@@ -237,8 +240,7 @@ lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
-    lookup_cache known = {{plan->scene, next_setting_at, plan->scene, &plan->scene->meter},
-                          LOD_NIL};
+    lookup_cache known = {{plan->scene, next_setting_at, NULL, &plan->scene->meter}, LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
         lod_root_draft *draft = &plan->drafts.at[at];
         lod_plan_spend(plan, 10);

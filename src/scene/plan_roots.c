@@ -95,11 +95,12 @@ static bool is_registered(const lod_scene *scene, uint32_t slot, const resolved_
 {
     const lod_root *root = entry->root;
     const lod_record *record = &scene->roots.at[slot];
+    lod_transform transform = lod_transforms_get(&scene->transforms, slot);
     return record->extras == entry->extras &&
            (root->asset.size > 0 ||
             (has_items(lod_kind_get(&scene->kinds, record->state.kind), root) &&
              lod_models_match(scene, &entry->models, record->bindings))) &&
-           same_transform(&scene->transforms.at[slot], &root->transform);
+           same_transform(&transform, &root->transform);
 }
 
 static lod_status check_id_is_free(const lod_plan *plan, uint32_t id, lod_error *error)
@@ -130,10 +131,9 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
     }
     uint32_t hash = lod_hash_id(root->id);
     lod_table *ids = &scene->ids.parts[lod_shard_of(hash)];
-    if (!lod_array_reserve(&plan->drafts, 1) || !lod_array_reserve(&scene->roots, 1) ||
-        !lod_array_reserve(&scene->transforms, scene->roots.count + 1) ||
+    if (!lod_plan_reserve(plan, 1) || !lod_array_reserve(&scene->roots, 1) ||
+        !lod_array_reserve(&scene->transforms.positions, scene->roots.count + 1) ||
         !lod_array_reserve(&scene->peers, scene->roots.count + 1) ||
-        !lod_touches_reserve(&scene->touches, scene->roots.count + 1) ||
         !lod_table_reserve_metered(ids, root->has_id, &scene->meter)) {
         return lod_fail_memory(error);
     }
@@ -144,15 +144,20 @@ static lod_status draft_addition(lod_plan *plan, const lod_root *root, uint32_t 
         .bindings = LOD_NIL,
         .history = LOD_NIL,
         .extras = LOD_NIL,
-        .id = root->id,
+        .id = root->has_id ? root->id : lod_paths_exact_text(&scene->paths, node),
     };
-    scene->transforms.at[slot] = root->transform;
-    scene->paths.nodes.at[node].pins++;
+    lod_paths_pin_again(&scene->paths, node);
     if (root->has_id) {
         lod_table_insert(ids, hash, slot);
     }
     lod_plan_draft(plan, slot, LOD_ADD);
     plan->root_count++;
+    lod_placement placement;
+    if (!lod_placement_init(&scene->transforms, slot, &root->transform, &placement,
+                            &scene->meter)) {
+        return lod_fail_memory(error);
+    }
+    lod_placement_apply(&scene->transforms, &placement);
     return LOD_OK;
 }
 
@@ -167,7 +172,8 @@ static lod_status draft_replacement(lod_plan *plan, const resolved_root *entry, 
         return lod_error_within(error, "id");
     }
     bool same = is_registered(plan->scene, slot, entry);
-    if ((!same && !lod_scratch_push(&plan->placements, (lod_placement){slot, root->transform})) ||
+    if ((!same &&
+         !lod_scene_plan_placement(plan->scene, &plan->placements, slot, &root->transform)) ||
         lod_plan_draft(plan, slot, same ? LOD_LEAVE : LOD_REPLACE) == NULL) {
         return lod_fail_memory(error);
     }
@@ -186,10 +192,11 @@ static void keep_ages(const lod_scene *scene, uint32_t slot, resolved_root *entr
         !lod_models_match(scene, &entry->models, record->bindings)) {
         return;
     }
-    lod_binding *model = entry->models.at;
+    lod_model *model = entry->models.at;
     LOD_EACH_BINDING (handle, scene, record->bindings) {
-        const lod_binding *old = &scene->bindings.at[handle];
-        model->born = (model->rule == old->rule ? old->born : 0U) & INT64_MAX;
+        if (model->rule == scene->bindings.at[handle].rule) {
+            model->birth = lod_scene_birth(scene, handle);
+        }
         model++;
     }
 }
@@ -224,13 +231,16 @@ static lod_status draft_root(lod_plan *plan, resolved_root *entry, uint32_t node
     if (entry->owner != 0 && !lod_owned_reserve(&scene->owned, draft->slot)) {
         return lod_fail_memory(error);
     }
+    if (draft->action == LOD_REPLACE) {
+        lod_models_renew(&entry->models);
+    }
     if (is_patch) {
         keep_ages(scene, slot, entry);
     }
     draft->next.extras = entry->extras;
     entry->extras = LOD_NIL;
     draft->owns_extras = draft->owns_bindings = true;
-    return lod_models_bind(scene, &entry->models, draft->slot, &draft->next.bindings)
+    return lod_bindings_create(scene, entry->models.at, entry->models.count, &draft->next.bindings)
                ? LOD_OK
                : lod_fail_memory(error);
 }
@@ -264,7 +274,8 @@ lod_status lod_plan_root(lod_plan *plan, size_t source, lod_error *error)
 
 static void prefetch_root(const lod_scene *scene, const lod_root *root)
 {
-    lod_paths_prefetch(&scene->paths, root->path);
+    lod_search search = lod_paths_search(&scene->paths, root->path);
+    lod_table_prefetch(search.table, search.hash);
     if (root->has_id) {
         uint32_t hash = lod_hash_id(root->id);
         lod_table_prefetch(&scene->ids.parts[lod_shard_of(hash)], hash);
@@ -274,7 +285,7 @@ static void prefetch_root(const lod_scene *scene, const lod_root *root)
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
 {
     const lod_edit *edit = plan->edit;
-    if (!lod_array_reserve(&plan->drafts, edit->root_count)) {
+    if (!lod_plan_reserve(plan, edit->root_count)) {
         return lod_fail_memory(error);
     }
     for (size_t at = 0; at < edit->root_count; at++) {

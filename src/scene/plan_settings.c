@@ -1,21 +1,30 @@
 /* Plans an edit's named heuristics and overrides. */
-#include "scene/bindings.h"
 #include "scene/check.h"
+#include "scene/levels.h"
 #include "scene/plan.h"
 
-/* Takes over the reference to `rule`, unless it fails. */
-static bool plan_name(lod_plan *plan, lod_text text, uint32_t rule)
+/* `unnamed` is LOD_NIL for a removal. False if memory ran out. */
+static bool plan_name(lod_plan *plan, lod_text text, uint32_t unnamed)
 {
     lod_scene *scene = plan->scene;
     bool known = lod_pool_find(&scene->names, text) != LOD_NIL;
     uint32_t handle =
-        lod_array_reserve(&plan->names, 1) ? lod_pool_intern(&scene->names, text) : LOD_NIL;
+        lod_array_reserve(&plan->names, 1) && lod_array_reserve(&scene->rules.slots, 1)
+            ? lod_pool_intern(&scene->names, text)
+            : LOD_NIL;
     if (handle == LOD_NIL) {
         return false;
     }
     lod_name *name = lod_pool_note(&scene->names, handle);
     if (!known) {
         name->rule = name->next_rule = LOD_NIL;
+    }
+    uint32_t rule = LOD_NIL;
+    if (name->rule != LOD_NIL && scene->rules.slots.at[name->rule].unnamed == unnamed) {
+        rule = name->rule;
+        lod_rules_retain(&scene->rules, rule);
+    } else if (unnamed != LOD_NIL) {
+        rule = lod_rules_name(&scene->rules, unnamed, handle);
     }
     plan->name_count += (size_t)(rule != LOD_NIL) - (name->next_rule != LOD_NIL);
     if (name->planned) {
@@ -42,8 +51,9 @@ lod_status lod_plan_names(lod_plan *plan, lod_error *error)
              lod_rules_intern(&scene->rules, named->heuristic, &scene->limits, &rule, error))) {
             return lod_error_within(error, "heuristics.%s", lod_quote(named->name).text);
         }
-        if (!plan_name(plan, named->name, rule)) {
-            lod_rules_release(&scene->rules, rule);
+        bool is_planned = plan_name(plan, named->name, rule);
+        lod_rules_release(&scene->rules, rule);
+        if (!is_planned) {
             return lod_fail_memory(error);
         }
     }
@@ -57,9 +67,9 @@ static bool changes_a_name_in_use(const lod_plan *plan)
     for (size_t at = 0; at < plan->names.count; at++) {
         const lod_name *name = lod_pool_note(names, plan->names.at[at]);
         lod_plan_spend(plan, 20);
-        /* Its definition holds one reference, and the plan another. */
+        /* Its definition holds one reference. */
         if (name->rule != LOD_NIL && name->rule != name->next_rule &&
-            names->entries.at[plan->names.at[at]].references > 2) {
+            plan->scene->rules.slots.at[name->rule].references > 1) {
             return true;
         }
     }
@@ -69,23 +79,18 @@ static bool changes_a_name_in_use(const lod_plan *plan)
 lod_status lod_plan_rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft, lod_error *error)
 {
     lod_scene *scene = plan->scene;
-    lod_binding models[LOD_MAX_CHOICES];
+    lod_model models[LOD_MAX_CHOICES];
     size_t count = 0;
     LOD_EACH_BINDING (handle, scene, scene->roots.at[slot].bindings) {
-        lod_binding *model = &models[count++];
-        *model = scene->bindings.at[handle];
-        const lod_name *name =
-            model->name == LOD_NIL ? NULL : lod_pool_note(&scene->names, model->name);
-        if (name != NULL && name->next_rule == LOD_NIL) {
+        uint32_t rule = lod_next_rule(scene, handle);
+        if (rule == LOD_NIL) {
+            lod_text name = lod_pool_text(&scene->names, lod_scene_name_of(scene, handle));
             lod_fail(error, LOD_CONFLICT, "cannot be removed while \"%s\" uses it",
                      lod_quote(lod_scene_path(scene, slot)).text);
-            return lod_error_within(error, "heuristics.%s",
-                                    lod_quote(lod_pool_text(&scene->names, model->name)).text);
+            return lod_error_within(error, "heuristics.%s", lod_quote(name).text);
         }
-        if (name != NULL && name->next_rule != model->rule) {
-            model->rule = name->next_rule;
-            model->born = 0;
-        }
+        bool stays = rule == scene->bindings.at[handle].rule;
+        models[count++] = (lod_model){rule, stays ? lod_scene_birth(scene, handle) : LOD_UNBORN};
     }
     if (draft == NULL && (draft = lod_plan_draft(plan, slot, LOD_ADJUST)) == NULL) {
         return lod_fail_memory(error);
@@ -97,23 +102,33 @@ lod_status lod_plan_rebind(lod_plan *plan, uint32_t slot, lod_root_draft *draft,
                : lod_fail_memory(error);
 }
 
+static bool has_a_changed_name(const lod_plan *plan, const lod_record *root)
+{
+    const lod_scene *scene = plan->scene;
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
+        lod_plan_spend(plan, 10);
+        if (lod_next_rule(scene, handle) != scene->bindings.at[handle].rule) {
+            return true;
+        }
+    }
+    return false;
+}
+
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error)
 {
     lod_scene *scene = plan->scene;
-    /* Redefinitions are rare, and a pass over the bindings is cheaper than a list of each name's
-     * users would be for all other edits. */
-    size_t count = changes_a_name_in_use(plan) ? scene->bindings.count : 0;
-    for (size_t at = 0; at < count; at++) {
-        lod_binding binding = scene->bindings.at[at];
-        lod_plan_spend(plan, 10);
-        if (binding.name == LOD_NIL || binding.slot == LOD_NIL ||
-            ((const lod_name *)lod_pool_note(&scene->names, binding.name))->next_rule ==
-                binding.rule) {
+    /* Redefinitions are rare, and a pass over the roots is cheaper than a list of each name's users
+     * would be for all other edits. */
+    size_t count = changes_a_name_in_use(plan) ? scene->roots.count : 0;
+    for (uint32_t slot = 0; slot < count; slot++) {
+        const lod_record *root = &scene->roots.at[slot];
+        lod_plan_spend(plan, 5);
+        if (root->state.kind == LOD_NIL || !has_a_changed_name(plan, root)) {
             continue;
         }
-        lod_root_draft *draft = lod_plan_draft_at(plan, scene->roots.at[binding.slot].node);
+        lod_root_draft *draft = lod_plan_draft_at(plan, root->node);
         if ((draft == NULL || draft->action == LOD_LEAVE) &&
-            lod_plan_rebind(plan, binding.slot, draft, error)) {
+            lod_plan_rebind(plan, slot, draft, error)) {
             return error->status;
         }
     }

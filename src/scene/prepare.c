@@ -6,15 +6,27 @@ enum {
     CHECK_EVERY = 64,
 };
 
+bool lod_plan_reserve(lod_plan *plan, size_t more)
+{
+    return lod_scratch_reserve(&plan->drafts, more) &&
+           lod_table_reserve_metered(&plan->draft_of, more, &plan->scene->meter);
+}
+
 lod_root_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
 {
     lod_plan_spend(plan, 60);
-    lod_root_draft draft = {plan->scene->roots.at[slot], slot, LOD_NIL, action};
-    if (!lod_scratch_push(&plan->drafts, draft)) {
+    if (!lod_plan_reserve(plan, 1)) {
         return NULL;
     }
-    plan->scene->paths.nodes.at[draft.next.node].draft = (uint32_t)plan->drafts.count - 1;
-    return &plan->drafts.at[plan->drafts.count - 1];
+    const lod_record *root = &plan->scene->roots.at[slot];
+    uint32_t removal = action == LOD_ADD ? lod_table_get(&plan->draft_of, root->node) : LOD_NIL;
+    if (removal != LOD_NIL) {
+        lod_table_remove(&plan->draft_of, lod_hash_handle(root->node), removal);
+    }
+    lod_table_insert(&plan->draft_of, lod_hash_handle(root->node), (uint32_t)plan->drafts.count);
+    lod_root_draft *draft = &plan->drafts.at[plan->drafts.count++];
+    *draft = (lod_root_draft){*root, slot, LOD_NIL, action};
+    return draft;
 }
 
 lod_status lod_plan_check_memory(const lod_plan *plan, size_t at, lod_error *error)
@@ -57,11 +69,12 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
             return error->status;
         }
         if (draft->owns_bindings) {
-            const lod_transform *transform = draft->source == LOD_NIL
-                                                 ? &scene->transforms.at[draft->slot]
-                                                 : &lod_plan_source(plan, draft->source)->transform;
+            lod_transform transform = draft->source == LOD_NIL
+                                          ? lod_transforms_get(&scene->transforms, draft->slot)
+                                          : lod_plan_source(plan, draft->source)->transform;
             const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
-            whole = lod_bindings_index(scene, &waiting, draft->next.bindings, kind, transform);
+            whole = lod_bindings_index(scene, &waiting, draft->slot, draft->next.bindings, kind,
+                                       &transform);
         }
     }
     return whole && lod_insertions_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);

@@ -58,7 +58,7 @@ static lod_status read_levels(const lod_scene *scene, lod_levels levels, lod_rea
         reader->names.at[at] = lod_names_shift(&extras.names);
     }
     LOD_EACH_BINDING (handle, scene, levels.bindings) {
-        uint32_t name = scene->bindings.at[handle].name;
+        uint32_t name = lod_scene_name_of(scene, handle);
         reader->uses.at[root->heuristic_count++] =
             name == LOD_NIL
                 ? (lod_heuristic_use){.in_place = &lod_scene_rule(scene, handle)->heuristic}
@@ -82,8 +82,8 @@ static lod_status read_root(const lod_scene *scene, uint32_t slot, lod_reader *r
     *root = (lod_root){
         .path = lod_scene_path(scene, slot),
         .has_id = record->state.has_id,
-        .id = record->id,
-        .transform = scene->transforms.at[slot],
+        .id = record->state.has_id ? record->id : 0,
+        .transform = lod_transforms_get(&scene->transforms, slot),
         .data = extras.data,
         .owner = extras.owner,
     };

@@ -5,6 +5,10 @@
 
 #include <assert.h>
 
+enum {
+    FEW_GAPS = 64,
+};
+
 static const lod_custom_type *custom_type_of(const lod_rules *rules, const lod_heuristic *heuristic)
 {
     for (size_t at = 0; heuristic->type == LOD_HEURISTIC_OTHER && at < rules->custom_types.count;
@@ -68,11 +72,22 @@ lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
         lod_free(rule);
         return lod_fail_memory(error);
     }
-    rules->slots.at[*handle] = (lod_rule_slot){hash, 1, domain, rule};
+    rules->slots.at[*handle] = (lod_rule_slot){{hash}, 1, domain, LOD_NIL, rule};
     lod_rules_domain(rules, *handle)->bit = lod_domain_bit(heuristic->domain);
     lod_table_insert(&rules->table, hash, *handle);
     rules->bytes += lod_heap_size(rule->size);
     return LOD_OK;
+}
+
+uint32_t lod_rules_name(lod_rules *rules, uint32_t unnamed, uint32_t name)
+{
+    uint32_t handle = lod_slots_take(&rules->slots);
+    if (handle != LOD_NIL) {
+        const lod_rule_slot *shared = &rules->slots.at[unnamed];
+        rules->slots.at[handle] = (lod_rule_slot){{unnamed}, 1, shared->domain, name, shared->rule};
+        lod_rules_retain(rules, unnamed);
+    }
+    return handle;
 }
 
 void lod_rules_release(lod_rules *rules, uint32_t handle)
@@ -82,22 +97,34 @@ void lod_rules_release(lod_rules *rules, uint32_t handle)
         return;
     }
     lod_rule_slot *slot = &rules->slots.at[handle];
-    lod_table_remove(&rules->table, slot->hash, handle);
-    lod_pool_release(&rules->domains, slot->domain);
-    rules->bytes -= lod_heap_size(slot->rule->size);
-    lod_free(slot->rule);
+    if (slot->name != LOD_NIL) {
+        lod_rules_release(rules, slot->unnamed);
+    } else {
+        lod_table_remove(&rules->table, slot->hash, handle);
+        lod_pool_release(&rules->domains, slot->domain);
+        rules->bytes -= lod_heap_size(slot->rule->size);
+        lod_free(slot->rule);
+    }
     slot->rule = NULL;
     lod_slots_give(&rules->slots, handle);
 }
 
+/* Names that have gone leave gaps, though they may have shared one rule. */
+static bool ends_in_gaps(const lod_rules *rules)
+{
+    return rules->slots.gaps.count > lod_slots_used(&rules->slots) + FEW_GAPS &&
+           rules->slots.at[rules->slots.count - 1].rule == NULL;
+}
+
 bool lod_rules_are_oversized(const lod_rules *rules)
 {
-    return lod_table_is_oversized(&rules->table) || lod_pool_is_oversized(&rules->domains);
+    return lod_table_is_oversized(&rules->table) || ends_in_gaps(rules) ||
+           lod_pool_is_oversized(&rules->domains);
 }
 
 void lod_rules_trim(lod_rules *rules)
 {
-    if (lod_table_is_oversized(&rules->table)) {
+    if (lod_table_is_oversized(&rules->table) || ends_in_gaps(rules)) {
         lod_table_trim(&rules->table, rules->meter);
         lod_slots_trim(&rules->slots, rules->meter);
     }
@@ -107,7 +134,7 @@ void lod_rules_trim(lod_rules *rules)
 void lod_rules_free(lod_rules *rules)
 {
     for (size_t at = 0; at < rules->slots.count; at++) {
-        lod_free(rules->slots.at[at].rule);
+        lod_free(rules->slots.at[at].name == LOD_NIL ? rules->slots.at[at].rule : NULL);
         lod_meter_spend(rules->meter, 60);
     }
     lod_array_release(&rules->slots, rules->meter);

@@ -1,4 +1,6 @@
-/* A scene's rules. Equal heuristics, named or written in place, share one counted rule. */
+/* A scene's rules. Equal heuristics, named or written in place, share one counted rule. A name has
+ * a handle of its own for that, so that one number says both what a root uses and how it names it.
+ */
 #ifndef LOD_SCENE_RULES_H
 #define LOD_SCENE_RULES_H
 
@@ -8,9 +10,13 @@
 #include <lod/scene.h>
 
 typedef struct lod_rule_slot {
-    uint32_t hash;
+    union {
+        uint32_t hash;
+        uint32_t unnamed; /* with a name: the handle whose rule this shares, and holds */
+    };
     uint32_t references;
     uint32_t domain; /* its handle in `domains` */
+    uint32_t name;   /* the scene's handle for it, or LOD_NIL */
     lod_rule *rule;  /* NULL while the slot is free */
 } lod_rule_slot;
 
@@ -35,6 +41,9 @@ void lod_rules_init(lod_rules *rules, lod_meter *meter);
 lod_status lod_rules_intern(lod_rules *rules, const lod_heuristic *heuristic,
                             const lod_limits *limits, uint32_t *handle, lod_error *error);
 
+/* A new handle for an unnamed rule, under a name. LOD_NIL if memory ran out. */
+uint32_t lod_rules_name(lod_rules *rules, uint32_t unnamed, uint32_t name);
+
 /* LOD_NIL is allowed. */
 void lod_rules_release(lod_rules *rules, uint32_t handle);
 
@@ -53,6 +62,12 @@ static inline void lod_rules_retain(lod_rules *rules, uint32_t handle)
 static inline const lod_rule *lod_rules_get(const lod_rules *rules, uint32_t handle)
 {
     return rules->slots.at[handle].rule;
+}
+
+/* LOD_NIL if it is written in place. */
+static inline uint32_t lod_rules_name_of(const lod_rules *rules, uint32_t handle)
+{
+    return rules->slots.at[handle].name;
 }
 
 static inline lod_domain *lod_rules_domain(const lod_rules *rules, uint32_t handle)

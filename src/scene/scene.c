@@ -1,5 +1,9 @@
 #include "scene/scene.h"
 
+enum {
+    KEYS_AT_ONCE = 32,
+};
+
 /* A view that steps during a pause takes the stamp, so what follows needs a new one. */
 static void pause_scene(void *context, bool scene_is_readable)
 {
@@ -66,18 +70,22 @@ void lod_scene_destroy(lod_scene *scene)
     lod_rules_free(&scene->rules);
     lod_array_release(&scene->cursors, meter);
     lod_array_release(&scene->bindings, meter);
+    lod_array_release(&scene->births, meter);
     lod_touches_free(&scene->touches, meter);
     lod_array_release(&scene->peers, meter);
-    lod_array_release(&scene->transforms, meter);
+    lod_transforms_free(&scene->transforms, meter);
     lod_array_release(&scene->roots, meter);
     lod_free(scene);
 }
 
 size_t lod_scene_memory(const lod_scene *scene)
 {
-    return sizeof *scene + lod_slots_memory(&scene->roots) +
-           lod_slots_used(&scene->roots) *
-               (sizeof(lod_transform) + sizeof(lod_peers) + sizeof(lod_root_stamps)) +
+    size_t slots = lod_slots_used(&scene->roots);
+    return sizeof *scene + slots * (sizeof(lod_record) + sizeof(lod_vec3) + sizeof(lod_peers)) +
+           lod_transforms_memory(&scene->transforms) +
+           lod_column_memory(&scene->transforms.axes_of, slots) +
+           lod_column_memory(&scene->touches.stamps, slots) +
+           lod_column_memory(&scene->births, lod_slots_used(&scene->bindings)) +
            lod_slots_used(&scene->bindings) * sizeof *scene->index.places.at +
            lod_slots_memory(&scene->bindings) + lod_rules_memory(&scene->rules) +
            lod_pool_memory(&scene->kinds) + lod_paths_memory(&scene->paths) +
@@ -117,4 +125,56 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key)
     } while (slot != LOD_NIL &&
              (scene->roots.at[slot].id != key.id || scene->roots.at[slot].state.kind == LOD_NIL));
     return slot;
+}
+
+/* Follows each key's first candidate, a step at a time for all of them. */
+static void prefetch_keys(const lod_scene *scene, const lod_key *keys, size_t count)
+{
+    lod_search searches[KEYS_AT_ONCE];
+    uint32_t found[KEYS_AT_ONCE];
+    for (size_t at = 0; at < count; at++) {
+        searches[at] =
+            keys[at].path == NULL
+                ? lod_scene_search_id(scene, keys[at].id)
+                : lod_paths_search(&scene->paths, (lod_text){keys[at].path, keys[at].path_size});
+        lod_table_prefetch(searches[at].table, searches[at].hash);
+    }
+    for (size_t at = 0; at < count; at++) {
+        found[at] = lod_search_next(&searches[at]);
+        if (found[at] != LOD_NIL && keys[at].path == NULL) {
+            lod_prefetch_bytes(&scene->roots.at[found[at]], sizeof(lod_record));
+        } else if (found[at] != LOD_NIL) {
+            lod_prefetch_bytes(&scene->paths.nodes.at[found[at]], sizeof(lod_node));
+        }
+    }
+    for (size_t at = 0; at < count; at++) {
+        if (found[at] != LOD_NIL && keys[at].path != NULL) {
+            lod_text path = lod_paths_text(&scene->paths, found[at]);
+            uint32_t slot = scene->paths.nodes.at[found[at]].root;
+            lod_prefetch_bytes(path.data, path.size);
+            lod_prefetch(slot == LOD_NIL ? NULL : &scene->roots.at[slot]);
+        }
+    }
+}
+
+void lod_scene_find_slots(const lod_scene *scene, const lod_key *keys, size_t count,
+                          uint32_t *slots, lod_meter *meter)
+{
+    for (size_t at = 0; at < count; at++) {
+        if (at % KEYS_AT_ONCE == 0) {
+            prefetch_keys(scene, keys + at, count - at < KEYS_AT_ONCE ? count - at : KEYS_AT_ONCE);
+        }
+        slots[at] = lod_scene_find_slot(scene, keys[at]);
+        lod_meter_spend(meter, 60 + (size_t)keys[at].path_size / 4);
+    }
+}
+
+bool lod_scene_plan_placement(lod_scene *scene, lod_placements *placements, uint32_t slot,
+                              const lod_transform *transform)
+{
+    lod_placement placement;
+    return lod_touches_reserve(&scene->touches, slot, scene->roots.count, &scene->meter) &&
+           lod_scratch_reserve(placements, 1) &&
+           lod_placement_init(&scene->transforms, slot, transform, &placement, &scene->meter) &&
+           lod_scratch_push(placements, placement);
 }

@@ -11,6 +11,7 @@
 #include "scene/paths.h"
 #include "scene/rules.h"
 #include "scene/touches.h"
+#include "scene/transforms.h"
 
 /* A root, less its transform: two to a cache line. Its handle is called a slot. A removed root
  * keeps its slot, node and id for as long as its history lasts. */
@@ -20,7 +21,11 @@ typedef struct lod_record {
     uint32_t bindings; /* the first, or LOD_NIL */
     uint32_t history;  /* its latest old version, or LOD_NIL */
     uint32_t extras;
-    uint32_t id;
+    union {
+        uint32_t id;
+        uint32_t
+            text; /* without an id: its node's lod_paths_exact_text(), to save a key one miss */
+    };
 } lod_record;
 
 /* A live root's neighbours in its kind's census: slots, or LOD_NIL. */
@@ -31,11 +36,8 @@ typedef struct lod_peers {
 /* One heuristic of one root. Its handle is also its entry in the index. */
 typedef struct lod_binding {
     uint32_t next; /* of the root */
-    uint32_t rule;
-    uint32_t name; /* LOD_NIL if written in place, or free */
-    uint32_t slot;
-    uint64_t born : 63; /* hysteresis from before this stamp does not carry over */
-    uint64_t is_parked : 1;
+    uint32_t rule : 31;
+    uint32_t is_parked : 1;
 } lod_binding;
 
 /* The notes of the named heuristics and of the overrides. Each has the value in force, and the one
@@ -53,7 +55,7 @@ typedef struct lod_scene_override {
 } lod_scene_override;
 
 /* All that an asset defines. The kind has only the items, the default and the costs, and is LOD_NIL
- * for no asset. The bindings have no slot, and the rule of a named one may be out of date. */
+ * for no asset. The rule of a named binding may be out of date. */
 typedef struct lod_levels {
     uint32_t kind, extras, bindings;
 } lod_levels;
@@ -69,9 +71,14 @@ typedef struct lod_asset {
 
 struct lod_scene {
     LOD_SLOTS(lod_record) roots;
-    LOD_ARRAY(lod_transform) transforms; /* by slot; only the capacity is kept up */
-    LOD_ARRAY(lod_peers) peers;          /* likewise */
+    lod_transforms transforms;
+    LOD_ARRAY(lod_peers) peers; /* by slot; only the capacity is kept up */
     LOD_SLOTS(lod_binding) bindings;
+
+    /* A column, by binding: hysteresis from before this stamp does not carry over. It is 0 for one
+     * that came with its root. */
+    LOD_ARRAY(uint64_t) births;
+
     lod_rules rules;
     lod_pool kinds;
     lod_paths paths;
@@ -107,6 +114,14 @@ size_t lod_scene_cursor_of(const lod_scene *scene, size_t slot);
 /* The slot of a live root, or LOD_NIL. */
 uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);
 
+/* The same for many keys, whose cache misses overlap. */
+void lod_scene_find_slots(const lod_scene *scene, const lod_key *keys, size_t count,
+                          uint32_t *slots, lod_meter *meter);
+
+/* Adds a placement for a live root, and makes room to touch it. False if memory ran out. */
+bool lod_scene_plan_placement(lod_scene *scene, lod_placements *placements, uint32_t slot,
+                              const lod_transform *transform);
+
 static inline uint32_t lod_hash_id(uint32_t id)
 {
     return lod_hash(&id, sizeof id, 0);
@@ -121,7 +136,7 @@ static inline lod_search lod_scene_search_id(const lod_scene *scene, uint32_t id
 
 static inline lod_text lod_scene_path(const lod_scene *scene, uint32_t slot)
 {
-    return lod_node_path(&scene->paths.nodes.at[scene->roots.at[slot].node]);
+    return lod_paths_text(&scene->paths, scene->roots.at[slot].node);
 }
 
 static inline lod_key lod_scene_key(const lod_scene *scene, uint32_t slot)
@@ -130,8 +145,31 @@ static inline lod_key lod_scene_key(const lod_scene *scene, uint32_t slot)
     if (root->state.has_id) {
         return (lod_key){.id = root->id};
     }
-    const lod_node *node = &scene->paths.nodes.at[root->node];
-    return (lod_key){.path = node->string, .path_size = node->size};
+    if (root->text == LOD_NIL) {
+        return lod_key_of_path(lod_scene_path(scene, slot));
+    }
+    const lod_path_cell *cell = lod_path_store_cell(&scene->paths.store, root->text);
+    return (lod_key){.path = cell->bytes, .path_size = cell->size};
+}
+
+/* Fetches what lod_scene_key() reads after the record. */
+static inline void lod_scene_prefetch_key(const lod_scene *scene, uint32_t slot)
+{
+    const lod_record *root = &scene->roots.at[slot];
+    if (!root->state.has_id && root->text != LOD_NIL) {
+        lod_prefetch_bytes(lod_path_store_cell(&scene->paths.store, root->text), LOD_LINE / 2);
+    }
+}
+
+/* The handle in `names` of a binding's heuristic, or LOD_NIL if that is written in place. */
+static inline uint32_t lod_scene_name_of(const lod_scene *scene, uint32_t binding)
+{
+    return lod_rules_name_of(&scene->rules, scene->bindings.at[binding].rule);
+}
+
+static inline uint64_t lod_scene_birth(const lod_scene *scene, uint32_t binding)
+{
+    return binding < scene->births.count ? scene->births.at[binding] : 0;
 }
 
 static inline const lod_rule *lod_scene_rule(const lod_scene *scene, uint32_t binding)

@@ -13,16 +13,19 @@ enum {
 #define LAST_PACKED_CURSOR ((size_t)1 << 31)
 
 typedef struct packing {
-    lod_renumbering roots, nodes, bindings;
+    lod_renumbering roots, bindings, axes;
+    lod_path_packing paths;
     LOD_ARRAY(uint32_t) cursors;
 } packing;
 
 static bool is_mostly_spare(const lod_scene *scene)
 {
-    size_t used = lod_slots_used(&scene->roots) * (sizeof(lod_record) + sizeof(lod_transform)) +
+    size_t used = lod_slots_used(&scene->roots) * (sizeof(lod_record) + sizeof(lod_vec3)) +
+                  lod_slots_memory(&scene->transforms.axes) + scene->paths.store.bytes +
                   lod_slots_memory(&scene->paths.nodes) + lod_slots_memory(&scene->bindings) +
                   scene->index.slab.bytes;
-    size_t room = lod_array_memory(&scene->roots) + lod_array_memory(&scene->transforms) +
+    size_t room = lod_array_memory(&scene->roots) + lod_array_memory(&scene->transforms.positions) +
+                  lod_array_memory(&scene->transforms.axes) + scene->paths.store.capacity +
                   lod_array_memory(&scene->paths.nodes) + lod_array_memory(&scene->bindings) +
                   scene->index.slab.capacity;
     return room > 2 * used + WORTH_PACKING &&
@@ -34,7 +37,8 @@ static bool plan_packing(lod_scene *scene, packing *plan)
 {
     lod_meter *meter = &scene->meter;
     if (!lod_slots_renumber(&scene->roots, &plan->roots, meter) ||
-        !lod_slots_renumber(&scene->paths.nodes, &plan->nodes, meter) ||
+        !lod_paths_plan_packing(&scene->paths, &plan->paths) ||
+        !lod_slots_renumber(&scene->transforms.axes, &plan->axes, meter) ||
         !lod_slots_renumber(&scene->bindings, &plan->bindings, meter) ||
         !lod_array_reserve(&plan->cursors, lod_slots_used(&scene->roots))) {
         return false;
@@ -52,13 +56,15 @@ static void pack_roots(lod_scene *scene, const packing *plan)
 {
     lod_meter *meter = &scene->meter;
     lod_slots_pack(&scene->roots, &plan->roots, meter);
-    lod_array_pack(&scene->transforms, &plan->roots, meter);
-    scene->transforms.count = 0;
+    lod_transforms_pack(&scene->transforms, &plan->roots, &plan->axes, meter);
     lod_touches_pack(&scene->touches, &plan->roots, meter);
     lod_shards_pack(&scene->ids, plan->roots.at, meter);
     for (size_t slot = 0; slot < scene->roots.count; slot++) {
         lod_record *root = &scene->roots.at[slot];
-        root->node = lod_renumbered(&plan->nodes, root->node);
+        root->node = lod_renumbered(&plan->paths.nodes, root->node);
+        if (!root->state.has_id && root->text != LOD_NIL) {
+            root->text = plan->paths.texts.at[root->node];
+        }
         root->state.parent = lod_renumbered(&plan->roots, root->state.parent);
         root->bindings = lod_renumbered(&plan->bindings, root->bindings);
         lod_meter_spend(meter, RECORD_WORK);
@@ -68,10 +74,10 @@ static void pack_roots(lod_scene *scene, const packing *plan)
 static void pack_bindings(lod_scene *scene, const packing *plan)
 {
     lod_slots_pack(&scene->bindings, &plan->bindings, &scene->meter);
+    lod_column_pack(&scene->births, &plan->bindings, &scene->meter);
     for (size_t at = 0; at < scene->bindings.count; at++) {
         lod_binding *binding = &scene->bindings.at[at];
         binding->next = lod_renumbered(&plan->bindings, binding->next);
-        binding->slot = lod_renumbered(&plan->roots, binding->slot);
         lod_meter_spend(&scene->meter, RECORD_WORK);
     }
 }
@@ -86,12 +92,12 @@ static void pack_assets(lod_scene *scene, const packing *plan)
     }
 }
 
-static void pack_paths(lod_scene *scene, const packing *plan)
+static void pack_paths(lod_scene *scene, packing *plan)
 {
-    lod_paths_pack(&scene->paths, &plan->nodes, &plan->roots);
+    lod_paths_pack(&scene->paths, &plan->paths, &plan->roots);
     LOD_POOL_EACH (handle, &scene->overrides) {
         lod_scene_override *override = lod_pool_note(&scene->overrides, handle);
-        override->node = lod_renumbered(&plan->nodes, override->node);
+        override->node = lod_renumbered(&plan->paths.nodes, override->node);
         lod_meter_spend(&scene->meter, RECORD_WORK);
     }
 }
@@ -116,7 +122,8 @@ static void pack(lod_scene *scene)
         lod_array_release(&plan.cursors, meter);
     }
     lod_array_release(&plan.bindings, meter);
-    lod_array_release(&plan.nodes, meter);
+    lod_array_release(&plan.axes, meter);
+    lod_path_packing_free(&plan.paths, meter);
     lod_array_release(&plan.roots, meter);
 }
 

@@ -9,17 +9,19 @@ static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = lod_scene_root(scene, slot);
     const lod_kind *kind = lod_scene_kind(scene, root->state.kind);
+    lod_transform transform = lod_scene_transform(scene, slot);
     size_t count = 0;
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         const lod_rule *rule = lod_scene_rule(scene, handle);
-        LOD_REQUIRE(lod_scene_binding(scene, handle)->slot == slot && count < kind->choice_count);
+        LOD_REQUIRE(lod_scene_birth(scene, handle) <= scene->index.now &&
+                    count < kind->choice_count);
         LOD_REQUIRE(kind->choices[count].resting_level == rule->resting_level);
         count++;
 
         lod_target target;
         uint32_t place = lod_index_place(&scene->index, handle);
-        bool has_target = lod_target_init(&target, rule, kind->item_count, kind->nested,
-                                          lod_scene_transform(scene, slot));
+        bool has_target =
+            lod_target_init(&target, rule, kind->item_count, kind->nested, &transform);
         LOD_REQUIRE(has_target == (place != LOD_NIL));
         if (has_target) {
             const lod_leaf *leaf = lod_index_leaf(&scene->index, place / LOD_LANES);
