@@ -16,6 +16,13 @@ enum {
     MOST_UPDATES = 512,
 };
 
+/* A delivery passes through these in order. */
+typedef enum stage {
+    OPEN,    /* its feed's further updates join it */
+    SEALED,  /* it is at the front and takes no more, but has yet to merge what it has */
+    SENDING, /* its updates go out as they are */
+} stage;
+
 typedef struct lod_delivery {
     lod_feed *feed;
     lod_backlog backlog;
@@ -24,7 +31,7 @@ typedef struct lod_delivery {
     size_t expected_size; /* of that, once it has been asked for */
     size_t size;          /* as the outbox counts it */
 
-    /* Once it is at the front, and no longer its feed's open one. */
+    /* Once it is sealed. */
     uint64_t notices_before;
     size_t next_entry; /* of the first update */
 
@@ -197,9 +204,9 @@ static delivery *open_delivery(lod_outbox *outbox, lod_feed *feed)
 static bool may_keep(const lod_outbox *outbox, const delivery *open, const lod_update *update)
 {
     size_t size = lod_update_size(update);
-    bool piles_up = outbox->is_blocked && open->size + size > WIRE_PART_SIZE;
+    bool is_left_unread = outbox->is_blocked && open->size + size > WIRE_PART_SIZE;
     return open->backlog.updates.count < MOST_UPDATES && lod_outbox_has_room(outbox, size) &&
-           !(piles_up && lod_outbox_is_short_of_memory(outbox));
+           !(is_left_unread && lod_outbox_is_short_of_memory(outbox));
 }
 
 /* True if so much waits behind its first update that a client who then stops reading must not be
@@ -265,9 +272,9 @@ void lod_outbox_close_feed(lod_outbox *outbox, lod_feed *feed, bool delivers)
     free_feed_if_unused(feed);
 }
 
-static bool is_sealed(const delivery *any)
+static stage stage_of(const delivery *any)
 {
-    return any->feed->open != any;
+    return any->feed->open == any ? OPEN : lod_is_linked(&any->in_unmerged) ? SEALED : SENDING;
 }
 
 /* For a delivery that has not begun to go out. A snapshot takes its place, and that of the feed's
@@ -275,14 +282,14 @@ static bool is_sealed(const delivery *any)
 static void give_up(lod_outbox *outbox, delivery *unsent)
 {
     lod_feed *feed = unsent->feed;
-    if (is_sealed(unsent) && feed->open != NULL) {
+    if (stage_of(unsent) != OPEN && feed->open != NULL) {
         free_delivery(outbox, feed->open);
     }
     feed->open = unsent;
     (feed->subscription != NULL ? restart : free_delivery)(outbox, unsent);
 }
 
-static void end_merging(lod_outbox *outbox, delivery *sealed)
+static void begin_sending(lod_outbox *outbox, delivery *sealed)
 {
     lod_unlink(&sealed->in_unmerged);
     lod_backlog_seal(&sealed->backlog);
@@ -291,11 +298,12 @@ static void end_merging(lod_outbox *outbox, delivery *sealed)
 
 bool lod_outbox_merge(lod_outbox *outbox)
 {
-    delivery *next = LOD_POP(&outbox->unmerged, delivery, in_unmerged);
+    delivery *next = LOD_FIRST(&outbox->unmerged, delivery, in_unmerged);
     if (next == NULL) {
         return false;
     }
-    bool was_sealed = is_sealed(next);
+    bool was_sealed = stage_of(next) == SEALED;
+    lod_unlink(&next->in_unmerged);
     if (lod_backlog_can_merge(&next->backlog)) {
         lod_payer previous = pay(outbox, LOD_UPKEEP);
         bool is_merged = lod_backlog_merge(&next->backlog);
@@ -307,7 +315,7 @@ bool lod_outbox_merge(lod_outbox *outbox)
         }
         give_up(outbox, next);
     } else if (was_sealed) {
-        end_merging(outbox, next);
+        begin_sending(outbox, next);
     }
     if (was_sealed) {
         wake(outbox);
@@ -363,7 +371,7 @@ static void seal(lod_outbox *outbox, delivery *front)
     if (has_piled_up(front)) {
         lod_list_join(&outbox->unmerged, &front->in_unmerged);
     } else {
-        end_merging(outbox, front);
+        begin_sending(outbox, front);
     }
 }
 
@@ -389,13 +397,13 @@ static bool move_some(lod_outbox *outbox, size_t part_size)
 {
     lod_notice *notice = LOD_FIRST(&outbox->notices, lod_notice, in_outbox);
     delivery *front = front_delivery(outbox);
-    if (front != NULL && !front->needs_snapshot && !is_sealed(front)) {
+    if (front != NULL && !front->needs_snapshot && stage_of(front) == OPEN) {
         seal(outbox, front);
     }
     size_t held = held_before_deliveries(outbox);
-    if (front != NULL && is_sealed(front) &&
+    if (front != NULL && stage_of(front) != OPEN &&
         (notice == NULL || (notice->sent == 0 && notice->number >= front->notices_before))) {
-        if (lod_is_linked(&front->in_unmerged)) {
+        if (stage_of(front) == SEALED) {
             return false;
         }
         send_part(outbox, front, part_size);
@@ -423,7 +431,7 @@ void *lod_outbox_shed(lod_outbox *outbox)
 {
     void *cut_short = NULL;
     LOD_EACH (each, &outbox->deliveries, delivery, in_outbox) {
-        if (each->backlog.size > WIRE_PART_SIZE && is_sealed(each)) {
+        if (each->backlog.size > WIRE_PART_SIZE && stage_of(each) != OPEN) {
             cut_short = each->feed->subscription;
             free_delivery(outbox, each);
         } else if (each->backlog.size > WIRE_PART_SIZE) {
@@ -436,7 +444,7 @@ void *lod_outbox_shed(lod_outbox *outbox)
 void lod_outbox_abandon(lod_outbox *outbox)
 {
     LOD_EACH (each, &outbox->deliveries, delivery, in_outbox) {
-        if (!is_sealed(each)) {
+        if (stage_of(each) == OPEN) {
             size_t kept = (size_t)(each->position - outbox->held.taken);
             outbox->held.buffer.count = MIN(outbox->held.buffer.count, outbox->held.start + kept);
             free_delivery(outbox, each);
