@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "log/log.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 enum {
@@ -22,6 +23,7 @@ typedef struct stream {
         uv_tcp_t tcp;
         uv_pipe_t pipe;
     } socket;
+    int descriptor;
     const lod_receiver *receiver;
     lod_connection *connection; /* NULL once it is gone */
     lod_tls *tls;
@@ -81,15 +83,15 @@ static size_t send_bytes(stream *self, const char *bytes, size_t size)
     if (self->is_blocked || size == 0 || !is_open(self)) {
         return 0;
     }
-    uv_buf_t buffer = {.base = (char *)bytes, .len = size < INT32_MAX ? size : INT32_MAX};
-    int result = uv_try_write(&self->socket.stream, &buffer, 1);
+    /* The system does less for this than for libuv's write(). */
+    ssize_t result = send(self->descriptor, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
     size_t sent = result > 0 ? (size_t)result : 0;
     if (sent == size) {
         return sent;
     }
     self->probe_byte = bytes[sent];
-    buffer = uv_buf_init(&self->probe_byte, 1);
-    if ((result < 0 && result != UV_EAGAIN) ||
+    uv_buf_t buffer = uv_buf_init(&self->probe_byte, 1);
+    if ((result < 0 && errno != EAGAIN && errno != EINTR && errno != ENOBUFS) ||
         uv_write(&self->probe, &self->socket.stream, &buffer, 1, on_writable) != 0) {
         destroy(self);
         return 0;
@@ -138,9 +140,7 @@ static void go_on_closing(stream *self)
     if (self->is_blocked || !is_open(self)) {
         return;
     }
-    uv_os_fd_t socket;
-    if (self->has_ended || uv_fileno(&self->socket.handle, &socket) != 0 ||
-        shutdown(socket, SHUT_WR) != 0) {
+    if (self->has_ended || shutdown(self->descriptor, SHUT_WR) != 0) {
         destroy(self);
     }
 }
@@ -310,6 +310,7 @@ void lod_stream_open(uv_loop_t *loop, lod_sched *sched, int socket, lod_tls_cont
         uv_pipe_init(loop, &self->socket.pipe, 0);
     }
     self->socket.handle.data = self;
+    self->descriptor = socket;
     self->receiver = service.receiver;
     self->sched = sched;
     self->handshake.call = go_on_shaking_hands;

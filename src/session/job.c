@@ -1,5 +1,6 @@
 #include "session/job.h"
 
+#include "base/prefetch.h"
 #include "wire/view.h"
 
 #include <assert.h>
@@ -7,8 +8,9 @@
 enum {
     KEPT_BUFFER = 256 << 10, /* of each of a stepper's */
     FEW_CHANGES = 1024,
-    ID_SIZE = 4,            /* about what packing adds to a key */
-    DESCRIPTION_SIZE = 100, /* about */
+    ENGINE_VIEW_SIZE = 1024, /* about */
+    ID_SIZE = 4,             /* about what packing adds to a key */
+    DESCRIPTION_SIZE = 100,  /* about */
 };
 
 lod_stepper *lod_stepper_borrow(size_t *size)
@@ -65,6 +67,9 @@ static void finish(lod_task *task)
 static void start(lod_view_job *job)
 {
     lod_hosted_view *view = job->view;
+    if (view->view != NULL) {
+        lod_prefetch_bytes(view->view, ENGINE_VIEW_SIZE);
+    }
     const lod_catalog_entry *entry = view->audience != NULL ? view->audience->entry : NULL;
     if (entry == NULL) {
         lod_fail(job->error, LOD_NOT_FOUND, "the view has been closed");

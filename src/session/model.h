@@ -103,22 +103,22 @@ struct lod_hosted_view {
 
     /* A view is stale if it has yet to step for an edit. */
     bool has_camera, is_lockstep;
+    bool has_name, wants_step, wants_snapshot;
     uint64_t stepped_epoch, edited_epoch;
     lod_link in_current;
     lod_timer stale_timer;
 
+    /* A camera touches nothing from here on. */
     lod_timer resume_timer;
     lod_link in_detached, in_audience, in_outdated;
     lod_hosted_view *next_of_name;
 
-    /* The job that nobody asks for. */
-    bool wants_step, wants_snapshot;
+    /* The job that nobody asks for: a step for edits, or a snapshot. */
     lod_view_job upkeep;
     lod_error upkeep_error;
 
     lod_text secret, name; /* each is empty until it is in its map */
     char secret_bytes[LOD_RESUME_SECRET_SIZE];
-    bool has_name;
     char name_bytes[];
 };
 

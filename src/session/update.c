@@ -41,14 +41,28 @@ static bool list_details(wire_details *details, const lod_descriptions *list,
     return is_whole;
 }
 
+/* A usual step's is one block, since each allocation takes the accounts' lock twice. */
+static lod_update *allocate(const lod_changes *changes)
+{
+    size_t count = changes != NULL && changes->count <= PAUSE_EVERY ? changes->count : 0;
+    size_t keys_size = count > 0 ? wire_keys_size(changes->list, count) : 0;
+    lod_update *update = lod_malloc(sizeof *update + count * sizeof(wire_change) + keys_size);
+    if (update != NULL) {
+        *update = (lod_update){changes != NULL, .references = 1};
+    }
+    if (update != NULL && count > 0) {
+        update->uses_room = true;
+        update->list.entries.at = update->room;
+        update->list.entries.capacity = count;
+        update->list.keys = (wire_buffer){(char *)(update->room + count), .capacity = keys_size};
+    }
+    return update;
+}
+
 lod_update *lod_update_create(const lod_changes *changes, const lod_scene *scene, bool has_budget)
 {
-    lod_update *update = lod_malloc(sizeof *update);
-    if (update == NULL) {
-        return NULL;
-    }
-    *update = (lod_update){changes != NULL, .references = 1};
-    if (changes == NULL) {
+    lod_update *update = allocate(changes);
+    if (update == NULL || changes == NULL) {
         return update;
     }
     update->header = (wire_changes){.reset = changes->reset,
@@ -81,7 +95,11 @@ void lod_update_release(lod_update *update)
     }
     lod_blob_release(update->meta.packed);
     lod_blob_release(update->camera.packed);
-    wire_change_list_free(&update->list);
+    if (update->uses_room) {
+        wire_details_free(&update->list.details);
+    } else {
+        wire_change_list_free(&update->list);
+    }
     lod_free(update);
 }
 

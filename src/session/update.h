@@ -28,6 +28,9 @@ typedef struct lod_update {
 
     size_t references;
     struct lod_update **cache; /* if not NULL, it points here, and is cleared when this is freed */
+
+    bool uses_room; /* for its entries and then their keys, which therefore cannot grow */
+    wire_change room[];
 } lod_update;
 
 /* An update with one reference, for a step's `changes` or with NULL for none. Their descriptions

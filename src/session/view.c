@@ -108,7 +108,10 @@ void lod_hosted_view_do_upkeep(lod_hosted_view *view)
         job->task = (lod_task){close_engine_view, free_view, &view->scene->lock};
         lod_sched_submit(view->sessions->sched, &job->task);
     }
-    if (view->audience == NULL || view->audience->entry == NULL || lod_is_linked(&job->in_view)) {
+    const lod_catalog_entry *entry = view->audience != NULL ? view->audience->entry : NULL;
+    if (entry == NULL ||
+        !(view->wants_snapshot || view->wants_step || view->scene != entry->scene) ||
+        lod_is_linked(&job->in_view)) {
         return;
     }
     *job = (lod_view_job){.done = lod_hosted_view_end_job};
@@ -119,10 +122,8 @@ void lod_hosted_view_do_upkeep(lod_hosted_view *view)
         view->wants_step = false;
         job->run = step_for_edits;
         job->expected = view->cost;
-    } else if (view->scene != view->audience->entry->scene) {
-        job->run = only_switch_scene;
     } else {
-        return;
+        job->run = only_switch_scene;
     }
     lod_job_submit(view, job, &view->upkeep_error);
 }

@@ -45,16 +45,23 @@ static void trim(wire_buffer *out, const char *at)
     out->count = (size_t)(at - out->at);
 }
 
-__attribute__((flatten)) bool wire_change_list_add(wire_change_list *list,
-                                                   const lod_change *changes, size_t count)
+size_t wire_keys_size(const lod_change *changes, size_t count)
 {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
         size += wire_entry_size(changes[i].key) - SELECTION_SIZE;
+        __builtin_prefetch(changes[i].key.path);
     }
+    return size;
+}
+
+__attribute__((flatten)) bool wire_change_list_add(wire_change_list *list,
+                                                   const lod_change *changes, size_t count)
+{
     if (count == 0) {
         return true;
     }
+    size_t size = wire_keys_size(changes, count);
     char *at = list->keys.count + size <= UINT32_MAX && lod_array_reserve(&list->entries, count)
                    ? wire_buffer_extend(&list->keys, size)
                    : NULL;

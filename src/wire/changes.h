@@ -29,6 +29,9 @@ static inline size_t wire_change_list_count(const wire_change_list *list)
     return list->details.entries.count + list->entries.count;
 }
 
+/* No less than the keys of these take when packed. It starts to fetch their paths. */
+size_t wire_keys_size(const lod_change *changes, size_t count);
+
 /* Each is false if memory ran out, or the keys would pass 4 GiB. */
 bool wire_change_list_add(wire_change_list *list, const lod_change *changes, size_t count);
 bool wire_change_list_add_packed(wire_change_list *list, lod_text key, lod_selection was,

@@ -1,5 +1,7 @@
 """Views, what they are sent, and in what order."""
 
+import socket
+import struct
 import time
 
 import pytest
@@ -266,7 +268,9 @@ def test_a_camera_costs_one_read_and_one_write(daemon, client):
     def calls():
         with open(f"/proc/{daemon.process.pid}/io") as io:
             counts = dict(line.split(": ") for line in io)
-        return int(counts["syscr"]) + int(counts["syscw"])
+        # That leaves out send(), each of which makes a packet: tcp_info's tcpi_data_segs_in.
+        info = client.sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 156)
+        return int(counts["syscr"]) + int(counts["syscw"]) + struct.unpack_from("I", info, 152)[0]
 
     street(client)
     view = client.open_view("s")
