@@ -1,7 +1,9 @@
 add_executable(lod-bench
   agents.c
+  bursts.c
   bystander.c
   cameras.c
+  clients.c
   daemon.c
   echo.c
   events_memory.c

@@ -4,8 +4,6 @@
 #include "sections.h"
 #include "support/random.h"
 
-#include <time.h>
-
 enum {
     AGENTS = 20000,
     VIEWS = 200,
@@ -91,16 +89,6 @@ static void take_tick(simulation *self, lod_client *client)
         ask_camera(&self->viewers[at], lod_camera_of(&eye));
     }
     peers_finish(self->viewers, VIEWS);
-}
-
-static double time_used_by(pid_t pid)
-{
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
-        die("cannot read the daemon's processor time");
-    }
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
 
 /* The library's metric and level for each root, over a flat array, with nothing else. */

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "process.h"
 #include "sections.h"
+#include "ticks.h"
 #include "viewers.h"
 #include "wire/message.h"
 #include "wire/request.h"
@@ -11,20 +12,6 @@ enum {
     LOCKSTEP_VIEWS = 1000,
     ROUNDS = 3, /* of each comparison, taking turns, since the machine's speed drifts */
 };
-
-/* Views of closed connections would otherwise wait to be resumed, through the next measurement. */
-#define SETTINGS "limits: {resume_ms: 0}"
-
-static server serve(const stage *on, const char *extra_settings)
-{
-    char text[TEXT_SIZE];
-    (void)snprintf(text, sizeof text, SETTINGS "\n%s", extra_settings);
-    server daemon = start_lodd(text);
-    lod_client *client = connect_to(&daemon);
-    register_stage(client, SCENE, on, LOD_KEEP_DEFAULT);
-    lod_client_close(client);
-    return daemon;
-}
 
 static double middle(double a, double b, double c)
 {
@@ -48,16 +35,33 @@ static void compare(const stage *on, const char *const addresses[2], size_t conn
     }
 }
 
-static void compare_ticks(const stage *on, const server *const servers[2], double duration,
-                          traffic out[2])
+static int by_rate(const void *left, const void *right)
 {
-    double rates[2][ROUNDS];
+    double difference = ((const tick_rate *)left)->cameras - ((const tick_rate *)right)->cameras;
+    return (difference > 0) - (difference < 0);
+}
+
+/* Prints a row for each one's middle round, and returns the ratio. */
+static double compare_ticks(const char *what, const stage *on, const server *daemon,
+                            const server *echo, double duration)
+{
+    ticker *tickers[] = {start_ticker(on, daemon, CONNECTIONS),
+                         start_ticker(on, echo, CONNECTIONS)};
+    tick_rate runs[2][ROUNDS];
     for (size_t at = 0; at < (size_t)2 * ROUNDS; at++) {
-        rates[at % 2][at / 2] = rate_in_ticks(on, servers[at % 2], CONNECTIONS, duration);
+        runs[at % 2][at / 2] = run_ticker(tickers[at % 2], duration);
     }
     for (size_t side = 0; side < 2; side++) {
-        out[side] = (traffic){middle(rates[side][0], rates[side][1], rates[side][2])};
+        stop_ticker(tickers[side]);
+        qsort(runs[side], ROUNDS, sizeof(tick_rate), by_rate);
     }
+    tick_rate ours = runs[0][ROUNDS / 2];
+    tick_rate theirs = runs[1][ROUNDS / 2];
+    printf("| %s | %s/s | %s/s | %s | %s | %s | %s |\n", what, amount(ours.cameras).text,
+           amount(theirs.cameras).text, times(ours.cameras / theirs.cameras).text,
+           seconds(ours.server_time).text, seconds(theirs.server_time).text,
+           seconds(ours.client_time).text);
+    return ours.cameras / theirs.cameras;
 }
 
 static void print_rates(const char *what, const traffic both[2], const char *beside)
@@ -72,21 +76,56 @@ static void print_times(const char *what, double ours, const char *beside, doubl
            times(ours / theirs).text);
 }
 
-static void bench_plain(const settings *given, const stage *on, const server *daemon,
-                        const server *echo)
+static void describe(size_t view, lod_view_options *options)
+{
+    (void)view;
+    options->describe = true;
+}
+
+static void name_a_revision(const stage *on, size_t view, size_t step, made_camera *made)
+{
+    (void)on, (void)view, (void)step;
+    made->camera.after = 1;
+}
+
+/* The scene of `plain`, with other views and cameras. */
+static const workload *plain_with(void (*options)(size_t view, lod_view_options *options),
+                                  void (*camera)(const stage *on, size_t view, size_t step,
+                                                 made_camera *made))
+{
+    static workload work;
+    work = *workload_named("plain");
+    work.options = options;
+    work.camera = camera;
+    return &work;
+}
+
+static void bench_websocket(const settings *given, const char *what, const stage *on,
+                            const server *daemon)
 {
     traffic both[2];
     compare(on, (const char *[]){daemon->web_address, daemon->address}, CONNECTIONS,
-            2 * given->duration, both);
-    print_rates("`plain` over WebSocket", both, "TCP");
-    want_at_least(both[0].rate / both[1].rate, 0.6, times, "WebSocket against TCP");
+            given->duration, both);
+    print_rates(what, both, "TCP");
+    want_at_least(both[0].rate / both[1].rate, 0.6, times, "%s, against TCP", what);
+}
 
-    compare(on, (const char *[]){daemon->address, echo->address}, 1, 2 * given->duration, both);
+static void bench_plain(const settings *given, const server *echo)
+{
+    stage on = stage_of(workload_named("plain"), full_size(given));
+    server daemon = serve_stage(&on, "");
+    stage describing = stage_of(plain_with(describe, NULL), on.root_count);
+    bench_websocket(given, "`plain` over WebSocket", &on, &daemon);
+    bench_websocket(given, "Describing views over WebSocket", &describing, &daemon);
+
+    traffic both[2];
+    compare(&on, (const char *[]){daemon.address, echo->address}, 1, given->duration, both);
     print_times("One connection's round trip, median", both[0].median, "`echo`", both[1].median);
     print_times("Its 99th percentile", both[0].tail, "`echo`", both[1].tail);
     want_at_most(both[0].median / both[1].median, 1.3, times, "Round trip against `echo`, median");
     want_at_most(both[0].tail / both[1].tail, 2, times,
                  "Round trip against `echo`, 99th percentile");
+    stop_process(daemon.pid);
 }
 
 static void pack_cameras(wire_buffer *out, const stage *on, const walk *walks,
@@ -111,7 +150,7 @@ static double time_lockstep(const stage *on, const char *extra_settings, size_t 
 {
     static walk walks[LOCKSTEP_VIEWS];
     static uint32_t views[LOCKSTEP_VIEWS];
-    server daemon = serve(on, extra_settings);
+    server daemon = serve_stage(on, extra_settings);
     lod_client *client = connect_to(&daemon);
     lod_view_options options = stage_options(on, 0);
     for (size_t at = 0; at < LOCKSTEP_VIEWS; at++) {
@@ -163,7 +202,7 @@ static void bench_crowd(const settings *given)
                   "One tick of `crowd` through the socket, against 1,000 `scan`s");
 }
 
-void bench_daemon(const settings *given)
+static void bench_ticks(const settings *given, const server *echo)
 {
     static const struct {
         const char *name;
@@ -173,27 +212,39 @@ void bench_daemon(const settings *given)
         {"blend", 0.2},  {"towns", 0.75}, {"quadtree", 0.6}, {"city", 0.35},
         {"ids"},         {"earth"},
     };
-    print_heading("Daemon", "What | lodd | Beside | Its figure | Ratio");
-    server echo = start_echo();
+    print_heading("Daemon, with ticks on 500 connections",
+                  "Workload | lodd | `echo` | Ratio | Processor time of a camera: lodd | `echo` | "
+                  "lodd's client");
+    double duration = 1.5 * given->duration;
     for (size_t at = 0; at < LOD_COUNT_OF(rows); at++) {
         stage on = stage_of(workload_named(rows[at].name), full_size(given));
         if (!is_wanted(given, rows[at].name) || on.root_count == 0) {
             continue;
         }
-        server daemon = serve(&on, "");
-        traffic both[2];
+        server daemon = serve_stage(&on, "");
         char label[TEXT_SIZE];
-        compare_ticks(&on, (const server *[]){&daemon, &echo}, 2 * given->duration, both);
-        (void)snprintf(label, sizeof label, "`%s`, 500 connections", rows[at].name);
-        print_rates(label, both, "`echo`");
+        (void)snprintf(label, sizeof label, "`%s`", rows[at].name);
+        double ratio = compare_ticks(label, &on, &daemon, echo, duration);
         if (rows[at].target > 0) {
-            want_at_least(both[0].rate / both[1].rate, rows[at].target, times,
-                          "Daemon, %s, against `echo`", label);
+            want_at_least(ratio, rows[at].target, times, "Daemon, %s, against `echo`", label);
         }
-        if (at == 0) {
-            bench_plain(given, &on, &daemon, &echo);
+        if (at == 0 && is_wanted(given, "describing")) {
+            on.work = plain_with(describe, NULL);
+            compare_ticks("`plain`, describing", &on, &daemon, echo, duration);
+            on.work = plain_with(NULL, name_a_revision);
+            compare_ticks("`plain`, with `after`", &on, &daemon, echo, duration);
         }
         stop_process(daemon.pid);
+    }
+}
+
+void bench_daemon(const settings *given)
+{
+    server echo = start_echo();
+    bench_ticks(given, &echo);
+    print_heading("Daemon, otherwise", "What | lodd | Beside | Its figure | Ratio");
+    if (is_wanted(given, "transports")) {
+        bench_plain(given, &echo);
     }
     stop_process(echo.pid);
     if (is_wanted(given, "threads")) {

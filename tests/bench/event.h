@@ -56,6 +56,10 @@ typedef struct outcome {
     size_t late_resets;
 } outcome;
 
+/* Builds the library's scene that trial_check() starts from, in the parent, so that events on the
+ * same stage share it. NULL frees them all. */
+void trial_foresee(const stage *on);
+
 /* Registers the scene, connects the clients and prepares the event. */
 trial *trial_prepare(const event *what, const server *daemon, const stage *on);
 

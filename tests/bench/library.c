@@ -64,16 +64,23 @@ static void consider(worst *so_far, double value, const char *name)
     }
 }
 
-double time_by_node(const char *script_and_arguments)
+bool times_by_node(const char *script_and_arguments, double *each, size_t count)
 {
     char command[2048];
     (void)snprintf(command, sizeof command, "node --max-old-space-size=4096 '%s'/%s 2>/dev/null",
                    LOD_SOURCE_DIR, script_and_arguments);
     FILE *output = must_have(popen(command, "r")); // NOLINT(cert-env33-c): our own script
-    char line[64];
-    double nanoseconds = fgets(line, sizeof line, output) == NULL ? 0 : strtod(line, NULL);
-    pclose(output);
-    return nanoseconds * 1e-9;
+    for (size_t at = 0; at < count; at++) {
+        char line[64];
+        each[at] = fgets(line, sizeof line, output) == NULL ? 0 : strtod(line, NULL) * 1e-9;
+    }
+    return pclose(output) == 0;
+}
+
+double time_by_node(const char *script_and_arguments)
+{
+    double camera;
+    return times_by_node(script_and_arguments, &camera, 1) ? camera : 0;
 }
 
 static void print_three_js(size_t roots, double ours)
@@ -150,12 +157,26 @@ void bench_library(const settings *given)
     }
 }
 
+/* In a small scene most roots are near the eye, and there is little to skip. */
+static void measure_small(const settings *given, const workload *work)
+{
+    if (given->roots == 0) {
+        row tiny = measure(given, work, TINY, false);
+        row small = measure(given, work, MILLION / 100, false);
+        want_at_least(fmin(tiny.baseline / tiny.fast.seconds, small.baseline / small.fast.seconds),
+                      1, times, "`%s` in small scenes, against `scan`", work->name);
+    }
+}
+
 void bench_shapes(const settings *given)
 {
     print_heading("Awkward shapes", COLUMNS("`scan`"));
     worst slowest = {0};
     for (const workload *work = awkward_workloads; work->name != NULL; work++) {
         if (is_wanted(given, work->name)) {
+            if (work->toggles) {
+                measure_small(given, work);
+            }
             row out = measure(given, work, full_size(given), false);
             consider(&slowest, out.fast.seconds / out.baseline, work->name);
         }
@@ -194,6 +215,9 @@ void bench_options(const settings *given)
     for (const workload *work = option_workloads; work->name != NULL; work++) {
         if (!is_wanted(given, work->name)) {
             continue;
+        }
+        if (strcmp(work->name, "custom") == 0) {
+            measure_small(given, work);
         }
         row out = measure(given, work, full_size(given), false);
         if (strcmp(work->name, "budget") == 0) {

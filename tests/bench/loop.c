@@ -49,6 +49,13 @@ static flat_scene flatten(lod_scene *scene, const lod_camera *camera)
     return flat;
 }
 
+static void free_flat(const flat_scene *flat)
+{
+    free(flat->levels);
+    free(flat->transforms);
+    free(flat->heuristics);
+}
+
 static void loop(const flat_scene *flat, const lod_eye *eye)
 {
     lod_frustum frustum;
@@ -72,10 +79,15 @@ double time_loop(const stage *on, lod_scene *scene, double duration)
     };
     static made_camera made;
     double total = 0;
+    flat_scene flat = {0};
     for (size_t place = 0; place < PLACES; place++) {
         walk along = stage_walk(on, place);
         stage_camera(on, &along, 0, &made);
-        flat_scene flat = flatten(scene, &made.camera);
+        /* Where every root is active, the place makes no difference. */
+        if (flat.count != on->root_count) {
+            free_flat(&flat);
+            flat = flatten(scene, &made.camera);
+        }
         loop(&flat, made.eyes);
         size_t batch = 1 + 10000 / (flat.count + 1); /* between looks at the clock */
         size_t count = 0;
@@ -84,9 +96,7 @@ double time_loop(const stage *on, lod_scene *scene, double duration)
             loop(&flat, made.eyes);
         }
         total += (processor_time() - start) / (double)count;
-        free(flat.levels);
-        free(flat.transforms);
-        free(flat.heuristics);
     }
+    free_flat(&flat);
     return total / PLACES;
 }

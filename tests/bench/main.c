@@ -3,6 +3,7 @@
 #include "sections.h"
 
 #include <getopt.h>
+#include <malloc.h>
 
 static const struct {
     const char *name;
@@ -16,6 +17,8 @@ static const struct {
     {"moving", bench_moving, "a crowd's tick, and the index after an hour of edits"},
     {"daemon", bench_daemon, "cameras through sockets, beside a bare libuv echo"},
     {"agents", bench_agents, "a simulation of moving agents, before describing views"},
+    {"bursts", bench_bursts, "1,000 viewers at 30 Hz, while 10,000 roots move or are replaced"},
+    {"clients", bench_clients, "assets, owned roots, updates and describing views, in C and Node"},
     {"stalls", bench_stalls, "what one client's heavy events do to the others' waits"},
     {"memory", bench_memory, "resident memory under a limit, in those events and more"},
     {"registering", bench_registering, "building a scene, beside only decoding it"},
@@ -105,7 +108,10 @@ int main(int count, char **arguments)
     printf("lodd %s, with %s kernels\n", lod_version(), lod_evaluator_name(given.evaluator));
     for (size_t at = 0; at < LOD_COUNT_OF(sections); at++) {
         if (named[at] || optind == count) {
+            double start = wall_time();
             sections[at].run(&given);
+            malloc_trim(0); /* or starting a process would copy the tables of all those pages */
+            printf("\n`%s` took %s.\n", sections[at].name, seconds(wall_time() - start).text);
         }
     }
     print_targets();

@@ -1,5 +1,8 @@
 /* Worlds that move: a crowd's tick, edits far from a view, and whether the index decays. */
+#include "base/array.h"
 #include "sections.h"
+
+#include <sys/param.h>
 
 enum {
     VIEWS = 16,
@@ -161,6 +164,63 @@ static void bench_decay(const settings *given, stage *on)
     compare_with_fresh(given, on, scene, "A camera after random edits of 10 roots");
 }
 
+static void domain_heuristic(size_t number, made_heuristic *made)
+{
+    static const char *const domains[] = {"imaging", "physics", "audio"};
+    plain_heuristic(number, made);
+    made->heuristic.domain = lod_text_of(domains[number % LOD_COUNT_OF(domains)]);
+}
+
+static void use_domains(size_t count, dice *roll, lod_root *root, made_root *made)
+{
+    size_t first = 3 * below(roll, MOST_NAMED / 3);
+    for (root->heuristic_count = 0; root->heuristic_count < count; root->heuristic_count++) {
+        made->uses[root->heuristic_count].name = heuristic_name(first + root->heuristic_count);
+    }
+}
+
+static void one_domain(const stage *on, size_t number, dice *roll, lod_root *root, made_root *made)
+{
+    (void)on, (void)number;
+    use_domains(1, roll, root, made);
+}
+
+static void three_domains(const stage *on, size_t number, dice *roll, lod_root *root,
+                          made_root *made)
+{
+    (void)on, (void)number;
+    use_domains(3, roll, root, made);
+}
+
+/* The views use `imaging` alone, and step between the moves. */
+static double time_moves(const settings *given, const workload *work)
+{
+    stage on = stage_of(work, full_size(given));
+    walk walks[VIEWS];
+    for (size_t view = 0; view < VIEWS; view++) {
+        walks[view] = stage_walk(&on, view);
+    }
+    lod_scene *scene = stage_scene(&on);
+    crowd all = crowd_of(&on, MIN((size_t)CROWD_MOVERS, on.root_count));
+    double move = time_ticks(given, &on, scene, &all, walks, VIEWS).move;
+    crowd_free(&all);
+    lod_scene_destroy(scene);
+    return move;
+}
+
+static void bench_domains(const settings *given)
+{
+    workload work = {"movers", MOST_NAMED, domain_heuristic, one_domain, .has_ids = true};
+    double one = time_moves(given, &work);
+    work.root = three_domains;
+    double three = time_moves(given, &work);
+    char what[128];
+    (void)snprintf(what, sizeof what, "Moving 10,000 of %s roots, with one of three domains viewed",
+                   amount((double)full_size(given)).text);
+    print_row(what, three, "with one domain", one, three / one);
+    want_at_most(three / one, 1.3, times, "A move with three domains, over one");
+}
+
 void bench_moving(const settings *given)
 {
     print_heading("Moving worlds, at 100k roots", "What | Time | Beside | Its time | Ratio");
@@ -170,5 +230,8 @@ void bench_moving(const settings *given)
     }
     if (is_wanted(given, "decay")) {
         bench_decay(given, &on);
+    }
+    if (is_wanted(given, "domains")) {
+        bench_domains(given);
     }
 }

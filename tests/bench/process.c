@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static char folder[TEXT_SIZE / 2];
@@ -65,6 +67,13 @@ pid_t start_child(void)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     }
     return pid;
+}
+
+void give_way(void)
+{
+    if (sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}) != 0) {
+        die("cannot lower a process's priority");
+    }
 }
 
 void stop_process(pid_t pid)
@@ -231,6 +240,16 @@ static double read_status(pid_t pid, const char *key)
         }
     }
     die("lodd has ended");
+}
+
+double time_used_by(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
+        die("cannot read a process's processor time");
+    }
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
 
 double resident_bytes(pid_t pid)

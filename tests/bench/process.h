@@ -43,6 +43,9 @@ server start_echo(void);
 pid_t start_child(void);
 void stop_process(pid_t pid);
 
+/* For a child that stands for other machines, and so must not take a processor from anybody. */
+void give_way(void);
+
 /* A child waits in await_parent() until it is released. await_child() returns once it is there, or
  * false if it has ended instead. */
 void await_parent(void);
@@ -56,6 +59,7 @@ void unshare_memory(void *memory, size_t size);
 /* Runs one of our programs to its end, with its output thrown away, and returns the seconds. */
 double run_program(const char *const arguments[]);
 
+double time_used_by(pid_t pid); /* processor time, in all of its threads */
 double resident_bytes(pid_t pid);
 double peak_bytes(pid_t pid); /* the most that was resident since forget_peak() */
 void forget_peak(pid_t pid);
@@ -72,9 +76,6 @@ void exchange(const lod_client *client, lod_text messages, size_t responses);
 
 /* Reads likewise, until the one response that a socket awaits. */
 void await_response(int socket);
-
-/* The cameras a second of `count` connections, each with a view of the stage. */
-double rate_in_ticks(const stage *on, const server *to, size_t count, double duration);
 
 /* Serves a listening socket until the process is killed. */
 _Noreturn void run_echo(int socket);

@@ -43,6 +43,8 @@ void bench_options(const settings *given);
 void bench_moving(const settings *given);
 void bench_daemon(const settings *given);
 void bench_agents(const settings *given);
+void bench_bursts(const settings *given);
+void bench_clients(const settings *given);
 void bench_stalls(const settings *given);
 void bench_memory(const settings *given);
 void bench_registering(const settings *given);
@@ -50,7 +52,11 @@ void bench_importing(const settings *given);
 void bench_tools(const settings *given);
 void bench_soak(const settings *given);
 
-/* The seconds that a script of the checkout reports for a camera, or 0 if it cannot run. */
+/* The seconds that a script of the checkout reports, in nanoseconds on each line. False if it
+ * cannot run. */
+bool times_by_node(const char *script_and_arguments, double *each, size_t count);
+
+/* The same for one camera, or 0. */
 double time_by_node(const char *script_and_arguments);
 double time_cesium(const stage *on);
 

@@ -51,6 +51,7 @@ void bench_soak(const settings *given)
     workload with_ids = *workload_named("spheres");
     with_ids.has_ids = true;
     stage on = stage_of(&with_ids, full_size(given) / 10);
+    double echo = echo_median(2 * given->duration);
     server daemon = start_lodd("");
     lod_client *client = connect_to(&daemon);
     register_stage(client, SCENE, &on, LOD_KEEP_DEFAULT);
@@ -65,7 +66,7 @@ void bench_soak(const settings *given)
         keep_editing(&daemon, &on);
     }
     soak.daemon = daemon.pid;
-    soak.interval = 50 * given->duration;
+    soak.interval = 40 * given->duration;
     traffic got = fly_viewers(&on, (load_plan){{daemon.address},
                                                .connections = VIEWERS,
                                                .rate = CAMERAS_A_SECOND,
@@ -83,6 +84,7 @@ void bench_soak(const settings *given)
     }
     printf("\n%s cameras a second; round trip %s at the median, %s at the 99th percentile.\n",
            amount(got.rate).text, seconds(got.median).text, seconds(got.tail).text);
+    want_at_most(got.tail / echo, 300, times, "The soak: 99th percentile, over `echo`'s median");
     want_at_most(soak.resident[SAMPLES - 1] / soak.resident[SAMPLES / 2 - 1], 1.02, times,
                  "Memory at the end of the soak, over its middle");
 }

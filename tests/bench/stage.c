@@ -54,7 +54,7 @@ lod_lens lens_of(double fov_y)
     return lens;
 }
 
-static void make_root(const stage *on, size_t number, lod_root *root, made_root *made)
+void stage_root(const stage *on, size_t number, lod_root *root, made_root *made)
 {
     dice roll = dice_of(number);
     lod_vec3 position = {between(&roll, 0, on->side), 0, 0};
@@ -80,7 +80,7 @@ lod_vec3 stage_root_position(const stage *on, size_t number)
 {
     lod_root root;
     made_root made;
-    make_root(on, number, &root, &made);
+    stage_root(on, number, &root, &made);
     return root.transform.translation;
 }
 
@@ -101,7 +101,7 @@ lod_edit stage_edit(const stage *on, size_t first, size_t count)
             (lod_named_heuristic){heuristic_name(at), &heuristics[at].heuristic};
     }
     for (size_t at = 0; at < count && at < EDIT_SIZE; at++) {
-        make_root(on, first + at, &roots[edit.root_count++], &made[at]);
+        stage_root(on, first + at, &roots[edit.root_count++], &made[at]);
     }
     return edit;
 }

@@ -3,7 +3,6 @@
 #include "event.h"
 #include "sections.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 enum {
@@ -46,10 +45,7 @@ static _Noreturn void make_load(const row *self)
 {
     alarm(PATIENCE);
     trial *run = trial_prepare(self->what, &self->daemon, &self->on);
-    /* It stands for other machines, so it must not take a processor from lodd or a bystander. */
-    if (sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}) != 0) {
-        die("cannot lower the load's priority");
-    }
+    give_way();
     await_parent();
 
     alarm(self->is_limited ? PATIENCE : STALL_PATIENCE);
@@ -73,6 +69,7 @@ static row prepare_row(const settings *given, const event *what, bool is_limited
     if (what->is_from_file) {
         write_forest(scratch_path(SCENE_FILE), &self.on, FOREST_REACH);
     }
+    trial_foresee(&self.on);
     self.daemon = start_lodd(settings_for(what, AMPLE_MEMORY));
     self.load = start_child();
     if (self.load == 0) {
@@ -204,8 +201,7 @@ void bench_stalls(const settings *given)
                   "Reported lag | Memory taken | Took | Outcome");
     server echo = start_echo();
     stage one_root = stage_of(&forest, 1);
-    load_plan plan = {{echo.address}, .connections = 1, .seconds = 2 * given->duration};
-    double median = fly_viewers(&one_root, plan).median;
+    double median = echo_median(2 * given->duration);
     if (is_wanted(given, "control")) {
         time_control(given, &echo, &one_root, median);
     }
@@ -215,6 +211,7 @@ void bench_stalls(const settings *given)
             time_event(given, what, median);
         }
     }
+    trial_foresee(NULL);
 }
 
 /* All that the event starts with fits, by lodd's own count, and little more. */
@@ -261,4 +258,5 @@ void bench_memory(const settings *given)
             weigh_event(given, what, SETTLING);
         }
     }
+    trial_foresee(NULL);
 }

@@ -1,61 +1,99 @@
-/* Cameras that come in ticks: one on each connection, and then every answer is read. */
+#include "ticks.h"
+
 #include "event.h"
-#include "sections.h"
+#include "report.h"
 #include "wire/message.h"
 
 #include <unistd.h>
 
 enum {
-    WARM_TICKS = 20,
+    FIRST_TICKS = 16,
+    WARM_TICKS = 4, /* of each run, since something else has had the caches */
 };
 
-static void take_tick(const peer *viewers, const wire_buffer *cameras, size_t count)
+struct ticker {
+    const stage *on;
+    pid_t server;
+    size_t count, tick;
+    peer viewers[];
+};
+
+/* Each is left as its peer's `unsent`. */
+static void pack_cameras(ticker *self)
 {
-    for (size_t at = 0; at < count; at++) {
-        if (write(viewers[at].socket, cameras[at].at, cameras[at].count) !=
-            (ssize_t)cameras[at].count) {
+    static made_camera made;
+    for (size_t at = 0; at < self->count; at++) {
+        peer *viewer = &self->viewers[at];
+        walk along = stage_walk(self->on, at);
+        stage_camera(self->on, &along, self->tick, &made);
+        wire_buffer_rewind(&viewer->unsent, 0);
+        wire_begin_request(&viewer->unsent, 0, "view.camera");
+        wire_pack_params(&viewer->unsent, &(wire_request){WIRE_VIEW_CAMERA, .view = viewer->view,
+                                                          .camera = made.camera});
+    }
+    self->tick++;
+}
+
+static void take_tick(const ticker *self)
+{
+    for (const peer *each = self->viewers; each < self->viewers + self->count; each++) {
+        if (write(each->socket, each->unsent.at, each->unsent.count) !=
+            (ssize_t)each->unsent.count) {
             die("cannot send a camera");
         }
     }
-    for (size_t at = 0; at < count; at++) {
-        await_response(viewers[at].socket);
+    for (const peer *each = self->viewers; each < self->viewers + self->count; each++) {
+        await_response(each->socket);
     }
 }
 
-double rate_in_ticks(const stage *on, const server *to, size_t count, double duration)
+static void warm(ticker *self, size_t ticks)
 {
-    static made_camera made;
-    peer *viewers = must_have(calloc(count, sizeof *viewers));
-    wire_buffer *cameras = must_have(calloc(count, sizeof *cameras));
-    lod_view_options options = stage_options(on, 0);
-    for (size_t at = 0; at < count; at++) {
-        peer_connect(&viewers[at], to, PEER_PLAIN);
-        ask_to_open(&viewers[at], SCENE, &options, NULL);
+    for (size_t at = 0; at < ticks; at++) {
+        pack_cameras(self);
+        take_tick(self);
     }
-    peers_finish(viewers, count);
+}
 
+ticker *start_ticker(const stage *on, const server *to, size_t connections)
+{
+    ticker *self = must_have(calloc(1, sizeof *self + connections * sizeof(peer)));
+    *self = (ticker){on, to->pid, connections};
+    lod_view_options options = stage_options(on, 0);
+    for (size_t at = 0; at < connections; at++) {
+        peer_connect(&self->viewers[at], to, PEER_PLAIN);
+        ask_to_open(&self->viewers[at], SCENE, &options, NULL);
+    }
+    peers_finish(self->viewers, connections);
+    warm(self, FIRST_TICKS);
+    return self;
+}
+
+tick_rate run_ticker(ticker *self, double duration)
+{
+    warm(self, WARM_TICKS);
+    double cameras = 0;
     double spent = 0;
-    size_t tick = 0;
-    for (; tick <= WARM_TICKS + 1 || spent < duration; tick++) {
-        for (size_t at = 0; at < count; at++) {
-            walk along = stage_walk(on, at);
-            stage_camera(on, &along, tick, &made);
-            wire_buffer_rewind(&cameras[at], 0);
-            wire_begin_request(&cameras[at], 0, "view.camera");
-            wire_pack_params(
-                &cameras[at],
-                &(wire_request){WIRE_VIEW_CAMERA, .view = viewers[at].view, .camera = made.camera});
-        }
+    double client_time = 0;
+    double server_time = time_used_by(self->server);
+    while (spent < duration || cameras < (double)(2 * self->count)) {
+        pack_cameras(self);
         double start = wall_time();
-        take_tick(viewers, cameras, count);
-        spent += tick < WARM_TICKS ? 0 : wall_time() - start;
+        double used = processor_time();
+        take_tick(self);
+        client_time += processor_time() - used;
+        spent += wall_time() - start;
+        cameras += (double)self->count;
     }
-    for (size_t at = 0; at < count; at++) {
-        peer_hang_up(&viewers[at]);
-        wire_buffer_free(&viewers[at].unsent);
-        wire_buffer_free(&cameras[at]);
+    server_time = time_used_by(self->server) - server_time;
+    return (tick_rate){cameras / spent, server_time / cameras, client_time / cameras};
+}
+
+void stop_ticker(ticker *self)
+{
+    for (size_t at = 0; at < self->count; at++) {
+        peer_hang_up(&self->viewers[at]);
+        wire_buffer_free(&self->viewers[at].unsent);
     }
-    free(cameras);
-    free(viewers);
-    return (double)((tick - WARM_TICKS) * count) / spent;
+    free(self);
 }

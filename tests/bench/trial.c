@@ -121,9 +121,37 @@ trial *trial_prepare(const event *what, const server *daemon, const stage *on)
     return &self;
 }
 
+typedef struct built_stage {
+    stage on;
+    lod_scene *scene;
+} built_stage;
+
+static LOD_ARRAY(built_stage) built;
+
+static lod_scene *scene_of(const stage *on)
+{
+    for (size_t at = 0; at < built.count; at++) {
+        if (built.at[at].on.work == on->work && built.at[at].on.root_count == on->root_count) {
+            return built.at[at].scene;
+        }
+    }
+    lod_scene *scene = stage_scene(on);
+    return must_have(lod_array_push(&built, (built_stage){*on, scene}) ? scene : NULL);
+}
+
+void trial_foresee(const stage *on)
+{
+    if (on != NULL) {
+        scene_of(on);
+    }
+    while (on == NULL && built.count > 0) {
+        lod_scene_destroy(built.at[--built.count].scene);
+    }
+}
+
 static lod_scene *expected_scene(const trial *self)
 {
-    lod_scene *scene = stage_scene(&self->on);
+    lod_scene *scene = scene_of(&self->on);
     if (self->actor.refusals == 0 && self->change.method == WIRE_SCENE_REGISTER) {
         must(lod_scene_edit(scene, &self->change.edit, &error));
     } else if (self->actor.refusals == 0 && self->change.method == WIRE_SCENE_MOVE) {
@@ -188,6 +216,5 @@ outcome trial_check(const trial *self)
             all.late_resets += client->resets > (has_views ? 1 : 0);
         }
     }
-    lod_scene_destroy(scene);
     return all;
 }

@@ -2,6 +2,8 @@
 
 #include "report.h"
 
+#include <stdio.h>
+
 typedef struct flight {
     const stage *on;
     walk *walks;
@@ -37,5 +39,27 @@ traffic fly_viewers(const stage *on, load_plan plan)
         (double)result.cameras / result.seconds,
         (double)load_histogram_quantile(&result.latency, 0.5) * 1e-9,
         (double)load_histogram_quantile(&result.latency, 0.99) * 1e-9,
+        (double)result.skipped / (double)(result.skipped + result.cameras),
     };
+}
+
+double echo_median(double duration)
+{
+    server echo = start_echo();
+    stage on = stage_of(main_workloads, 1);
+    traffic got =
+        fly_viewers(&on, (load_plan){{echo.address}, .connections = 1, .seconds = duration});
+    stop_process(echo.pid);
+    return got.median;
+}
+
+server serve_stage(const stage *on, const char *extra_settings)
+{
+    char text[TEXT_SIZE];
+    (void)snprintf(text, sizeof text, "limits: {resume_ms: 0}\n%s", extra_settings);
+    server daemon = start_lodd(text);
+    lod_client *client = connect_to(&daemon);
+    register_stage(client, SCENE, on, LOD_KEEP_DEFAULT);
+    lod_client_close(client);
+    return daemon;
 }

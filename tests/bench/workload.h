@@ -80,6 +80,7 @@ lod_edit stage_edit(const stage *on, size_t first, size_t count);
 lod_scene *stage_empty_scene(void);
 lod_scene *stage_scene(const stage *on);
 lod_view_options stage_options(const stage *on, size_t view);
+void stage_root(const stage *on, size_t number, lod_root *root, made_root *made);
 lod_vec3 stage_root_position(const stage *on, size_t number);
 
 /* A view's walk, worked out once so that each of its cameras costs little. */
