@@ -9,6 +9,7 @@ add_library(lod_catalog STATIC
   moved.c
   owner.c
   pipeline.c
+  receipts.c
   record.c
   recover.c
   replay.c

@@ -38,12 +38,15 @@ void lod_catalog_init(lod_catalog *catalog)
     catalog->last_serial = (uint32_t)(uv_hrtime() >> 10);
     lod_sched_add_timers(catalog->sched, &catalog->save_timers, SAVE_DELAY_MS, on_save_timer);
     lod_sched_add_timers(catalog->sched, &catalog->tidy_timers, TIDY_DELAY_MS, on_tidy_timer);
+    lod_receipts_init(&catalog->receipts, catalog->sched);
 }
 
 static void check_closed(lod_catalog *catalog)
 {
     if (catalog->on_closed != NULL && catalog->entries.pairs.count == 0) {
         lod_map_free(&catalog->entries);
+        lod_map_free(&catalog->owners);
+        lod_receipts_clear(&catalog->receipts);
         lod_sched_post(catalog->sched, catalog->on_closed, LOD_NORMAL);
     }
 }
@@ -104,8 +107,6 @@ static lod_catalog_entry *find_or_add(lod_catalog *catalog, lod_text name)
     entry->catalog = catalog;
     entry->advance.call = advance;
     lod_list_init(&entry->queue);
-    lod_list_init(&entry->claims);
-    lod_list_init(&entry->lapsed_claims);
     lod_sched_post(catalog->sched, &entry->advance, LOD_NORMAL);
     return entry;
 }

@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "catalog/operation.h"
+#include "catalog/receipts.h"
 #include "store/store.h"
 
 typedef struct lod_catalog lod_catalog;
@@ -30,9 +31,8 @@ struct lod_catalog_entry {
     lod_list queue;
     lod_callback advance;
     lod_link in_owner;
-    lod_list claims, lapsed_claims; /* see owner.h */
-    bool counts_on;                 /* no revision above its own has been used for this name */
-    bool is_saving;                 /* a LOD_SAVE has ended, but its batch is not yet written */
+    bool counts_on; /* no revision above its own has been used for this name */
+    bool is_saving; /* a LOD_SAVE has ended, but its batch is not yet written */
     bool are_moves_due, has_failed_save;
     lod_timer save_timer, tidy_timer;
     lod_operation save, tidy, expiry, sweep;
@@ -67,6 +67,10 @@ struct lod_catalog {
     /* Private. */
     uint32_t last_serial;
     uint64_t last_owner;
+    lod_map owners;            /* by number: this daemon's that have registered roots */
+    uint64_t daemon;           /* its number among those that share the store, or 0 */
+    lod_owner_numbers daemons; /* the numbers of those that are alive */
+    lod_receipts receipts;
     lod_timers save_timers, tidy_timers;
     lod_callback *on_closed;
     lod_error loss; /* of moves, on closing */

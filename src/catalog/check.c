@@ -52,14 +52,15 @@ static lod_status check_revision(const uint64_t *expected, const lod_catalog_ent
     return lod_error_within(error, "if_revision");
 }
 
-static lod_status check_sweep(lod_operation *sweep, const lod_catalog_entry *entry,
-                              lod_error *error)
+static lod_status check_sweep(lod_operation *sweep, lod_error *error)
 {
-    if (lod_list_is_empty(&entry->lapsed_claims)) {
-        sweep->work.scene = NULL;
-        return LOD_OK;
+    if (!lod_sweep_prepare(sweep)) {
+        return lod_fail_memory(error);
     }
-    return lod_sweep_prepare(sweep) ? LOD_OK : lod_fail_memory(error);
+    if (sweep->edit->remove_owner_count == 0) {
+        sweep->work.scene = NULL;
+    }
+    return LOD_OK;
 }
 
 static lod_status check_edit(lod_operation *operation, lod_catalog_entry *entry, lod_error *error)
@@ -82,7 +83,7 @@ static lod_status check_edit(lod_operation *operation, lod_catalog_entry *entry,
     } else if (operation->tenant != NULL) {
         lod_hosted_adopt(entry->scene, operation->tenant);
     }
-    return operation->edit->owner != 0 ? lod_claim_prepare(operation, error) : LOD_OK;
+    return operation->edit->owner != 0 ? lod_owners_prepare(operation, error) : LOD_OK;
 }
 
 static lod_status check_source(lod_operation *operation, lod_error *error)
@@ -108,7 +109,7 @@ lod_status lod_operation_check(lod_operation *operation, lod_error *error)
         return error->status;
     }
     if (operation == &entry->sweep) {
-        return check_sweep(operation, entry, error);
+        return check_sweep(operation, error);
     }
     if (operation->kind == LOD_EDIT || operation->kind == LOD_REWRITE) {
         return check_edit(operation, entry, error);

@@ -43,6 +43,7 @@ static void free_hosted(lod_task *task)
     }
     lod_blob_release(hosted->meta.packed);
     lod_blob_release(hosted->domains);
+    lod_array_free(&hosted->owners);
     lod_account_close(hosted->memory);
     lod_free(hosted);
 }

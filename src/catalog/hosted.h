@@ -15,6 +15,8 @@ typedef struct lod_meta {
     uint64_t hash;
 } lod_meta;
 
+typedef LOD_ARRAY(uint64_t) lod_owner_numbers; /* ascending */
+
 typedef struct lod_hosted_scene {
     lod_lock lock;
 
@@ -30,6 +32,7 @@ typedef struct lod_hosted_scene {
     lod_meta meta;
     lod_blob *domains; /* from wire_put_domains() */
     uint64_t log_size;
+    lod_owner_numbers owners; /* of its roots, and perhaps some more */
 
     lod_account *memory;
     lod_account *counted_in; /* the account of scenes that it counts in, until it is retired */

@@ -53,8 +53,7 @@ typedef struct lod_operation_work {
 
     lod_difference difference;
     lod_stored_part stored;
-    struct lod_claim *claim; /* these two are owner.h's */
-    struct lod_sweep *sweep;
+    struct lod_sweep *sweep; /* owner.h's */
     wire_buffer record;
     lod_record_contents contents;
     lod_plan *plan;
@@ -72,7 +71,9 @@ struct lod_operation {
     const lod_edit *edit;
     const lod_move *move;
     wire_keep keep;
-    lod_owner *owner;         /* for WIRE_KEEP_CONNECTION, and an edit that has its number */
+    store_receipt
+        receipt;      /* if that is remembered, its revision is the outcome, and nothing is done */
+    lod_owner *owner; /* for WIRE_KEEP_CONNECTION, and an edit that has its number */
     const lod_tenant *tenant; /* who pays; NULL for the daemon */
     lod_priority priority;    /* for the daemon's memory; a tenant's follows from what is asked */
     const lod_scene_config *config; /* NULL for the catalog's */

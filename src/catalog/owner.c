@@ -2,109 +2,158 @@
 
 #include "catalog/pipeline.h"
 
+#include <string.h>
+
 enum {
     MOST_SWEPT = 1024, /* owners in one edit */
 };
-
-typedef struct lod_claim {
-    uint64_t number;
-    lod_catalog_entry *entry;
-    lod_link in_owner; /* until that leaves */
-    lod_link in_entry; /* among its `claims`, and then its `lapsed_claims` */
-} lod_claim;
 
 typedef struct lod_sweep {
     lod_edit edit;
     uint64_t numbers[MOST_SWEPT];
 } lod_sweep;
 
+static lod_text key_of(const uint64_t *number)
+{
+    return (lod_text){(const char *)number, sizeof *number};
+}
+
+/* Where it is, or would be. */
+static size_t place_of(const uint64_t *numbers, size_t count, uint64_t number)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (numbers[middle] < number) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+static bool is_among(const uint64_t *numbers, size_t count, uint64_t number)
+{
+    size_t at = place_of(numbers, count, number);
+    return at < count && numbers[at] == number;
+}
+
+static bool has_left(const lod_catalog *catalog, uint64_t number)
+{
+    uint64_t daemon = number >> LOD_OWNER_COUNT_BITS;
+    return daemon == catalog->daemon
+               ? lod_map_get(&catalog->owners, key_of(&number)) == NULL
+               : !is_among(catalog->daemons.at, catalog->daemons.count, daemon);
+}
+
 void lod_owner_init(lod_owner *owner, lod_catalog *catalog)
 {
-    owner->number = ++catalog->last_owner;
+    uint64_t number = catalog->daemon << LOD_OWNER_COUNT_BITS | ++catalog->last_owner;
+    *owner = (lod_owner){number, .catalog = catalog};
     lod_list_init(&owner->scenes);
-    lod_list_init(&owner->claims);
 }
 
 void lod_owner_leave(lod_owner *owner)
 {
+    lod_catalog *catalog = owner->catalog;
     lod_catalog_entry *entry;
     while ((entry = LOD_POP(&owner->scenes, lod_catalog_entry, in_owner)) != NULL) {
         lod_pipeline_enqueue_own(entry, &entry->expiry, LOD_DROP);
     }
-    for (lod_claim *claim; (claim = LOD_POP(&owner->claims, lod_claim, in_owner)) != NULL;) {
-        lod_list_append(&claim->entry->lapsed_claims, &claim->in_entry);
-        lod_sweep_enqueue(claim->entry);
+    if (!owner->is_listed) {
+        return;
+    }
+    owner->is_listed = false;
+    lod_map_remove(&catalog->owners, key_of(&owner->number));
+    for (size_t at = 0; at < catalog->entries.pairs.count; at++) {
+        entry = catalog->entries.pairs.at[at].value;
+        const lod_hosted_scene *scene = entry->scene;
+        if (scene != NULL && is_among(scene->owners.at, scene->owners.count, owner->number)) {
+            lod_pipeline_enqueue_own(entry, &entry->sweep, LOD_EDIT);
+        }
     }
 }
 
-lod_status lod_claim_prepare(lod_operation *operation, lod_error *error)
+bool lod_owners_add(lod_owner_numbers *numbers, uint64_t number)
 {
-    LOD_EACH (claim, &operation->owner->claims, lod_claim, in_owner) {
-        if (claim->entry == operation->places[0].entry) {
-            return LOD_OK;
-        }
+    if (is_among(numbers->at, numbers->count, number)) {
+        return true;
     }
-    lod_payer previous = lod_payer_set((lod_payer){operation->work.scene->memory, LOD_GROWTH});
-    operation->work.claim = lod_calloc(1, sizeof(lod_claim));
-    lod_status status =
-        operation->work.claim != NULL ? LOD_OK : lod_payer_explain(lod_fail_memory(error), error);
+    if (!lod_array_reserve(numbers, 1)) {
+        return false;
+    }
+    size_t at = place_of(numbers->at, numbers->count, number);
+    memmove(numbers->at + at + 1, numbers->at + at, (numbers->count++ - at) * sizeof number);
+    numbers->at[at] = number;
+    return true;
+}
+
+lod_status lod_owners_prepare(lod_operation *operation, lod_error *error)
+{
+    lod_owner *owner = operation->owner; /* NULL if the edit comes from the log */
+    lod_hosted_scene *scene = operation->work.scene;
+    if (owner != NULL && !owner->is_listed &&
+        !(owner->is_listed = lod_map_put(&owner->catalog->owners, key_of(&owner->number), owner))) {
+        return lod_fail_memory(error);
+    }
+    lod_payer previous =
+        lod_payer_set((lod_payer){scene->memory, owner != NULL ? LOD_GROWTH : LOD_ESSENTIAL});
+    lod_status status = lod_owners_add(&scene->owners, operation->edit->owner)
+                            ? LOD_OK
+                            : lod_payer_explain(lod_fail_memory(error), error);
     lod_payer_set(previous);
     return status;
 }
 
-static void end_claims(lod_list *claims, size_t most)
-{
-    for (lod_claim *claim; most-- > 0 && (claim = LOD_POP(claims, lod_claim, in_entry)) != NULL;) {
-        lod_unlink(&claim->in_owner);
-        lod_free(claim);
-    }
-}
-
-void lod_claims_clear(lod_catalog_entry *entry)
-{
-    end_claims(&entry->claims, SIZE_MAX);
-    end_claims(&entry->lapsed_claims, SIZE_MAX);
-}
-
-static void pass_on(lod_catalog_entry *entry, lod_catalog_entry *from)
-{
-    lod_claims_clear(entry);
-    LOD_EACH (claim, &from->claims, lod_claim, in_entry) {
-        claim->entry = entry;
-    }
-    lod_list_append_all(&entry->claims, &from->claims);
-    lod_list_append_all(&entry->lapsed_claims, &from->lapsed_claims);
-    lod_sweep_enqueue(entry);
-}
-
-void lod_claims_update(lod_operation *operation)
+void lod_owners_update(const lod_operation *operation)
 {
     lod_catalog_entry *entry = operation->places[0].entry;
-    lod_claim *claim = operation->work.claim;
-    if (operation->kind == LOD_REPLACE_SCENE) {
-        pass_on(entry, operation->places[1].entry);
-    } else if (operation == &entry->sweep) {
-        end_claims(&entry->lapsed_claims, operation->edit->remove_owner_count);
-    } else if (claim != NULL) {
-        *claim = (lod_claim){operation->owner->number, entry};
-        lod_list_append(&operation->owner->claims, &claim->in_owner);
-        lod_list_append(&entry->claims, &claim->in_entry);
-        operation->work.claim = NULL;
+    const lod_edit *edit = operation->edit;
+    lod_owner_numbers *numbers = &entry->scene->owners;
+    if (edit != NULL && edit->remove_owner_count > 0) {
+        size_t kept = 0;
+        for (size_t at = 0; at < numbers->count; at++) {
+            numbers->at[kept] = numbers->at[at];
+            kept += !is_among(edit->remove_owners, edit->remove_owner_count, numbers->at[at]);
+        }
+        numbers->count = kept;
     }
+    if (operation->kind == LOD_REPLACE_SCENE ||
+        (edit != NULL && edit->owner != 0 && has_left(entry->catalog, edit->owner))) {
+        lod_sweep_enqueue(entry);
+    }
+}
+
+void lod_owners_evict(lod_catalog *catalog)
+{
+    for (size_t at = 0; at < catalog->owners.pairs.count; at++) {
+        lod_owner *owner = catalog->owners.pairs.at[at].value;
+        owner->is_evicted = true;
+        if (owner->wake != NULL) {
+            lod_sched_post(catalog->sched, owner->wake, LOD_NORMAL);
+        }
+    }
+}
+
+/* Gives the first few of them, in order, and returns how many. */
+static size_t find_leavers(const lod_catalog_entry *entry, uint64_t *found, size_t most)
+{
+    const lod_hosted_scene *scene = entry->scene;
+    size_t count = 0;
+    for (size_t at = 0; scene != NULL && at < scene->owners.count && count < most; at++) {
+        found[count] = scene->owners.at[at];
+        count += has_left(entry->catalog, found[count]);
+    }
+    return count;
 }
 
 void lod_sweep_enqueue(lod_catalog_entry *entry)
 {
-    if (!lod_list_is_empty(&entry->lapsed_claims)) {
+    uint64_t first;
+    if (find_leavers(entry, &first, 1) > 0) {
         lod_pipeline_enqueue_own(entry, &entry->sweep, LOD_EDIT);
     }
-}
-
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
 }
 
 bool lod_sweep_prepare(lod_operation *sweep)
@@ -113,14 +162,7 @@ bool lod_sweep_prepare(lod_operation *sweep)
     if (made == NULL) {
         return false;
     }
-    size_t count = 0;
-    LOD_EACH (claim, &sweep->places[0].entry->lapsed_claims, lod_claim, in_entry) {
-        made->numbers[count++] = claim->number;
-        if (count == MOST_SWEPT) {
-            break;
-        }
-    }
-    qsort(made->numbers, count, sizeof *made->numbers, compare_numbers);
+    size_t count = find_leavers(sweep->places[0].entry, made->numbers, MOST_SWEPT);
     made->edit = (lod_edit){.remove_owners = made->numbers, .remove_owner_count = count};
     sweep->edit = &made->edit;
     sweep->priority = LOD_ESSENTIAL;

@@ -1,13 +1,26 @@
-/* An owner is whoever some scenes and roots are to go with. Its roots carry its number, and it has
- * a claim on each scene where it has registered any. All of this is for the loop's thread. */
+/* An owner is whoever some scenes and roots are to go with. Its roots carry its number, and each
+ * scene lists the numbers that it has seen. A sweep removes the roots of those that have left, be
+ * they this daemon's or another's. All of this is for the loop's thread. */
 #ifndef LOD_CATALOG_OWNER_H
 #define LOD_CATALOG_OWNER_H
 
 #include "catalog/catalog.h"
 
+enum {
+    LOD_OWNER_COUNT_BITS = 40, /* of a number; the rest are its daemon's number */
+};
+
 struct lod_owner {
     uint64_t number; /* above 0, and never used again */
-    lod_list scenes, claims;
+
+    /* Set, and `wake` posted unless that is NULL, once other daemons may have swept its roots. */
+    bool is_evicted;
+    lod_callback *wake;
+
+    /* Private. */
+    lod_catalog *catalog;
+    lod_list scenes;
+    bool is_listed; /* in the catalog's `owners` */
 };
 
 void lod_owner_init(lod_owner *owner, lod_catalog *catalog);
@@ -17,20 +30,23 @@ void lod_owner_leave(lod_owner *owner);
 
 /* The rest is for the catalog. */
 
-/* Gives an edit of owned roots a `work.claim`, unless its owner has one on the scene. */
-lod_status lod_claim_prepare(lod_operation *operation, lod_error *error);
+/* False if memory ran out. */
+bool lod_owners_add(lod_owner_numbers *numbers, uint64_t number);
 
-/* For an operation that has been committed. A replace passes claims on with their scene, a sweep
- * ends those that it was for, and an edit puts its own in force. */
-void lod_claims_update(lod_operation *operation);
+/* Lists the owner of an edit that is about to start, with its scene and with the catalog. */
+lod_status lod_owners_prepare(lod_operation *operation, lod_error *error);
 
-/* Ends all claims on the entry's scene. */
-void lod_claims_clear(lod_catalog_entry *entry);
+/* For an operation whose scene the entry now has. Forgets the owners that it has swept. */
+void lod_owners_update(const lod_operation *operation);
 
-/* Queues the entry's sweep, if it has roots whose owners have left. */
+/* Tells each owner that has registered roots that they may be gone. */
+void lod_owners_evict(lod_catalog *catalog);
+
+/* Queues the entry's sweep, if its scene lists owners who have left. */
 void lod_sweep_enqueue(lod_catalog_entry *entry);
 
-/* Gives the sweep, whose turn has come, its edit. False if memory ran out. */
+/* Gives the sweep, whose turn has come, its edit, which may remove no owner. False if memory ran
+ * out. */
 bool lod_sweep_prepare(lod_operation *sweep);
 
 #endif

@@ -67,9 +67,12 @@ static void call_done(lod_callback *ending)
 static void end(lod_operation *operation, lod_hosted_scene *retired)
 {
     lod_operation_work *work = &operation->work;
+    if (!has_failed(operation) && operation->keep != WIRE_KEEP_CONNECTION) {
+        operation->receipt.revision = operation->revision;
+        lod_receipts_add(&catalog_of(operation)->receipts, &operation->receipt);
+    }
     lod_difference_free(&work->difference);
     lod_stored_part_free(&work->stored);
-    lod_free(work->claim);
     lod_free(work->sweep);
     wire_buffer_free(&work->record);
     lod_blob_release(work->meta.packed);
@@ -129,7 +132,6 @@ lod_hosted_scene *lod_pipeline_vacate(lod_catalog_entry *entry)
 {
     lod_hosted_scene *old = swap_scene(entry, NULL);
     lod_unlink(&entry->in_owner);
-    lod_claims_clear(entry);
     entry->catalog->observer(entry, &(lod_catalog_event){LOD_DROP});
     return old;
 }
@@ -188,11 +190,11 @@ static void publish(lod_operation *operation)
     lod_catalog_entry *entry = entry_of(operation);
     const lod_operation_work *work = &operation->work;
     uint64_t old_meta = entry->scene != NULL ? entry->scene->meta.hash : 0;
-    lod_claims_update(operation);
     if (operation->kind == LOD_REPLACE_SCENE) {
         lod_pipeline_vacate(operation->places[1].entry);
     }
     lod_hosted_scene *old = install(operation);
+    lod_owners_update(operation);
     plan_upkeep(operation);
     if (work->has_changed) {
         entry->counts_on = operation->origin != LOD_FROM_LOG;
@@ -318,6 +320,8 @@ static void append_batch(lod_operation *operation)
         batch->entry.name = entry->name;
         batch->entry.revision = work->has_changed || is_replace ? work->revision : entry->revision;
         batch->forget[0] = is_replace ? log_of(entry) : 0;
+        batch->receipt = operation->receipt;
+        batch->receipt.revision = batch->entry.revision;
     }
     /* Moves need not wait for a save, so it gives up its turn. */
     bool is_save = entry->is_saving = operation->kind == LOD_SAVE;
@@ -382,6 +386,9 @@ static void forget_logs(lod_operation *operation)
     *batch = (store_batch){{log_of(entry_of(operation)), from == NULL ? 0 : log_of(from)},
                            .written = after_forgetting,
                            .context = operation};
+    if (operation->kind == LOD_DROP) {
+        batch->receipt = operation->receipt;
+    }
     if (operation->origin != LOD_FROM_LOG && (batch->forget[0] != 0 || batch->forget[1] != 0)) {
         lod_store_append(catalog_of(operation)->store, batch);
     } else {
@@ -428,6 +435,12 @@ static void start(lod_operation *operation)
     lod_operation_kind kind = operation->kind;
     operation->has_started = true;
     operation->names_keep = operation->keep != WIRE_KEEP_UNSAID;
+    if (lod_receipts_find(&entry->catalog->receipts, &operation->receipt)) {
+        operation->revision = operation->receipt.revision;
+        operation->root_count = entry->scene != NULL ? entry->scene->root_count : 0;
+        end(operation, NULL);
+        return;
+    }
     if (lod_operation_check(operation, &operation->error) != LOD_OK || work->scene == NULL) {
         end_unchanged(operation);
         return;

@@ -119,7 +119,9 @@ static lod_status recover_scene(void *catalog, const store_entry *entry, lod_err
 
 lod_status lod_catalog_recover(lod_catalog *catalog, lod_error *error)
 {
-    if (lod_store_subscribe(catalog->store, recover_scene, catalog, error) != LOD_OK) {
+    lod_store *store = catalog->store;
+    if (lod_store_read_receipts(store, lod_receipts_add, &catalog->receipts, error) != LOD_OK ||
+        lod_store_subscribe(store, recover_scene, catalog, error) != LOD_OK) {
         return error->status;
     }
     /* A log that was too long when the daemon stopped is compacted now. */
@@ -127,7 +129,7 @@ lod_status lod_catalog_recover(lod_catalog *catalog, lod_error *error)
         lod_catalog_entry *entry = catalog->entries.pairs.at[at].value;
         /* Only now does the store give out revisions that no earlier run has. */
         if (entry->scene->journal.written.is_marked) {
-            entry->revision = entry->scene->revision = lod_store_next_revision(catalog->store);
+            entry->revision = entry->scene->revision = lod_store_next_revision(store);
         }
         lod_timer_start(&entry->save_timer, &catalog->save_timers);
     }

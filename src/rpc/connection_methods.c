@@ -34,9 +34,10 @@ lod_status lod_start_hello(lod_call *call)
         return error->status;
     }
     wire_buffer *out = lod_call_result(call);
-    wire_pack_map(out, 3);
+    wire_pack_map(out, 4);
     wire_put_uint(out, "protocol", WIRE_PROTOCOL);
     wire_put_string(out, "version", lod_version());
+    wire_put_uint(out, "edit_id_ms", STORE_RECEIPT_SECONDS * 1000ULL);
     wire_pack_string(out, "limits");
     wire_pack_map(out, LOD_LIMIT_COUNT);
     for (size_t at = 0; at < LOD_LIMIT_COUNT; at++) {

@@ -45,6 +45,10 @@ lod_status lod_start_operation(lod_call *call)
         operation->kind = LOD_REPLACE_SCENE;
         operation->from = request->from;
     }
+    /* Owned roots went with the connection that first sent them. */
+    if (operation->edit == NULL || operation->edit->owner == 0) {
+        operation->receipt = lod_receipt_of(request->scene, request->edit_id);
+    }
     if (lod_catalog_submit(session->sessions->catalog, operation) != LOD_OK) {
         call->error = operation->error;
     }

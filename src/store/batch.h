@@ -6,6 +6,7 @@
 #define LOD_STORE_BATCH_H
 
 #include "base/list.h"
+#include "store/receipt.h"
 #include "wire/pack.h"
 
 typedef struct store_entry {
@@ -30,6 +31,7 @@ typedef struct store_batch {
     store_entry entry;                    /* without a name, the log gets no entry yet */
     bool trims;                           /* the entry's `first` has advanced */
     bool is_new;                          /* the log has had no entry so far */
+    store_receipt receipt;
 
     /* Starts as LOD_OK. A batch that has failed already is handed back unwritten. */
     lod_error outcome;

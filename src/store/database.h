@@ -22,6 +22,8 @@ lod_status store_database_read_entries(store_database *database, store_entry_vis
                                        void *context, lod_error *error);
 lod_status store_database_read_log(store_database *database, const store_entry *entry,
                                    store_record_visitor *visit, void *context, lod_error *error);
+lod_status store_database_read_receipts(store_database *database, store_receipt_visitor *visit,
+                                        void *context, lod_error *error);
 
 /* Writes the batches in order, and sets the outcome of each. */
 void store_database_write(store_database *database, lod_list *batches);

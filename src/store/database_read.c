@@ -172,3 +172,32 @@ lod_status store_database_read_log(store_database *database, const store_entry *
     }
     return reading.next == entry->end ? LOD_OK : fail_record(entry, error);
 }
+
+typedef struct receipt_reading {
+    store_receipt_visitor *visit;
+    void *context;
+} receipt_reading;
+
+static lod_status read_receipt(void *context, sqlite3_stmt *row, lod_error *error)
+{
+    (void)error;
+    const receipt_reading *reading = context;
+    store_receipt receipt = {{number_in(row, 0), number_in(row, 1)}, number_in(row, 2)};
+    reading->visit(reading->context, &receipt);
+    return LOD_OK;
+}
+
+lod_status store_database_read_receipts(store_database *database, store_receipt_visitor *visit,
+                                        void *context, lod_error *error)
+{
+    static const query receipts = {"SELECT low, high, revision FROM receipts WHERE expires > 0 + "
+                                   "strftime('%s') ORDER BY rowid"};
+    uint64_t tables = 0;
+    int code = store_sql_query(
+        database, "SELECT count(*) FROM sqlite_schema WHERE name = 'receipts'", &tables, 1);
+    if (code != SQLITE_OK) {
+        return store_sql_fail_read(database, code, error);
+    }
+    receipt_reading reading = {visit, context};
+    return tables == 0 ? LOD_OK : for_each_row(database, receipts, read_receipt, &reading, error);
+}

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -21,6 +22,23 @@ static int run_with_bytes(store_database *database, store_statement which, const
                                   SQLITE_UTF8)
             : sqlite3_bind_blob64(statement, count + 1, bytes.data, bytes.size, SQLITE_STATIC);
     return code == SQLITE_OK ? store_sql_run(database, which, numbers, count) : code;
+}
+
+/* An older lodd passes over this table, so it needs no new format. The oldest two make way. */
+static int put_receipt(store_database *database, const store_receipt *receipt)
+{
+    long long now = time(NULL);
+    char *sql = sqlite3_mprintf(
+        "CREATE TABLE IF NOT EXISTS receipts (low INTEGER NOT NULL, high INTEGER NOT NULL,"
+        " revision INTEGER NOT NULL, expires INTEGER NOT NULL);"
+        "INSERT INTO receipts VALUES (%lld, %lld, %lld, %lld);"
+        "DELETE FROM receipts WHERE rowid IN (SELECT rowid FROM receipts ORDER BY rowid LIMIT 2)"
+        " AND (expires <= %lld OR rowid <= last_insert_rowid() - %d)",
+        (long long)receipt->key[0], (long long)receipt->key[1], (long long)receipt->revision,
+        now + STORE_RECEIPT_SECONDS, now, STORE_MOST_RECEIPTS);
+    int code = sql == NULL ? SQLITE_NOMEM : sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL);
+    sqlite3_free(sql);
+    return code;
 }
 
 static int put_batch(store_database *database, const store_batch *batch)
@@ -42,6 +60,9 @@ static int put_batch(store_database *database, const store_batch *batch)
         uint64_t row[] = {entry->log, entry->first, entry->end, entry->revision,
                           store_entry_checksum(entry)};
         code = run_with_bytes(database, STORE_PUT_ENTRY, row, LOD_COUNT_OF(row), entry->name);
+    }
+    if (store_receipt_is_set(&batch->receipt) && code == SQLITE_OK) {
+        code = put_receipt(database, &batch->receipt);
     }
     database->revision_bound = batch->revision_bound;
     return code;
@@ -97,6 +118,9 @@ static void commit_alone(store_database *database, store_batch *batch)
 {
     int code = commit(database, &batch->link, batch->link.next);
     if (code == SQLITE_FULL && store_sql_checkpoint(database) == SQLITE_OK) {
+        if (batch->entry.log == 0) {
+            batch->receipt = (store_receipt){0}; /* a drop must need no room */
+        }
         code = commit(database, &batch->link, batch->link.next);
     }
     if (code != SQLITE_OK) {

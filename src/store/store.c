@@ -138,6 +138,16 @@ static lod_status start_writing(lod_store *store, lod_error *error)
     return LOD_OK;
 }
 
+lod_status lod_store_read_receipts(lod_store *store, store_receipt_visitor *visit, void *context,
+                                   lod_error *error)
+{
+    if (store->database != NULL &&
+        store_database_read_receipts(store->database, visit, context, error) != LOD_OK) {
+        return fail_in_directory(store->directory, error);
+    }
+    return LOD_OK;
+}
+
 lod_status lod_store_subscribe(lod_store *store, store_entry_visitor *subscriber, void *context,
                                lod_error *error)
 {

@@ -28,6 +28,10 @@ void lod_store_close(lod_store *store);
 /* False without a directory. Nothing may be appended then. */
 bool lod_store_is_durable(const lod_store *store);
 
+/* Visits the receipts of earlier runs that have yet to expire, oldest first. Call it first. */
+lod_status lod_store_read_receipts(lod_store *store, store_receipt_visitor *visit, void *context,
+                                   lod_error *error);
+
 /* Tells `subscriber` of each log that others have written. Call it once, before any append. */
 lod_status lod_store_subscribe(lod_store *store, store_entry_visitor *subscriber, void *context,
                                lod_error *error);

@@ -110,6 +110,7 @@ void wire_pack_params(wire_buffer *out, const wire_request *request)
     size_t map = wire_begin_map(out);
     size_t count = put_text_if_any(out, "scene", request->scene);
     count += put_text_if_any(out, "name", request->name);
+    count += put_text_if_any(out, "edit_id", request->edit_id);
     count += put_text_if_any(out, "keep", lod_text_of(wire_keep_name(request->keep)));
     wire_pack_end(out, map, count + put_own(out, request));
 }

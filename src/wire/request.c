@@ -101,6 +101,18 @@ static lod_status read_if_revision(wire_arena *arena, const wire_value *value, v
     return revision == NULL ? error->status : wire_read_uint64(arena, value, revision, error);
 }
 
+static lod_status read_edit_id(wire_arena *arena, const wire_value *value, void *out,
+                               lod_error *error)
+{
+    const lod_text *id = out;
+    if (wire_read_text(arena, value, out, error) != LOD_OK) {
+        return error->status;
+    }
+    return id->size > 0 && id->size <= WIRE_MAX_EDIT_ID_SIZE
+               ? LOD_OK
+               : lod_fail(error, LOD_BAD_REQUEST, "must have 1 to %d bytes", WIRE_MAX_EDIT_ID_SIZE);
+}
+
 static lod_status read_wanted(wire_arena *arena, const wire_value *value, void *out,
                               lod_error *error)
 {
@@ -114,6 +126,7 @@ static lod_status read_wanted(wire_arena *arena, const wire_value *value, void *
 #define SCENE REQUIRED("scene", wire_read_name, scene)
 #define VIEW REQUIRED("view", wire_read_uint32, view)
 #define KEEP OPTIONAL("keep", read_keep, keep)
+#define EDIT_ID OPTIONAL("edit_id", read_edit_id, edit_id)
 
 /* The fields that a method has besides those in its table. */
 typedef enum group {
@@ -125,7 +138,7 @@ typedef enum group {
 } group;
 
 enum {
-    MAX_FIELDS = 5,
+    MAX_FIELDS = 6,
 };
 
 static const struct method {
@@ -142,13 +155,13 @@ static const struct method {
     [WIRE_STATS] = {"stats"},
     [WIRE_SCENE_REGISTER] = {"scene.register",
                              EDIT,
-                             {SCENE, KEEP, WIRE_WHOLE("first_root", read_first_root),
+                             {SCENE, KEEP, EDIT_ID, WIRE_WHOLE("first_root", read_first_root),
                               WIRE_WHOLE("owned", read_owned),
                               OPTIONAL("if_revision", read_if_revision, edit.if_revision)}},
     [WIRE_SCENE_MOVE] = {"scene.move", MOVE, {SCENE}},
     [WIRE_SCENE_REPLACE] = {"scene.replace",
                             NO_GROUP,
-                            {SCENE, REQUIRED("from", wire_read_name, from), KEEP}},
+                            {SCENE, REQUIRED("from", wire_read_name, from), KEEP, EDIT_ID}},
     [WIRE_SCENE_GET] = {"scene.get",
                         NO_GROUP,
                         {SCENE, OPTIONAL("cursor", wire_read_uint64, get.cursor),
@@ -159,7 +172,7 @@ static const struct method {
                            {SCENE, OPTIONAL("moves", wire_read_bool, follow.moves),
                             OPTIONAL("stop", wire_read_bool, follow.stop)}},
     [WIRE_SCENE_LIST] = {"scene.list"},
-    [WIRE_SCENE_DROP] = {"scene.drop", NO_GROUP, {SCENE}},
+    [WIRE_SCENE_DROP] = {"scene.drop", NO_GROUP, {SCENE, EDIT_ID}},
     [WIRE_SCENE_EVALUATE] = {"scene.evaluate",
                              OPTIONS,
                              {SCENE, REQUIRED("camera", read_camera, camera)}},

@@ -8,6 +8,7 @@
 
 enum {
     WIRE_MAX_NAME_SIZE = 255, /* bytes of a scene's or a view's name */
+    WIRE_MAX_EDIT_ID_SIZE = 64,
 };
 
 typedef enum wire_method {
@@ -49,8 +50,9 @@ typedef struct wire_request {
     wire_method method;
     lod_text scene;
     uint32_t view;
-    wire_keep keep; /* scene.register, scene.replace */
-    lod_text name;  /* view.open, view.watch */
+    wire_keep keep;   /* scene.register, scene.replace */
+    lod_text edit_id; /* those two, and scene.drop */
+    lod_text name;    /* view.open, view.watch */
 
     /* view.camera, scene.evaluate */
     lod_camera camera;
