@@ -72,6 +72,24 @@ bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot
     return true;
 }
 
+void lod_bindings_prefetch(const lod_scene *scene, uint32_t list, lod_fetch_stage stage)
+{
+    const lod_index *index = &scene->index;
+    if (stage == LOD_FETCH_BINDING && list != LOD_NIL) {
+        lod_prefetch(&scene->bindings.at[list]);
+        lod_index_prefetch_place(index, list);
+    }
+    LOD_EACH_BINDING (handle, scene, stage < LOD_FETCH_BINDING ? list : LOD_NIL) {
+        uint32_t place =
+            scene->bindings.at[handle].is_parked ? LOD_NIL : lod_index_place(index, handle);
+        if (place != LOD_NIL && stage == LOD_FETCH_LEAF_SLOT) {
+            lod_prefetch(lod_index_leaf_slot(index, place / LOD_LANES));
+        } else if (place != LOD_NIL) {
+            lod_index_prefetch_move(index, handle);
+        }
+    }
+}
+
 void lod_bindings_publish(lod_scene *scene, uint32_t slot)
 {
     const lod_record *root = &scene->roots.at[slot];

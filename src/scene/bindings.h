@@ -34,6 +34,29 @@ bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot
                         const lod_kind *kind, const lod_transform *transform);
 bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
+/* A root's leaf is several cache misses from its slot. So a loop over roots fetches each of these
+ * for a root that lies further ahead than the last. */
+typedef enum lod_fetch_stage {
+    LOD_FETCH_LEAF,
+    LOD_FETCH_LEAF_SLOT,
+    LOD_FETCH_BINDING,
+    LOD_FETCH_RECORD,
+    LOD_FETCH_STAGES,
+} lod_fetch_stage;
+
+enum {
+    LOD_FETCH_GAP = 4, /* roots between two stages */
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `stage` and `ahead` are declared
+#define LOD_EACH_FETCH(stage, ahead, at, count)          \
+    for (size_t stage = 0, ahead = (at) + LOD_FETCH_GAP; \
+         stage < LOD_FETCH_STAGES && ahead < (count); stage++, ahead += LOD_FETCH_GAP)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* For moving or destroying the list. */
+void lod_bindings_prefetch(const lod_scene *scene, uint32_t list, lod_fetch_stage stage);
+
 /* These two bring the index up to date with a live root. */
 void lod_bindings_publish(lod_scene *scene, uint32_t slot);
 void lod_bindings_move(lod_scene *scene, uint32_t slot);

@@ -4,10 +4,6 @@
 #include "scene/levels.h"
 #include "scene/plan.h"
 
-enum {
-    LOOK_AHEAD = 8, /* drafts whose leaves are fetched early */
-};
-
 bool lod_plan_is_empty(const lod_plan *plan)
 {
     return plan->is_empty;
@@ -151,6 +147,35 @@ static void commit_draft(lod_scene *scene, const lod_root_draft *draft,
     }
 }
 
+static void prefetch_draft(const lod_scene *scene, const lod_root_draft *draft,
+                           lod_fetch_stage stage)
+{
+    bool is_published = draft->action != LOD_REMOVE && draft->action != LOD_LEAVE;
+    if (is_published && stage == LOD_FETCH_LEAF) {
+        lod_index_prefetch(&scene->index, draft->next.bindings);
+    } else if (is_published) {
+        lod_bindings_prefetch(scene, draft->next.bindings, stage);
+    }
+    if (draft->action == LOD_ADD || draft->action == LOD_LEAVE) {
+        return;
+    }
+    const lod_record *root = &scene->roots.at[draft->slot];
+    const lod_peers *peers = &scene->peers.at[draft->slot];
+    if (stage == LOD_FETCH_RECORD) {
+        lod_prefetch_bytes(root, sizeof *root);
+        lod_prefetch(peers);
+        lod_prefetch_bytes(&scene->paths.nodes.at[draft->next.node], sizeof(lod_node));
+        return;
+    }
+    if (stage == LOD_FETCH_BINDING) {
+        lod_prefetch(peers->previous == LOD_NIL ? NULL : &scene->peers.at[peers->previous]);
+        lod_prefetch(peers->next == LOD_NIL ? NULL : &scene->peers.at[peers->next]);
+    }
+    if (draft->action == LOD_REMOVE || draft->owns_bindings) {
+        lod_bindings_prefetch(scene, root->bindings, stage);
+    }
+}
+
 static void discard_draft(lod_scene *scene, const lod_root_draft *draft)
 {
     if (draft->owns_kind) {
@@ -243,8 +268,9 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
         scene->edited_at = scene->index.now;
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
-        if (at + LOOK_AHEAD < plan->drafts.count) {
-            lod_index_prefetch(&scene->index, plan->drafts.at[at + LOOK_AHEAD].next.bindings);
+        LOD_EACH_FETCH(stage, ahead, at, plan->drafts.count)
+        {
+            prefetch_draft(scene, &plan->drafts.at[ahead], stage);
         }
         commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &no_listener : listener);
         lod_plan_spend(plan, 150);

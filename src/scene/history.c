@@ -4,6 +4,7 @@
 
 enum {
     WORTH_PRUNING = 256,
+    LOOK_AHEAD = 8, /* versions */
 
     /* One view needs at most two versions for each root: of one that went, and one that came. */
     MOST_PER_ROOT = 4,
@@ -177,6 +178,20 @@ static void drop(lod_scene *scene, const lod_root_version *version, lod_root_ver
     }
 }
 
+/* Of two versions that follow this one: the farther's record, and what freeing the nearer's slot
+ * reads. */
+static void prefetch_versions(const lod_scene *scene, const lod_root_version *version)
+{
+    const lod_root_version *near = version + LOOK_AHEAD;
+    const lod_root_version *far = near + LOOK_AHEAD;
+    lod_prefetch(far->slot == LOD_NIL ? NULL : &scene->roots.at[far->slot]);
+    if (near->slot != LOD_NIL && near->next_kind == LOD_NIL) {
+        lod_prefetch_bytes(&scene->paths.nodes.at[scene->roots.at[near->slot].node],
+                           sizeof(lod_node));
+        lod_scene_prefetch_key(scene, near->slot);
+    }
+}
+
 /* Keeps each version that is the first of its root to end after some view's last step. `seen` holds
  * those steps' stamps, ascending. */
 static void keep_needed(lod_scene *scene, const stamps *seen)
@@ -188,6 +203,9 @@ static void keep_needed(lod_scene *scene, const stamps *seen)
     for (size_t at = 0; at < history->versions.count; at++) {
         lod_root_version version = versions[at];
         lod_meter_spend(&scene->meter, VERSION_WORK);
+        if (at + 2 * (size_t)LOOK_AHEAD < history->versions.count) {
+            prefetch_versions(scene, &versions[at]);
+        }
         if (version.slot == LOD_NIL) {
             continue;
         }

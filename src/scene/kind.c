@@ -5,7 +5,8 @@
 _Static_assert(sizeof(lod_kind) == 24 && sizeof(lod_choice) == 24,
                "padding would be hashed, and the costs must stay aligned");
 
-uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes *scratch)
+uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, uint32_t guess,
+                         lod_bytes *scratch)
 {
     size_t costs_at = sizeof(lod_kind) + parts->rule_count * sizeof(lod_choice);
     size_t costs_size = parts->costs == NULL ? 0 : parts->item_count * sizeof(uint64_t);
@@ -43,5 +44,11 @@ uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes
         lod_text_append(&end, domain);
         lod_text_append(&end, signal);
     }
-    return lod_pool_intern(kinds, (lod_text){scratch->at, size});
+    lod_text bytes = {scratch->at, size};
+    if (guess == LOD_NIL || !lod_text_equal(lod_pool_text(kinds, guess), bytes)) {
+        return lod_pool_intern(kinds, bytes);
+    }
+    lod_meter_spend(kinds->meter, 30 + size / 8);
+    lod_pool_retain(kinds, guess);
+    return guess;
 }

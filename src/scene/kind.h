@@ -79,8 +79,10 @@ typedef struct lod_kind_parts {
     size_t rule_count;
 } lod_kind_parts;
 
-/* Takes a reference to the kind. LOD_NIL if memory ran out. */
-uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, lod_bytes *scratch);
+/* Takes a reference to the kind. LOD_NIL if memory ran out. `guess` is a kind that it may well be,
+ * or LOD_NIL. */
+uint32_t lod_kind_intern(lod_pool *kinds, const lod_kind_parts *parts, uint32_t guess,
+                         lod_bytes *scratch);
 
 static inline const lod_kind *lod_kind_get(const lod_pool *kinds, uint32_t handle)
 {

@@ -6,7 +6,6 @@
 
 enum {
     LOOK_AHEAD = 4, /* roots between one stage of fetching and the next */
-    STAGES = 3,
 };
 
 typedef struct mover {
@@ -100,8 +99,14 @@ static bool find_slots(mover *job)
         !lod_table_reserve_metered(&job->last_entry, count, &scene->meter)) {
         return false;
     }
-    lod_scene_find_slots(scene, job->move->roots, count, job->slots.at, &scene->meter);
-    job->slots.count = count;
+    for (size_t at = 0; at < count; at++) {
+        const lod_key *key = &job->move->roots[at];
+        if (at % LOD_KEYS_AT_ONCE == 0) {
+            lod_scene_prefetch_slots(scene, key, count - at);
+        }
+        job->slots.at[job->slots.count++] = lod_scene_find_slot(scene, *key);
+        lod_meter_spend(&scene->meter, 60 + (size_t)key->path_size / 4);
+    }
     for (size_t at = count; at-- > 0;) {
         uint32_t slot = job->slots.at[at];
         lod_meter_spend(&scene->meter, 20);
@@ -143,26 +148,20 @@ static lod_status plan_placements(mover *job, lod_error *error)
     return LOD_OK;
 }
 
-/* A root's leaf is several cache misses from its slot. Each stage runs ahead of the next. */
-static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
+static void prefetch_stage(const lod_scene *scene, uint32_t slot, lod_fetch_stage stage)
 {
     const lod_record *root = &scene->roots.at[slot];
-    if (stage == 3) {
-        lod_prefetch(root);
+    if (stage == LOD_FETCH_RECORD) {
+        lod_prefetch_bytes(root, sizeof *root);
         lod_scene_prefetch_position(scene, slot);
         lod_touches_prefetch(&scene->touches, slot);
-    } else if (stage == 2 && root->bindings != LOD_NIL) {
-        lod_prefetch(&scene->bindings.at[root->bindings]);
-        lod_index_prefetch_place(&scene->index, root->bindings);
+        return;
+    }
+    if (stage == LOD_FETCH_BINDING) {
         lod_scene_prefetch_axes(scene, slot);
         lod_scene_prefetch_key(scene, slot);
-    } else if (stage == 1) {
-        LOD_EACH_BINDING (handle, scene, root->bindings) {
-            if (!lod_parking_applies(scene, handle)) {
-                lod_index_prefetch_move(&scene->index, handle);
-            }
-        }
     }
+    lod_bindings_prefetch(scene, root->bindings, stage);
 }
 
 static void place(lod_scene *scene, const lod_placement *placement, const lod_listener *listener)
@@ -196,8 +195,9 @@ static void apply(const mover *job, const lod_listener *listener)
     const lod_placement *placements = job->placements.at;
     size_t count = job->placements.count;
     for (size_t at = 0; at < count; at++) {
-        for (size_t stage = 1; stage <= STAGES && at + stage * LOOK_AHEAD < count; stage++) {
-            prefetch_stage(scene, placements[at + stage * LOOK_AHEAD].slot, stage);
+        LOD_EACH_FETCH(stage, ahead, at, count)
+        {
+            prefetch_stage(scene, placements[ahead].slot, stage);
         }
         place(scene, &placements[at], listener);
     }

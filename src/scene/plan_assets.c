@@ -46,7 +46,8 @@ static lod_status define(lod_plan *plan, lod_asset *asset, const lod_root *given
     lod_root shared = *given;
     shared.data = (lod_text){0};
     lod_kind_parts parts = {given->item_count, given->default_index, given->costs};
-    lod_levels made = {lod_kind_intern(&scene->kinds, &parts, &plan->scratch), LOD_NIL, LOD_NIL};
+    lod_levels made = {lod_kind_intern(&scene->kinds, &parts, LOD_NIL, &plan->scratch), LOD_NIL,
+                       LOD_NIL};
     bool is_whole =
         made.kind != LOD_NIL &&
         lod_extras_intern(&scene->extras, &shared, LOD_NIL, 0, &plan->scratch, &made.extras) &&

@@ -4,10 +4,15 @@
 #include "scene/levels.h"
 #include "scene/plan.h"
 
+enum {
+    LOOK_AHEAD = 8, /* drafts whose roots are fetched early */
+};
+
 /* What has been worked out for earlier drafts, which their neighbours mostly share. */
 typedef struct lookup_cache {
     lod_override_cache overrides;
     uint32_t item_node, item;
+    uint32_t kind; /* of the last draft, or LOD_NIL */
 } lookup_cache;
 
 /* NULL if there is none. */
@@ -215,7 +220,8 @@ static bool find_kind(lod_plan *plan, lod_root_draft *draft, lookup_cache *known
     LOD_EACH_BINDING (handle, scene, draft->next.bindings) {
         rules[parts.rule_count++] = lod_scene_rule(scene, handle);
     }
-    draft->next.state.kind = lod_kind_intern(&scene->kinds, &parts, &plan->scratch);
+    known->kind = lod_kind_intern(&scene->kinds, &parts, known->kind, &plan->scratch);
+    draft->next.state.kind = known->kind;
     draft->owns_kind = true;
     return draft->next.state.kind != LOD_NIL;
 }
@@ -235,15 +241,27 @@ static bool changes_class(const lod_scene *scene, const lod_root_draft *draft)
     return false;
 }
 
+static void prefetch_draft(const lod_scene *scene, const lod_root_draft *draft)
+{
+    lod_prefetch(&scene->roots.at[draft->slot]);
+    lod_prefetch_bytes(&scene->paths.nodes.at[draft->next.node], sizeof(lod_node));
+    lod_prefetch(draft->next.bindings == LOD_NIL ? NULL
+                                                 : &scene->bindings.at[draft->next.bindings]);
+}
+
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error)
 {
     if (!mark_affected(plan)) {
         return lod_fail_memory(error);
     }
-    lookup_cache known = {{plan->scene, next_setting_at, NULL, &plan->scene->meter}, LOD_NIL};
+    lookup_cache known = {
+        {plan->scene, next_setting_at, NULL, &plan->scene->meter}, LOD_NIL, 0, LOD_NIL};
     for (size_t at = 0; at < plan->drafts.count; at++) {
         lod_root_draft *draft = &plan->drafts.at[at];
         lod_plan_spend(plan, 10);
+        if (at + LOOK_AHEAD < plan->drafts.count) {
+            prefetch_draft(plan->scene, &draft[LOOK_AHEAD]);
+        }
         if (draft->action == LOD_REMOVE || draft->action == LOD_LEAVE) {
             continue;
         }

@@ -24,6 +24,9 @@ static lod_status remove_keys(lod_plan *plan, lod_error *error)
     const lod_scene *scene = plan->scene;
     for (size_t at = 0; at < plan->edit->remove_count; at++) {
         lod_key key = plan->edit->remove[at];
+        if (at % LOD_KEYS_AT_ONCE == 0) {
+            lod_scene_prefetch_slots(scene, &plan->edit->remove[at], plan->edit->remove_count - at);
+        }
         lod_plan_spend(plan, 150 + (size_t)key.path_size);
         uint32_t slot = lod_scene_find_slot(scene, key);
         if (slot == LOD_NIL && key.path != NULL &&

@@ -4,10 +4,6 @@
 #include "scene/levels.h"
 #include "scene/plan.h"
 
-enum {
-    LOOK_AHEAD = 4, /* roots whose table cells are fetched early */
-};
-
 static const char *list_of(const lod_plan *plan, size_t source)
 {
     return lod_plan_is_patch(plan, source) ? "update" : "roots";
@@ -272,14 +268,18 @@ lod_status lod_plan_root(lod_plan *plan, size_t source, lod_error *error)
     return status;
 }
 
-static void prefetch_root(const lod_scene *scene, const lod_root *root)
+static void prefetch_roots(const lod_scene *scene, const lod_root *roots, size_t count)
 {
-    lod_search search = lod_paths_search(&scene->paths, root->path);
-    lod_table_prefetch(search.table, search.hash);
-    if (root->has_id) {
-        uint32_t hash = lod_hash_id(root->id);
-        lod_table_prefetch(&scene->ids.parts[lod_shard_of(hash)], hash);
+    lod_key keys[LOD_KEYS_AT_ONCE];
+    count = count < LOD_KEYS_AT_ONCE ? count : LOD_KEYS_AT_ONCE;
+    for (size_t at = 0; at < count; at++) {
+        keys[at] = lod_key_of_path(roots[at].path);
+        if (roots[at].has_id) {
+            lod_search search = lod_scene_search_id(scene, roots[at].id);
+            lod_table_prefetch(search.table, search.hash);
+        }
     }
+    lod_scene_prefetch_slots(scene, keys, count);
 }
 
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
@@ -289,8 +289,8 @@ lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
         return lod_fail_memory(error);
     }
     for (size_t at = 0; at < edit->root_count; at++) {
-        if (at + LOOK_AHEAD < edit->root_count) {
-            prefetch_root(plan->scene, &edit->roots[at + LOOK_AHEAD]);
+        if (at % LOD_KEYS_AT_ONCE == 0) {
+            prefetch_roots(plan->scene, &edit->roots[at], edit->root_count - at);
         }
         if (lod_plan_check_memory(plan, at, error) || lod_plan_root(plan, at, error)) {
             return lod_error_within(error, "roots[%zu]", edit->first_root + at);

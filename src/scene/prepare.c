@@ -4,6 +4,7 @@
 
 enum {
     CHECK_EVERY = 64,
+    LOOK_AHEAD = 8, /* nodes */
 };
 
 bool lod_plan_reserve(lod_plan *plan, size_t more)
@@ -23,6 +24,8 @@ lod_root_draft *lod_plan_draft(lod_plan *plan, uint32_t slot, lod_action action)
     if (removal != LOD_NIL) {
         lod_table_remove(&plan->draft_of, lod_hash_handle(root->node), removal);
     }
+    /* Large edits mostly take the nodes in order. */
+    lod_table_prefetch(&plan->draft_of, lod_hash_handle(root->node + LOOK_AHEAD));
     lod_table_insert(&plan->draft_of, lod_hash_handle(root->node), (uint32_t)plan->drafts.count);
     lod_root_draft *draft = &plan->drafts.at[plan->drafts.count++];
     *draft = (lod_root_draft){*root, slot, LOD_NIL, action};

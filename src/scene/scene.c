@@ -1,9 +1,5 @@
 #include "scene/scene.h"
 
-enum {
-    KEYS_AT_ONCE = 32,
-};
-
 /* A view that steps during a pause takes the stamp, so what follows needs a new one. */
 static void pause_scene(void *context, bool scene_is_readable)
 {
@@ -128,10 +124,11 @@ uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key)
 }
 
 /* Follows each key's first candidate, a step at a time for all of them. */
-static void prefetch_keys(const lod_scene *scene, const lod_key *keys, size_t count)
+void lod_scene_prefetch_slots(const lod_scene *scene, const lod_key *keys, size_t count)
 {
-    lod_search searches[KEYS_AT_ONCE];
-    uint32_t found[KEYS_AT_ONCE];
+    lod_search searches[LOD_KEYS_AT_ONCE];
+    uint32_t found[LOD_KEYS_AT_ONCE];
+    count = count < LOD_KEYS_AT_ONCE ? count : LOD_KEYS_AT_ONCE;
     for (size_t at = 0; at < count; at++) {
         searches[at] =
             keys[at].path == NULL
@@ -154,18 +151,6 @@ static void prefetch_keys(const lod_scene *scene, const lod_key *keys, size_t co
             lod_prefetch_bytes(path.data, path.size);
             lod_prefetch(slot == LOD_NIL ? NULL : &scene->roots.at[slot]);
         }
-    }
-}
-
-void lod_scene_find_slots(const lod_scene *scene, const lod_key *keys, size_t count,
-                          uint32_t *slots, lod_meter *meter)
-{
-    for (size_t at = 0; at < count; at++) {
-        if (at % KEYS_AT_ONCE == 0) {
-            prefetch_keys(scene, keys + at, count - at < KEYS_AT_ONCE ? count - at : KEYS_AT_ONCE);
-        }
-        slots[at] = lod_scene_find_slot(scene, keys[at]);
-        lod_meter_spend(meter, 60 + (size_t)keys[at].path_size / 4);
     }
 }
 

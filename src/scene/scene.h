@@ -114,9 +114,13 @@ size_t lod_scene_cursor_of(const lod_scene *scene, size_t slot);
 /* The slot of a live root, or LOD_NIL. */
 uint32_t lod_scene_find_slot(const lod_scene *scene, lod_key key);
 
-/* The same for many keys, whose cache misses overlap. */
-void lod_scene_find_slots(const lod_scene *scene, const lod_key *keys, size_t count,
-                          uint32_t *slots, lod_meter *meter);
+enum {
+    LOD_KEYS_AT_ONCE = 32,
+};
+
+/* Fetches what finding these keys will read, so that their cache misses overlap. Any past the first
+ * LOD_KEYS_AT_ONCE are left for a later call. */
+void lod_scene_prefetch_slots(const lod_scene *scene, const lod_key *keys, size_t count);
 
 /* Adds a placement for a live root, and makes room to touch it. False if memory ran out. */
 bool lod_scene_plan_placement(lod_scene *scene, lod_placements *placements, uint32_t slot,
