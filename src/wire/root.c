@@ -124,9 +124,36 @@ static const wire_field level_fields[] = {
     WIRE_OPTIONAL("uris", read_uris, lod_root, uris),
 };
 
-wire_table wire_levels_table(lod_root *root)
+/* In the order of the WIRE_ROOT bits. */
+static const wire_field root_fields[] = {
+    WIRE_OPTIONAL("path", wire_read_text, lod_root, path),
+    WIRE_OPTIONAL("id", wire_read_uint32, lod_root, id),
+    WIRE_OPTIONAL("position", wire_read_vec3, lod_root, transform.translation),
+    WIRE_OPTIONAL("transform", wire_read_transform, lod_root, transform),
+    WIRE_OPTIONAL("asset", wire_read_text, lod_root, asset),
+    WIRE_OPTIONAL("data", wire_read_opaque, lod_root, data),
+};
+
+lod_status wire_read_root_keys(wire_arena *arena, const wire_value *value, lod_root *root,
+                               wire_table tables[2], lod_error *error)
 {
-    return WIRE_TABLE(level_fields, root);
+    *root = (lod_root){.transform.axis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    tables[0] = WIRE_TABLE(root_fields, root);
+    tables[1] = WIRE_TABLE(level_fields, root);
+    if (wire_read_tables(arena, value, tables, 2, error) != LOD_OK) {
+        return error->status;
+    }
+    uint32_t given = tables[0].given;
+    root->has_id = given & WIRE_ROOT_ID;
+    if (given & WIRE_ROOT_POSITION && given & WIRE_ROOT_TRANSFORM) {
+        lod_fail(error, LOD_BAD_REQUEST, "give a position or a transform, not both");
+        return lod_error_within(error, "transform");
+    }
+    if (given & WIRE_ROOT_ASSET && root->asset.size == 0) {
+        lod_fail(error, LOD_BAD_REQUEST, "must not be empty");
+        return lod_error_within(error, "asset");
+    }
+    return LOD_OK;
 }
 
 static lod_status check_levels(const wire_value *value, const wire_table *levels, lod_error *error)
@@ -156,40 +183,15 @@ lod_status wire_read_asset(wire_arena *arena, const wire_value *value, void *out
 
 lod_status wire_read_root(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
 {
-    enum {
-        PATH,
-        ID,
-        POSITION,
-        TRANSFORM,
-        ASSET,
-        DATA,
-    };
-    static const wire_field fields[] = {
-        [PATH] = WIRE_REQUIRED("path", wire_read_text, lod_root, path),
-        [ID] = WIRE_OPTIONAL("id", wire_read_uint32, lod_root, id),
-        [POSITION] = WIRE_OPTIONAL("position", wire_read_vec3, lod_root, transform.translation),
-        [TRANSFORM] = WIRE_OPTIONAL("transform", wire_read_transform, lod_root, transform),
-        [ASSET] = WIRE_OPTIONAL("asset", wire_read_text, lod_root, asset),
-        [DATA] = WIRE_OPTIONAL("data", wire_read_opaque, lod_root, data),
-    };
-    lod_root *root = out;
-    *root = (lod_root){.transform = lod_transform_at((lod_vec3){0})};
-    wire_table tables[] = {WIRE_TABLE(fields, root), WIRE_TABLE(level_fields, root)};
-    if (wire_read_tables(arena, value, tables, LOD_COUNT_OF(tables), error) != LOD_OK) {
+    wire_table tables[2];
+    if (wire_read_root_keys(arena, value, out, tables, error) != LOD_OK) {
         return error->status;
     }
-    uint32_t given = tables[0].given;
-    if (given & 1U << POSITION && given & 1U << TRANSFORM) {
-        lod_fail(error, LOD_BAD_REQUEST, "give a position or a transform, not both");
-        return lod_error_within(error, "transform");
+    if (!(tables[0].given & WIRE_ROOT_PATH)) {
+        return wire_fail_missing("path", error);
     }
-    root->has_id = given & 1U << ID;
-    if (!(given & 1U << ASSET)) {
+    if (!(tables[0].given & WIRE_ROOT_ASSET)) {
         return check_levels(value, &tables[1], error);
-    }
-    if (root->asset.size == 0) {
-        lod_fail(error, LOD_BAD_REQUEST, "must not be empty");
-        return lod_error_within(error, "asset");
     }
     if (tables[1].given != 0) {
         lod_fail(error, LOD_BAD_REQUEST, "a root with an asset takes this from the asset");

@@ -4,8 +4,20 @@
 
 #include "wire/scene.h"
 
-/* What an asset has, and a root without one. Its `given` are the bits of lod_patch.fields. */
-wire_table wire_levels_table(lod_root *root);
+/* The keys that a root has and an asset lacks, as bits of a table's `given` and `seen`. */
+enum {
+    WIRE_ROOT_PATH = 1 << 0,
+    WIRE_ROOT_ID = 1 << 1,
+    WIRE_ROOT_POSITION = 1 << 2,
+    WIRE_ROOT_TRANSFORM = 1 << 3,
+    WIRE_ROOT_ASSET = 1 << 4,
+    WIRE_ROOT_DATA = 1 << 5,
+};
+
+/* Reads whichever of a root's keys the map has. The first table tells of those above, and the
+ * second of the rest, with the bits of lod_patch.fields. */
+lod_status wire_read_root_keys(wire_arena *arena, const wire_value *value, lod_root *root,
+                               wire_table tables[2], lod_error *error);
 
 /* That the costs and URIs which were read from the map `value` are as many as the items. */
 lod_status wire_check_counts(const wire_value *value, const lod_root *root, lod_error *error);
