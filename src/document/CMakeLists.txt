@@ -4,6 +4,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 
 add_library(lod_document STATIC
+  decimal.c
   document.c
   json.c
   locate.c

@@ -97,8 +97,7 @@ static void drop_schema_key(wire_value *value)
     map->size = count;
 }
 
-static lod_status build(document_file *document, document_content content, size_t *root_count,
-                        lod_error *error)
+static lod_status build(document_file *document, document_content content, lod_error *error)
 {
     document->has_arena = wire_arena_init(&document->arena, ARENA_CHUNK);
     if (!document->has_arena) {
@@ -106,35 +105,14 @@ static lod_status build(document_file *document, document_content content, size_
     }
     /* The cap on aliases already keeps the tree in proportion to the file. */
     document->arena.allowance = SIZE_MAX / 2;
-    lod_status status =
-        document_build_tree(document, syntax_of(document), content, root_count, error);
+    lod_status status = document_build_tree(document, syntax_of(document), content, error);
     drop_schema_key(&document->value);
     return status;
 }
 
-/* One root's tree at a time. What is read borrows from the packed bytes, not from that tree. */
-static lod_status read_packed_roots(document_file *document, lod_root *roots, size_t count,
-                                    wire_arena *scratch, lod_error *error)
-{
-    const wire_buffer *packed = &document->roots;
-    size_t offset = 0;
-    for (size_t i = 0; i < count; i++) {
-        wire_value value;
-        wire_arena_clear(scratch);
-        if (msgpack_unpack(packed->at, packed->count, &offset, &scratch->zone, &value) <= 0) {
-            return lod_fail_memory(error);
-        }
-        if (wire_read_root(&document->arena, &value, &roots[i], error) != LOD_OK) {
-            return lod_error_within(error, "roots[%zu]", i);
-        }
-    }
-    return LOD_OK;
-}
-
 static lod_status read_scene(document_file *document, lod_edit *edit, lod_error *error)
 {
-    size_t count = 0;
-    if (build(document, DOCUMENT_SCENE, &count, error) != LOD_OK) {
+    if (build(document, DOCUMENT_SCENE, error) != LOD_OK) {
         return error->status;
     }
     if (document->value.type == MSGPACK_OBJECT_NIL) {
@@ -144,26 +122,21 @@ static lod_status read_scene(document_file *document, lod_edit *edit, lod_error 
     if (wire_read_tables(&document->arena, &document->value, &table, 1, error) != LOD_OK) {
         return error->status;
     }
-    if (count == 0) {
-        return LOD_OK;
+    if (document->bad_root.status != LOD_OK) {
+        *error = document->bad_root;
+        return error->status;
     }
-    wire_arena scratch;
-    lod_root *roots = wire_allocate(&document->arena, count, sizeof *roots, error);
-    if (roots == NULL || !wire_arena_init(&scratch, WIRE_ARENA_SMALL)) {
-        return lod_fail_memory(error);
+    if (document->roots.count > 0) {
+        edit->roots = document->roots.at;
+        edit->root_count = document->roots.count;
     }
-    lod_status status = read_packed_roots(document, roots, count, &scratch, error);
-    wire_arena_close(&scratch);
-    edit->roots = roots;
-    edit->root_count = count;
-    return status;
+    return LOD_OK;
 }
 
 lod_status document_load(document_file *document, const char *path, lod_error *error)
 {
-    size_t count = 0;
     lod_status status = read_file(document, path, error);
-    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, &count, error) : status;
+    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, error) : status;
 }
 
 lod_status document_load_scene(document_file *document, const char *path, lod_edit *edit,
@@ -176,9 +149,8 @@ lod_status document_load_scene(document_file *document, const char *path, lod_ed
 lod_status document_parse(document_file *document, const char *name, lod_text text,
                           lod_error *error)
 {
-    size_t count = 0;
     lod_status status = copy_text(document, name, text, error);
-    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, &count, error) : status;
+    return status == LOD_OK ? build(document, DOCUMENT_PLAIN, error) : status;
 }
 
 lod_status document_parse_scene(document_file *document, const char *name, lod_text text,
@@ -200,10 +172,9 @@ lod_status document_take_scene(document_file *document, const char *name, wire_b
 lod_status document_take_json(document_file *document, const char *name, wire_buffer *text,
                               lod_error *error)
 {
-    size_t count = 0;
     *document = (document_file){.name = name, .is_json = true, .text = *text};
     *text = (wire_buffer){0};
-    return build(document, DOCUMENT_DEEP, &count, error);
+    return build(document, DOCUMENT_DEEP, error);
 }
 
 void document_close(document_file *document)
@@ -212,7 +183,7 @@ void document_close(document_file *document)
         wire_arena_close(&document->arena);
     }
     wire_buffer_free(&document->text);
-    wire_buffer_free(&document->roots);
+    lod_array_free(&document->roots);
     *document = (document_file){0};
 }
 

@@ -33,9 +33,10 @@ typedef struct document_file {
     /* Private. */
     const char *name;
     bool is_json, has_arena;
-    wire_buffer text;      /* kept to find the line of an error */
-    wire_buffer roots;     /* a scene's roots, packed: a fifth of the size of their tree */
-    document_mark failure; /* where parsing stopped */
+    wire_buffer text;          /* kept to find the line of an error */
+    LOD_ARRAY(lod_root) roots; /* a scene's, read as they come, since their tree would be large */
+    lod_error bad_root;        /* the first that could not be read, or LOD_OK */
+    document_mark failure;     /* where parsing stopped */
 } document_file;
 
 /* `path` is borrowed until the document is closed. Close it after a failure too. */

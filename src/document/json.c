@@ -19,9 +19,10 @@ typedef struct parser {
     lod_error *error;
 } parser;
 
+/* Past bytes that each take one column. */
 static void advance(parser *self, size_t size)
 {
-    document_mark_advance(&self->mark, (lod_text){self->rest.data, size});
+    self->mark.column += size;
     self->rest = (lod_text){self->rest.data + size, self->rest.size - size};
 }
 
@@ -31,18 +32,20 @@ static bool is_space(char c)
 }
 
 /* Passes over spaces, and gives the next byte, or NUL at the end. */
-static int peek(parser *self)
+static inline int peek(parser *self)
 {
-    size_t size = 0;
-    while (size < self->rest.size && is_space(self->rest.data[size])) {
-        size++;
+    while (self->rest.size > 0 && is_space(self->rest.data[0])) {
+        if (self->rest.data[0] == '\n') {
+            self->mark = (document_mark){self->mark.line + 1, 0};
+        }
+        advance(self, 1);
     }
-    advance(self, size);
     return self->rest.size > 0 ? (unsigned char)self->rest.data[0] : '\0';
 }
 
-/* Passes on an event for the next `size` bytes, and moves past them. */
-static lod_status emit(parser *self, document_event_type type, wire_value scalar, size_t size)
+/* Passes on an event for the next `size` bytes, and advances past them. */
+static inline lod_status emit(parser *self, document_event_type type, wire_value scalar,
+                              size_t size)
 {
     document_event event = {.type = type, .mark = self->mark, .scalar = scalar};
     lod_status status = self->listener.on_event(self->listener.context, &event, self->error);
@@ -93,7 +96,10 @@ static lod_status decode_scalar(parser *self, size_t size)
     if (errno == ENOMEM) {
         status = lod_fail_memory(self->error);
     } else if (json != NULL) {
+        document_mark end = self->mark; /* its characters may take several bytes */
+        document_mark_advance(&end, (lod_text){self->rest.data, size});
         status = emit(self, DOCUMENT_EVENT_SCALAR, value_of(json), size);
+        self->mark = status == LOD_OK ? end : self->mark;
     } else {
         status = lod_fail(self->error, LOD_BAD_REQUEST, "not valid JSON: %s",
                           lod_quote(lod_text_of(problem.text)).text);

@@ -1,4 +1,5 @@
 /* What the two syntaxes share. */
+#include "document/decimal.h"
 #include "document/syntax.h"
 
 #include <errno.h>
@@ -12,6 +13,15 @@ static bool is_one_of(const char *text, const char *a, const char *b, const char
     return strcmp(text, a) == 0 || strcmp(text, b) == 0 || strcmp(text, c) == 0;
 }
 
+/* In lower case, in upper case, or with a capital. */
+static inline bool is_word(lod_text text, const char *lower, const char *upper)
+{
+    size_t size = strlen(lower);
+    return text.size == size && (memcmp(text.data, upper, size) == 0 ||
+                                 ((text.data[0] == lower[0] || text.data[0] == upper[0]) &&
+                                  memcmp(text.data + 1, lower + 1, size - 1) == 0));
+}
+
 static bool is_made_of(const char *text, const char *digits)
 {
     return text[0] != '\0' && text[strspn(text, digits)] == '\0';
@@ -22,6 +32,13 @@ static wire_value of_double(double number)
     return (wire_value){MSGPACK_OBJECT_FLOAT64, {.f64 = number}};
 }
 
+static wire_value of_whole(uint64_t size, bool negative)
+{
+    return negative && size > 0
+               ? (wire_value){MSGPACK_OBJECT_NEGATIVE_INTEGER, {.i64 = -(int64_t)(size - 1) - 1}}
+               : (wire_value){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = size}};
+}
+
 /* False if the number needs more than 64 bits. */
 static bool resolve_whole(const char *digits, int base, bool negative, wire_value *value)
 {
@@ -30,19 +47,44 @@ static bool resolve_whole(const char *digits, int base, bool negative, wire_valu
     if (errno != 0 || (negative && size > (uint64_t)INT64_MAX + 1)) {
         return false;
     }
-    if (negative && size > 0) {
-        *value = (wire_value){MSGPACK_OBJECT_NEGATIVE_INTEGER, {.i64 = -(int64_t)(size - 1) - 1}};
-    } else {
-        *value = (wire_value){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = size}};
-    }
+    *value = of_whole(size, negative);
     return true;
+}
+
+/* Adds digits to `*whole` while it stays within 63 bits, and returns where they end. */
+static const char *take_digits(const char *at, uint64_t *whole)
+{
+    uint64_t sum = *whole;
+    for (; *at >= '0' && *at <= '9' && sum < INT64_MAX / 10; at++) {
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    }
+    *whole = sum;
+    return at;
+}
+
+/* False unless it is up to about 18 digits, with at most a point after the first. */
+static bool resolve_usual(const char *digits, bool negative, wire_value *value)
+{
+    uint64_t whole = 0;
+    const char *point = take_digits(digits, &whole);
+    if (point == digits || *point != '.') {
+        *value = of_whole(whole, negative);
+        return point != digits && *point == '\0';
+    }
+    const char *end = take_digits(point + 1, &whole);
+    double size = 0;
+    bool is_usual = *end == '\0' && document_decimal_value(
+                                        (document_decimal){whole, (int)(end - point - 1)}, &size);
+    *value = of_double(negative ? -size : size);
+    return is_usual;
 }
 
 static bool resolve_number(const char *text, wire_value *value)
 {
     bool negative = text[0] == '-';
     const char *digits = text + (negative || text[0] == '+');
-    if (is_made_of(digits, decimal_digits) && resolve_whole(digits, 10, negative, value)) {
+    if (resolve_usual(digits, negative, value) ||
+        (is_made_of(digits, decimal_digits) && resolve_whole(digits, 10, negative, value))) {
         return true;
     }
     if (is_made_of(digits, "0123456789.eE+-")) {
@@ -68,14 +110,15 @@ wire_value document_resolve_scalar(lod_text text)
 {
     const char *string = text.data;
     wire_value value;
-    if (text.size == 0 || strcmp(string, "~") == 0 || is_one_of(string, "null", "Null", "NULL")) {
-        return (wire_value){MSGPACK_OBJECT_NIL};
-    }
-    if (strchr("0123456789+-.", string[0]) != NULL && resolve_number(string, &value)) {
+    if (string[0] >= '+' && string[0] <= '9' && string[0] != '/' &&
+        resolve_number(string, &value)) {
         return value;
     }
-    bool truth = is_one_of(string, "true", "True", "TRUE");
-    if (truth || is_one_of(string, "false", "False", "FALSE")) {
+    if (text.size == 0 || (text.size == 1 && string[0] == '~') || is_word(text, "null", "NULL")) {
+        return (wire_value){MSGPACK_OBJECT_NIL};
+    }
+    bool truth = is_word(text, "true", "TRUE");
+    if (truth || is_word(text, "false", "FALSE")) {
         return (wire_value){MSGPACK_OBJECT_BOOLEAN, {.boolean = truth}};
     }
     return (wire_value){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, string}}};

@@ -51,13 +51,14 @@ lod_status document_merge(wire_arena *arena, msgpack_object_map *map, const wire
 
 typedef enum document_content {
     DOCUMENT_PLAIN,
-    DOCUMENT_SCENE, /* the entries of a top-level list `roots` go to the document's `roots` */
+    DOCUMENT_SCENE, /* the entries of a top-level list `roots` are read into the document's `roots`
+                     */
     DOCUMENT_DEEP,  /* it may nest DOCUMENT_MAX_DEPTH deep, and not only WIRE_MAX_DEPTH */
 } document_content;
 
-/* Parses the document's text into its `value`. `*root_count` says how many roots were set apart. */
+/* Parses the document's text into its `value`. */
 lod_status document_build_tree(document_file *document, document_syntax *parse,
-                               document_content content, size_t *root_count, lod_error *error);
+                               document_content content, lod_error *error);
 
 /* Where `place` is in `text`, or else the nearest place around it. */
 document_mark document_locate(lod_text text, document_syntax *parse, const char *place);

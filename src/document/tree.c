@@ -4,10 +4,13 @@
 
 #include "base/table.h"
 #include "wire/frame.h"
+#include "wire/scene.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
+    TEXT_BLOCK = 256 << 10,
     FREE_EXPANSION = 4 << 20,
     EXPANSION_PER_BYTE = 16, /* of the file */
 };
@@ -22,7 +25,7 @@ typedef struct anchor {
 /* A list or a map that has not ended yet. */
 typedef struct level {
     bool is_map;
-    bool packs;           /* its entries go to the document's `roots` */
+    bool has_roots;       /* its entries go to the document's `roots` */
     size_t first;         /* of its values, in `pending` */
     size_t merge;         /* where in `pending` the value of its `<<` is, or 0 */
     lod_text anchor;      /* if it defines one */
@@ -32,9 +35,10 @@ typedef struct level {
 
 typedef struct builder {
     document_file *document;
-    bool packs_roots, has_value;
-    size_t root_count;
-    wire_arena scratch; /* for the root being read */
+    bool reads_roots, has_value;
+    wire_arena scratch; /* for the tree of the root being read */
+    char *text_room;    /* in the document's arena */
+    size_t text_room_size;
 
     level levels[DOCUMENT_MAX_DEPTH];
     unsigned depth, most_depth;
@@ -49,13 +53,36 @@ typedef struct builder {
 /* An anchored value outlives the root that it is written in. */
 static wire_arena *arena_of(builder *self)
 {
-    bool in_root = self->depth >= 2 && self->levels[1].packs;
+    bool in_root = self->depth >= 2 && self->levels[1].has_roots;
     return in_root && self->open_anchors == 0 ? &self->scratch : &self->document->arena;
 }
 
-static lod_status copy_bytes(wire_arena *arena, const char **bytes, size_t size, lod_error *error)
+/* What is read from a root may borrow any of its texts but these. */
+static bool is_at_key_of_root(builder *self)
 {
-    char *copy = msgpack_zone_malloc_no_align(&arena->zone, size);
+    return self->depth == 3 && arena_of(self) == &self->scratch && self->levels[2].is_map &&
+           (self->pending.count - self->levels[2].first) % 2 == 0;
+}
+
+/* Lasts as long as the document. NULL if memory ran out. */
+static char *take_text_room(builder *self, size_t size, lod_error *error)
+{
+    if (size >= self->text_room_size) {
+        self->text_room_size = MAX(size + 1, MIN(self->document->text.count, (size_t)TEXT_BLOCK));
+        self->text_room = wire_allocate(&self->document->arena, self->text_room_size, 1, error);
+        if (self->text_room == NULL) {
+            return NULL;
+        }
+    }
+    self->text_room_size -= size;
+    return self->text_room + self->text_room_size;
+}
+
+static lod_status copy_bytes(builder *self, bool is_kept, const char **bytes, size_t size,
+                             lod_error *error)
+{
+    char *copy = is_kept ? take_text_room(self, size, error)
+                         : msgpack_zone_malloc_no_align(&self->scratch.zone, size);
     if (copy == NULL) {
         return lod_fail_memory(error);
     }
@@ -94,6 +121,24 @@ static lod_status fail_depth(const builder *self, lod_error *error)
     return lod_fail(error, LOD_LIMIT, "lists and maps may nest at most %u deep", self->most_depth);
 }
 
+/* A bad root waits its turn, behind any error in the syntax or in the other sections. */
+static lod_status read_root(document_file *document, const wire_value *value, lod_error *error)
+{
+    lod_error *bad = &document->bad_root;
+    if (bad->status != LOD_OK) {
+        return LOD_OK;
+    }
+    if (!lod_array_reserve(&document->roots, 1)) {
+        return lod_fail_memory(error);
+    }
+    size_t at = document->roots.count++;
+    if (wire_read_root(&document->arena, value, &document->roots.at[at], error) != LOD_OK) {
+        lod_error_within(error, "roots[%zu]", at);
+        *bad = *error;
+    }
+    return LOD_OK;
+}
+
 /* Gives a finished value to the list or map around it. */
 static lod_status add(builder *self, wire_value value, unsigned height, lod_error *error)
 {
@@ -106,13 +151,12 @@ static lod_status add(builder *self, wire_value value, unsigned height, lod_erro
     }
     level *around = &self->levels[self->depth - 1];
     around->height = height > around->height ? height : around->height;
-    if (!around->packs) {
+    if (!around->has_roots) {
         return lod_array_push(&self->pending, value) ? LOD_OK : lod_fail_memory(error);
     }
-    wire_pack_value(&self->document->roots, &value);
-    self->root_count++;
+    lod_status status = read_root(self->document, &value, error);
     wire_arena_clear(&self->scratch);
-    return self->document->roots.failed ? lod_fail_memory(error) : LOD_OK;
+    return status;
 }
 
 static lod_status add_alias(builder *self, lod_text name, lod_error *error)
@@ -146,8 +190,8 @@ static lod_status add_scalar(builder *self, const document_event *event, lod_tex
         bytes = &value.via.ext.ptr;
         size = value.via.ext.size;
     }
-    wire_arena *arena = name.size > 0 ? &self->document->arena : arena_of(self);
-    if ((bytes != NULL && copy_bytes(arena, bytes, size, error) != LOD_OK) ||
+    bool is_kept = name.size > 0 || !is_at_key_of_root(self);
+    if ((bytes != NULL && copy_bytes(self, is_kept, bytes, size, error) != LOD_OK) ||
         (name.size > 0 &&
          define_anchor(self, (anchor){name, value, 1 + size, 0}, error) != LOD_OK)) {
         return error->status;
@@ -172,10 +216,11 @@ static lod_status begin(builder *self, bool is_map, lod_text name, lod_error *er
     }
     self->open_anchors += name.size > 0;
     size_t count = self->pending.count;
-    bool packs = self->packs_roots && !is_map && self->open_anchors == 0 && self->depth == 1 &&
-                 self->levels[0].is_map && count % 2 == 1 &&
-                 lod_text_equal(wire_text(&self->pending.at[count - 1]), lod_text_of("roots"));
-    self->levels[self->depth++] = (level){is_map, packs, count, 0, name, self->expanded_size++, 0};
+    bool has_roots = self->reads_roots && !is_map && self->open_anchors == 0 && self->depth == 1 &&
+                     self->levels[0].is_map && count % 2 == 1 &&
+                     lod_text_equal(wire_text(&self->pending.at[count - 1]), lod_text_of("roots"));
+    self->levels[self->depth++] =
+        (level){is_map, has_roots, count, 0, name, self->expanded_size++, 0};
     return LOD_OK;
 }
 
@@ -247,8 +292,7 @@ static lod_status on_event(void *context, const document_event *event, lod_error
     if (event->type == DOCUMENT_EVENT_ALIAS) {
         return add_alias(self, name, error);
     }
-    if (name.size > 0 &&
-        copy_bytes(&self->document->arena, &name.data, name.size, error) != LOD_OK) {
+    if (name.size > 0 && copy_bytes(self, true, &name.data, name.size, error) != LOD_OK) {
         return error->status;
     }
     if (event->type == DOCUMENT_EVENT_SCALAR) {
@@ -258,11 +302,11 @@ static lod_status on_event(void *context, const document_event *event, lod_error
 }
 
 lod_status document_build_tree(document_file *document, document_syntax *parse,
-                               document_content content, size_t *root_count, lod_error *error)
+                               document_content content, lod_error *error)
 {
     builder self = {
         .document = document,
-        .packs_roots = content == DOCUMENT_SCENE,
+        .reads_roots = content == DOCUMENT_SCENE,
         .most_depth = content == DOCUMENT_DEEP ? DOCUMENT_MAX_DEPTH : WIRE_MAX_DEPTH,
     };
     if (!wire_arena_init(&self.scratch, WIRE_ARENA_SMALL)) {
@@ -270,7 +314,6 @@ lod_status document_build_tree(document_file *document, document_syntax *parse,
     }
     lod_status status = parse(wire_buffer_bytes(&document->text),
                               (document_listener){on_event, &self}, &document->failure, error);
-    *root_count = self.root_count;
     wire_arena_close(&self.scratch);
     lod_array_free(&self.pending);
     lod_array_free(&self.anchors);

@@ -109,8 +109,9 @@ static bool needs_no_quotes(lod_text text)
             return false;
         }
     }
-    for (size_t i = 0; i < LOD_COUNT_OF(words); i++) {
-        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0) {
+    for (size_t i = 0; text.size > 0 && i < LOD_COUNT_OF(words); i++) {
+        if (tolower((unsigned char)text.data[0]) == words[i][0] && text.size == strlen(words[i]) &&
+            strncasecmp(text.data, words[i], text.size) == 0) {
             return false;
         }
     }

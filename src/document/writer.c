@@ -1,9 +1,11 @@
+#include "document/decimal.h"
 #include "document/emitter.h"
 #include "wire/frame.h"
 
 #include <assert.h>
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct document_writer {
@@ -52,6 +54,13 @@ document_digits document_format_number(const wire_value *number)
     double rounded = wire_round_decimal(number->via.f64, DBL_DIG, &whole, &places);
     if (rounded == number->via.f64 && places > 0) {
         return format_decimal(rounded < 0, whole, places);
+    }
+    for (int more = 1; places > 0 && more <= DBL_DECIMAL_DIG - DBL_DIG; more++) {
+        document_decimal decimal;
+        if (document_decimal_round(fabs(number->via.f64), places + more, &decimal) &&
+            document_decimal_value(decimal, &rounded) && rounded == fabs(number->via.f64)) {
+            return format_decimal(number->via.f64 < 0, decimal.whole, decimal.places);
+        }
     }
     document_digits digits;
     char *text = digits.text;

@@ -107,7 +107,7 @@ static lod_status read_scalar(const yaml_event_t *event, document_event *ours, l
     ours->anchor = text_of(event->data.scalar.anchor);
     if (tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
         ours->scalar = document_resolve_scalar(text);
-        ours->is_merge = strcmp(text.data, "<<") == 0;
+        ours->is_merge = text.size == 2 && memcmp(text.data, "<<", 2) == 0;
         return check_blanks(text, &ours->mark, error);
     }
     if (tag == NULL || strcmp(tag, YAML_STR_TAG) == 0 || strcmp(tag, "!") == 0) {

@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* The size of the character at `offset`, which is not ASCII, or 0 if it is not valid. OpenSSL has
  * such a function, but the client can be built without OpenSSL. */
@@ -28,6 +29,12 @@ static size_t decode(lod_text text, size_t offset, unsigned long *character)
 
 static size_t skip_ascii(lod_text text, size_t offset)
 {
+    for (uint64_t word; offset + sizeof word <= text.size; offset += sizeof word) {
+        memcpy(&word, text.data + offset, sizeof word);
+        if (word & 0x8080808080808080U) {
+            break;
+        }
+    }
     while (offset < text.size && (unsigned char)text.data[offset] < 0x80) {
         offset++;
     }

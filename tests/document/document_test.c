@@ -1,7 +1,10 @@
 #include "document/emitter.h"
+#include "document/syntax.h"
 #include "support/random.h"
 #include "wire/scene.h"
 #include "wire/support.h"
+
+#include <inttypes.h>
 
 #define NBSP "\xC2\xA0"
 
@@ -127,7 +130,7 @@ static void written_text_reads_back(void **state)
     assert_reads_as("a.json", BYTES(json), yaml);
 }
 
-/* Roots are packed one by one as they are parsed, and an anchor in one must outlast that. */
+/* Roots are read one by one as they are parsed, and an anchor in one must outlast that. */
 static void a_scenes_roots_may_share_anchors(void **state)
 {
     (void)state;
@@ -286,6 +289,64 @@ static void numbers_are_written_with_their_fewest_digits(void **state)
     wire_buffer_free(&packed);
 }
 
+static void assert_read_as_by_libc(const char *text)
+{
+    wire_value value = document_resolve_scalar(lod_text_of(text));
+    double expected = strtod(text, NULL);
+    assert_int_equal(value.type, MSGPACK_OBJECT_FLOAT64);
+    assert_memory_equal(&value.via.f64, &expected, sizeof expected);
+}
+
+static void long_numbers_are_converted_as_the_c_library_does(void **state)
+{
+    (void)state;
+    dice roll = dice_of(2);
+    char text[64];
+    for (int round = 0; round < 100000; round++) {
+        double number = magnitude(&roll, 1e-6, 1e16) * (round % 2 == 0 ? 1 : -1);
+        /* With few bits, a number's digits end in a 5, which makes ties. */
+        number = round % 3 == 0 ? (float)number : number;
+        (void)snprintf(text, sizeof text, "%.*f", 1 + round % 23, number);
+        assert_read_as_by_libc(text);
+
+        int digits = 15;
+        do {
+            (void)snprintf(text, sizeof text, "%.*g", digits++, number);
+        } while (strtod(text, NULL) != number);
+        wire_value value = {MSGPACK_OBJECT_FLOAT64, {.f64 = number}};
+        if (strchr(text, '.') != NULL) {
+            assert_string_equal(document_format_number(&value).text, text);
+        }
+    }
+    /* Halfway between two doubles, and just to either side. */
+    for (uint64_t whole = (uint64_t)1 << 52; whole < ((uint64_t)1 << 52) + 4; whole++) {
+        for (int hundredths = 49; hundredths <= 51; hundredths++) {
+            (void)snprintf(text, sizeof text, "%" PRIu64 ".%d", whole, hundredths);
+            assert_read_as_by_libc(text);
+        }
+    }
+}
+
+static void the_first_bad_root_is_named_after_any_other_error(void **state)
+{
+    (void)state;
+    const char *const files[][2] = {
+        {"roots: [{path: /a, items: 1}, {items: 1}, 3]", "roots[1].path: missing"},
+        {"{roots: [{items: 1}], meta: 3}", "meta: expected a map"},
+        {"roots: [{items: 1}, {", "not valid YAML"},
+    };
+    for (size_t i = 0; i < LOD_COUNT_OF(files); i++) {
+        document_file document;
+        lod_edit edit;
+        lod_error error;
+        assert_int_equal(
+            document_parse_scene(&document, "a", lod_text_of(files[i][0]), &edit, &error),
+            LOD_BAD_REQUEST);
+        assert_non_null(strstr(document_message(&document, &error).text, files[i][1]));
+        document_close(&document);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -296,6 +357,8 @@ int main(void)
         cmocka_unit_test(files_as_people_save_them),
         cmocka_unit_test(written_text_reads_back),
         cmocka_unit_test(numbers_are_written_with_their_fewest_digits),
+        cmocka_unit_test(long_numbers_are_converted_as_the_c_library_does),
+        cmocka_unit_test(the_first_bad_root_is_named_after_any_other_error),
         cmocka_unit_test(a_scenes_roots_may_share_anchors),
         cmocka_unit_test(errors_name_their_line_and_column),
         cmocka_unit_test(unreadable_files),
