@@ -301,7 +301,7 @@ static void long_numbers_are_converted_as_the_c_library_does(void **state)
 {
     (void)state;
     dice roll = dice_of(2);
-    char text[64];
+    char text[320];
     for (int round = 0; round < 100000; round++) {
         double number = magnitude(&roll, 1e-6, 1e16) * (round % 2 == 0 ? 1 : -1);
         /* With few bits, a number's digits end in a 5, which makes ties. */
