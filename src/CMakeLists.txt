@@ -13,6 +13,7 @@ pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 
 add_subdirectory(document)
 add_subdirectory(import)
+add_subdirectory(backup)
 add_subdirectory(log)
 add_subdirectory(plugin)
 add_subdirectory(access)

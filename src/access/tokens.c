@@ -244,6 +244,36 @@ bool lod_token_covers(const lod_token *token, lod_text scene)
     return false;
 }
 
+static bool includes_pattern(const lod_token *token, const char *pattern)
+{
+    lod_text start = {pattern, strcspn(pattern, "*")};
+    for (size_t at = 0; at < token->scene_count; at++) {
+        /* "city" matches the start of "city*", but not all that may follow. */
+        bool is_narrower =
+            pattern[start.size] == '*' && lod_text_equal(start, lod_text_of(token->scenes[at]));
+        if (matches(token->scenes[at], start) && !is_narrower) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool lod_token_includes(const lod_token *token, const lod_token *other)
+{
+    if (token == NULL || token->scenes == NULL) {
+        return true;
+    }
+    if (other == NULL || other->scenes == NULL) {
+        return includes_pattern(token, "*");
+    }
+    for (size_t at = 0; at < other->scene_count; at++) {
+        if (!includes_pattern(token, other->scenes[at])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 lod_status lod_token_check_scene(const lod_token *token, lod_text scene, lod_error *error)
 {
     if (lod_token_covers(token, scene)) {

@@ -9,7 +9,7 @@
 typedef enum lod_role {
     LOD_ROLE_VIEWER,    /* reads scenes, and has views */
     LOD_ROLE_PUBLISHER, /* registers, moves, replaces and drops */
-    LOD_ROLE_ADMIN,     /* reads `stats` */
+    LOD_ROLE_ADMIN,     /* watches over the daemon and its clients, backs up and restores */
 } lod_role;
 
 /* "viewer", "publisher" or "admin". Static storage. */
@@ -56,5 +56,8 @@ size_t lod_token_index(const lod_token *token); /* its place among the configs *
 bool lod_token_covers(const lod_token *token, lod_text scene);
 lod_status lod_token_check_scene(const lod_token *token, lod_text scene, lod_error *error);
 lod_status lod_token_check_role(const lod_token *token, lod_role needed, lod_error *error);
+
+/* True if `token` covers every scene that `other` does. NULL stands for a token that covers all. */
+bool lod_token_includes(const lod_token *token, const lod_token *other);
 
 #endif

@@ -4,6 +4,7 @@ add_library(lod_catalog STATIC
   check.c
   difference.c
   files.c
+  group.c
   hosted.c
   journal.c
   moved.c
@@ -14,5 +15,6 @@ add_library(lod_catalog STATIC
   recover.c
   replay.c
   report.c
-  stored_part.c)
+  stored_part.c
+  tracking.c)
 target_link_libraries(lod_catalog PUBLIC lod_quota lod_sched lod_store PRIVATE lod_log)

@@ -67,12 +67,16 @@ void lod_apply_examine(lod_operation *operation)
     }
 }
 
+static const lod_edit *edit_of(const lod_operation *operation)
+{
+    return operation->kind == LOD_REWRITE ? &operation->work.difference.edit : operation->edit;
+}
+
 static void prepare_edit(lod_operation *operation)
 {
     lod_operation_work *work = &operation->work;
     lod_scene *scene = work->scene->scene;
-    const lod_edit *edit =
-        operation->kind == LOD_REWRITE ? &work->difference.edit : operation->edit;
+    const lod_edit *edit = edit_of(operation);
     pay_as_asked(operation);
     if (edit->meta != NULL && !lod_text_equal(*edit->meta, lod_scene_meta(scene))) {
         work->meta = lod_meta_create(*edit->meta);
@@ -131,6 +135,7 @@ typedef struct listener {
 static void on_removed(void *context, lod_key key)
 {
     listener *self = context;
+    lod_trackings_note_root(&self->operation->work.scene->trackings, key);
     if (self->reports) {
         lod_report_removed(&self->report, key);
     }
@@ -139,6 +144,7 @@ static void on_removed(void *context, lod_key key)
 static void on_changed(void *context, lod_key key)
 {
     listener *self = context;
+    lod_trackings_note_root(&self->operation->work.scene->trackings, key);
     if (self->reports) {
         lod_report_changed(&self->report, key);
     }
@@ -196,6 +202,7 @@ static void commit_edit(listener *hearing)
         hearing->report.edited.has_assets = operation->edit->asset_count > 0;
         lod_plan_commit(work->plan, &(lod_listener){hearing, on_removed, on_changed});
         pay_as(operation, LOD_ESSENTIAL);
+        lod_trackings_note_edit(&hosted->trackings, edit_of(operation));
         wire_buffer domains = {0};
         wire_put_domains(&domains, hosted->scene, DOMAINS_SIZE);
         work->domains = wire_buffer_share(&domains);

@@ -21,6 +21,8 @@ struct lod_catalog_entry {
     uint64_t revision;
     wire_keep keep;
     bool is_file;
+    uint64_t edits, moves; /* as in lod_catalog_stats */
+    uint64_t spent;        /* nanoseconds in operations, and in reads */
 
     /* The observer's. An operation lists the keys that it touches only if somebody listens. */
     void *observer_data;

@@ -32,12 +32,16 @@ static void destroy_scene(lod_task *task)
 {
     lod_hosted_scene *hosted = LOD_OWNER(task, lod_hosted_scene, freeing);
     lod_journal_close(&hosted->journal);
+    lod_trackings_close(&hosted->trackings);
     lod_scene_destroy(hosted->scene);
 }
 
 static void free_hosted(lod_task *task)
 {
     lod_hosted_scene *hosted = LOD_OWNER(task, lod_hosted_scene, freeing);
+    if (hosted->freeing_time != NULL) {
+        *hosted->freeing_time += task->spent;
+    }
     if (hosted->on_freed != NULL) {
         lod_sched_post(hosted->sched, hosted->on_freed, LOD_NORMAL);
     }

@@ -6,6 +6,7 @@
 
 #include "base/blob.h"
 #include "catalog/journal.h"
+#include "catalog/tracking.h"
 #include "quota/quota.h"
 #include "sched/sched.h"
 
@@ -24,6 +25,7 @@ typedef struct lod_hosted_scene {
     lod_scene *scene;
     uint64_t revision;
     lod_journal journal;
+    lod_trackings trackings;
 
     uint32_t serial; /* tells it from others that have had its name */
 
@@ -37,6 +39,7 @@ typedef struct lod_hosted_scene {
     lod_account *memory;
     lod_account *counted_in; /* the account of scenes that it counts in, until it is retired */
     bool has_tenant;
+    uint64_t *freeing_time; /* unless NULL, the nanoseconds that it takes to free are added here */
 
     /* Private. */
     lod_sched *sched;

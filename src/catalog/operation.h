@@ -29,6 +29,7 @@ typedef enum lod_origin {
 typedef struct lod_operation lod_operation;
 typedef struct lod_catalog_entry lod_catalog_entry;
 typedef struct lod_owner lod_owner;
+typedef struct lod_group lod_group;
 
 /* An operation's place in one name's queue. */
 typedef struct lod_operation_place {
@@ -88,9 +89,11 @@ struct lod_operation {
     size_t root_count;
     wire_buffer missing; /* a move's keys that name no root, packed; the caller frees it */
     size_t missing_count;
+    uint64_t spent; /* nanoseconds in tasks, with the freeing of a scene that it displaced */
 
     /* Private. */
     lod_operation_place places[2]; /* for `name`, and `from` */
+    lod_group *group;
     bool has_started;
     bool names_keep; /* itself, and does not only inherit it */
     bool is_discarded;

@@ -2,6 +2,7 @@
 
 #include "catalog/apply.h"
 #include "catalog/check.h"
+#include "catalog/group.h"
 #include "catalog/owner.h"
 
 enum {
@@ -71,6 +72,8 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
         operation->receipt.revision = operation->revision;
         lod_receipts_add(&catalog_of(operation)->receipts, &operation->receipt);
     }
+    operation->spent += operation->task.spent;
+    entry_of(operation)->spent += operation->spent;
     lod_difference_free(&work->difference);
     lod_stored_part_free(&work->stored);
     lod_free(work->sweep);
@@ -93,6 +96,7 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
     }
     operation->ending.call = call_done;
     if (retired != NULL) {
+        retired->freeing_time = operation->done != NULL ? &operation->spent : NULL;
         lod_hosted_retire(retired, operation->done != NULL ? &operation->ending : NULL);
     } else if (operation->done != NULL) {
         operation->done(operation);
@@ -201,6 +205,8 @@ static void publish(lod_operation *operation)
         lod_catalog_stats *stats = &entry->catalog->stats;
         *(operation->kind == LOD_MOVE ? &stats->moves : &stats->edits) +=
             operation->origin != LOD_FROM_LOG;
+        *(operation->kind == LOD_MOVE ? &entry->moves : &entry->edits) +=
+            operation->origin != LOD_FROM_LOG;
         lod_catalog_event event = {operation->kind == LOD_REWRITE ? LOD_EDIT : operation->kind,
                                    work->report, work->scene->meta.hash != old_meta};
         entry->catalog->observer(entry, &event);
@@ -223,6 +229,7 @@ static void after_commit(lod_task *task)
 static void run_stage(lod_operation *operation, void (*run)(lod_task *task),
                       void (*finish)(lod_task *task), bool writes, uint64_t expected)
 {
+    operation->spent += operation->task.spent;
     operation->task = (lod_task){run, finish, &operation->work.scene->lock, writes, expected};
     lod_sched_submit(catalog_of(operation)->sched, &operation->task);
 }
@@ -327,6 +334,10 @@ static void append_batch(lod_operation *operation)
     bool is_save = entry->is_saving = operation->kind == LOD_SAVE;
     batch->written = is_save ? on_saved : on_logged;
     batch->context = is_save ? (void *)entry : (void *)operation;
+    if (operation->group != NULL && batch->entry.name.size > 0) {
+        lod_group_append(operation->group, batch);
+        return;
+    }
     lod_store_append(entry->catalog->store, batch);
     if (is_save) {
         end(operation, NULL);
@@ -428,23 +439,11 @@ static uint64_t next_revision(const lod_operation *operation)
     return entry->counts_on && operation->work.scene == entry->scene ? entry->revision + 1 : fresh;
 }
 
-static void start(lod_operation *operation)
+static void start_checked(lod_operation *operation)
 {
     lod_catalog_entry *entry = entry_of(operation);
     lod_operation_work *work = &operation->work;
     lod_operation_kind kind = operation->kind;
-    operation->has_started = true;
-    operation->names_keep = operation->keep != WIRE_KEEP_UNSAID;
-    if (lod_receipts_find(&entry->catalog->receipts, &operation->receipt)) {
-        operation->revision = operation->receipt.revision;
-        operation->root_count = entry->scene != NULL ? entry->scene->root_count : 0;
-        end(operation, NULL);
-        return;
-    }
-    if (lod_operation_check(operation, &operation->error) != LOD_OK || work->scene == NULL) {
-        end_unchanged(operation);
-        return;
-    }
     bool is_from_log = operation->origin == LOD_FROM_LOG;
     bool is_stored = operation->keep == WIRE_KEEP_DISK && !is_from_log;
     if (kind != LOD_SAVE && kind != LOD_TIDY) {
@@ -463,6 +462,37 @@ static void start(lod_operation *operation)
     } else {
         prepare(operation);
     }
+}
+
+static void start(lod_operation *operation)
+{
+    operation->has_started = true;
+    operation->names_keep = operation->keep != WIRE_KEEP_UNSAID;
+    const lod_catalog_entry *entry = entry_of(operation);
+    if (lod_receipts_find(&entry->catalog->receipts, &operation->receipt)) {
+        operation->revision = operation->receipt.revision;
+        operation->root_count = entry->scene != NULL ? entry->scene->root_count : 0;
+        end(operation, NULL);
+    } else if (lod_operation_check(operation, &operation->error) != LOD_OK ||
+               operation->work.scene == NULL) {
+        end_unchanged(operation);
+    } else if (operation->group != NULL) {
+        lod_group_checked(operation->group);
+    } else {
+        start_checked(operation);
+    }
+}
+
+void lod_pipeline_start_group(lod_group *group)
+{
+    for (size_t at = 0; at < group->count; at++) {
+        start_checked(&group->operations[at]);
+    }
+}
+
+void lod_pipeline_give_up(lod_operation *operation)
+{
+    end_unchanged(operation);
 }
 
 static bool is_its_turn(const lod_operation *operation, const lod_operation_place *place)

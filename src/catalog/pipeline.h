@@ -16,6 +16,12 @@ void lod_pipeline_enqueue_own(lod_catalog_entry *entry, lod_operation *own,
  */
 void lod_pipeline_advance(lod_catalog_entry *entry);
 
+/* Goes on with a group whose operations have all passed their checks. */
+void lod_pipeline_start_group(lod_group *group);
+
+/* Ends an operation that has been checked and no more, and has been given an error. */
+void lod_pipeline_give_up(lod_operation *operation);
+
 /* Goes on with an operation that is prepared, and logged if it is to be. */
 void lod_pipeline_commit(lod_operation *operation);
 

@@ -72,7 +72,7 @@ static const char *objection_to(const request *asked)
 }
 
 /* Metrics tell what `stats` does, and so need what it needs. */
-static lod_status authorize_metrics(lod_socket *socket)
+static lod_status authorize_metrics(lod_socket *socket, const lod_token **token)
 {
     static const char scheme[] = "Bearer ";
     const lod_tokens *tokens = socket->http->settings.tokens;
@@ -84,18 +84,18 @@ static lod_status authorize_metrics(lod_socket *socket)
     if (strncasecmp(header, scheme, strlen(scheme)) != 0) {
         return LOD_UNAUTHORIZED;
     }
-    const lod_token *token;
     lod_error error;
-    if (lod_tokens_find(tokens, lod_text_of(header + strlen(scheme)), &token, &error) != LOD_OK) {
+    if (lod_tokens_find(tokens, lod_text_of(header + strlen(scheme)), token, &error) != LOD_OK) {
         return LOD_UNAUTHORIZED;
     }
-    return lod_token_check_role(token, LOD_ROLE_ADMIN, &error);
+    return lod_token_check_role(*token, LOD_ROLE_ADMIN, &error);
 }
 
 static void send_metrics(const request *asked)
 {
     static const char needs_token[] = "Metrics need an admin's token, as a bearer token.\n";
-    lod_status status = authorize_metrics(asked->socket);
+    const lod_token *token = NULL;
+    lod_status status = authorize_metrics(asked->socket, &token);
     if (status == LOD_UNAUTHORIZED) {
         send_text(asked, "401 Unauthorized", "WWW-Authenticate: Bearer\r\n", needs_token);
         return;
@@ -104,7 +104,7 @@ static void send_metrics(const request *asked)
         send_text(asked, "403 Forbidden", NULL, needs_token);
         return;
     }
-    char *metrics = lod_metrics_format(asked->socket->http);
+    char *metrics = lod_metrics_format(asked->socket->http, token);
     if (metrics == NULL) {
         send_text(asked, "503 Service Unavailable", NULL, "Out of memory.\n");
         return;

@@ -47,9 +47,15 @@ static void close_transport(void *context)
     lod_socket_end(socket, LWS_TO_KILL_SYNC);
 }
 
+static int socket_of(void *context)
+{
+    return lws_get_socket_fd(((lod_socket *)context)->lws);
+}
+
 bool lod_websocket_open(lod_socket *socket)
 {
-    static const lod_transport transport = {write_frames, set_reading, close_transport};
+    static const lod_transport transport = {write_frames, set_reading, close_transport, socket_of,
+                                            .is_websocket = true};
     socket->is_websocket = true;
     socket->http->websocket_count++;
     lod_socket_carry(socket, socket->http->service.receiver->open(socket->http->service.server,

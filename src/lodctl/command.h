@@ -27,7 +27,10 @@ typedef struct ctl_context {
 
 typedef lod_status ctl_command(ctl_context *context, lod_error *error);
 
+ctl_command ctl_backup;
 ctl_command ctl_bench;
+ctl_command ctl_clients;
+ctl_command ctl_disconnect_client;
 ctl_command ctl_drop;
 ctl_command ctl_eval;
 ctl_command ctl_evaluate;
@@ -36,6 +39,7 @@ ctl_command ctl_export;
 ctl_command ctl_fly;
 ctl_command ctl_import;
 ctl_command ctl_publish;
+ctl_command ctl_restore;
 ctl_command ctl_scenes;
 ctl_command ctl_stats;
 ctl_command ctl_watch;

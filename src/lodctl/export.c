@@ -1,10 +1,9 @@
 /* export and import: a scene, from the daemon or from another format, as a document. */
 #include "lodctl/command.h"
+#include "lodctl/file.h"
 #include "lodctl/output.h"
 #include "lodctl/snapshot.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,53 +57,6 @@ static lod_status read_scene(ctl_context *context, ctl_snapshot *snapshot, bool 
                     ATTEMPTS);
 }
 
-static lod_status fail_file(const char *path, lod_error *error)
-{
-    return lod_fail(error, LOD_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
-}
-
-/* It closes `file`. */
-static lod_status write_stream(ctl_snapshot *snapshot, FILE *file, const char *path,
-                               document_format format, lod_error *error)
-{
-    lod_status status = ctl_snapshot_write(snapshot, file, format, true, error);
-    if (status == LOD_OK &&
-        (fflush(file) != 0 || ferror(file) || (fsync(fileno(file)) != 0 && errno != EINVAL))) {
-        status = fail_file(path, error);
-    }
-    return fclose(file) != 0 && status == LOD_OK ? fail_file(path, error) : status;
-}
-
-/* A regular file is replaced whole or not at all. A link, a pipe or a device is written through. */
-static lod_status write_file(ctl_snapshot *snapshot, const char *path, document_format format,
-                             lod_error *error)
-{
-    struct stat old;
-    bool exists = lstat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        FILE *file = fopen(path, "we");
-        return file == NULL ? fail_file(path, error)
-                            : write_stream(snapshot, file, path, format, error);
-    }
-    char partial[PATH_MAX + 32];
-    (void)snprintf(partial, sizeof partial, "%s.%ld.part", path, (long)getpid());
-    FILE *file = fopen(partial, "wxe");
-    if (file == NULL) {
-        return fail_file(path, error);
-    }
-    if (exists) {
-        (void)fchmod(fileno(file), old.st_mode & ACCESSPERMS);
-    }
-    lod_status status = write_stream(snapshot, file, path, format, error);
-    if (status == LOD_OK && rename(partial, path) != 0) {
-        status = fail_file(path, error);
-    }
-    if (status != LOD_OK) {
-        (void)unlink(partial);
-    }
-    return status;
-}
-
 static lod_status write_scene(const ctl_options *options, ctl_snapshot *snapshot, lod_error *error)
 {
     const char *path = options->output;
@@ -115,7 +67,12 @@ static lod_status write_scene(const ctl_options *options, ctl_snapshot *snapshot
     if (path == NULL || strcmp(path, "-") == 0) {
         return ctl_snapshot_write(snapshot, stdout, format, !isatty(STDOUT_FILENO), error);
     }
-    return write_file(snapshot, path, format, error);
+    ctl_file file;
+    if (ctl_file_open(&file, path, DEFFILEMODE, error) != LOD_OK) {
+        return error->status;
+    }
+    return ctl_file_close(&file, ctl_snapshot_write(snapshot, file.stream, format, true, error),
+                          error);
 }
 
 lod_status ctl_export(ctl_context *context, lod_error *error)

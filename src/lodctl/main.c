@@ -37,6 +37,12 @@ static const command commands[] = {
     {"export", ctl_export, 1, 1, CTL_CONNECTION | CTL_EXPORT | CTL_OUTPUT, "SCENE [-o FILE]",
      "Write a scene as YAML or JSON", "Publishing the result gives the same scene."},
     {"drop", ctl_drop, 1, 1, CTL_CONNECTION, "SCENE", "Delete a scene, and close its views"},
+    {"backup", ctl_backup, 1, 1, CTL_CONNECTION, "FILE",
+     "Save every stored scene to a file, while edits go on",
+     "FILE is replaced only once all is written. - is standard output."},
+    {"restore", ctl_restore, 1, 1, CTL_CONNECTION | CTL_RESTORE, "FILE",
+     "Put back all the scenes of a backup, or none",
+     "They replace the scenes of the same names. Other scenes stay."},
     {"fly", ctl_fly, 1, 1,
      CTL_CONNECTION | CTL_FLY | CTL_RATE | (ONE_CAMERA & ~CTL_POSITION) | CTL_OVERRIDE,
      "SCENE --from X,Y,Z --to X,Y,Z", "Move a camera along a line, and print the changes",
@@ -50,6 +56,12 @@ static const command commands[] = {
      "SCENE ROOT --position X,Y,Z", "Say why a root shows what it does",
      "ROOT is a path or an id. For a live view: lodctl explain --view NAME ROOT"},
     {"stats", ctl_stats, 0, 0, CTL_CONNECTION, "", "Show the daemon's counters"},
+    {"clients", ctl_clients, 0, 0, CTL_CONNECTION | CTL_CLIENTS, "",
+     "List the daemon's connections, the busiest first",
+     "LOAD is the share of one processor that each has taken in the last 5 to 10 seconds."},
+    {"disconnect", ctl_disconnect_client, 1, 1, CTL_CONNECTION, "CLIENT",
+     "Close one of those connections",
+     "CLIENT is its number. Only the loss of its token keeps a client from coming back."},
     {"bench", ctl_bench, 1, 1,
      CTL_CONNECTION | CTL_BENCH | CTL_RATE | CTL_POSITION | CTL_CAMERA | CTL_VIEW, "SCENE",
      "Load the daemon with viewers, and report cameras a second and latency",
@@ -68,7 +80,7 @@ static void print_overview(void)
 {
     printf("Usage: lodctl COMMAND [OPTION]...\n\nCommands:\n");
     for (size_t i = 0; i < LOD_COUNT_OF(commands); i++) {
-        printf("  %-9s %s\n", commands[i].name, commands[i].summary);
+        printf("  %-10s %s\n", commands[i].name, commands[i].summary);
     }
     printf("\nOptions (lodctl COMMAND --help lists a command's own):\n");
     ctl_options_print(stdout, CTL_COMMON | CTL_CONNECTION);

@@ -29,6 +29,8 @@ enum {
     CTL_SCENE = 1 << 16,
     CTL_READING = 1 << 17,
     CTL_OUTPUT = 1 << 18,
+    CTL_CLIENTS = 1 << 19,
+    CTL_RESTORE = 1 << 20,
 };
 
 /* Up to four numbers, written with commas between. */
@@ -65,9 +67,9 @@ typedef struct ctl_options {
     const char *base_uri;
 
     LOD_ARRAY(const char *) plugins;
-    const char *scene, *output, *name, *watched;
+    const char *scene, *output, *name, *watched, *sort;
     lod_keep keep;
-    bool live, dense, uris;
+    bool live, dense, uris, check;
     ctl_numbers from, to, rate, seconds, stride;
     size_t steps, count, connections, views;
 } ctl_options;

@@ -285,8 +285,16 @@ static void close_stream(void *context)
     go_on_closing(self);
 }
 
-static const lod_transport over_tcp = {write_stream, set_reading, close_stream};
-static const lod_transport over_unix = {write_stream, set_reading, close_stream, .is_unix = true};
+static int socket_of(void *context)
+{
+    int socket = -1;
+    uv_fileno(&((stream *)context)->socket.handle, &socket);
+    return socket;
+}
+
+static const lod_transport over_tcp = {write_stream, set_reading, close_stream, socket_of};
+static const lod_transport over_unix = {write_stream, set_reading, close_stream, socket_of,
+                                        .is_unix = true};
 
 static bool is_unix(int socket)
 {

@@ -22,6 +22,10 @@ typedef struct lod_transport {
      * and then closes. */
     void (*close)(void *context);
 
+    /* The socket, for asking who the peer is. */
+    int (*socket)(void *context);
+
+    bool is_websocket;
     bool is_unix; /* the protocol itself on a Unix socket, with no HTTP between */
 } lod_transport;
 

@@ -30,6 +30,16 @@ typedef enum lod_resource {
     LOD_RESOURCE_COUNT,
 } lod_resource;
 
+/* What is counted for each connection, and for each tenant. */
+typedef enum lod_tally {
+    LOD_TALLY_TIME, /* nanoseconds, on the loop and in tasks */
+    LOD_TALLY_MESSAGES,
+    LOD_TALLY_RECEIVED, /* bytes */
+    LOD_TALLY_SENT,
+    LOD_TALLY_ERRORS,
+    LOD_TALLY_COUNT,
+} lod_tally;
+
 typedef struct lod_quota {
     lod_server_limits limits;
     const lod_tokens *tokens; /* NULL if there are none */
@@ -53,6 +63,7 @@ typedef struct lod_tenant {
     lod_list detached;   /* its views that wait to be resumed, oldest first */
     size_t detached_count;
     size_t references;
+    uint64_t tallies[LOD_TALLY_COUNT];
     lod_link in_quota;
 } lod_tenant;
 

@@ -1,5 +1,7 @@
 #include "rpc/call.h"
 
+#include "session/usage.h"
+
 #include <assert.h>
 #include <sys/param.h>
 
@@ -37,7 +39,8 @@ lod_call *lod_call_create(lod_calls *calls)
     call->method = NULL;
     call->message = (wire_message){WIRE_NOTIFICATION};
     call->is_garbled = call->is_complete = call->is_waiting = false;
-    call->expected = 0;
+    call->expected = call->decoded_from = 0;
+    call->durations = NULL;
     call->error.status = LOD_OK;
     return call;
 }
@@ -118,6 +121,7 @@ static void answer(lod_call *call)
     wire_buffer *out = begin_short_answer(call->calls);
     if (call->error.status != LOD_OK) {
         lod_counters_refuse(&call->calls->pool->counters, &call->error);
+        lod_usage_count(call->session, LOD_TALLY_ERRORS, 1);
         if (is_request) {
             wire_pack_failure(out, message->id, &call->error);
         } else {
@@ -144,6 +148,16 @@ static bool overlaps(const lod_call *call)
     return call->method != NULL && call->method->overlaps;
 }
 
+static void note_duration(const lod_call *call)
+{
+    if (call->durations != NULL) {
+        /* A camera is answered just after the loop has read the clock. */
+        uint64_t now = overlaps(call) ? lod_sched_now(call->session->sessions->sched) : uv_hrtime();
+        uint64_t since = call->decoded_from != 0 ? call->decoded_from : call->arrived_at;
+        lod_durations_add(call->durations, now - MIN(since, now));
+    }
+}
+
 void lod_call_complete(lod_call *call)
 {
     lod_calls *calls = call->calls;
@@ -161,6 +175,7 @@ void lod_call_complete(lod_call *call)
         if (!session->is_closing) {
             answer(first);
         }
+        note_duration(first);
         lod_unlink(&first->link);
         calls->expected -= first->expected;
         calls->pool->busy_clients -= lod_calls_are_idle(calls);
@@ -193,6 +208,7 @@ void lod_call_start(lod_call *call)
     lod_calls *calls = call->calls;
     calls->pool->busy_clients += lod_calls_are_idle(calls);
     calls->pool->counters.values[LOD_COUNTER_MESSAGES]++;
+    lod_usage_count(call->session, LOD_TALLY_MESSAGES, 1);
     lod_list_append(&calls->started, &call->link);
     start_method(call);
 }

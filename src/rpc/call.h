@@ -44,6 +44,7 @@ typedef struct lod_calls {
     lod_list started;
     uint64_t expected; /* nanoseconds, of those together */
     bool is_answering;
+    struct lod_backup *backup; /* backup.c's; NULL at first */
 } lod_calls;
 
 /* What a task that reads a scene for a call knows. See reading.h. */
@@ -63,9 +64,11 @@ struct lod_call {
     size_t arena_size; /* as charged to the tenant, if the message is a long one */
     wire_message message;
     wire_request request;
-    bool is_decoding;    /* in a task, which has the members above meanwhile */
-    bool is_garbled;     /* it is no message, and `error` must end the connection */
-    uint64_t arrived_at; /* at the earliest */
+    bool is_decoding;         /* in a task, which has the members above meanwhile */
+    bool is_garbled;          /* it is no message, and `error` must end the connection */
+    uint64_t arrived_at;      /* at the earliest */
+    uint64_t decoded_from;    /* 0 unless that took a task */
+    lod_durations *durations; /* its method's, or NULL */
 
     /* Private. */
     uint64_t expected;

@@ -4,7 +4,10 @@
 #include "rpc/inbox.h"
 #include "rpc/methods.h"
 #include "session/follow.h"
+#include "session/usage.h"
 #include "wire/reply.h"
+
+#include <inttypes.h>
 
 enum {
     READ_AHEAD = 128 << 10,     /* unread bytes at which reading pauses */
@@ -34,6 +37,7 @@ typedef struct lod_connection {
 
     lod_timer hello_timer, closing_timer;
     lod_link in_all;
+    uint64_t number, opened_at;
 } connection;
 
 static void wake(connection *self, lod_urgency urgency)
@@ -86,6 +90,7 @@ static void check_closed(lod_connections *all)
 {
     if (all->on_closed != NULL && lod_list_is_empty(&all->all)) {
         lod_call_pool_close(&all->calls);
+        lod_array_free(&all->directory.entries);
         lod_sched_post(all->sessions->sched, all->on_closed, LOD_NORMAL);
     }
 }
@@ -97,11 +102,13 @@ static void destroy(connection *self)
         self->transport->close(self->context);
     }
     lod_inbox_close(&self->inbox);
+    lod_backup_close(&self->calls);
     lod_session_close(&self->session);
     stop_being_stranger(self);
     lod_timer_stop(&self->closing_timer);
     lod_callback_cancel(&self->serve);
     lod_unlink(&self->in_all);
+    lod_directory_remove(&all->directory, self->number);
     lod_free(self);
     all->calls.counters.values[LOD_COUNTER_CONNECTIONS]--;
     check_closed(all);
@@ -180,6 +187,7 @@ static bool send_some(connection *self)
     if (self->transport != NULL) {
         taken = self->transport->write(self->context, bytes.data, bytes.size);
         self->all->calls.counters.values[LOD_COUNTER_SENT] += taken;
+        lod_usage_count(&self->session, LOD_TALLY_SENT, taken);
     }
     if (self->transport == NULL) {
         taken = bytes.size;
@@ -234,6 +242,7 @@ static void serve(lod_callback *callback)
     lod_outbox *outbox = &self->session.outbox;
     uint64_t now = lod_sched_now(self->all->sessions->sched);
     uint64_t deadline = now + LOD_SLICE_NS;
+    lod_usage_charge(&self->session, 0);
     if (self->transport == NULL) {
         stop_output(self);
     }
@@ -307,7 +316,9 @@ static connection *on_open(void *connections, const lod_transport *transport, vo
 {
     lod_connections *all = connections;
     connection *self = all->on_closed != NULL ? NULL : lod_malloc(sizeof *self);
-    if (self == NULL) {
+    uint64_t number = self == NULL ? 0 : lod_directory_add(&all->directory, self);
+    if (number == 0) {
+        lod_free(self);
         return NULL;
     }
     *self = (connection){all,
@@ -316,7 +327,9 @@ static connection *on_open(void *connections, const lod_transport *transport, vo
                          {serve},
                          .read_ahead = READ_AHEAD,
                          .is_reading = true,
-                         .is_unix = transport->is_unix};
+                         .is_unix = transport->is_unix,
+                         .number = number,
+                         .opened_at = uv_hrtime()};
     lod_session_init(&self->session, all->sessions, &self->serve);
     lod_calls_init(&self->calls, &all->calls, &self->session, needs_token(all, self->is_unix));
     lod_list_append(&all->all, &self->in_all);
@@ -343,6 +356,7 @@ static size_t on_read_size(connection *self)
 static void on_receive(connection *self, const char *bytes, size_t size)
 {
     self->all->calls.counters.values[LOD_COUNTER_RECEIVED] += size;
+    lod_usage_count(&self->session, LOD_TALLY_RECEIVED, size);
     if (self->is_closing || size == 0) {
         return;
     }
@@ -381,6 +395,34 @@ static void on_lost(connection *self)
 
 const lod_receiver lod_connection_receiver = {on_open,     on_read_size, on_receive,
                                               on_writable, on_ended,     on_lost};
+
+/* --- For admins --- */
+
+lod_connection_facts lod_connection_describe(const connection *self)
+{
+    lod_connection_facts facts = {self->number, .age = uv_hrtime() - self->opened_at,
+                                  .input_size = lod_byte_queue_size(&self->inbox.bytes)};
+    if (self->transport != NULL) {
+        facts.address = net_peer_name(self->transport->socket(self->context));
+        facts.is_websocket = self->transport->is_websocket;
+    }
+    return facts;
+}
+
+const lod_session *lod_connection_session(const connection *self)
+{
+    return &self->session;
+}
+
+void lod_connection_dismiss(connection *self, const lod_token *admin)
+{
+    lod_error error;
+    lod_fail(&error, LOD_FORBIDDEN, "an admin has closed this connection");
+    lod_log_info("client %" PRIu64 " at %s is disconnected by %s", self->number,
+                 lod_connection_describe(self).address.text,
+                 admin != NULL ? lod_token_name(admin) : "an admin");
+    fail(self, &error);
+}
 
 /* --- All of them --- */
 

@@ -71,6 +71,11 @@ const lod_counter_info lod_counter_infos[] = {
                                         "Refusals for too large a message or result"},
 };
 
+const uint64_t lod_duration_bounds[] = {
+    100000,   250000,    500000,    1000000,    2500000,    5000000,     10000000,   25000000,
+    50000000, 100000000, 250000000, 1000000000, 2500000000, 10000000000, UINT64_MAX,
+};
+
 void lod_counters_refuse(lod_counters *counters, const lod_error *error)
 {
     counters->values[LOD_COUNTER_REFUSED_BAD_REQUEST + (error->status - LOD_BAD_REQUEST)]++;

@@ -2,7 +2,7 @@
 #ifndef LOD_RPC_COUNTERS_H
 #define LOD_RPC_COUNTERS_H
 
-#include <lod/base.h>
+#include "wire/request.h"
 
 typedef enum lod_counter {
     LOD_COUNTER_UPTIME,
@@ -77,10 +77,34 @@ typedef struct lod_counter_info {
 
 extern const lod_counter_info lod_counter_infos[LOD_COUNTER_COUNT];
 
+enum {
+    LOD_DURATION_BUCKETS = 15,
+};
+
+/* The most nanoseconds that each bucket holds. The last has no end. */
+extern const uint64_t lod_duration_bounds[LOD_DURATION_BUCKETS];
+
+/* How long one method's calls took to answer. */
+typedef struct lod_durations {
+    uint64_t sum;
+    uint64_t counts[LOD_DURATION_BUCKETS];
+} lod_durations;
+
+static inline void lod_durations_add(lod_durations *durations, uint64_t duration)
+{
+    size_t at = 0;
+    while (duration > lod_duration_bounds[at]) {
+        at++;
+    }
+    durations->counts[at]++;
+    durations->sum += duration;
+}
+
 /* Those that the connections keep. The other parts of the daemon keep their own. */
 typedef struct lod_counters {
     uint64_t values[LOD_COUNTER_COUNT];
     uint64_t started_at;
+    lod_durations durations[WIRE_METHOD_COUNT];
 } lod_counters;
 
 void lod_counters_refuse(lod_counters *counters, const lod_error *error);

@@ -1,6 +1,7 @@
 #include "rpc/inbox.h"
 
 #include "rpc/methods.h"
+#include "session/usage.h"
 
 #include <sys/param.h>
 
@@ -56,6 +57,7 @@ static void read_params(lod_call *call)
     if (call->error.status == LOD_OK &&
         wire_method_find(call->message.method, &method, &call->error) == LOD_OK) {
         call->method = &lod_methods[method];
+        call->durations = &call->calls->pool->counters.durations[method];
         wire_request_read(&call->arena, method, &call->message, &call->request, &call->error);
     }
 }
@@ -84,6 +86,7 @@ static void end_decoding(lod_task *task)
 {
     lod_call *call = LOD_OWNER(task, lod_call, task);
     call->is_decoding = false;
+    lod_usage_charge(call->session, task->spent);
     lod_sched_post(call->session->sessions->sched, call->session->outbox.wake, LOD_NORMAL);
 }
 
@@ -186,6 +189,7 @@ static void decode(lod_inbox *inbox, lod_call *call, size_t size)
         call->is_garbled = true;
     } else if (is_long) {
         call->is_decoding = true;
+        call->decoded_from = uv_hrtime();
         call->task = (lod_task){decode_long, end_decoding, .expected = size * DECODED_NS};
         lod_sched_submit(call->session->sessions->sched, &call->task);
     } else {

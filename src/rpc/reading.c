@@ -1,5 +1,6 @@
 #include "rpc/reading.h"
 
+#include "session/usage.h"
 #include "wire/frame.h"
 
 #include <sys/param.h>
@@ -20,11 +21,14 @@ static lod_status fail_too_large(lod_error *error, size_t max_size, const char *
 static void finish(lod_task *task)
 {
     lod_call *call = LOD_OWNER(task, lod_call, task);
-    const lod_catalog_entry *entry =
+    lod_catalog_entry *entry =
         lod_map_get(&call->session->sessions->catalog->entries, call->request.scene);
     bool is_current = entry != NULL && entry->scene == call->reading.scene;
     lod_hosted_release(call->reading.scene);
-    if (!is_current) {
+    lod_usage_charge(call->session, task->spent);
+    if (is_current) {
+        entry->spent += task->spent;
+    } else {
         call->error.status = LOD_OK;
     }
     if (is_current || call->method->start(call) != LOD_OK) {

@@ -1,9 +1,12 @@
 /* The methods that change scenes. Each is one operation of the catalog. */
 #include "rpc/methods.h"
 
+#include "session/usage.h"
+
 static void on_done(lod_operation *operation)
 {
     lod_call *call = LOD_OWNER(operation, lod_call, operation);
+    lod_usage_charge(call->session, operation->spent);
     if (operation->error.status != LOD_OK) {
         call->error = operation->error;
     } else if (operation->kind != LOD_DROP) {

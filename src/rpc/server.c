@@ -100,6 +100,16 @@ void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUN
     lod_counters_read(&server->connections.calls.counters, &server->sessions, values);
 }
 
+const lod_sessions *lod_server_sessions(const lod_server *server)
+{
+    return &server->sessions;
+}
+
+const lod_durations *lod_server_durations(const lod_server *server)
+{
+    return server->connections.calls.counters.durations;
+}
+
 static void after_catalog(lod_callback *callback)
 {
     lod_server *server = LOD_OWNER(callback, lod_server, after_catalog);

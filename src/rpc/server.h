@@ -51,6 +51,10 @@ lod_service lod_server_service(lod_server *server);
 
 void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUNT]);
 
+/* For metrics. The durations are by wire_method. */
+const struct lod_sessions *lod_server_sessions(const lod_server *server);
+const lod_durations *lod_server_durations(const lod_server *server);
+
 /* Closes the connections and then the store. Then calls `stopped`, from the loop, with LOD_OK or
  * why some moves could not be saved. */
 typedef void lod_stopped_fn(void *context, lod_status status);

@@ -42,7 +42,7 @@ static void on_done(lod_view_job *job)
 static void submit(lod_call *call, lod_hosted_view *view, void (*run)(lod_view_job *job),
                    uint64_t expected)
 {
-    call->job = (lod_view_job){run, on_done, expected, call->method->overlaps};
+    call->job = (lod_view_job){run, on_done, expected, call->method->overlaps, call->session};
     lod_job_submit(view, &call->job, &call->error);
 }
 

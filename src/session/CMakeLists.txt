@@ -9,6 +9,7 @@ add_library(lod_session STATIC
   session.c
   subscription.c
   update.c
+  usage.c
   view.c
   wait.c)
 target_link_libraries(lod_session PUBLIC lod_catalog)

@@ -1,6 +1,7 @@
 #include "session/job.h"
 
 #include "base/prefetch.h"
+#include "session/usage.h"
 #include "wire/view.h"
 
 #include <assert.h>
@@ -56,9 +57,40 @@ static void run(lod_task *task)
     job->run(job);
 }
 
+/* Upkeep is for whoever awaits a snapshot, or else for the owner, or else for a watcher. */
+static lod_session *find_beneficiary(const lod_view_job *job)
+{
+    const lod_hosted_view *view = job->view;
+    if (job->run == lod_job_snapshot) {
+        LOD_EACH (each, &view->subscriptions, lod_subscription, in_view) {
+            if (lod_feed_expects_snapshot(each->feed)) {
+                return each->client;
+            }
+        }
+    }
+    const lod_subscription *found =
+        view->owner != NULL ? view->owner
+                            : LOD_FIRST(&view->subscriptions, lod_subscription, in_view);
+    return found != NULL ? found->client : NULL;
+}
+
+static void charge(const lod_view_job *job)
+{
+    lod_session *client = job->asker != NULL ? job->asker : find_beneficiary(job);
+    if (client != NULL) {
+        lod_usage_charge(client, job->task.spent);
+    }
+    lod_audience *audience = job->view->audience;
+    if (audience != NULL) {
+        audience->spent += job->task.spent;
+        audience->cameras += job->has_camera && job->has_stepped;
+    }
+}
+
 static void finish(lod_task *task)
 {
     lod_view_job *job = LOD_OWNER(task, lod_view_job, task);
+    charge(job);
     lod_hosted_release(job->view->scene);
     job->view->scene = job->scene;
     job->done(job);

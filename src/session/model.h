@@ -45,22 +45,25 @@ typedef struct lod_audience {
     lod_catalog_entry *entry; /* NULL once the scene is dropped, while its views are being closed */
     uint64_t epoch;           /* of the scene's last edit */
     lod_list views;           /* oldest first */
-    lod_list current_views;   /* that have stepped since then, and will step for the next */
-    lod_list outdated_views;  /* still to be moved or closed, after a replace or a drop */
-    lod_callback visit;       /* to those */
+    uint64_t cameras, spent;  /* in its views' jobs, in nanoseconds */
+    size_t view_count;
+    lod_list current_views;  /* that have stepped since then, and will step for the next */
+    lod_list outdated_views; /* still to be moved or closed, after a replace or a drop */
+    lod_callback visit;      /* to those */
     lod_list follows;
     lod_list waits; /* by ascending revision */
     lod_text name;
     char name_bytes[];
 } lod_audience;
 
-/* One piece of work on a view. Set the first four members, and zero the rest. */
+/* One piece of work on a view. Set the first five members, and zero the rest. */
 typedef struct lod_view_job {
     void (*run)(struct lod_view_job *job); /* in a task that may read the scene */
     void (*done)(
         struct lod_view_job *job); /* then on the loop, also if the view was closed first */
     uint64_t expected;
-    bool is_routine; /* as in lod_task */
+    bool is_routine;           /* as in lod_task */
+    struct lod_session *asker; /* is charged for its time, and outlasts it; NULL for upkeep */
 
     lod_hosted_view *view;
     lod_error *error; /* whose status is LOD_OK until something fails */
@@ -127,12 +130,21 @@ typedef struct lod_numbered {
     lod_subscription *subscription;
 } lod_numbered;
 
+/* See usage.h. */
+typedef struct lod_usage {
+    uint64_t tallies[LOD_TALLY_COUNT];
+    uint64_t passed_on; /* of its time, to its tenant */
+    uint64_t period;
+    uint64_t at_this_period, at_last_period; /* its time when each began */
+} lod_usage;
+
 /* All that the session store holds for one connection. */
 typedef struct lod_session {
     lod_sessions *sessions;
     lod_tenant *tenant;                    /* NULL until it is admitted */
     bool is_closing;                       /* it has had its last message */
     LOD_ARRAY(lod_numbered) subscriptions; /* by ascending number */
+    lod_usage usage;
     lod_outbox outbox;
 
     uint32_t last_number;

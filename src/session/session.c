@@ -2,6 +2,7 @@
 
 #include "session/follow.h"
 #include "session/names.h"
+#include "session/usage.h"
 #include "session/view.h"
 #include "session/wait.h"
 
@@ -172,6 +173,7 @@ bool lod_session_release(lod_session *client)
 
 void lod_session_close(lod_session *client)
 {
+    lod_usage_close(client);
     lod_timer_stop(&client->snapshot_timer);
     lod_timer_stop(&client->stall_timer);
     lod_outbox_close(&client->outbox);

@@ -33,6 +33,7 @@ lod_status lod_hosted_view_create(lod_session *client, lod_audience *audience, s
     lod_list_init(&made->jobs);
     lod_list_init(&made->subscriptions);
     lod_list_append(&audience->views, &made->in_audience);
+    audience->view_count++;
     *view = made;
     return LOD_OK;
 }
@@ -337,6 +338,7 @@ void lod_hosted_view_close(lod_hosted_view *view, lod_closed reason)
     if (view->audience->entry != NULL) {
         lod_catalog_tidy_later(view->audience->entry);
     }
+    view->audience->view_count--;
     view->audience = NULL;
     leave_detached(view);
     forget_snapshot(view);

@@ -33,6 +33,9 @@ typedef struct store_batch {
     bool is_new;                          /* the log has had no entry so far */
     store_receipt receipt;
 
+    /* Unless NULL, a batch of another log that is written with this one, or fails with it. */
+    struct store_batch *next;
+
     /* Starts as LOD_OK. A batch that has failed already is handed back unwritten. */
     lod_error outcome;
 

@@ -105,8 +105,9 @@ static int commit(store_database *database, lod_link *first, const lod_link *end
     }
     for (lod_link *link = first; link != end; link = link->next) {
         const store_batch *batch = LOD_OWNER(link, store_batch, link);
-        if (code == SQLITE_OK && batch->outcome.status == LOD_OK) {
-            code = put_batch(database, batch);
+        for (const store_batch *each = batch->outcome.status == LOD_OK ? batch : NULL;
+             each != NULL && code == SQLITE_OK; each = each->next) {
+            code = put_batch(database, each);
         }
     }
     code = store_sql_finish(database, code == SQLITE_OK ? reserve_room(database) : code);
@@ -134,9 +135,9 @@ static void discard(store_database *database, uint64_t log, uint64_t end)
     (void)lod_array_push(&database->garbage, (store_garbage){log, end});
 }
 
-static void note_garbage(store_database *database, const store_batch *batch)
+static void note_garbage(store_database *database, const store_batch *batch, bool was_written)
 {
-    if (batch->outcome.status != LOD_OK) {
+    if (!was_written) {
         if (batch->is_new) {
             discard(database, batch->entry.log, INT64_MAX);
         }
@@ -167,7 +168,9 @@ void store_database_write(store_database *database, lod_list *batches)
             commit_alone(database, batch);
         }
         failed = failed || batch->outcome.status != LOD_OK;
-        note_garbage(database, batch);
+        for (const store_batch *each = batch; each != NULL; each = each->next) {
+            note_garbage(database, each, batch->outcome.status == LOD_OK);
+        }
     }
     /* A commit that failed only in its sync is whole in the write-ahead log, and would come to life
      * after a crash. An empty one overwrites it. */

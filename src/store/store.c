@@ -75,7 +75,12 @@ static void take_back(lod_store *store, bool wait)
     for (size_t left = store->writer.outstanding;
          left > 0 && (batch = store_writer_take(&store->writer, wait)) != NULL; left--) {
         take_note(store, batch);
-        batch->written(batch->context);
+        lod_error outcome = batch->outcome;
+        for (store_batch *next; batch != NULL; batch = next) {
+            next = batch->next;
+            batch->outcome = outcome;
+            batch->written(batch->context);
+        }
     }
 }
 
@@ -198,7 +203,12 @@ uint64_t lod_store_new_log(lod_store *store)
 
 void lod_store_append(lod_store *store, store_batch *batch)
 {
-    batch->revision_bound = store->revision + REVISION_LEASE;
+    for (store_batch *each = batch; each != NULL; each = each->next) {
+        each->revision_bound = store->revision + REVISION_LEASE;
+        if (batch->outcome.status == LOD_OK) {
+            batch->outcome = each->outcome;
+        }
+    }
     store_writer_send(&store->writer, batch);
 }
 

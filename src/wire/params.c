@@ -51,6 +51,18 @@ static size_t put_register(wire_buffer *out, const lod_edit *edit)
     return count + wire_put_edit(out, edit);
 }
 
+static size_t put_renamings(wire_buffer *out, const wire_renamings *list)
+{
+    wire_pack_string(out, "scenes");
+    wire_pack_list(out, list->count);
+    for (size_t at = 0; at < list->count; at++) {
+        wire_pack_map(out, 2);
+        wire_put_text(out, "scene", list->at[at].scene);
+        wire_put_text(out, "from", list->at[at].from);
+    }
+    return 1;
+}
+
 static size_t put_own(wire_buffer *out, const wire_request *request)
 {
     size_t count = 0;
@@ -63,7 +75,10 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         wire_put_uint(out, "protocol", request->hello.protocol);
         return 1 + put_text_if_any(out, "token", request->hello.token);
     case WIRE_SCENE_REGISTER:
-        return put_register(out, &request->edit);
+        if (request->is_from_backup) {
+            wire_put_bool(out, "from_backup", true);
+        }
+        return request->is_from_backup + put_register(out, &request->edit);
     case WIRE_SCENE_MOVE:
         return wire_put_move(out, &request->move);
     case WIRE_SCENE_REPLACE:
@@ -100,6 +115,14 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         return put_text_if_any(out, "resume", request->resume);
     case WIRE_VIEW_CLOSE:
         return put_view(out, request);
+    case WIRE_CLIENT_LIST:
+        return put_uint_if(out, request->client > 0, "cursor", request->client);
+    case WIRE_CLIENT_CLOSE:
+        return put_uint_if(out, true, "client", request->client);
+    case WIRE_BACKUP_READ:
+        return put_uint_if(out, request->page > 0, "page", request->page);
+    case WIRE_BACKUP_RESTORE:
+        return put_renamings(out, &request->renamings);
     default:
         return 0;
     }

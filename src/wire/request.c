@@ -121,6 +121,24 @@ static lod_status read_wanted(wire_arena *arena, const wire_value *value, void *
                           &request->get.root_count, error);
 }
 
+static lod_status read_renaming(wire_arena *arena, const wire_value *value, void *out,
+                                lod_error *error)
+{
+    static const wire_field fields[] = {
+        WIRE_REQUIRED("scene", wire_read_name, wire_renaming, scene),
+        WIRE_REQUIRED("from", wire_read_name, wire_renaming, from),
+    };
+    return wire_read_fields(arena, value, fields, LOD_COUNT_OF(fields), out, NULL, error);
+}
+
+static lod_status read_renamings(wire_arena *arena, const wire_value *value, void *out,
+                                 lod_error *error)
+{
+    wire_renamings *list = out;
+    return wire_read_list(arena, value, read_renaming, sizeof *list->at, &list->at, &list->count,
+                          error);
+}
+
 #define REQUIRED(key, read, member) WIRE_REQUIRED(key, read, wire_request, member)
 #define OPTIONAL(key, read, member) WIRE_OPTIONAL(key, read, wire_request, member)
 #define SCENE REQUIRED("scene", wire_read_name, scene)
@@ -138,7 +156,7 @@ typedef enum group {
 } group;
 
 enum {
-    MAX_FIELDS = 6,
+    MAX_FIELDS = 7,
 };
 
 static const struct method {
@@ -157,6 +175,7 @@ static const struct method {
                              EDIT,
                              {SCENE, KEEP, EDIT_ID, WIRE_WHOLE("first_root", read_first_root),
                               WIRE_WHOLE("owned", read_owned),
+                              OPTIONAL("from_backup", wire_read_bool, is_from_backup),
                               OPTIONAL("if_revision", read_if_revision, edit.if_revision)}},
     [WIRE_SCENE_MOVE] = {"scene.move", MOVE, {SCENE}},
     [WIRE_SCENE_REPLACE] = {"scene.replace",
@@ -189,6 +208,16 @@ static const struct method {
                           OPTIONAL("cameras", wire_read_bool, wants_cameras)}},
     [WIRE_VIEW_RESUME] = {"view.resume", NO_GROUP, {REQUIRED("resume", wire_read_text, resume)}},
     [WIRE_VIEW_CLOSE] = {"view.close", NO_GROUP, {VIEW}},
+    [WIRE_BACKUP_READ] = {"backup.read",
+                          NO_GROUP,
+                          {SCENE, OPTIONAL("page", wire_read_uint64, page)}},
+    [WIRE_BACKUP_RESTORE] = {"backup.restore",
+                             NO_GROUP,
+                             {REQUIRED("scenes", read_renamings, renamings)}},
+    [WIRE_CLIENT_LIST] = {"client.list", NO_GROUP, {OPTIONAL("cursor", wire_read_uint64, client)}},
+    [WIRE_CLIENT_CLOSE] = {"client.close",
+                           NO_GROUP,
+                           {REQUIRED("client", wire_read_uint64, client)}},
 };
 
 const char *wire_method_name(wire_method method)
@@ -227,6 +256,9 @@ static lod_status read_params(wire_arena *arena, const wire_value *params, wire_
         if (first != NULL) {
             (void)read_first_root(arena, first, request, error);
         }
+        const wire_value *stored = wire_find(params, "from_backup");
+        arena->is_stored =
+            stored != NULL && stored->type == MSGPACK_OBJECT_BOOLEAN && stored->via.boolean;
         break;
     }
     case OPTIONS:
@@ -236,6 +268,8 @@ static lod_status read_params(wire_arena *arena, const wire_value *params, wire_
         break;
     }
     lod_status status = wire_read_tables(arena, params, tables, LOD_COUNT_OF(tables), error);
+    arena->is_stored = false;
+    error->status = status; /* a heuristic that stays custom has left an error behind */
     if (method->group == OPTIONS) {
         request->options.given = tables[1].given;
     }

@@ -9,6 +9,7 @@
 enum {
     WIRE_MAX_NAME_SIZE = 255, /* bytes of a scene's or a view's name */
     WIRE_MAX_EDIT_ID_SIZE = 64,
+    WIRE_BACKUP_META = 4, /* the kind of entry that follows the sections in backup.read */
 };
 
 typedef enum wire_method {
@@ -31,6 +32,10 @@ typedef enum wire_method {
     WIRE_VIEW_WATCH,
     WIRE_VIEW_RESUME,
     WIRE_VIEW_CLOSE,
+    WIRE_CLIENT_LIST,
+    WIRE_CLIENT_CLOSE,
+    WIRE_BACKUP_READ,
+    WIRE_BACKUP_RESTORE,
     WIRE_METHOD_COUNT,
 } wire_method;
 
@@ -44,15 +49,25 @@ typedef enum wire_keep {
 const char *wire_method_name(wire_method method);
 const char *wire_keep_name(wire_keep keep); /* NULL for WIRE_KEEP_UNSAID */
 
+typedef struct wire_renaming {
+    lod_text scene, from;
+} wire_renaming;
+
+typedef struct wire_renamings {
+    const wire_renaming *at;
+    size_t count;
+} wire_renamings;
+
 /* Members that a method lacks, or that were left out, are zero. It borrows from the arena and the
  * message's bytes, and may be copied. A name is never empty, and has no control characters. */
 typedef struct wire_request {
     wire_method method;
     lod_text scene;
     uint32_t view;
-    wire_keep keep;   /* scene.register, scene.replace */
-    lod_text edit_id; /* those two, and scene.drop */
-    lod_text name;    /* view.open, view.watch */
+    wire_keep keep;      /* scene.register, scene.replace */
+    lod_text edit_id;    /* those two, and scene.drop */
+    lod_text name;       /* view.open, view.watch */
+    bool is_from_backup; /* scene.register */
 
     /* view.camera, scene.evaluate */
     lod_camera camera;
@@ -64,9 +79,12 @@ typedef struct wire_request {
             uint64_t protocol; /* as sent */
             lod_text token;
         } hello;
-        lod_edit edit; /* scene.register; for view.override, its `overrides` alone */
-        lod_move move; /* scene.move */
-        lod_text from; /* scene.replace */
+        lod_edit edit;            /* scene.register; for view.override, its `overrides` alone */
+        uint64_t client;          /* client.close; for client.list, its cursor */
+        wire_renamings renamings; /* backup.restore */
+        uint64_t page;            /* backup.read */
+        lod_move move;            /* scene.move */
+        lod_text from;            /* scene.replace */
         struct {
             uint64_t cursor;
             size_t limit;         /* above 0 if given */

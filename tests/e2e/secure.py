@@ -35,3 +35,25 @@ def connect_tls(daemon, tls, version=ssl.TLSVersion.MAXIMUM_SUPPORTED):
 
 def reloads(daemon):
     return "reload failed" not in reload(daemon)
+
+
+def secret_of(name):
+    return name.encode().hex().ljust(16, "x")
+
+
+def scoped_tokens(directory, scopes):
+    """For lodd.yaml: an admin's token of each name, for those scenes, or with None for all."""
+    tokens = []
+    for at, (name, scenes) in enumerate(scopes.items()):
+        file = directory / f"{at}.token"
+        file.touch(0o600)
+        file.write_text(secret_of(name))
+        token = {"name": name, "role": "admin", "file": file}
+        tokens.append(token if scenes is None else token | {"scenes": scenes})
+    return tokens
+
+
+def sign_in(daemon, name):
+    client = daemon.connect()
+    client.call("hello", protocol=1, token=secret_of(name))
+    return client

@@ -36,6 +36,9 @@ METHODS = {
     "scene.replace": ("publisher", {"scene": "city", "from": "vault"}),
     "scene.drop": ("publisher", {"scene": "city"}),
     "stats": ("admin", {}),
+    "client.list": ("admin", {}),
+    "backup.read": ("admin", {"scene": "city"}),
+    "backup.restore": ("admin", {"scenes": [{"scene": "city", "from": "vault"}]}),
 }
 
 

@@ -141,6 +141,7 @@ def test_the_package_is_whole(deb):
     for line in run("dpkg-deb", "--contents", path).splitlines():
         assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x|lrwxrwxrwx) root/root .* \./(usr|etc)/", line)
     assert (root / "DEBIAN" / "conffiles").read_text() == "/etc/lodd/lodd.yaml\n"
+    run("promtool", "check", "rules", root / "usr/share/lodd/alerts.yaml")
     units = [(root / "usr/lib/systemd/system" / unit).read_text() for unit in UNITS]
     assert "ExecStart=/usr/bin/lodd --config /etc/lodd/lodd.yaml " in units[0]
     for page in ["man1/lodctl.1.gz", "man5/lodd.yaml.5.gz", "man8/lodd.8.gz"]:

@@ -12,7 +12,10 @@ from harness import CHECKOUT, TIMEOUT, wait_until
 from operating import run
 from scenes import NEAR, heap, register, root, street
 
-COMMANDS = "eval import publish scenes export drop fly watch evaluate explain stats bench"
+COMMANDS = (
+    "eval import publish scenes export drop fly watch evaluate explain stats bench"
+    " clients disconnect backup restore"
+)
 EXAMPLE = CHECKOUT.parent / "shared" / "usd" / "example.yaml"
 
 # A unit sphere 10 away fills 0.024 of a square 90-degree window, and 20 away 0.006.

@@ -25,9 +25,10 @@ def fetch(daemon, path, method="GET", tls=None, timeout=TIMEOUT, **headers):
         return response
 
 
-def metrics(daemon):
-    lines = fetch(daemon, "/metrics").text.splitlines()
-    return {name: float(value) for name, value in (x.split() for x in lines if x[0] != "#")}
+def metrics(daemon, **headers):
+    """By name, with any labels as they are written."""
+    lines = fetch(daemon, "/metrics", **headers).text.removesuffix("\n").split("\n")
+    return {name: float(value) for name, value in (x.rsplit(" ", 1) for x in lines if x[0] != "#")}
 
 
 class Frames:

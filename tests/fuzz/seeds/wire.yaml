@@ -59,3 +59,10 @@
     - [2, scene.register, [{scene: s, assets: {t: {items: [hi]}}}]]
     - [0, 1, scene.get, [{scene: s, roots: [7]}]]
     - [2, scene.register, [{scene: s, remove: [/a], assets: {t: null}}]]
+- stream:
+    - [0, 1, client.list, [{cursor: 65}]]
+    - [0, 2, client.close, [{client: 7}]]
+    - [0, 3, backup.restore, [{scenes: [{scene: a, from: a~1}, {scene: b, from: b~1}]}]]
+- stream:
+    - [0, 1, backup.read, [{scene: s, page: 2}]]
+    - [0, 2, scene.register, [{scene: s, from_backup: true, heuristics: {h: {type: screen_error, pixels: 4}}}]]

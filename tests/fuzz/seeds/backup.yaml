@@ -1,0 +1,9 @@
+- stream:
+    - {scene: s, page: 0, last: false, revision: 1, entries: [0, h, !!binary gA==, 3, /a, !!binary gA==]}
+    - {scene: s, page: 1, last: false, revision: 2, entries: [3, "#7", !!binary kgEC]}
+    - {scene: s, page: 2, last: false, revision: 3, changes: [3, /a, !!binary "", 1, t, !!binary gA==]}
+    - {scene: s, page: 3, last: true, revision: 4, changes: [1, t, !!binary AQ==, 4, "", !!binary gA==]}
+- stream:
+    - {scene: a, page: 0, last: false, revision: 1, entries: [2, /, !!binary gA==]}
+    - {scene: a, page: 0, last: true, revision: 2, entries: []}
+    - {scene: b, page: 0, last: true, revision: 3, changes: []}
