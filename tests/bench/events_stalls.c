@@ -197,6 +197,24 @@ static void ask_registerings(trial *self)
     }
 }
 
+/* --- Backups --- */
+
+static void run_on_backup(const trial *self, const char *command)
+{
+    run_program((const char *[]){"lodctl", command, scratch_path("scenes.backup"), "-a",
+                                 self->daemon.address, NULL});
+}
+
+static void back_up(trial *self)
+{
+    run_on_backup(self, "backup");
+}
+
+static void restore(trial *self)
+{
+    run_on_backup(self, "restore");
+}
+
 /* --- Reloading --- */
 
 static void write_next_file(trial *self)
@@ -253,6 +271,8 @@ const event stall_events[] = {
      make_change_and_read_slowly},
     {"register", "Another such scene is registered and dropped, twice", &forest, 0,
      ask_registerings, make_change},
+    {"backup", "`lodctl backup`", &forest, 0, NULL, back_up},
+    {"restore", "`lodctl restore`", &forest, 0, back_up, restore, .memory = 0x1p30},
     {"snapshots", "Ten views that are not sparse open in turn", &forest, 10, ask_for_full_views,
      open_views_in_turn},
     {NULL},

@@ -9,6 +9,8 @@ enum {
     CHECK,
     EVAL,
     PUBLISH,
+    BACKUP,
+    RESTORE,
     GET,
     OPEN_SPARSE,
     OPEN_FULL,
@@ -24,6 +26,8 @@ static const char *const job_names[JOBS] = {
     "Loading that file (`lodd --check`)",
     "`lodctl eval --json`",
     "`lodctl publish`",
+    "`lodctl backup`",
+    "`lodctl restore`",
     "`scene.get`, every page",
     "Opening a sparse view, to its snapshot",
     "Opening a full view, to its snapshot",
@@ -82,6 +86,12 @@ static void time_jobs(size_t size, double spent[JOBS])
     char scene[2 * TEXT_SIZE];
     (void)snprintf(file, sizeof file, "%s", scratch_path("scene.yaml"));
     (void)snprintf(scene, sizeof scene, "bench=%s", file);
+    const char *backup = scratch_path("scenes.backup");
+    spent[BACKUP] =
+        run_program((const char *[]){"lodctl", "backup", backup, "-a", daemon.address, NULL});
+    spent[RESTORE] =
+        run_program((const char *[]){"lodctl", "restore", backup, "-a", daemon.address, NULL});
+    unlink(backup);
     spent[EXPORT] = run_program(
         (const char *[]){"lodctl", "export", "bench", "-o", file, "-a", daemon.address, NULL});
     spent[CHECK] = run_program(
