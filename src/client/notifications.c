@@ -122,23 +122,15 @@ static const char *copy_text(client_parts *parts, const char *text, size_t size)
     return copy == NULL ? NULL : memcpy(copy, text, size);
 }
 
-/* The part's own tree goes with its message, so it is packed and unpacked again. */
-static bool keep_details(client_parts *parts, const wire_value *tree)
+/* The part's own tree goes with its message. */
+static bool keep_details(client_parts *parts, wire_value tree)
 {
-    wire_buffer packed = {0};
-    wire_pack_value(&packed, tree);
-    lod_text bytes = {packed.failed ? NULL : copy_text(parts, packed.at, packed.count),
-                      packed.count};
-    wire_buffer_free(&packed);
-    wire_value copy;
-    lod_error unused;
-    return bytes.data != NULL && wire_unpack(&parts->texts, bytes, &copy, &unused) == LOD_OK &&
-           lod_scratch_push(&parts->details, copy);
+    return wire_keep_value(&parts->texts, &tree) && lod_scratch_push(&parts->details, tree);
 }
 
 static bool add_part(client_parts *parts, const lod_update *update)
 {
-    if (update->details != NULL && !keep_details(parts, update->details->parts)) {
+    if (update->details != NULL && !keep_details(parts, *update->details->parts)) {
         return false;
     }
     if (update->meta.size > 0) {

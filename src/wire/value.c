@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 /* Real requests decode to a few times their size. The allowance stops one that is all tiny values,
  * each of which would become a large struct. */
 enum {
@@ -62,6 +64,49 @@ lod_status wire_unpack(wire_arena *arena, lod_text bytes, wire_value *value, lod
     default:
         /* The scan has ruled out every other cause. */
         return lod_fail_memory(error);
+    }
+}
+
+/* `pointer` is the address of a pointer, which is then to the copy. */
+static bool keep_bytes(wire_arena *arena, void *pointer, size_t size)
+{
+    const void *bytes;
+    memcpy(&bytes, pointer, sizeof bytes);
+    void *copy = msgpack_zone_malloc(&arena->zone, size);
+    if (copy != NULL && size > 0) {
+        memcpy(copy, bytes, size);
+    }
+    memcpy(pointer, &copy, sizeof copy);
+    return copy != NULL;
+}
+
+bool wire_keep_value(wire_arena *arena, wire_value *value)
+{
+    msgpack_object_array *list = &value->via.array;
+    msgpack_object_map *map = &value->via.map;
+    bool is_kept = true;
+    switch (value->type) {
+    case MSGPACK_OBJECT_STR:
+        return keep_bytes(arena, &value->via.str.ptr, value->via.str.size);
+    case MSGPACK_OBJECT_BIN:
+        return keep_bytes(arena, &value->via.bin.ptr, value->via.bin.size);
+    case MSGPACK_OBJECT_EXT:
+        return keep_bytes(arena, &value->via.ext.ptr, value->via.ext.size);
+    case MSGPACK_OBJECT_ARRAY:
+        is_kept = keep_bytes(arena, &list->ptr, list->size * sizeof *list->ptr);
+        for (uint32_t i = 0; is_kept && i < list->size; i++) {
+            is_kept = wire_keep_value(arena, &list->ptr[i]);
+        }
+        return is_kept;
+    case MSGPACK_OBJECT_MAP:
+        is_kept = keep_bytes(arena, &map->ptr, map->size * sizeof *map->ptr);
+        for (uint32_t i = 0; is_kept && i < map->size; i++) {
+            is_kept = wire_keep_value(arena, &map->ptr[i].key) &&
+                      wire_keep_value(arena, &map->ptr[i].val);
+        }
+        return is_kept;
+    default:
+        return true;
     }
 }
 

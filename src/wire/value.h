@@ -35,6 +35,10 @@ void *wire_allocate(wire_arena *arena, size_t count, size_t element_size, lod_er
 /* `bytes` must have passed wire_scan() or wire_scan_value(), or come from a wire_buffer. */
 lod_status wire_unpack(wire_arena *arena, lod_text bytes, wire_value *value, lod_error *error);
 
+/* Makes `*value` independent of the arena and the bytes that it came from. False if memory ran out.
+ */
+bool wire_keep_value(wire_arena *arena, wire_value *value);
+
 /* The value under `key`; NULL if there is none, it is nil, or `map` is NULL or no map. */
 const wire_value *wire_find(const wire_value *map, const char *key);
 
