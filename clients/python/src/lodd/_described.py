@@ -1,6 +1,9 @@
 """The roots, assets and heuristics that a describing view has been sent."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from operator import setitem
 from typing import Any, NamedTuple
 
 from .shapes import Asset, Heuristic, Key
@@ -24,6 +27,7 @@ class Described:
         self.assets: dict[str, Asset] = {}
         self.heuristics: dict[str, Heuristic] = {}
         self.is_used = False
+        self._has_transforms = False  # Otherwise no root has had one.
         self._moved: set[Key] = set()
         self._was: dict[Key, Any] = {}  # each replaced root when last taken, or None
 
@@ -32,6 +36,7 @@ class Described:
         self.assets.update(lost.assets)
         self.heuristics.update(lost.heuristics)
         self.is_used = lost.is_used
+        self._has_transforms = lost._has_transforms
         self._moved.update(lost._moved)
         self._was.update(lost._was)
 
@@ -93,20 +98,23 @@ class Described:
             root = entry
         if "asset" in root:
             root.update(self.assets[root["asset"]])
+        self._has_transforms |= "transform" in root
         key: Key = root.get("id", root["path"])
         self._was.setdefault(key, self.roots.get(key))
         self.roots[key] = root
 
     def _move(self, keys: list[Key], places: list[list[float]]) -> None:
-        roots = self.roots
-        for key, place in zip(keys, places, strict=True):
-            root = roots[key]
-            if len(place) == 3 and "position" in root:  # nearly all moves, so it is kept quick
-                root["position"] = place
-            else:
-                root.pop("position", None)
-                root.pop("transform", None)
-                root[PLACES[len(place)]] = place
+        roots = map(self.roots.__getitem__, keys)
+        if not self._has_transforms and sum(map(len, places)) == 3 * len(keys):
+            # Nearly all moves. This loop runs in C.
+            deque(map(setitem, roots, repeat("position"), places), maxlen=0)
+        else:
+            self._has_transforms = True
+            for root, place in zip(roots, places, strict=True):
+                if (name := PLACES[len(place)]) not in root:
+                    root.pop("position", None)
+                    root.pop("transform", None)
+                root[name] = place
         self._moved.update(keys)
 
     def _drop(self, keys: Iterable[Key]) -> None:
