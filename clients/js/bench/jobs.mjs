@@ -2,53 +2,73 @@
 //
 //   node jobs.mjs ws://127.0.0.1:7462/ws ROOTS
 import assert from "node:assert/strict";
-import { connect } from "../dist/node.js";
+
+/** @import { Client, Edit, Step, Vec3 } from "lodd" */
+/** @typedef {(job: () => Promise<unknown>) => Promise<void>} Timer */
+
+/** @type {typeof import("../src/node.js")} */
+const { connect } = await import(new URL("../dist/node.js", import.meta.url).href);
 
 const SCENE = "jobs";
 const [url, count] = [process.argv[2], Number(process.argv[3])];
 const ROUNDS = count > 1000 ? 3 : 30; // Small jobs need more for the compiler to settle.
 
 const levels = { items: 4, heuristics: ["near"] };
+/** @type {Edit} */
 const shared = {
   heuristics: { near: { type: "distance", thresholds: [10, 50, 200] } },
   assets: { agent: levels },
 };
 const ids = Uint32Array.from({ length: count }, (_, id) => id);
+/** @type {(id: number, height?: number) => Vec3} */
 const placeOf = (id, height = 0) => [(id % 256) + 0.5, height, id / 256];
+/** @type {(like: typeof levels | { asset: string }) => Edit["roots"]} */
 const rootsLike = (like) =>
   Array.from(ids, (id) => ({ path: `/World/Agent${id}`, id, position: placeOf(id), ...like }));
 
+/** @type {(client: Client, change: Edit) => Promise<unknown>} */
 const edit = (client, change) => client.register(SCENE, { ...change, keep: "memory" });
 
+/**
+ * @param {Client} client
+ * @param {Timer} time
+ */
 async function timeViews(client, time) {
-  const camera = { position: [0, 0, 0] };
+  const position = placeOf(0);
   const positions = Float64Array.from([...ids].flatMap((id) => placeOf(id, 0.5)));
   for (const describe of [false, true]) {
-    let view, step;
+    /** @type {Step[]} */
+    const steps = [];
+    const opening = client.openView(SCENE, { describe, lockstep: true });
     await time(async () => {
-      view = await client.openView(SCENE, { describe, lockstep: true });
-      view.on("step", (it) => (step = it));
-      await view.step(camera);
+      const view = await opening;
+      view.on("step", (step) => steps.push(step));
+      await view.step({ position });
     });
-    assert.equal(describe ? step.added.length : step.changed.size, count);
+    const view = await opening;
+    assert.equal(describe ? steps[0].added.length : steps[0].changed.size, count);
     if (describe) {
       await time(async () => {
         const { revision } = await client.move(SCENE, ids, { positions });
-        await view.step({ ...camera, after: revision });
+        await view.step({ position, after: revision });
       });
-      assert.equal(step.moved.length, count);
+      assert.equal(steps[1].moved.length, count);
     }
-    await view.close();
+    view.close();
   }
 }
 
+/** @param {Client} client */
 async function timeJobs(client) {
+  /** @type {number[]} */
   const spent = [];
+  /** @type {Timer} */
   const time = async (job) => {
     const start = performance.now();
     await job();
     spent.push(performance.now() - start);
   };
+  /** @type {Timer} */
   const inNewScene = async (jobs) => {
     await edit(client, shared);
     await jobs();

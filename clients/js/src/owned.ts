@@ -35,7 +35,7 @@ export class OwnedRoots {
 
   /** Sends an edit, and takes note of it if it succeeds. */
   async register(given: Edit): Promise<Registered> {
-    const edit = structuredClone(given);
+    const edit = copyOf(given);
     if (this.#restoring) await this.#restoring;
     const sent = this.#connection.call("scene.register", { ...edit, scene: this.#scene });
     const noted = sent.then(({ roots }) => {
@@ -169,6 +169,16 @@ export class OwnedRoots {
     }
     return nested;
   }
+}
+
+/** As `structuredClone`, which takes longer over an edit than sending it does. */
+function copyOf<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return structuredClone(value);
+  const copy = { ...value };
+  for (const key in copy) copy[key] = copyOf(copy[key]);
+  return copy;
 }
 
 function* ancestorsOf(path: string): Iterable<string> {

@@ -121,6 +121,7 @@ export class Files<Content extends Loaded = Loaded> {
   }
 
   #next(below: number): File<Content> | undefined {
+    if (this.#asked.size === 0) return undefined;
     const now = this.#settings.now();
     let best: File<Content> | undefined;
     for (const file of this.#asked) {

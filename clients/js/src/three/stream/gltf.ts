@@ -34,7 +34,7 @@ async function loadGltf(
   const response = await fetch(url, init);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   const data = await response.arrayBuffer();
-  const magic = new TextDecoder().decode(data.slice(0, 4));
+  const magic = String.fromCharCode(...new Uint8Array(data).subarray(0, 4));
   if (["b3dm", "i3dm", "pnts", "cmpt"].includes(magic)) {
     throw new Error(`it is ${magic}, not glTF; give the streamer a \`load\` that reads it`);
   }

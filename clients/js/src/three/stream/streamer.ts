@@ -179,8 +179,8 @@ export class Streamer extends Emitter<StreamerEvents> {
     this.#files.pump();
     if (this.#state === "stepped") this.#state = "drawn";
 
-    clearTimeout(this.#timer);
     if (!this.#isDrawnOnDemand) return;
+    clearTimeout(this.#timer);
     const due = this.#pieces.areFading
       ? now
       : Math.min(this.#files.nextRetry, this.#pacer.dueAt, this.#viewer.restsAt);
