@@ -231,3 +231,7 @@ class Daemon:
             client.close()
         if self.process.returncode is None:
             self.stop()
+
+
+def stat(client, name):
+    return client.call("stats")[name]

@@ -1,203 +1,21 @@
-// The adapter against real daemons, with the oldest and the newest three.js that the package claims,
-// and those between that treat matrices differently.
+// The levels that the adapter shows.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { eventually, PACKAGE, row, scratch, Site } from "./support.js";
-
-const RELEASES = ["three-r150", "three-r170", "three-r185", "three"];
-
-let THREE, connect, cameraOf, LodDriver, LodScene;
-
-/** Loads a copy of the package in which `three` is that release. */
-async function use(t, release) {
-  const folder = scratch(t);
-  const modules = path.join(PACKAGE, "node_modules");
-  fs.cpSync(path.join(PACKAGE, "dist"), folder, { recursive: true });
-  fs.writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
-  fs.mkdirSync(path.join(folder, "node_modules"));
-  for (const [name, target] of Object.entries({
-    three: release,
-    ws: "ws",
-    "@msgpack": "@msgpack",
-  })) {
-    fs.symlinkSync(path.join(modules, target), path.join(folder, "node_modules", name));
-  }
-  const load = (file) => import(pathToFileURL(path.join(folder, file)));
-  THREE = await import(release);
-  ({ connect } = await load("node.js"));
-  ({ cameraOf, LodDriver, LodScene } = await load("three/index.js"));
-}
-
-const checks = new Map();
-
-/** Adds a test that runs with each release. */
-function check(name, run) {
-  checks.set(name, run);
-}
-
-function makeLod(x, z = 0, distances = [0, 15, 35]) {
-  const lod = new THREE.LOD();
-  for (const distance of distances) lod.addLevel(new THREE.Group(), distance);
-  lod.position.set(x, 0, z);
-  return lod;
-}
-
-function shown(lod) {
-  return lod.levels.flatMap(({ object }, level) => (object.visible ? [level] : []));
-}
-
-/** What three.js would show by itself. */
-function expected(lod, camera, updated = new Set()) {
-  let top = lod;
-  while (top.parent) top = top.parent;
-  if (!updated.has(top)) top.updateMatrixWorld(true);
-  updated.add(top);
-  const twin = new THREE.LOD();
-  twin.levels.push(...lod.levels.map((level) => ({ ...level, object: new THREE.Group() })));
-  twin.matrixWorld.copy(lod.matrixWorld);
-  twin.update(camera);
-  return shown(twin);
-}
-
-async function open(t, options) {
-  const site = await Site.start(t);
-  const client = await site.connect({}, connect);
-  const warnings = [];
-  const warn = (message) => warnings.push(message);
-  const lods = await LodScene.open(client, { refused: assert.ifError, warn, ...options });
-  const settle = (camera, check) =>
-    eventually(() => {
-      lods.update(camera);
-      check();
-    });
-  const agree = (camera, objects) =>
-    settle(camera, () => {
-      const updated = new Set();
-      assert.deepEqual(
-        objects.map(shown),
-        objects.map((lod) => expected(lod, camera, updated)),
-      );
-    });
-  /** Draws a frame, and waits for all that it sent. */
-  const frame = async (camera) => {
-    lods.update(camera);
-    await client.call("ping", {});
-  };
-  return { site, lods, settle, agree, frame, warnings };
-}
-
-/** Cameras of every kind, each in a rig of its own. */
-function cameras() {
-  const perspective = () => new THREE.PerspectiveCamera(50, 1.5, 0.5, 90);
-  const bare = (projection) => {
-    const camera = new THREE.Camera();
-    camera.projectionMatrix.copy(projection);
-    return camera;
-  };
-  const offset = (camera) => {
-    camera.zoom = 2.5;
-    camera.setViewOffset(300, 200, 120, 30, 100, 90);
-    return camera;
-  };
-  const { projectionMatrix } = perspective();
-  const mirrored = perspective();
-  mirrored.projectionMatrix.scale(new THREE.Vector3(-1, 1, 1));
-  // As maps give their custom layers.
-  const pose = new THREE.Matrix4()
-    .makeRotationFromEuler(new THREE.Euler(1, 2, 3))
-    .setPosition(4, 5, 6);
-  const all = {
-    offset: offset(Object.assign(perspective(), { filmOffset: 4 })),
-    orthographic: offset(new THREE.OrthographicCamera(-3, 9, 7, -1, 0.5, 90)),
-    "upside down": new THREE.OrthographicCamera(0, 800, 0, 600),
-    "near behind": new THREE.OrthographicCamera(5, -5, 5, -5, -100, 100),
-    mirrored,
-    "cube face": new THREE.CubeCamera(0.5, 90, { texture: {} }).children[2],
-    identity: new THREE.Camera(),
-    bare: bare(projectionMatrix),
-    "left-handed": bare(projectionMatrix.clone().scale(new THREE.Vector3(1, 1, -1))),
-    "pose in the projection": bare(projectionMatrix.clone().multiply(pose)),
-  };
-  const depths = {
-    webgpu: { coordinateSystem: THREE.WebGPUCoordinateSystem },
-    reversed: { _reversedDepth: true },
-  };
-  for (const [name, settings] of Object.entries(depths)) {
-    all[name] = Object.assign(perspective(), settings);
-    all[name].updateProjectionMatrix();
-  }
-  for (const camera of Object.values(all)) {
-    new THREE.Group().add(camera).rotateY(1).translateX(5);
-    camera.position.set(1, 2, 3);
-    camera.lookAt(9, -4, 2);
-  }
-  return all;
-}
-
-check("a lens has the corners of its camera's frustum, in a rig of any scale", async (t) => {
-  const { lods } = await open(t);
-  for (const scale of [
-    [1, 1, 1],
-    [100, 100, 100],
-    [-0.1, 0.1, 0.1],
-  ]) {
-    for (const [name, camera] of Object.entries(cameras())) {
-      camera.parent.scale.set(...scale);
-      const { position, rotation, lens } = cameraOf(camera);
-      await lods.view.step({ position, rotation, lens });
-
-      const isFromZero = camera.reversedDepth || camera.coordinateSystem === 2001;
-      const [left, bottom, right, top] = lens.window;
-      const corners = [
-        [left, bottom, lens.near],
-        [right, top, lens.far],
-      ].map(([x, y, depth]) =>
-        new THREE.Vector3(x, y, -depth)
-          .multiply(lens.orthographic ? { x: 1, y: 1, z: 1 } : { x: depth, y: depth, z: 1 })
-          .applyQuaternion(new THREE.Quaternion(...rotation))
-          .add(new THREE.Vector3(...position))
-          .project(camera),
-      );
-      const box = new THREE.Box3().setFromPoints(corners);
-      const wanted = [-1, -1, isFromZero ? 0 : -1, 1, 1, 1];
-      const errors = [...box.min, ...box.max].map((value, at) => value - wanted[at]);
-      assert.ok(Math.hypot(...errors) < 1e-6, `${name} at ${scale}: ${errors}`);
-    }
-  }
-  const eyes = Object.values(cameras());
-  assert.equal(cameraOf(new THREE.ArrayCamera(eyes)).cameras.length, eyes.length);
-  assert.equal(cameraOf(eyes[0], 720).lens.height, 720);
-});
-
-check("no camera is refused, with no far plane or on a canvas of no size", async (t) => {
-  const { lods, frame } = await open(t);
-  const refusals = [];
-  lods.view.on("refused", (error) => refusals.push(error.message));
-  const endless = new THREE.PerspectiveCamera();
-  Object.assign(endless.projectionMatrix.elements, { 10: -1, 14: -0.2 });
-  const flat = [NaN, 0, Infinity].map((aspect) => new THREE.PerspectiveCamera(50, aspect));
-  for (const camera of [...Object.values(cameras()), ...flat, endless]) await frame(camera);
-  assert.deepEqual(refusals, []);
-  assert.equal(lods.view.camera.lens.far, 1e15);
-});
-
-check("in a scaled rig, an object has a size exactly if three.js draws it", async (t) => {
-  const { lods, frame } = await open(t);
-  const lod = makeLod(0, -5000, [0, 1]);
-  lods.add(lod, { heuristics: [{ type: "screen_size", thresholds: [0.001] }] });
-  const camera = new THREE.PerspectiveCamera(90, 1, 0.1, 100);
-  const rig = new THREE.Group().add(camera);
-  rig.scale.setScalar(100);
-  await frame(camera);
-  rig.updateMatrixWorld();
-  const isDrawn = lod.position.clone().project(camera).z < 1;
-  assert.equal(isDrawn, Number(THREE.REVISION) <= 170);
-  const size = isDrawn ? (Math.PI * 3) / 5000 ** 2 / 4 : 0;
-  assert.ok(Math.abs((await lods.view.explain(lod.id)).metric - size) < 1e-15);
-});
+import { eventually, PACKAGE, row, Site } from "./support.js";
+import {
+  check,
+  connect,
+  expected,
+  LodDriver,
+  makeLod,
+  open,
+  RELEASES,
+  runChecks,
+  shown,
+  THREE,
+} from "./three-releases.js";
 
 check("objects and cameras with fixed matrices follow their parents", async (t) => {
   const { lods, frame } = await open(t);
@@ -516,12 +334,7 @@ check("objects can be bound to a scene that someone else published", async (t) =
   assert.equal((await site.publisher.call("stats", {})).cameras, 1, "a still camera is sent once");
 });
 
-for (const release of RELEASES) {
-  test(release, async (t) => {
-    await use(t, release);
-    for (const [name, run] of checks) await t.test(name, run);
-  });
-}
+runChecks();
 
 test("the oldest release that is tested is the oldest that the package claims", async () => {
   const { peerDependencies } = JSON.parse(fs.readFileSync(path.join(PACKAGE, "package.json")));
