@@ -19,6 +19,7 @@ add_executable(lodctl
   output.c
   restore.c
   snapshot.c
+  sort.c
   stream.c
   uris.c
   values.c)

@@ -1,5 +1,6 @@
 #include "lodctl/domains.h"
 
+#include "base/text.h"
 #include "lodctl/output.h"
 #include "wire/reply.h"
 
@@ -54,7 +55,7 @@ lod_status ctl_check_daemon_domains(ctl_context *context, lod_error *error)
 
 static int compare(const void *a, const void *b)
 {
-    return ctl_compare_texts(*(const lod_text *)a, *(const lod_text *)b);
+    return lod_text_compare(*(const lod_text *)a, *(const lod_text *)b);
 }
 
 lod_status ctl_check_scene_domains(const ctl_options *options, const lod_scene *scene,

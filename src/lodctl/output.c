@@ -1,5 +1,6 @@
 #include "lodctl/output.h"
 
+#include "lodctl/sort.h"
 #include "wire/reply.h"
 
 #include <inttypes.h>
@@ -54,29 +55,22 @@ void ctl_print_selection(lod_selection selection)
     }
 }
 
-int ctl_compare_texts(lod_text a, lod_text b)
-{
-    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
-    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 static lod_text path_of(lod_key key)
 {
     return (lod_text){key.path, key.path_size};
 }
 
-/* Paths, then ids. */
-static int compare_entries(const void *left, const void *right)
+static lod_text path_of_entry(const void *entry, const void *unused)
 {
-    lod_key a = ((const lod_selected *)left)->key;
-    lod_key b = ((const lod_selected *)right)->key;
-    if (a.path != NULL && b.path != NULL) {
-        return ctl_compare_texts(path_of(a), path_of(b));
-    }
-    if (a.path != NULL || b.path != NULL) {
-        return a.path == NULL ? 1 : -1;
-    }
-    return (a.id > b.id) - (a.id < b.id);
+    (void)unused;
+    return path_of(((const lod_selected *)entry)->key);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    uint32_t a = ((const lod_selected *)left)->key.id;
+    uint32_t b = ((const lod_selected *)right)->key.id;
+    return (a > b) - (a < b);
 }
 
 typedef struct id_name {
@@ -96,8 +90,17 @@ static lod_text name_of(lod_key key, id_name *room)
 lod_selected *ctl_sort_selections(const lod_selected *list, size_t count)
 {
     lod_selected *sorted = calloc(count + 1, sizeof *sorted);
-    if (sorted != NULL && count > 0) {
-        qsort(memcpy(sorted, list, count * sizeof *list), count, sizeof *list, compare_entries);
+    if (sorted == NULL) {
+        return NULL;
+    }
+    size_t paths = 0;
+    for (size_t at = 0, first_id = count; at < count; at++) {
+        sorted[list[at].key.path != NULL ? paths++ : --first_id] = list[at];
+    }
+    qsort(sorted + paths, count - paths, sizeof *sorted, compare_ids);
+    if (!ctl_sort_by_text(sorted, paths, sizeof *sorted, path_of_entry, NULL)) {
+        free(sorted);
+        return NULL;
     }
     return sorted;
 }

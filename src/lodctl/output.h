@@ -18,7 +18,6 @@ void ctl_print_selection(lod_selection selection);
 
 /* A copy in the order of the keys, to be freed; NULL if memory ran out. */
 lod_selected *ctl_sort_selections(const lod_selected *list, size_t count);
-int ctl_compare_texts(lod_text a, lod_text b);
 
 typedef struct ctl_listing {
     int indent;

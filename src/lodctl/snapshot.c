@@ -1,9 +1,12 @@
 #include "lodctl/snapshot.h"
 
+#include "base/prefetch.h"
 #include "lodctl/output.h"
+#include "lodctl/sort.h"
 
 enum {
     PROGRESS_INTERVAL = 10000,
+    LOOK_AHEAD = 4, /* entries */
 };
 
 static bool add_entry(ctl_section *section, wire_entry given)
@@ -31,17 +34,10 @@ bool ctl_snapshot_add(ctl_snapshot *snapshot, const lod_edit *page)
     return fits;
 }
 
-static lod_text name_of(const ctl_section *section, const ctl_entry *entry)
+static lod_text name_of(const void *entry, const void *section)
 {
-    return (lod_text){section->bytes.at + entry->offset, entry->name_size};
-}
-
-static int compare_entries(const void *left, const void *right, void *section)
-{
-    const ctl_entry *a = left;
-    const ctl_entry *b = right;
-    int order = ctl_compare_texts(name_of(section, a), name_of(section, b));
-    return order != 0 ? order : (a->offset > b->offset) - (a->offset < b->offset);
+    const ctl_entry *of = entry;
+    return (lod_text){((const ctl_section *)section)->bytes.at + of->offset, of->name_size};
 }
 
 typedef struct output {
@@ -51,20 +47,23 @@ typedef struct output {
     char failed_place[LOD_PLACE_SIZE]; /* what the writer first failed on */
 } output;
 
-static void write_section(output *out, const char *key, ctl_section *section, bool is_map)
+static void write_section(output *out, const char *key, const ctl_section *section, bool is_map)
 {
     const ctl_entry *entries = section->entries.at;
     size_t count = section->entries.count;
     if (count == 0) {
         return;
     }
-    qsort_r(section->entries.at, count, sizeof *entries, compare_entries, section);
     document_write_key(out->writer, lod_text_of(key));
     document_write_begin(out->writer, is_map);
     for (size_t i = 0; i < count && !out->has_failed; i++) {
-        lod_text name = name_of(section, &entries[i]);
-        if (i + 1 < count && lod_text_equal(name, name_of(section, &entries[i + 1]))) {
+        lod_text name = name_of(&entries[i], section);
+        if (i + 1 < count && lod_text_equal(name, name_of(&entries[i + 1], section))) {
             continue;
+        }
+        if (i + LOOK_AHEAD < count) {
+            const ctl_entry *ahead = &entries[i + LOOK_AHEAD];
+            lod_prefetch_bytes(section->bytes.at + ahead->offset, 2 * (size_t)LOD_LINE);
         }
         if (is_map) {
             document_write_key(out->writer, name);
@@ -85,6 +84,13 @@ static void write_section(output *out, const char *key, ctl_section *section, bo
 lod_status ctl_snapshot_write(ctl_snapshot *snapshot, FILE *file, document_format format,
                               bool shows_progress, lod_error *error)
 {
+    for (ctl_section *section = snapshot->sections; section < snapshot->sections + WIRE_SECTIONS;
+         section++) {
+        if (!ctl_sort_by_text(section->entries.at, section->entries.count, sizeof(ctl_entry),
+                              name_of, section)) {
+            return lod_fail_memory(error);
+        }
+    }
     output out = {document_writer_create(file, format), shows_progress, false, "meta"};
     if (out.writer == NULL) {
         return lod_fail_memory(error);

@@ -1,5 +1,6 @@
 #include "lodctl/uris.h"
 
+#include "base/text.h"
 #include "lodctl/output.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@ typedef LOD_ARRAY(lod_text) text_list;
 
 static int compare_texts(const void *left, const void *right)
 {
-    return ctl_compare_texts(*(const lod_text *)left, *(const lod_text *)right);
+    return lod_text_compare(*(const lod_text *)left, *(const lod_text *)right);
 }
 
 static void sort_unique(text_list *list)

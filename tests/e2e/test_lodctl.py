@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import random
 import re
 import signal
 
@@ -159,6 +160,17 @@ def test_text_stays_text(tmp_path):
     command = ["eval", path, "--position", "0,0,0"]
     assert offline(tmp_path)(*command) == f"/{'é' * 200}\\x1b[2J\\x9b  0  \\x07\n"
     assert offline(tmp_path).json(*command) == {name: 0}
+
+
+def test_many_paths_come_out_in_the_order_of_their_bytes(tmp_path):
+    dice = random.Random(1)
+    starts = ["/", "/World_Tile", "/" + "x" * 1100]
+    names = (dice.choices("ab\0é", k=dice.randint(1, 12)) for _ in range(2000))
+    paths = list(dict.fromkeys(dice.choice(starts) + "".join(name) for name in names))
+    file = save(tmp_path / "s.json", {"roots": [{"path": path, "items": 1} for path in paths]})
+    paths.sort(key=str.encode)
+    assert list(offline(tmp_path).json("eval", file, "--position", "0,0,0")) == paths
+    assert [each["path"] for each in offline(tmp_path).json("import", file)["roots"]] == paths
 
 
 def test_output_that_cannot_be_written_is_a_failure(tmp_path):
