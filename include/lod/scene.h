@@ -38,7 +38,7 @@ void lod_kept_key_free(lod_kept_key kept);
 
 /* Deprecated for lod_key_keep(). These share the scene's own copy of a path, so the key must have
  * come from a scene or a view, or be the path of a root that was read back. With any other key they
- * corrupt memory. */
+ * corrupt memory. A retained key may hold up to 64 KiB. */
 void lod_key_retain(lod_key key);
 void lod_key_release(lod_key key);
 

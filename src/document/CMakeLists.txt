@@ -1,6 +1,6 @@
 # lod_document: YAML and JSON files to the trees that lod_wire checks, and back.
 
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 
 add_library(lod_document STATIC

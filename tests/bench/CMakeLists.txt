@@ -33,5 +33,5 @@ add_executable(lod-bench
 target_include_directories(lod-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(lod-bench PRIVATE
   LOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOD_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_link_libraries(lod-bench PRIVATE lod_import lod_load PkgConfig::JANSSON)
+target_link_libraries(lod-bench PRIVATE lod_import lod_load PkgConfig::JANSSON PkgConfig::YAML)
 add_dependencies(lod-bench lodd lodctl)

@@ -1,12 +1,19 @@
 /* Everything but cameras, at a small size and a large one. */
+#include "document/syntax.h"
 #include "process.h"
 #include "sections.h"
 
 #include <unistd.h>
 
+#include <yaml.h>
+
 enum {
     EXPORT,
     CHECK,
+    PARSE,
+    EXPORT_JSON,
+    CHECK_JSON,
+    PARSE_JSON,
     EVAL,
     PUBLISH,
     BACKUP,
@@ -24,6 +31,10 @@ enum {
 static const char *const job_names[JOBS] = {
     "`lodctl export` to YAML",
     "Loading that file (`lodd --check`)",
+    "libyaml only parsing it",
+    "`lodctl export` to JSON",
+    "Loading that file",
+    "lodd's parser only parsing it",
     "`lodctl eval --json`",
     "`lodctl publish`",
     "`lodctl backup`",
@@ -36,6 +47,57 @@ static const char *const job_names[JOBS] = {
     "`scene.drop`",
     "Starting lodd on its store",
 };
+
+static void parse_yaml(lod_text text)
+{
+    yaml_parser_t parser;
+    must_have(yaml_parser_initialize(&parser) ? &parser : NULL);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
+    for (bool has_ended = false; !has_ended;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) {
+            die("libyaml cannot parse an export");
+        }
+        has_ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+}
+
+static lod_status ignore_event(void *context, const document_event *event, lod_error *failure)
+{
+    (void)context;
+    (void)event;
+    (void)failure;
+    return LOD_OK;
+}
+
+static double time_parsing(const char *file)
+{
+    double start = wall_time();
+    wire_buffer text = {0};
+    must(document_read(file, &text, &error));
+    if (document_is_json_name(file)) {
+        must(document_parse_json(wire_buffer_bytes(&text), (document_listener){ignore_event},
+                                 &(document_mark){0}, &error));
+    } else {
+        parse_yaml(wire_buffer_bytes(&text));
+    }
+    wire_buffer_free(&text);
+    return wall_time() - start;
+}
+
+/* Exporting, loading and parsing. It leaves the file. */
+static void time_file(const server *daemon, const char *file, double spent[3])
+{
+    char scene[2 * TEXT_SIZE];
+    (void)snprintf(scene, sizeof scene, "bench=%s", file);
+    spent[0] = run_program(
+        (const char *[]){"lodctl", "export", "bench", "-o", file, "-a", daemon->address, NULL});
+    spent[1] = run_program(
+        (const char *[]){"lodd", "--check", "--log-level", "error", "--scene", scene, NULL});
+    spent[2] = time_parsing(file);
+}
 
 static double time_paging(lod_client *client)
 {
@@ -83,19 +145,17 @@ static void time_jobs(size_t size, double spent[JOBS])
     register_stage(client, "bench", &on, LOD_KEEP_DEFAULT);
 
     char file[TEXT_SIZE];
-    char scene[2 * TEXT_SIZE];
+    (void)snprintf(file, sizeof file, "%s", scratch_path("scene.json"));
+    time_file(&daemon, file, &spent[EXPORT_JSON]);
+    unlink(file);
     (void)snprintf(file, sizeof file, "%s", scratch_path("scene.yaml"));
-    (void)snprintf(scene, sizeof scene, "bench=%s", file);
+    time_file(&daemon, file, &spent[EXPORT]);
     const char *backup = scratch_path("scenes.backup");
     spent[BACKUP] =
         run_program((const char *[]){"lodctl", "backup", backup, "-a", daemon.address, NULL});
     spent[RESTORE] =
         run_program((const char *[]){"lodctl", "restore", backup, "-a", daemon.address, NULL});
     unlink(backup);
-    spent[EXPORT] = run_program(
-        (const char *[]){"lodctl", "export", "bench", "-o", file, "-a", daemon.address, NULL});
-    spent[CHECK] = run_program(
-        (const char *[]){"lodd", "--check", "--log-level", "error", "--scene", scene, NULL});
     spent[EVAL] = run_program(
         (const char *[]){"lodctl", "eval", file, "--position", "0,0,0", "--json", NULL});
     spent[PUBLISH] = run_program(
@@ -138,5 +198,8 @@ void bench_tools(const settings *given)
         printf("| %s | %s | %s | %s |\n", job_names[job], seconds(spent[0][job]).text,
                seconds(spent[1][job]).text, seconds(spent[2][job]).text);
     }
+    want_at_most(spent[2][CHECK] / spent[2][PARSE], 2, times, "Loading YAML, against parsing it");
+    want_at_most(spent[2][CHECK_JSON] / spent[2][PARSE_JSON], 2, times,
+                 "Loading JSON, against parsing it");
     want_at_most(spent[2][STORE_MOVE], 1, seconds, "%s", job_names[STORE_MOVE]);
 }
