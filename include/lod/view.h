@@ -79,7 +79,7 @@ typedef struct lod_change {
 
 typedef struct lod_moved_root {
     lod_key key;
-    const lod_transform *transform;
+    const lod_transform *transform; /* lasts as long as the list */
 } lod_moved_root;
 
 /* What to read from the scene in order to hold the present state of every reported root. */
