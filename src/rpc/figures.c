@@ -49,10 +49,10 @@ static void keep_foremost(lod_figures *figures)
     }
 }
 
-/* Their names are random, and each would leave series behind in the monitoring system. */
+/* Such a name ends at random, and each would leave series behind in the monitoring system. */
 static bool is_staged(const lod_catalog_entry *entry)
 {
-    return entry->keep == WIRE_KEEP_CONNECTION;
+    return memchr(entry->name.data, '~', entry->name.size) != NULL;
 }
 
 bool lod_figures_by_scene(const lod_sessions *sessions, const lod_token *asker,

@@ -53,7 +53,7 @@ def test_each_call_is_timed_under_its_method(daemon, client):
 
 
 def test_a_scene_has_its_own_figures_until_it_is_dropped(daemon, client):
-    client.call("scene.register", scene="quiet", roots=[root("/a")])
+    client.call("scene.register", scene="quiet", keep="connection", roots=[root("/a")])
     client.call("scene.register", scene="busy", roots=[root("/a"), root("/b")])
     client.call("scene.register", scene="busy~staged", keep="connection")
     for x in (1, 2, 3):
