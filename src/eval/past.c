@@ -97,7 +97,10 @@ void lod_past_find_roots(lod_past *past, lod_step *step)
         uint32_t slot = lod_scene_find_slot(step->scene, key);
         if (slot != LOD_NIL && lod_table_get(&past->positions, slot) == LOD_NIL) {
             lod_table_insert(&past->positions, lod_hash_handle(slot), at);
-            past->slots.at[past->slots.count++] = slot;
+            const lod_record *record = lod_scene_root(step->scene, slot);
+            lod_policy policy = lod_root_policy(step->after, record->state.kind, record->node);
+            past->slots.at[past->slots.count] = slot;
+            past->slots.count += root->selection != lod_reported(policy, policy.resting);
         }
         lod_meter_spend(meter, FIND_WORK + root->path_size / 8);
     }

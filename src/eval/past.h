@@ -21,8 +21,8 @@ typedef struct lod_past {
     uint16_t budget_state;
 
     /* Set by lod_past_find_roots(). */
-    LOD_ARRAY(uint32_t) slots;
-    lod_table positions; /* in `roots`, by slot */
+    LOD_ARRAY(uint32_t) slots; /* of those that were not at rest */
+    lod_table positions;       /* in `roots`, by slot */
 } lod_past;
 
 /* Adds all or none. `*past` is NULL at first. */

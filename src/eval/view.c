@@ -218,6 +218,7 @@ static void evaluate(lod_view *view, lod_step *step, lod_changes *changes)
 static lod_status refuse_work(lod_view *view, lod_error *error)
 {
     view->camera = NULL;
+    lod_past_free(&view->past, &view->meter);
     lod_fail(error, LOD_LIMIT,
              "the step is past the limit of %" PRId64
              " units of work: use fewer cameras, a lower bias or no budget",

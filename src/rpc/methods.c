@@ -20,9 +20,10 @@ const lod_method lod_methods[] = {
     [WIRE_VIEW_CAMERA] = {lod_start_camera, lod_finish_camera, .overlaps = true},
     [WIRE_VIEW_SET] = {lod_start_set, lod_finish_view_edit},
     [WIRE_VIEW_OVERRIDE] = {lod_start_override, lod_finish_view_edit},
-    [WIRE_VIEW_EXPLAIN] = {lod_start_explain, lod_finish_explain},
+    [WIRE_VIEW_EXPLAIN] = {lod_start_explain, lod_finish_view_job},
     [WIRE_VIEW_WATCH] = {lod_start_watch},
     [WIRE_VIEW_RESUME] = {lod_start_resume},
+    [WIRE_VIEW_RESTORE] = {lod_start_restore, lod_finish_view_job},
     [WIRE_VIEW_CLOSE] = {lod_start_close},
 };
 

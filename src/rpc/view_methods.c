@@ -12,6 +12,7 @@
 
 enum {
     OVERRIDE_NS = 300,
+    HELD_ROOT_NS = 20,
 };
 
 /* NULL on an error. */
@@ -201,7 +202,18 @@ void lod_finish_view_edit(lod_call *call)
     lod_hosted_view_end_job(&call->job);
 }
 
-/* --- view.explain --- */
+/* --- view.restore and view.explain --- */
+
+static void run_restore(lod_view_job *job)
+{
+    const lod_held *held = &call_of(job)->request.restore.held;
+    lod_payer_explain(lod_view_restore(job->view->view, held, job->error), job->error);
+}
+
+lod_status lod_start_restore(lod_call *call)
+{
+    return start_job(call, true, run_restore, call->request.restore.held.count * HELD_ROOT_NS);
+}
 
 static void run_explain(lod_view_job *job)
 {
@@ -220,7 +232,7 @@ lod_status lod_start_explain(lod_call *call)
     return start_job(call, false, run_explain, 0);
 }
 
-void lod_finish_explain(lod_call *call)
+void lod_finish_view_job(lod_call *call)
 {
     lod_hosted_view_end_job(&call->job);
 }

@@ -15,6 +15,7 @@ static bool has_new_step(const lod_feed *feed, const lod_update *update)
                                 update->meta.hash != feed->told_meta ||
                                 (now->has_cost && (!told->has_cost || now->cost != told->cost)) ||
                                 (now->has_budget && (!told->has_budget || now->bias != told->bias ||
+                                                     now->budget_state != told->budget_state ||
                                                      now->over_budget != told->over_budget)));
 }
 

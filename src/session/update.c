@@ -70,6 +70,7 @@ lod_update *lod_update_create(const lod_changes *changes, const lod_scene *scene
                                     .has_cost = changes->has_cost,
                                     .bias = changes->bias,
                                     .cost = changes->cost,
+                                    .budget_state = changes->budget_state,
                                     .over_budget = changes->over_budget};
     if (!list_changes(&update->list, changes) ||
         !list_details(&update->list.details, &changes->descriptions, scene)) {

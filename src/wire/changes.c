@@ -187,8 +187,12 @@ __attribute__((flatten)) size_t wire_pack_changes(wire_buffer *out, const wire_c
         wire_pack_string(out, "meta");
         wire_pack_raw(out, changes->meta);
     }
+    bool has_state = !more && changes->budget_state > 0;
+    if (has_state) {
+        wire_put_uint(out, "budget_state", changes->budget_state);
+    }
     wire_put_spending(out, changes);
-    size_t keys = 5 + wire_spending_count(changes) + reset + more + has_meta +
+    size_t keys = 5 + wire_spending_count(changes) + reset + more + has_meta + has_state +
                   (size > 0 ? wire_put_details(out, details, first_detail, end_detail) : 0);
     assert(keys <= 15); /* so that one byte begins the map */
     out->at[map] = (char)(0x80 | keys);

@@ -60,7 +60,8 @@ typedef struct wire_changes {
     double bias;
     uint64_t cost;
     bool over_budget;
-    bool has_cost; /* send `cost`, even with no budget */
+    uint16_t budget_state; /* goes with a notification's last part, unless it is 0 */
+    bool has_cost;         /* send `cost`, even with no budget */
 
     lod_text meta; /* packed; empty leaves it out */
 } wire_changes;

@@ -1,4 +1,5 @@
 /* Packs requests: the inverse of request.c, for clients. */
+#include "wire/changes.h"
 #include "wire/move.h"
 #include "wire/request.h"
 #include "wire/scene.h"
@@ -63,6 +64,18 @@ static size_t put_renamings(wire_buffer *out, const wire_renamings *list)
     return 1;
 }
 
+static size_t put_held(wire_buffer *out, const lod_held *held)
+{
+    wire_pack_string(out, "roots");
+    wire_pack_keys(out, held->roots, held->count);
+    wire_pack_string(out, "lods");
+    wire_pack_list(out, held->count);
+    for (size_t at = 0; at < held->count; at++) {
+        wire_pack_selection(out, held->selections[at]);
+    }
+    return 2 + put_uint_if(out, held->budget_state > 0, "budget_state", held->budget_state);
+}
+
 static size_t put_own(wire_buffer *out, const wire_request *request)
 {
     size_t count = 0;
@@ -113,6 +126,9 @@ static size_t put_own(wire_buffer *out, const wire_request *request)
         return request->wants_cameras;
     case WIRE_VIEW_RESUME:
         return put_text_if_any(out, "resume", request->resume);
+    case WIRE_VIEW_RESTORE:
+        count = put_view(out, request);
+        return count + put_held(out, &request->restore.held);
     case WIRE_VIEW_CLOSE:
         return put_view(out, request);
     case WIRE_CLIENT_LIST:

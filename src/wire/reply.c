@@ -58,6 +58,18 @@ lod_status wire_read_selection(wire_arena *arena, const wire_value *value, void 
     return is_index ? LOD_OK : lod_fail(error, LOD_BAD_REQUEST, "not the index of an item");
 }
 
+lod_status wire_read_budget_state(wire_arena *arena, const wire_value *value, void *out,
+                                  lod_error *error)
+{
+    uint32_t state = 0;
+    if (wire_read_uint32(arena, value, &state, error) != LOD_OK) {
+        return error->status;
+    }
+    *(uint16_t *)out = (uint16_t)state;
+    return state <= UINT16_MAX ? LOD_OK
+                               : lod_fail(error, LOD_BAD_REQUEST, "must be at most %d", UINT16_MAX);
+}
+
 void wire_pack_edited(wire_buffer *out, const wire_edited *edited)
 {
     wire_begin_notification(out, "edited");

@@ -34,7 +34,8 @@ void wire_pack_explanation(wire_buffer *out, const lod_explanation *explanation)
 /* scene.list's `domains`, sorted: as many as fit in `max_size` bytes. */
 void wire_put_domains(wire_buffer *out, const lod_scene *scene, size_t max_size);
 
-wire_reader wire_read_selection;   /* lod_selection */
-wire_reader wire_read_explanation; /* lod_explanation */
+wire_reader wire_read_selection;    /* lod_selection */
+wire_reader wire_read_budget_state; /* uint16_t */
+wire_reader wire_read_explanation;  /* lod_explanation */
 
 #endif

@@ -1,6 +1,7 @@
 #include "wire/request.h"
 
 #include "wire/move.h"
+#include "wire/reply.h"
 #include "wire/scene.h"
 
 #include <string.h>
@@ -139,6 +140,23 @@ static lod_status read_renamings(wire_arena *arena, const wire_value *value, voi
                           error);
 }
 
+static lod_status read_held_roots(wire_arena *arena, const wire_value *value, void *out,
+                                  lod_error *error)
+{
+    lod_held *held = out;
+    return wire_read_list(arena, value, wire_read_key, sizeof(lod_key), &held->roots, &held->count,
+                          error);
+}
+
+static lod_status read_held_lods(wire_arena *arena, const wire_value *value, void *out,
+                                 lod_error *error)
+{
+    wire_request *request = out;
+    return wire_read_list(arena, value, wire_read_selection, sizeof(lod_selection),
+                          &request->restore.held.selections, &request->restore.selection_count,
+                          error);
+}
+
 #define REQUIRED(key, read, member) WIRE_REQUIRED(key, read, wire_request, member)
 #define OPTIONAL(key, read, member) WIRE_OPTIONAL(key, read, wire_request, member)
 #define SCENE REQUIRED("scene", wire_read_name, scene)
@@ -207,6 +225,12 @@ static const struct method {
                           OPTIONAL("scene", wire_read_name, scene),
                           OPTIONAL("cameras", wire_read_bool, wants_cameras)}},
     [WIRE_VIEW_RESUME] = {"view.resume", NO_GROUP, {REQUIRED("resume", wire_read_text, resume)}},
+    [WIRE_VIEW_RESTORE] = {"view.restore",
+                           NO_GROUP,
+                           {VIEW, REQUIRED("roots", read_held_roots, restore.held),
+                            WIRE_FIELD("lods", read_held_lods, 0, WIRE_IS_REQUIRED),
+                            OPTIONAL("budget_state", wire_read_budget_state,
+                                     restore.held.budget_state)}},
     [WIRE_VIEW_CLOSE] = {"view.close", NO_GROUP, {VIEW}},
     [WIRE_BACKUP_READ] = {"backup.read",
                           NO_GROUP,
@@ -290,6 +314,11 @@ lod_status wire_request_read(wire_arena *arena, wire_method method, const wire_m
         (request->get.cursor != 0 || request->get.limit != 0)) {
         lod_fail(error, LOD_BAD_REQUEST, "stands in place of cursor and limit");
         return lod_error_within(error, "roots");
+    }
+    if (method == WIRE_VIEW_RESTORE &&
+        request->restore.selection_count != request->restore.held.count) {
+        lod_fail(error, LOD_BAD_REQUEST, "expected one selection for each root");
+        return lod_error_within(error, "lods");
     }
     return LOD_OK;
 }

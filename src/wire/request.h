@@ -31,6 +31,7 @@ typedef enum wire_method {
     WIRE_VIEW_EXPLAIN,
     WIRE_VIEW_WATCH,
     WIRE_VIEW_RESUME,
+    WIRE_VIEW_RESTORE,
     WIRE_VIEW_CLOSE,
     WIRE_CLIENT_LIST,
     WIRE_CLIENT_CLOSE,
@@ -98,6 +99,10 @@ typedef struct wire_request {
         lod_key root;         /* view.explain */
         bool wants_cameras;   /* view.watch */
         lod_text resume;      /* view.resume */
+        struct {
+            lod_held held;
+            size_t selection_count; /* once it is read, the same as `held.count` */
+        } restore;
     };
 } wire_request;
 

@@ -105,6 +105,8 @@ static lod_status apply(world *self, const wire_request *request, wire_buffer *o
     case WIRE_VIEW_OVERRIDE:
         return lod_view_override(self->view, request->edit.overrides, request->edit.override_count,
                                  error);
+    case WIRE_VIEW_RESTORE:
+        return lod_view_restore(self->view, &request->restore.held, error);
     case WIRE_VIEW_CAMERA:
     case WIRE_SCENE_EVALUATE:
         return step(self, request, out, error);

@@ -204,6 +204,7 @@ static const char *const valid[][2] = {
     {"view.explain", "{root: 7, view: 1}"},
     {"view.watch", "{name: me}"},
     {"view.resume", "{resume: secret}"},
+    {"view.restore", "{view: 1, roots: [/a, 7, 8], lods: [0.5, none, 3], budget_state: 21}"},
     {"view.close", "{view: 0}"},
 };
 

@@ -1,7 +1,7 @@
 - stream:
     - [2, changes, [{view: 1, seq: null, revision: 5, roots: [/a, 7], lods: [1, 0.5], reset: true, more: true}]]
     - [2, changes, [{view: 2, seq: 1, revision: 5, roots: [/b], lods: [none], more: true}]]
-    - [2, changes, [{view: 1, seq: 2, revision: 5, roots: [/c, /d], lods: [all, null], bias: 0.5, cost: 9, over_budget: false}]]
+    - [2, changes, [{view: 1, seq: 2, revision: 5, roots: [/c, /d], lods: [all, null], bias: 0.5, cost: 9, budget_state: 3, over_budget: false}]]
     - [2, closed, [{view: 2, reason: dropped}]]
 - [2, edited, [{scene: s, revision: 6, roots: [/a], removed: [7], reset: true}]]
 - stream: [[2, error, [{code: limit, message: "roots[1].id: too many", place: [roots, 1, id], cause: too many, method: ping}]], [2, shutdown, [{}]]]

@@ -66,3 +66,13 @@
 - stream:
     - [0, 1, backup.read, [{scene: s, page: 2}]]
     - [0, 2, scene.register, [{scene: s, from_backup: true, heuristics: {h: {type: screen_error, pixels: 4}}}]]
+    - - 2
+      - scene.register
+      - - scene: s
+          heuristics: {d: {type: distance, thresholds: [4, 9], blend_thresholds: [6], vanish: true}}
+          roots: [{path: /a, items: [hi, lo], costs: [9, 1], heuristics: [d]}, {path: /a/hi/b, id: 7, items: 2, heuristics: [d]}]
+    - [2, view.open, [{scene: s, sparse: true, blend: true, budget: 9, hysteresis: {distance: 3}}]]
+    - [2, view.restore, [{view: 1, roots: [/a, 7], lods: [0.25, none], budget_state: 21}]]
+    - [2, view.restore, [{view: 1, roots: [/gone, /a/hi/b], lods: [all, 300]}]]
+    - [2, view.camera, [{view: 1, position: [0, 0, 5]}]]
+    - [2, view.camera, [{view: 1, position: [0, 0, 8]}]]
