@@ -26,6 +26,14 @@ def check_fit_for_token(endpoint: Endpoint) -> None:
     )
 
 
+def split_addresses(addresses: str) -> list[str]:
+    """Splits at commas. A path may have some, so `unix:` takes all that follows."""
+    first, comma, rest = addresses.partition(",")
+    return (
+        [first, *split_addresses(rest)] if comma and not first.startswith("unix:") else [addresses]
+    )
+
+
 def parse_address(address: str, tls: ssl.SSLContext | None) -> Endpoint:
     """Reads HOST:PORT, [IPV6]:PORT, tls://HOST:PORT or unix:PATH. A context implies TLS."""
     if address.startswith("unix:"):

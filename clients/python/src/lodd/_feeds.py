@@ -84,7 +84,11 @@ class BaseView(BaseFeed):
         self.meta: Mapping[str, Any] = {}
         """The scene's `meta`, as of the newest changes."""
         self.secret: str | None = None
-        """Resumes the view on another connection. None for a watcher."""
+        """Resumes the view on another connection to the same daemon. None for a watcher."""
+        # What opens the view again. One that was resumed by a secret alone has no `_opening`.
+        self._opening: dict[str, Any] | None = None
+        self._overrides: dict[str, Any] = {}
+        self._camera_request = b""
         self._selections: dict[Key, Selection] = {}
         self._changes = Changes()
         self._was: dict[Key, Selection | None] = {}  # of the roots in _changes, when last taken
@@ -138,6 +142,10 @@ class BaseView(BaseFeed):
         """Whether even the lowest bias costs more than the budget."""
         return bool(self._newest.get("over_budget"))
 
+    @property
+    def _is_watcher(self) -> bool:
+        return self.secret is None
+
     def _adopt(self, result: Mapping[str, Any]) -> None:
         self.number = result["view"]
         self.meta = result.get("meta", {})
@@ -147,6 +155,8 @@ class BaseView(BaseFeed):
     def _succeed(self, lost: "BaseView") -> None:
         """Takes over what a lost connection's view held, so that changes go on from there."""
         self.secret, self.meta, self._newest = lost.secret, lost.meta, lost._newest
+        self._opening, self._overrides = lost._opening, dict(lost._overrides)
+        self._camera_request = lost._camera_request
         self._selections.update(lost._selections)
         self._changes.update(lost._changes)
         self._was.update(lost._was)

@@ -44,6 +44,9 @@ class Link:
         self._selector.register(sock, selectors.EVENT_READ)
         sock.setblocking(False)
 
+    def set_timeout(self, timeout: float | None) -> None:
+        self._timeout = timeout
+
     def close(self) -> None:
         self.session.end("the client is closed")
         self._selector.close()

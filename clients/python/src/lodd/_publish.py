@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from ._scenes import register, replace
+from ._scenes import replace
 from ._session import Reply, Session, Steps
 from .errors import RequestError
 from .shapes import Document, Keep, Registered
@@ -38,7 +38,8 @@ def publish(
         )
     staging = f"{scene}~{secrets.token_hex(8)}"
     try:
-        yield from register(session, staging, keep="connection", meta=document.get("meta") or {})
+        empty = {"scene": staging, "keep": "connection", "meta": document.get("meta") or {}}
+        yield from session.request("scene.register", empty).wait()
         yield from _fill(session, staging, document, progress)
         return (yield from replace(session, scene, staging, keep=keep))
     except BaseException:

@@ -58,19 +58,27 @@ def scenes(session: Session) -> Steps[list[SceneSummary]]:
 
 def register(session: Session, scene: str, **edit: Unpack[Edit]) -> Steps[Registered]:
     """Applies one edit, whole or not at all, creating the scene if need be."""
+    session.owns |= edit.get("owned") is True or edit.get("keep") == "connection"
     return session.request("scene.register", {"scene": scene, **edit}).wait()
 
 
 def replace(
-    session: Session, scene: str, source: str, *, keep: Keep | None = None
+    session: Session,
+    scene: str,
+    source: str,
+    *,
+    keep: Keep | None = None,
+    edit_id: str | None = None,
 ) -> Steps[Registered]:
     """Renames `source` to `scene` in one edit. Views of `scene` live on."""
-    return session.request("scene.replace", {"from": source} | given(scene=scene, keep=keep)).wait()
+    session.owns |= keep == "connection"
+    params = {"from": source} | given(scene=scene, keep=keep, edit_id=edit_id)
+    return session.request("scene.replace", params).wait()
 
 
-def drop(session: Session, scene: str) -> Steps[None]:
+def drop(session: Session, scene: str, *, edit_id: str | None = None) -> Steps[None]:
     """Deletes a scene and closes its views."""
-    return session.request("scene.drop", {"scene": scene}).wait()
+    return session.request("scene.drop", given(scene=scene, edit_id=edit_id)).wait()
 
 
 def move(

@@ -91,11 +91,18 @@ class Session:
         self.followers: dict[str, Feed] = {}
         self.message_limit = DEFAULT_MESSAGE_LIMIT
         self.lost: str | None = None
+        self.owns = False  # roots or scenes, which end with it
+        self.last_request = b""
         self.packer = msgpack.Packer(default=_plain)
         self._unpacker = msgpack.Unpacker(strict_map_key=False, max_buffer_size=MAX_INCOMING)
         self._replies: dict[int, Reply] = {}
         self._last_id = 0
         self._close_reason: str | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether another connection would serve as well."""
+        return not (self.views or self.followers or self.owns or self._replies)
 
     def check(self) -> None:
         if self.lost is not None:
@@ -128,6 +135,7 @@ class Session:
         reply.outstanding += 1
         self._replies[number] = reply
         self.outgoing += message
+        self.last_request = message
         return reply
 
     def release(self, method: str, params: Mapping[str, Any]) -> Steps[None]:

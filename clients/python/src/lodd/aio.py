@@ -1,16 +1,18 @@
 """The asyncio client. Any number of tasks may share one; bound a call with asyncio.timeout."""
 
+import asyncio
 import functools
 import ssl
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from . import _publish, _scenes, _views
-from ._address import DEFAULT_ADDRESS, check_fit_for_token, parse_address
+from . import _failover, _publish, _scenes, _views
+from ._address import DEFAULT_ADDRESS
 from ._async_link import AsyncLink
+from ._failover import DIAL_TIMEOUT, Attempts, Route
 from ._feeds import BaseFollower, BaseView, Changes, Edits
 from ._session import Session, Steps
-from .errors import ConnectionLost
+from .errors import ConnectionLost, LodError
 from .shapes import Camera, Hello, ViewOptions
 
 P = ParamSpec("P")
@@ -19,34 +21,43 @@ F = TypeVar("F", bound=BaseView | BaseFollower)
 
 
 async def connect_async(
-    address: str = DEFAULT_ADDRESS,
+    address: str | Sequence[str] = DEFAULT_ADDRESS,
     *,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
     token_in_clear: bool = False,
+    retry: float = 0,
 ) -> "AsyncClient":
     """As `lodd.connect`, but with no timeout of its own."""
-    endpoint = parse_address(address, tls)
-    if token is not None and not token_in_clear:
-        check_fit_for_token(endpoint)
+    client = AsyncClient(Route(address, token, tls, token_in_clear, retry))
+    await client.reconnect()
+    return client
+
+
+async def _dial(route: Route) -> tuple[str, AsyncLink]:
+    address, endpoint = route.take_turn()
     try:
-        link = await AsyncLink.open(endpoint)
-    except OSError as error:
-        raise ConnectionLost(f"cannot connect to {address}: {error}") from error
-    try:
-        await link.run(_scenes.hello(link.session, token))
-    except BaseException:
-        await link.close()
+        async with asyncio.timeout(DIAL_TIMEOUT if route.count > 1 else None):
+            link = await AsyncLink.open(endpoint)
+            try:
+                await link.run(_scenes.hello(link.session, route.token))
+            except BaseException:
+                await link.close()
+                raise
+    except ConnectionLost:
         raise
-    return AsyncClient(link)
+    except OSError as error:
+        raise ConnectionLost(f"cannot connect to {address}: {str(error) or 'timed out'}") from error
+    return address, link
 
 
 def _on_session(
-    operation: Callable[Concatenate[Session, P], Steps[T]],
+    operation: Callable[Concatenate[Session, P], Steps[T]], is_edit: bool = False
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
     @functools.wraps(operation)
     async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._link.run(operation(self._link.session, *args, **kwargs))
+        attempts = _failover.for_edit(self._route, self._link.session, kwargs) if is_edit else None
+        return await self._run(lambda link: operation(link.session, *args, **kwargs), attempts)
 
     return method
 
@@ -65,8 +76,13 @@ def _on_feed(
 class AsyncClient:
     """One connection to the daemon, made by `connect_async`. Its methods are those of `Client`."""
 
-    def __init__(self, link: AsyncLink) -> None:
-        self._link = link
+    _link: AsyncLink
+    address: str
+    """Of the daemon that it is connected to, or was last."""
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        self._connecting = asyncio.Lock()
 
     @property
     def hello(self) -> Hello:
@@ -76,33 +92,85 @@ class AsyncClient:
     stats = _on_session(_scenes.stats)
     scenes = _on_session(_scenes.scenes)
     publish = _on_session(_publish.publish)
-    register = _on_session(_scenes.register)
+    register = _on_session(_scenes.register, is_edit=True)
     move = _on_session(_scenes.move)
-    replace = _on_session(_scenes.replace)
+    replace = _on_session(_scenes.replace, is_edit=True)
     get = _on_session(_scenes.get)
     export = _on_session(_scenes.export)
-    drop = _on_session(_scenes.drop)
+    drop = _on_session(_scenes.drop, is_edit=True)
     evaluate = _on_session(_scenes.evaluate)
 
     async def follow(self, scene: str, *, moves: bool = False) -> "AsyncFollower":
-        return await self._link.run(_scenes.follow(AsyncFollower(self._link, scene), moves))
+        return await self._run(lambda link: _scenes.follow(AsyncFollower(link, scene), moves))
 
     async def open_view(
         self, scene: str, *, name: str | None = None, **options: Unpack[ViewOptions]
     ) -> "AsyncView":
-        return await self._link.run(_views.open_view(AsyncView(self._link), scene, name, options))
+        return await self._run(lambda link: _views.open_view(AsyncView(link), scene, name, options))
 
     async def watch(self, name: str, *, scene: str | None = None) -> "AsyncView":
-        return await self._link.run(_views.watch(AsyncView(self._link), name, scene))
+        return await self._run(
+            lambda link: _views.watch(AsyncView(link), name, scene),
+            _failover.for_watch(self._route),
+        )
 
     async def resume(self, lost: BaseView | str) -> "AsyncView":
-        return await self._link.run(_views.resume(AsyncView(self._link), lost))
+        attempts = _failover.for_resume(self._route, not isinstance(lost, str) and lost._is_watcher)
+        return await self._persist(lambda link: _views.resume(AsyncView(link), lost), attempts)
 
     async def step(self, cameras: Mapping["AsyncView", Camera]) -> dict["AsyncView", Changes]:
         return await self._link.run(_views.step(self._link.session, cameras))
 
+    async def reconnect(self) -> None:
+        if hasattr(self, "_link"):
+            await self._link.close()
+        await self._connect(_failover.for_call(self._route))
+
     async def close(self) -> None:
+        self._route.is_closed = True
         await self._link.close()
+
+    async def _run(
+        self, start: Callable[[AsyncLink], Steps[T]], attempts: Attempts | None = None
+    ) -> T:
+        session = self._link.session
+        if session.lost is not None and self._route.reconnects(session):
+            await self._connect(_failover.for_call(self._route))
+        elif session.lost is not None:
+            attempts = None
+        if attempts is None:
+            return await self._link.run(start(self._link))
+        return await self._persist(start, attempts)
+
+    async def _persist(self, start: Callable[[AsyncLink], Steps[T]], attempts: Attempts) -> T:
+        while True:
+            if attempts.moves or self._link.session.lost is not None:
+                await self._connect(attempts)
+            link = self._link
+            try:
+                return await link.run(start(link))
+            except LodError as error:
+                await asyncio.sleep(attempts.after_calling(error, link.session))
+
+    async def _connect(self, attempts: Attempts) -> None:
+        old = getattr(self, "_link", None)
+        async with self._connecting:
+            while getattr(self, "_link", None) is old:  # Another task may have done it.
+                if self._route.is_closed:
+                    raise ConnectionLost("the client is closed")
+                try:
+                    address, link = await _dial(self._route)
+                except LodError as error:
+                    await asyncio.sleep(attempts.after_dialing(error))
+                    continue
+                # Meanwhile another task may have closed the client, or begun to use the old link.
+                if self._route.is_closed or (
+                    old and not old.session.lost and not old.session.is_idle
+                ):
+                    return await link.close()
+                self.address, self._link = address, link
+                if old is not None:
+                    await old.close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -2,15 +2,17 @@
 
 import functools
 import ssl
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from . import _publish, _scenes, _views
-from ._address import DEFAULT_ADDRESS, check_fit_for_token, parse_address
+from . import _failover, _publish, _scenes, _views
+from ._address import DEFAULT_ADDRESS
+from ._failover import DIAL_TIMEOUT, Attempts, Route
 from ._feeds import BaseFollower, BaseView, Changes, Edits
 from ._link import Link, open_socket
 from ._session import Session, Steps
-from .errors import ConnectionLost
+from .errors import ConnectionLost, LodError
 from .shapes import Camera, Hello, ViewOptions
 
 P = ParamSpec("P")
@@ -19,40 +21,51 @@ F = TypeVar("F", bound=BaseView | BaseFollower)
 
 
 def connect(
-    address: str = DEFAULT_ADDRESS,
+    address: str | Sequence[str] = DEFAULT_ADDRESS,
     *,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
     token_in_clear: bool = False,
     timeout: float | None = 60,
+    retry: float = 0,
 ) -> "Client":
     """Connects to HOST:PORT, tls://HOST:PORT or unix:PATH, and says hello.
 
     `tls` replaces the default context, which verifies against the system's authorities. Beyond
     loopback a token needs TLS, or `token_in_clear`. A call raises TimeoutError when the daemon has
     been silent for `timeout` seconds.
+
+    Of several addresses, it takes any that answers. Connecting, resuming and edits keep trying for
+    `retry` seconds.
     """
-    endpoint = parse_address(address, tls)
-    if token is not None and not token_in_clear:
-        check_fit_for_token(endpoint)
+    client = Client(Route(address, token, tls, token_in_clear, retry), timeout)
+    client.reconnect()
+    return client
+
+
+def _dial(route: Route, timeout: float | None) -> tuple[str, Link]:
+    address, endpoint = route.take_turn()
+    patience = min(timeout or DIAL_TIMEOUT, DIAL_TIMEOUT) if route.count > 1 else timeout
     try:
-        link = Link(open_socket(endpoint, timeout), timeout)
+        link = Link(open_socket(endpoint, patience), patience)
     except OSError as error:
         raise ConnectionLost(f"cannot connect to {address}: {error}") from error
     try:
-        link.run(_scenes.hello(link.session, token))
+        link.run(_scenes.hello(link.session, route.token))
     except BaseException:
         link.close()
         raise
-    return Client(link)
+    link.set_timeout(timeout)
+    return address, link
 
 
 def _on_session(
-    operation: Callable[Concatenate[Session, P], Steps[T]],
+    operation: Callable[Concatenate[Session, P], Steps[T]], is_edit: bool = False
 ) -> Callable[Concatenate["Client", P], T]:
     @functools.wraps(operation)
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._link.run(operation(self._link.session, *args, **kwargs))
+        attempts = _failover.for_edit(self._route, self._link.session, kwargs) if is_edit else None
+        return self._run(lambda link: operation(link.session, *args, **kwargs), attempts)
 
     return method
 
@@ -69,8 +82,13 @@ def _on_feed(operation: Callable[Concatenate[F, P], Steps[T]]) -> Callable[Conca
 class Client:
     """One connection to the daemon, made by `connect`."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    _link: Link
+    address: str
+    """Of the daemon that it is connected to, or was last."""
+
+    def __init__(self, route: Route, timeout: float | None) -> None:
+        self._route = route
+        self._timeout = timeout
 
     @property
     def hello(self) -> Hello:
@@ -81,31 +99,37 @@ class Client:
     stats = _on_session(_scenes.stats)
     scenes = _on_session(_scenes.scenes)
     publish = _on_session(_publish.publish)
-    register = _on_session(_scenes.register)
+    register = _on_session(_scenes.register, is_edit=True)
     move = _on_session(_scenes.move)
-    replace = _on_session(_scenes.replace)
+    replace = _on_session(_scenes.replace, is_edit=True)
     get = _on_session(_scenes.get)
     export = _on_session(_scenes.export)
-    drop = _on_session(_scenes.drop)
+    drop = _on_session(_scenes.drop, is_edit=True)
     evaluate = _on_session(_scenes.evaluate)
 
     def follow(self, scene: str, *, moves: bool = False) -> "Follower":
         """Hears of a scene's edits and, with `moves`, of its moves."""
-        return self._link.run(_scenes.follow(Follower(self._link, scene), moves))
+        return self._run(lambda link: _scenes.follow(Follower(link, scene), moves))
 
     def open_view(
         self, scene: str, *, name: str | None = None, **options: Unpack[ViewOptions]
     ) -> "View":
         """Opens a view, which is empty until its first camera. A `name` lets others watch it."""
-        return self._link.run(_views.open_view(View(self._link), scene, name, options))
+        return self._run(lambda link: _views.open_view(View(link), scene, name, options))
 
     def watch(self, name: str, *, scene: str | None = None) -> "View":
         """Receives what the named view receives, and cannot steer it."""
-        return self._link.run(_views.watch(View(self._link), name, scene))
+        return self._run(
+            lambda link: _views.watch(View(link), name, scene), _failover.for_watch(self._route)
+        )
 
     def resume(self, lost: BaseView | str) -> "View":
-        """Takes over another connection's view, given it or its `secret`, hysteresis intact."""
-        return self._link.run(_views.resume(View(self._link), lost))
+        """Carries on another connection's view, hysteresis intact. It reconnects if need be.
+
+        Any daemon that has the scene will do. A `secret` serves only on the view's own daemon.
+        """
+        attempts = _failover.for_resume(self._route, not isinstance(lost, str) and lost._is_watcher)
+        return self._persist(lambda link: _views.resume(View(link), lost), attempts)
 
     def step(self, cameras: Mapping["View", Camera]) -> dict["View", Changes]:
         """Sends each view its camera at once, and returns their changes when all are answered.
@@ -114,8 +138,47 @@ class Client:
         """
         return self._link.run(_views.step(self._link.session, cameras))
 
+    def reconnect(self) -> None:
+        """Ends the connection if it stands, and makes another. Views are left to `resume`."""
+        if hasattr(self, "_link"):
+            self._link.close()
+        self._connect(_failover.for_call(self._route))
+
     def close(self) -> None:
+        self._route.is_closed = True
         self._link.close()
+
+    def _run(self, start: Callable[[Link], Steps[T]], attempts: Attempts | None = None) -> T:
+        session = self._link.session
+        if session.lost is not None and self._route.reconnects(session):
+            self._connect(_failover.for_call(self._route))
+        elif session.lost is not None:
+            attempts = None
+        if attempts is None:
+            return self._link.run(start(self._link))
+        return self._persist(start, attempts)
+
+    def _persist(self, start: Callable[[Link], Steps[T]], attempts: Attempts) -> T:
+        while True:
+            if attempts.moves or self._link.session.lost is not None:
+                self._connect(attempts)
+            link = self._link
+            try:
+                return link.run(start(link))
+            except LodError as error:
+                time.sleep(attempts.after_calling(error, link.session))
+
+    def _connect(self, attempts: Attempts) -> None:
+        old = getattr(self, "_link", None)
+        while getattr(self, "_link", None) is old:
+            if self._route.is_closed:
+                raise ConnectionLost("the client is closed")
+            try:
+                self.address, self._link = _dial(self._route, self._timeout)
+            except (LodError, TimeoutError) as error:
+                time.sleep(attempts.after_dialing(error))
+        if old is not None:
+            old.close()
 
     def __enter__(self) -> Self:
         return self

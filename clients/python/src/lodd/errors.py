@@ -25,7 +25,7 @@ class RequestError(LodError):
 
 
 class ConnectionLost(LodError, ConnectionError):
-    """The connection could not be made, or has ended. The client is of no further use."""
+    """The connection could not be made, or has ended."""
 
 
 class ViewClosed(LodError):

@@ -141,12 +141,14 @@ class Edit(TypedDict, total=False):
     keep: Keep
     owned: bool  # `roots` go when this connection does
     if_revision: int
+    edit_id: str  # an edit with the id of an earlier one is not applied again
 
 
 class Hello(TypedDict):
     protocol: int
     version: str
     limits: dict[str, int]
+    edit_id_ms: NotRequired[int]
 
 
 class Registered(TypedDict):
