@@ -12,6 +12,10 @@ import type { Opening } from "./core/view.js";
 import { Watch } from "./core/watch.js";
 import { OwnedRoots } from "./owned.js";
 import type * as wire from "./protocol.js";
+import { ResentEdits } from "./resent.js";
+
+/** A daemon's WebSocket, or those of several that have the same scenes. */
+export type Urls = string | readonly string[];
 
 type Numbers = readonly number[] | Float32Array | Float64Array;
 
@@ -36,24 +40,31 @@ export interface Evaluation {
  */
 export class Client extends Connection {
   readonly #owned = new Map<string, OwnedRoots>();
+  readonly #resent?: ResentEdits;
 
-  constructor(url: string, options?: ConnectionOptions) {
-    super(url, options);
+  constructor(urls: Urls, options?: ConnectionOptions) {
+    super(urls, options);
     // The first to listen, so that the application's calls find the roots on their way.
     this.on("state", () => this.#owned.forEach((roots) => roots.restore()));
+    if (options?.retry) this.#resent = new ResentEdits(this, options.retry);
   }
 
-  /** Resolves once connected. If this first attempt fails it rejects, and tries no more. */
-  static connect(url: string, options?: ConnectionOptions): Promise<Client> {
+  /** Resolves once connected. It rejects once each address has failed and `retry` has passed. */
+  static connect(urls: Urls, options?: ConnectionOptions): Promise<Client> {
     return new Promise((resolve, reject) => {
-      const client = new Client(url, options);
-      const stop = client.on("state", () => {
-        stop();
-        if (!client.problem) return resolve(client);
-        client.problem.message = `cannot connect to ${url}: ${client.problem.message}`;
-        reject(client.problem);
+      const client = new Client(urls, options);
+      const deadline = performance.now() + (options?.retry ?? 0);
+      const settle = ({ problem, url }: Client) => {
+        for (const stop of stops) stop();
+        if (!problem) return resolve(client);
+        problem.message = `cannot connect to ${url}: ${problem.message}`;
+        reject(problem);
         client.close();
-      });
+      };
+      const stops = [
+        client.on("state", (state) => state !== "disconnected" && settle(client)),
+        client.on("unreachable", () => performance.now() >= deadline && settle(client)),
+      ];
     });
   }
 
@@ -90,7 +101,7 @@ export class Client extends Connection {
 
   /**
    * Applies one edit, whole or not at all, and creates the scene if need be. Roots that are `owned`
-   * are registered again after a reconnect.
+   * are registered again after a reconnect. With `retry`, any other edit outlasts a disconnection.
    */
   register(scene: string, edit: wire.Edit): Promise<wire.Registered> {
     if (edit.owned && !this.#owned.has(scene)) {
@@ -99,8 +110,12 @@ export class Client extends Connection {
       };
       this.#owned.set(scene, new OwnedRoots(this, scene, failed));
     }
+    const params = { ...edit, scene };
+    const resent = this.hello?.edit_id_ms && edit.keep !== "connection" ? this.#resent : undefined;
     return (
-      this.#owned.get(scene)?.register(edit) ?? this.call("scene.register", { ...edit, scene })
+      this.#owned.get(scene)?.register(edit) ??
+      resent?.register(params) ??
+      this.call("scene.register", params)
     );
   }
 

@@ -1,6 +1,7 @@
 /** The entry for Node, which has no WebSocket of its own before version 22. */
 import { WebSocket } from "ws";
 import { Client } from "./client.js";
+import type { Urls } from "./client.js";
 import type { ConnectionOptions } from "./core/connection.js";
 import type { Socket } from "./core/link.js";
 
@@ -11,8 +12,8 @@ export interface NodeOptions extends ConnectionOptions {
   ca?: string;
 }
 
-/** Connects to a daemon's WebSocket, such as `ws://127.0.0.1:7462/ws`. */
-export function connect(url: string, { ca, ...options }: NodeOptions = {}): Promise<Client> {
+/** Connects to a daemon's WebSocket, such as `ws://127.0.0.1:7462/ws`, or to any of several. */
+export function connect(url: Urls, { ca, ...options }: NodeOptions = {}): Promise<Client> {
   const socket = (address: string) => new WebSocket(address, { ca }) as unknown as Socket;
   return Client.connect(url, { socket, ...options });
 }

@@ -150,6 +150,8 @@ export interface Edit extends Contents {
   /** A `conflict` unless the scene is at this revision; 0 if it must not exist. */
   if_revision?: number;
   keep?: Keep;
+  /** An edit with the id of an earlier one gets its result, and is not applied again. */
+  edit_id?: string;
   /** For roots that come in several edits: how many came before. */
   first_root?: number;
 }
@@ -238,6 +240,8 @@ export interface Hello {
   protocol: number;
   version: string;
   limits: Record<string, number>;
+  /** How long an `edit_id` is remembered. */
+  edit_id_ms?: number;
 }
 
 export interface SceneSummary {
@@ -306,6 +310,7 @@ export interface Changes extends BudgetReport, Described {
   meta?: Meta;
   reset?: boolean;
   more?: boolean;
+  budget_state?: number;
 }
 
 export interface WatchedCamera {
@@ -342,11 +347,11 @@ export interface Methods {
     InScene<{ roots: Column<Key>; positions?: Column<number>; transforms?: Column<number> }>,
     Moved
   >;
-  "scene.replace": Method<InScene<{ from: string; keep?: Keep }>, Registered>;
+  "scene.replace": Method<InScene<{ from: string; keep?: Keep; edit_id?: string }>, Registered>;
   "scene.get": Method<InScene<{ cursor?: number; limit?: number; roots?: readonly Key[] }>, Page>;
   "scene.follow": Method<InScene<{ moves?: boolean; stop?: boolean }>, { revision: number }>;
   "scene.list": Method<Nothing, SceneSummary[]>;
-  "scene.drop": Method<InScene>;
+  "scene.drop": Method<InScene<{ edit_id?: string }>>;
   "scene.evaluate": Method<
     InScene<ViewOptions & { camera: Camera }>,
     { roots: Key[]; lods: Selection[] } & BudgetReport & Described
@@ -358,6 +363,7 @@ export interface Methods {
   "view.explain": Method<InView<{ root: Key }>, Explanation>;
   "view.watch": Method<{ name: string } & WatchOptions, InScene<Opened>>;
   "view.resume": Method<{ resume: string }, InScene<Opened>>;
+  "view.restore": Method<InView<{ roots: Key[]; lods: Selection[]; budget_state?: number }>>;
   "view.close": Method<InView>;
 }
 

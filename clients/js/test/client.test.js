@@ -190,7 +190,7 @@ test("after a cut the view resumes with its hysteresis", async (t) => {
   assert.deepEqual(listed(view), [...sticky.slice(0, 7), "all"]);
 });
 
-test("after a restart the view opens afresh, as it was last set", async (t) => {
+test("after a restart the view opens again, as it was last set", async (t) => {
   const { site, view } = await viewOfRow(t);
   await view.set({ sparse: true });
   await view.override({ "/row/0": { mode: "noLOD" }, "/row/1": { mode: "noLOD" } });

@@ -178,6 +178,11 @@ export class Site {
     for (const pair of this.#pairs) for (const socket of pair) socket.unpipe().pause();
   }
 
+  /** The same, but only for the daemon's answers. */
+  deafen() {
+    for (const [, daemon] of this.#pairs) daemon.unpipe().pause();
+  }
+
   flow() {
     for (const [client, daemon] of this.#pairs) client.pipe(daemon).pipe(client);
   }

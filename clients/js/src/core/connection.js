@@ -11,6 +11,7 @@ import { Retry } from "./retry.js";
  * @typedef {object} ConnectionOptions
  * @property {string} [token]
  * @property {BackOff} [backOff] between attempts to connect, and to reopen a view
+ * @property {number} [retry] milliseconds for which `connect` and `register` keep trying; 0 by default
  * @property {number} [heartbeat] milliseconds of silence before a ping; 10,000 by default. Twice
  *   as long again without an answer ends the connection.
  * @property {(url: string) => Socket} [socket] opens the WebSocket, to set a private CA for example
@@ -25,6 +26,7 @@ import { Retry } from "./retry.js";
  * @typedef {object} OwnEvents
  * @property {State} state
  * @property {undefined} closing
+ * @property {LoddError} unreachable each address has failed once more
  * @property {{ scene: string, error: LoddError }} unrestored owned roots were refused after a
  *   reconnect; the client keeps trying
  */
@@ -35,13 +37,19 @@ import { Retry } from "./retry.js";
 export const IGNORE = { resolve() {}, reject() {} };
 
 const SILENT_BEATS = 3;
+/** For a daemon to answer, where there is another to try. */
+const DIAL_MS = 5000;
 
 /**
- * A connection to a daemon that comes back by itself, until it is closed.
+ * A connection to one of some daemons, which comes back by itself, until it is closed.
  * @extends {Emitter<ConnectionEvents>}
  */
 export class Connection extends Emitter {
-  #url;
+  /** In an order of this client's own. The last is the one in use. */
+  #urls;
+  #failures = 0;
+  /** Whether the link has roots or scenes that end with it. */
+  #owns = false;
   #options;
   #retry;
   /** @type {Link | undefined} */
@@ -69,14 +77,14 @@ export class Connection extends Emitter {
   receivers = new Map();
 
   /**
-   * @param {string} url such as `ws://127.0.0.1:7462/ws`
+   * @param {string | readonly string[]} urls such as `ws://127.0.0.1:7462/ws`
    * @param {ConnectionOptions} [options]
    */
-  constructor(url, options = {}) {
+  constructor(urls, options = {}) {
     super();
-    this.#url = url;
+    this.#urls = typeof urls === "string" ? [urls] : shuffled(urls);
     this.#options = options;
-    this.#retry = this.createRetry();
+    this.#retry = new Retry(options.backOff, this.#urls.length);
     this.on("changes", (changes) => this.receivers.get(changes.view)?.changes(changes));
     this.on("camera", (camera) => this.receivers.get(camera.view)?.camera(camera));
     this.#dial();
@@ -84,6 +92,24 @@ export class Connection extends Emitter {
 
   get state() {
     return this.#state;
+  }
+
+  /** Of the daemon that it is connected to, or last tried. */
+  get url() {
+    return this.#urls[this.#urls.length - 1];
+  }
+
+  /** How many daemons it may use. */
+  get urlCount() {
+    return this.#urls.length;
+  }
+
+  /** Leaves for the next daemon, if there is one and nothing would be cut off. Says if it did. */
+  moveOn() {
+    const isFree = this.#link?.isIdle && this.receivers.size === 0 && !this.#owns;
+    if (this.#state !== "connected" || this.#urls.length === 1 || !isFree) return false;
+    this.#link?.end(new LoddError("disconnected", "looking on another daemon"));
+    return true;
   }
 
   /**
@@ -106,8 +132,12 @@ export class Connection extends Emitter {
    * @param {Reply<Methods[Name]["result"]>} reply
    */
   request(method, params, reply) {
-    if (this.#state === "connected") this.#link?.request(method, params, reply);
-    else reply.reject(this.#absence());
+    if (this.#state !== "connected") return reply.reject(this.#absence());
+    if (method === "scene.register" || method === "scene.replace") {
+      const { owned, keep } = /** @type {Methods["scene.register"]["params"]} */ (params ?? {});
+      this.#owns ||= owned === true || keep === "connection";
+    }
+    this.#link?.request(method, params, reply);
   }
 
   /** A timer that backs off as this connection does. */
@@ -139,16 +169,23 @@ export class Connection extends Emitter {
 
   #dial() {
     const { socket = (url) => new WebSocket(url), heartbeat = 10_000 } = this.#options;
+    this.#urls.push(...this.#urls.splice(0, 1));
+    this.#owns = false;
     /** @type {Link} */
-    const link = new Link(socket(this.#url), {
+    const link = new Link(socket(this.url), {
       opened: () => this.#greet(link),
       notified: (name, params) => this.emit(name, /** @type {never} */ (params)),
       ended: (error) => {
         clearInterval(watch);
+        clearTimeout(dialing);
         this.#lost(error);
       },
     });
     const watch = setInterval(this.#watchman(link), heartbeat);
+    const giveUp = () => {
+      if (this.#state !== "connected") link.end(new LoddError("disconnected", "it did not answer"));
+    };
+    const dialing = this.#urls.length > 1 ? setTimeout(giveUp, DIAL_MS) : undefined;
     this.#link = link;
   }
 
@@ -191,7 +228,22 @@ export class Connection extends Emitter {
   #lost(error) {
     if (this.#state === "closed") return;
     this.problem = error;
+    this.#failures = this.#state === "connected" ? 0 : this.#failures + 1;
     this.#retry.schedule(() => this.#dial());
     this.#enter(error.code === "unauthorized" ? "unauthorized" : "disconnected");
+    if (this.#failures > 0 && this.#failures % this.#urls.length === 0)
+      this.emit("unreachable", error);
   }
+}
+
+/** @param {readonly string[]} urls */
+function shuffled(urls) {
+  if (urls.length === 0) throw new LoddError("bad_request", "there is no URL");
+  // A bad one would otherwise show only when its turn came.
+  const bad = urls.find((url) => !/^wss?:\/\/[^/]/.test(url));
+  if (bad !== undefined) throw new LoddError("bad_request", `${bad} is not a ws:// or wss:// URL`);
+  return urls
+    .map((url) => ({ url, place: Math.random() }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ url }) => url);
 }

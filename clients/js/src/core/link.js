@@ -65,6 +65,11 @@ export class Link {
     void this.#read();
   }
 
+  /** Whether every request has been answered. */
+  get isIdle() {
+    return this.#replies.size === 0;
+  }
+
   /**
    * Sends a request. `reply` hears the answer before the next message is looked at, which a
    * promise could not guarantee.

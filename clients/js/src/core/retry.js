@@ -9,19 +9,25 @@
 export class Retry {
   #first;
   #longest;
+  #round;
   #failures = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
 
-  /** @param {BackOff} [backOff] */
-  constructor({ first = 100, longest = 5000 } = {}) {
+  /**
+   * @param {BackOff} [backOff]
+   * @param {number} [round] failures for each doubling, such as one for each address
+   */
+  constructor({ first = 100, longest = 5000 } = {}, round = 1) {
+    this.#round = round;
     this.#first = first;
     this.#longest = longest;
   }
 
   /** @param {() => void} attempt */
   schedule(attempt) {
-    const delay = Math.min(this.#first * 2 ** this.#failures++, this.#longest);
+    const rounds = Math.floor(this.#failures++ / this.#round);
+    const delay = Math.min(this.#first * 2 ** rounds, this.#longest);
     clearTimeout(this.#timer);
     // Spread out, so that the viewers of a restarted daemon do not all return at once.
     this.#timer = setTimeout(attempt, delay * (1 - Math.random() / 2));

@@ -32,6 +32,11 @@ export class Selections {
   /** @type {Map<Key, Selection>} */
   held = new Map();
   descriptions = new Descriptions();
+  /**
+   * Of the last step, if there was one.
+   * @type {number | undefined}
+   */
+  budgetState;
   /** @type {Changes[]} */
   #parts = [];
 
@@ -52,6 +57,7 @@ export class Selections {
     if (parts[0].reset) for (const key of this.held.keys()) changed.set(key, null);
     for (const { roots, lods } of parts) roots.forEach((key, at) => changed.set(key, lods[at]));
     this.#apply(changed);
+    this.budgetState = part.budget_state ?? 0;
     const [{ meta, reset = false }, { seq, revision, cost }] = [parts[0], part];
     const budget = spendingOf(part);
     return { changed, ...this.descriptions.apply(parts), seq, revision, reset, meta, cost, budget };

@@ -94,6 +94,14 @@ export class Subscription extends Emitter {
     return this.#selections.descriptions.heuristics;
   }
 
+  /**
+   * Undefined before the first step.
+   * @protected
+   */
+  get budgetState() {
+    return this.#selections.budgetState;
+  }
+
   get attached() {
     return this.#number !== undefined;
   }

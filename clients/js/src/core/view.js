@@ -1,5 +1,6 @@
 import { IGNORE } from "./connection.js";
 import { isDisconnection } from "./error.js";
+import { inParts } from "./handover.js";
 import { SendWindow } from "./send-window.js";
 import { Subscription } from "./subscription.js";
 
@@ -26,9 +27,10 @@ export class View extends Subscription {
   /** @type {Camera | undefined} */
   #waiting;
   #window = new SendWindow();
+  #unansweredCameras = 0;
   /** @type {string | undefined} */
   #secret;
-  /** Whether the daemon's view has been given the overrides and the camera. */
+  /** Whether the daemon's view has been given the overrides, the selections and the camera. */
   #restored = true;
 
   /**
@@ -115,6 +117,8 @@ export class View extends Subscription {
         reject: (error) => {
           if (isDisconnection(error)) return reply.reject(error);
           this.#secret = undefined;
+          // A daemon that lags behind the last one catches up first.
+          this.connection.request("ping", {}, IGNORE);
           this.#openAfresh(reply);
         },
       },
@@ -147,15 +151,39 @@ export class View extends Subscription {
    */
   #restore(opened, reply) {
     if (!this.#restored) {
-      const { connection, camera } = this;
-      const { view } = opened;
-      const overrides = Object.fromEntries(this.#overrides);
-      if (this.#overrides.size > 0)
-        connection.request("view.override", { view, overrides }, IGNORE);
-      if (camera) connection.request("view.camera", { ...camera, view }, IGNORE);
-      connection.request("ping", {}, { ...IGNORE, resolve: () => (this.#restored = true) });
+      this.#handOver(opened.view);
+      const resolve = () => (this.#restored = true);
+      this.connection.request(
+        "ping",
+        {},
+        { resolve, reject: (error) => isDisconnection(error) || resolve() },
+      );
     }
     reply.resolve(opened);
+  }
+
+  /**
+   * Gives a new view all that the old one had, so that it selects the same.
+   * @param {number} view
+   */
+  #handOver(view) {
+    const { connection, camera, budgetState } = this;
+    const size = connection.hello?.limits.message_size ?? Infinity;
+    for (const part of this.#overrides.size > 0 ? inParts(this.#overrides, size) : []) {
+      connection.request("view.override", { view, overrides: Object.fromEntries(part) }, IGNORE);
+    }
+    for (const part of budgetState === undefined ? [] : inParts(this.selections, size)) {
+      const [roots, lods] = [part.map(([key]) => key), part.map(([, selection]) => selection)];
+      connection.request("view.restore", { view, roots, lods, budget_state: budgetState }, IGNORE);
+    }
+    // The selections may be those of a newer camera, which is about to be sent again.
+    if (camera && this.#unansweredCameras === 0 && !this.#options.lockstep) {
+      connection.request(
+        "view.camera",
+        { ...camera, view, cut: undefined, after: undefined },
+        IGNORE,
+      );
+    }
   }
 
   /**
@@ -186,7 +214,9 @@ export class View extends Subscription {
    */
   #send(camera, reply) {
     const leave = this.#window.enter();
+    this.#unansweredCameras++;
     const landed = () => {
+      this.#unansweredCameras--;
       leave();
       this.#sendWaiting();
     };
