@@ -7,7 +7,7 @@
  * client, and valid until the next call, to which it may be passed.
  *
  * A refusal comes back with the daemon's code and message, and the connection goes on. Once
- * lod_client_is_connected() is false, every call fails: close the client, and connect again. */
+ * lod_client_is_connected() is false, calls fail until lod_client_reconnect(). */
 #ifndef LOD_CLIENT_H
 #define LOD_CLIENT_H
 
@@ -37,6 +37,7 @@ typedef struct lod_update {
     bool has_budget; /* the two below are set, and so is `cost` */
     double bias;
     bool over_budget;
+    uint16_t budget_state; /* as in lod_changes */
 
     bool has_cost; /* the view has a budget, or `report_cost` */
     uint64_t cost;
@@ -70,15 +71,24 @@ typedef struct lod_client_listener {
 
 /* All zero is a local daemon without tokens. */
 typedef struct lod_client_config {
-    const char *address; /* HOST:PORT, unix:PATH or tls://HOST:PORT; NULL for the default */
+    /* HOST:PORT, unix:PATH or tls://HOST:PORT; NULL for the default. Of several with commas between
+     * them, it takes any that answers. A path may have commas, so `unix:` takes all that follows.
+     */
+    const char *address;
     const char *token;
     const char *ca_file; /* the authorities to trust, as PEM; NULL for the system's */
     bool insecure;       /* accept any certificate, and send a token in clear beyond loopback */
     int timeout_ms;      /* how long a call bears silence; 0 for a minute, negative for ever */
     lod_client_listener listener;
+
+    /* How long connecting keeps trying, once each address has failed. Above 0, the client also
+     * remembers its views for lod_client_reconnect(). And registering, replacing and dropping then
+     * reconnect by themselves, and are sent again without being applied twice, unless the
+     * connection has owned something or followed a scene. */
+    int retry_ms;
 } lod_client_config;
 
-/* Connects and says hello. `config` is not kept, and may be NULL. */
+/* Connects and says hello. `config` is copied, and may be NULL. */
 lod_status lod_client_connect(const lod_client_config *config, lod_client **client,
                               lod_error *error);
 
@@ -87,12 +97,23 @@ void lod_client_close(lod_client *client);
 
 bool lod_client_is_connected(const lod_client *client);
 
+/* Ends the connection if it stands, and makes another, to any of the addresses. A signal ends the
+ * retries early. Owned roots and follows do not come back.
+ *
+ * With `retry_ms`, views and watches do, under the numbers that they had and with their hysteresis.
+ * Each starts with a snapshot, a `lockstep` view perhaps only at its next camera. The listener
+ * hears of any that cannot as closed. */
+lod_status lod_client_reconnect(lod_client *client, lod_error *error);
+
+/* Of the daemon that it is connected to, or last tried. It lasts as long as the client. */
+const char *lod_client_address(const lod_client *client);
+
 /* Gives the listener what has arrived, first waiting up to `timeout_ms` if nothing has (negative:
  * for ever). A signal ends the wait early. */
 lod_status lod_client_poll(lod_client *client, int timeout_ms, lod_error *error);
 
 /* For an event loop: call lod_client_poll() with no timeout when this is readable. No message is
- * ever left waiting inside the client. On Windows, cast it to SOCKET. */
+ * ever left waiting inside the client. Reconnecting changes it. On Windows, cast it to SOCKET. */
 int lod_client_socket(const lod_client *client);
 
 /* Returns after the changes from every edit and watched camera that the daemon has answered. */

@@ -17,11 +17,15 @@ endif()
 add_library(lod_client STATIC
   call.c
   client.c
+  connect.c
+  handover.c
   inbox.c
+  kept.c
   link.c
   mirror.c
   notifications.c
   publish.c
+  route.c
   scenes.c
   system_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.c
   target.c

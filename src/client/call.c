@@ -106,10 +106,16 @@ static lod_status send_and_receive(exchange *call, lod_error *error)
     }
 }
 
+lod_status client_check_idle(const lod_client *client, lod_error *error)
+{
+    return client->is_busy ? lod_fail(error, LOD_CONFLICT, "a callback may not use its client")
+                           : LOD_OK;
+}
+
 static lod_status check_ready(const lod_client *client, lod_error *error)
 {
-    if (client->is_busy) {
-        return lod_fail(error, LOD_CONFLICT, "a callback may not use its client");
+    if (client_check_idle(client, error) != LOD_OK) {
+        return error->status;
     }
     if (client->loss.status != LOD_OK) {
         *error = client->loss;

@@ -3,15 +3,20 @@
 #define LOD_CLIENT_CALL_H
 
 #include "client/inbox.h"
-#include "client/link.h"
+#include "client/kept.h"
 #include "client/notifications.h"
+#include "client/route.h"
 #include "wire/request.h"
 
 struct lod_client {
+    client_route route;
+    client_kept kept; /* empty unless it retries */
     client_link link;
     int timeout_ms;
     size_t message_size; /* the most that the daemon takes */
     lod_error loss;      /* why the connection is gone; LOD_OK while it stands */
+    uint32_t edit_id_ms; /* for which the daemon knows an edit that comes again; 0 if it does not */
+    bool is_tied;        /* the connection has had something that another would lack */
     bool is_busy;        /* in a call, so the caller can only be a callback */
 
     wire_buffer request;
@@ -31,6 +36,9 @@ typedef struct client_result {
     wire_reader *read; /* NULL to ignore it */
     void *out;
 } client_result;
+
+/* LOD_CONFLICT inside a callback. */
+lod_status client_check_idle(const lod_client *client, lod_error *error);
 
 lod_status client_call(lod_client *client, const wire_request *request, client_result result,
                        lod_error *error);

@@ -1,5 +1,4 @@
 /* A connection's life, and the calls that concern no scene. */
-#include "base/bytes.h"
 #include "client/call.h"
 
 #include <string.h>
@@ -20,52 +19,13 @@ static lod_client *create(const lod_client_config *config)
         return NULL;
     }
     client->link.socket = -1;
-    client->message_size = WIRE_MAX_MESSAGE_SIZE;
-    client->notifications.listener = config->listener;
+    client->kept.listener = config->listener;
+    client->notifications.listener =
+        config->retry_ms > 0 ? client_kept_listener(&client->kept) : config->listener;
     client->notification_arena.is_lenient = true;
     client->response_arena.is_lenient = true;
     client->response_arena.is_stored = true;
     return client;
-}
-
-static lod_status open_link(lod_client *client, const lod_client_config *config, lod_error *error)
-{
-    client_target target;
-    if (client_target_init(&target, config, error) != LOD_OK) {
-        return error->status;
-    }
-    client->timeout_ms = target.timeout_ms;
-    lod_status status = client_link_open(&client->link, &target, error);
-    client_target_close(&target);
-    return status;
-}
-
-static lod_status read_hello(wire_arena *arena, const wire_value *value, void *out,
-                             lod_error *error)
-{
-    lod_client *client = out;
-    const wire_value *size = wire_find(wire_find(value, "limits"), "message_size");
-    if (size != NULL && wire_read_size(arena, size, &client->message_size, error) != LOD_OK) {
-        return error->status;
-    }
-    client->inbox.max_size = client->message_size;
-    return LOD_OK;
-}
-
-static lod_status say_hello(lod_client *client, const char *token, lod_error *error)
-{
-    wire_request hello = {.method = WIRE_HELLO, .hello = {WIRE_PROTOCOL, lod_text_of(token)}};
-    bool is_plain = client->link.tls == NULL;
-    lod_status status = client_call(client, &hello, (client_result){read_hello, client}, error);
-    if (client->request.at != NULL) {
-        lod_wipe(client->request.at, client->request.count);
-    }
-    if (is_plain && !lod_client_is_connected(client) &&
-        client->notifications.close_reason.status == LOD_OK) {
-        return lod_fail(error, status, "%s; a daemon with TLS is reached as tls://HOST:PORT",
-                        lod_error_message(error).text);
-    }
-    return status;
 }
 
 lod_status lod_client_connect(const lod_client_config *config, lod_client **client,
@@ -77,8 +37,8 @@ lod_status lod_client_connect(const lod_client_config *config, lod_client **clie
     if (*client == NULL) {
         return lod_fail_memory(error);
     }
-    if (open_link(*client, config, error) != LOD_OK ||
-        say_hello(*client, config->token, error) != LOD_OK) {
+    if (client_route_init(&(*client)->route, config, error) != LOD_OK ||
+        lod_client_reconnect(*client, error) != LOD_OK) {
         lod_client_close(*client);
         *client = NULL;
         return error->status;
@@ -92,6 +52,8 @@ void lod_client_close(lod_client *client)
         return;
     }
     client_link_close(&client->link);
+    client_route_close(&client->route);
+    client_kept_close(&client->kept);
     client_notifications_close(&client->notifications);
     wire_buffer_free(&client->request);
     wire_buffer_free(&client->inbox.bytes);
@@ -104,6 +66,11 @@ void lod_client_close(lod_client *client)
 bool lod_client_is_connected(const lod_client *client)
 {
     return client->loss.status == LOD_OK;
+}
+
+const char *lod_client_address(const lod_client *client)
+{
+    return client->route.targets.at[client->route.turn].name;
 }
 
 int lod_client_socket(const lod_client *client)

@@ -54,6 +54,7 @@ lod_status client_read_update(wire_arena *arena, const wire_value *value, lod_up
         WIRE_OPTIONAL("reset", wire_read_bool, part, update.reset),
         WIRE_OPTIONAL("more", wire_read_bool, part, more),
         WIRE_OPTIONAL("over_budget", wire_read_bool, part, update.over_budget),
+        WIRE_OPTIONAL("budget_state", wire_read_budget_state, part, update.budget_state),
         WIRE_OPTIONAL("meta", wire_read_opaque, part, update.meta),
     };
     part read = {0};

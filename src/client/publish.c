@@ -87,9 +87,8 @@ static const char *find_misfit(const lod_edit *edit)
                                           : NULL;
 }
 
-lod_status lod_client_publish(lod_client *client, const char *scene,
-                              const lod_publication *publication, lod_receipt *receipt,
-                              lod_error *error)
+static lod_status publish(lod_client *client, const char *scene, const lod_publication *publication,
+                          lod_receipt *receipt, lod_error *error)
 {
     staging stage = {.client = client, .publication = publication};
     lod_edit first = {.meta = publication->document->meta};
@@ -112,4 +111,15 @@ lod_status lod_client_publish(lod_client *client, const char *scene,
         return error->status;
     }
     return LOD_OK;
+}
+
+lod_status lod_client_publish(lod_client *client, const char *scene,
+                              const lod_publication *publication, lod_receipt *receipt,
+                              lod_error *error)
+{
+    /* The stage ties the client to its daemon only while it lasts. */
+    bool was_tied = client->is_tied;
+    lod_status status = publish(client, scene, publication, receipt, error);
+    client->is_tied = was_tied || publication->keep == LOD_KEEP_CONNECTION;
+    return status;
 }

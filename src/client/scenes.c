@@ -1,5 +1,5 @@
 /* The scene.* methods. */
-#include "client/call.h"
+#include "client/connect.h"
 #include "wire/scene.h"
 
 _Static_assert((int)LOD_KEEP_DISK == WIRE_KEEP_DISK && (int)LOD_KEEP_MEMORY == WIRE_KEEP_MEMORY &&
@@ -46,7 +46,7 @@ lod_status lod_client_register(lod_client *client, const char *scene, const lod_
     wire_request request = request_for(WIRE_SCENE_REGISTER, scene);
     request.keep = (wire_keep)keep;
     request.edit = *edit;
-    return client_call(client, &request, into_receipt(receipt), error);
+    return client_call_edit(client, &request, into_receipt(receipt), error);
 }
 
 lod_status lod_client_move(lod_client *client, const char *scene, const lod_move *move,
@@ -71,13 +71,13 @@ lod_status lod_client_replace(lod_client *client, const char *scene, const char 
     wire_request request = request_for(WIRE_SCENE_REPLACE, scene);
     request.keep = (wire_keep)keep;
     request.from = lod_text_of(from);
-    return client_call(client, &request, into_receipt(receipt), error);
+    return client_call_edit(client, &request, into_receipt(receipt), error);
 }
 
 lod_status lod_client_drop(lod_client *client, const char *scene, lod_error *error)
 {
     wire_request request = request_for(WIRE_SCENE_DROP, scene);
-    return client_call(client, &request, (client_result){0}, error);
+    return client_call_edit(client, &request, (client_result){0}, error);
 }
 
 static lod_status read_page(wire_arena *arena, const wire_value *value, void *out, lod_error *error)
@@ -119,6 +119,7 @@ lod_status lod_client_follow(lod_client *client, const char *scene, bool moves,
     wire_request request = request_for(WIRE_SCENE_FOLLOW, scene);
     request.follow.moves = moves;
     request.follow.stop = false;
+    client->is_tied = true;
     return client_call(client, &request, into_receipt(receipt), error);
 }
 

@@ -28,6 +28,12 @@ client_words client_failure_words(int failure);
 /* False if the system gave none. */
 bool client_random(uint64_t *number);
 
+/* Since some fixed time. */
+uint64_t client_now_ms(void);
+
+/* False if a signal ended it early. */
+bool client_sleep(int ms);
+
 /* A quiet link is probed, so that a watcher learns of a dead daemon. */
 enum {
     CLIENT_PROBE_AFTER_S = 60,

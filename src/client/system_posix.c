@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
 int client_start_sockets(void)
@@ -137,4 +138,16 @@ client_words client_failure_words(int failure)
 bool client_random(uint64_t *number)
 {
     return getentropy(number, sizeof *number) == 0;
+}
+
+uint64_t client_now_ms(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+bool client_sleep(int ms)
+{
+    return poll(NULL, 0, ms) == 0;
 }

@@ -118,3 +118,14 @@ bool client_random(uint64_t *number)
     return BCRYPT_SUCCESS(
         BCryptGenRandom(NULL, (UCHAR *)number, sizeof *number, BCRYPT_USE_SYSTEM_PREFERRED_RNG));
 }
+
+uint64_t client_now_ms(void)
+{
+    return GetTickCount64();
+}
+
+bool client_sleep(int ms)
+{
+    Sleep((DWORD)ms);
+    return true;
+}

@@ -7,6 +7,7 @@
 #include "lodctl/output.h"
 #include "lodctl/values.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -30,6 +31,7 @@ lod_status ctl_configure(ctl_context *context, lod_client_config *config, lod_er
         .token = option_or_variable(NULL, "LODD_TOKEN"),
         .ca_file = options->ca_file,
         .insecure = options->insecure,
+        .retry_ms = (int)ceil(fmin(ctl_number_or(options->retry, 0) * 1000, INT_MAX)),
     };
     if (options->timeout.given) {
         double seconds = options->timeout.at[0];

@@ -100,7 +100,9 @@ static const entry entries[] = {
     {CTL_EVAL, 0, "plugin", ADDED("FILE", plugin), "load custom heuristic types; repeatable"},
 
     {CTL_CONNECTION, 'a', "address", VALUE("ADDRESS", string, address),
-     "HOST:PORT, unix:PATH or tls://HOST:PORT"},
+     "HOST:PORT, unix:PATH or tls://HOST:PORT; or any of A,B,C"},
+    {CTL_CONNECTION, 0, "retry", VALUE("S", non_negative, retry),
+     "keep trying to connect for this long, after a restart too"},
     {CTL_CONNECTION, 0, "token-file", VALUE("FILE", string, token_file),
      "read the token from this file"},
     {CTL_CONNECTION, 0, "ca-file", VALUE("FILE", string, ca_file),

@@ -48,7 +48,7 @@ typedef struct ctl_options {
 
     const char *address, *token_file, *ca_file;
     bool insecure;
-    ctl_numbers timeout;
+    ctl_numbers timeout, retry;
 
     LOD_ARRAY(lod_vec3) positions;
     ctl_numbers rotation, look_at;

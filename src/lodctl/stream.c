@@ -130,10 +130,24 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static lod_status listen_until(lod_client *client, double deadline, lod_error *error)
+/* With --retry, a lost connection is made again, and the view goes on. */
+static lod_status ride_through(const ctl_context *context, lod_status status, lod_error *error)
+{
+    bool retries = ctl_number_or(context->options.retry, 0) > 0 && !ctl_is_interrupted();
+    return status != LOD_OK && retries && !lod_client_is_connected(context->client)
+               ? lod_client_reconnect(context->client, error)
+               : status;
+}
+
+static lod_status poll_for(const ctl_context *context, int timeout_ms, lod_error *error)
+{
+    return ride_through(context, lod_client_poll(context->client, timeout_ms, error), error);
+}
+
+static lod_status listen_until(const ctl_context *context, double deadline, lod_error *error)
 {
     for (double left; (left = deadline - now()) > 0 && !ctl_is_interrupted();) {
-        if (lod_client_poll(client, (int)ceil(fmin(left, 1) * 1000), error) != LOD_OK) {
+        if (poll_for(context, (int)ceil(fmin(left, 1) * 1000), error) != LOD_OK) {
             return error->status;
         }
     }
@@ -155,12 +169,12 @@ static lod_status fly(ctl_context *context, stream *self, const lod_camera *came
     double start = now();
     lod_status status = LOD_OK;
     for (uint64_t step = 0; status == LOD_OK && step <= steps && is_open(self); step++) {
-        status =
-            rate > 0 ? listen_until(context->client, start + (double)step / rate, error) : LOD_OK;
+        status = rate > 0 ? listen_until(context, start + (double)step / rate, error) : LOD_OK;
         if (status == LOD_OK) {
             context->eyes.at[0].position = ctl_add(from, way, (double)step / (double)steps);
             ctl_turn_eyes(context, &way, up);
             status = lod_client_camera(context->client, context->view, camera, &step, error);
+            status = ride_through(context, status, error); /* which sends the camera again */
         }
     }
     return self->closed.text[0] != '\0' ? fail_closed(self, error) : status;
@@ -172,7 +186,7 @@ static lod_status watch(ctl_context *context, stream *self, lod_error *error)
     lod_status status = lod_client_watch_in(context->client, context->options.scene,
                                             context->arguments[0], &opened, error);
     while (status == LOD_OK && is_open(self)) {
-        status = lod_client_poll(context->client, -1, error);
+        status = poll_for(context, -1, error);
     }
     if (self->closed.text[0] == '\0') {
         return status;

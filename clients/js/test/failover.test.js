@@ -37,7 +37,7 @@ for (const [signal, options] of [
     await view.override({ "/row/9": { mode: "allLOD" } });
     await view.step(at(40));
     await view.step(at(46, { after: 1 }));
-    const fresh = await client.evaluate("crowd", at(46), options);
+    const fresh = await client.evaluate("crowd", at(46), { ...options, describe: false });
     assert.ok(
       [...view.selections].filter(([key, it]) => fresh.selections.get(key) !== it).length > 1,
     );
