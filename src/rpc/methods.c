@@ -23,7 +23,7 @@ const lod_method lod_methods[] = {
     [WIRE_VIEW_EXPLAIN] = {lod_start_explain, lod_finish_view_job},
     [WIRE_VIEW_WATCH] = {lod_start_watch},
     [WIRE_VIEW_RESUME] = {lod_start_resume},
-    [WIRE_VIEW_RESTORE] = {lod_start_restore, lod_finish_view_job},
+    [WIRE_VIEW_RESTORE] = {lod_start_view_restore, lod_finish_view_job},
     [WIRE_VIEW_CLOSE] = {lod_start_close},
 };
 

@@ -21,7 +21,7 @@ lod_method_start lod_start_client_list, lod_start_client_close;
 lod_method_start lod_start_operation, lod_start_backup, lod_start_restore;
 lod_method_start lod_start_get, lod_start_follow, lod_start_list, lod_start_evaluate;
 lod_method_start lod_start_open, lod_start_camera, lod_start_set, lod_start_override;
-lod_method_start lod_start_explain, lod_start_watch, lod_start_resume, lod_start_restore,
+lod_method_start lod_start_explain, lod_start_watch, lod_start_resume, lod_start_view_restore,
     lod_start_close;
 lod_method_finish lod_finish_follow, lod_finish_open, lod_finish_camera, lod_finish_view_edit;
 lod_method_finish lod_finish_view_job;

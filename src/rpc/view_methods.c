@@ -210,7 +210,7 @@ static void run_restore(lod_view_job *job)
     lod_payer_explain(lod_view_restore(job->view->view, held, job->error), job->error);
 }
 
-lod_status lod_start_restore(lod_call *call)
+lod_status lod_start_view_restore(lod_call *call)
 {
     return start_job(call, true, run_restore, call->request.restore.held.count * HELD_ROOT_NS);
 }

@@ -8,7 +8,7 @@ import { squareOf, tileset, TO_EARTH } from "../bench/terrain.js";
 import { serve } from "../town/server.js";
 import { Shape } from "../town/shape.js";
 import { FILE_BYTES, Rig } from "./streaming.js";
-import { defer, eventually, scratch, Site } from "./support.js";
+import { defer, eventually, next, scratch, Site } from "./support.js";
 
 const BOX = [
   [-1, -1, -1],
@@ -281,6 +281,22 @@ test("a cut in the network changes nothing on screen", async (t) => {
   rig.site.reachable = true;
   await eventually(() => (rig.frame(), assert.equal(positionOf(rig.instances[0]).x, 1)));
   assert.deepEqual([rig.streamer.object.children, rig.requested.length], [[mesh], 2]);
+});
+
+test("nor does a crash of the daemon", async (t) => {
+  const rig = await oneTree(t, { hysteresis: { distance: 5 } });
+  await rig.publisher.publish("s", { roots: [{ path: "/tree", ...TREE }] }, { keep: "disk" });
+  for (const z of [30, 44]) {
+    await rig.go(0, 0, z);
+    await rig.finishAll();
+  }
+  const before = [[...rig.streamer.object.children], rig.requested.length, ["simple"]];
+  const step = next(rig.streamer.view, "step");
+  await rig.site.restart("SIGKILL");
+  await step;
+  await rig.go();
+  await rig.finishAll();
+  assert.deepEqual([rig.streamer.object.children, rig.requested.length, rig.drawn], before);
 });
 
 test("wrong options, and a scene that a sparse view cannot draw, are reported", async (t) => {

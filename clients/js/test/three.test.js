@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { eventually, PACKAGE, row, Site } from "./support.js";
+import { eventually, next, PACKAGE, row, Site } from "./support.js";
 import {
   check,
   connect,
@@ -133,6 +133,18 @@ check("the levels' own hysteresis switches where three.js switches", async (t) =
     assert.deepEqual(shown(lod), shown(twin), `at ${x}`);
   }
   assert.deepEqual(warnings, []);
+});
+
+check("an object keeps its hysteresis through a crash", async (t) => {
+  const { site, lods, frame } = await open(t);
+  const [lod, camera] = [withHysteresis(0.2, 0.2), new THREE.PerspectiveCamera()];
+  lods.add(lod);
+  for (const x of [0, 14.9]) await frame(camera.translateX(x));
+  const step = next(lods.view, "step");
+  await site.restart("SIGKILL");
+  assert.equal((await step).changed.size, 0);
+  await frame(camera);
+  assert.deepEqual(shown(lod), [0]);
 });
 
 check("hysteresis that a view cannot honour is said once", async (t) => {

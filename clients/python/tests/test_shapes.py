@@ -93,7 +93,11 @@ def test_a_shape_has_the_keys_and_types_of_its_schema(shape, schema):
         (shapes.Lens, lambda _, view, x: view.camera({"lens": x}), set()),
         (shapes.ViewOptions, lambda _, view, x: view.set(**x), {"view"}),
         (shapes.Hysteresis, lambda _, view, x: view.set(hysteresis=x), set()),
-        (shapes.Edit, lambda client, _, x: client.register("row", **x), {"scene", "first_root"}),
+        (
+            shapes.Edit,
+            lambda client, _, x: client.register("row", **x),
+            {"scene", "first_root", "from_backup"},
+        ),
         (shapes.Update, lambda client, _, x: client.register("row", update=[x]), set()),
     ],
 )

@@ -66,6 +66,7 @@
 - stream:
     - [0, 1, backup.read, [{scene: s, page: 2}]]
     - [0, 2, scene.register, [{scene: s, from_backup: true, heuristics: {h: {type: screen_error, pixels: 4}}}]]
+- stream:
     - - 2
       - scene.register
       - - scene: s
