@@ -2,11 +2,15 @@ add_library(lod_catalog STATIC
   apply.c
   catalog.c
   check.c
+  cluster.c
+  compact.c
   difference.c
   files.c
+  follower.c
   group.c
   hosted.c
   journal.c
+  loader.c
   moved.c
   owner.c
   pipeline.c
@@ -15,6 +19,11 @@ add_library(lod_catalog STATIC
   recover.c
   replay.c
   report.c
+  round.c
+  row.c
+  share.c
+  share_replace.c
+  snapshot.c
   stored_part.c
   tracking.c)
 target_link_libraries(lod_catalog PUBLIC lod_quota lod_sched lod_store PRIVATE lod_log)

@@ -3,10 +3,6 @@
 #include "catalog/report.h"
 #include "wire/scene.h"
 
-enum {
-    DOMAINS_SIZE = 4096, /* of those that scene.list gives */
-};
-
 /* Removals get through when memory is full, since they are the way out. */
 static bool adds_something(const lod_edit *edit)
 {
@@ -85,12 +81,19 @@ static void prepare_edit(lod_operation *operation)
             return;
         }
     }
+    /* What another daemon has accepted applies here too, whatever this one's limits. */
+    bool is_accepted = operation->sharing.is_written;
+    if (is_accepted) {
+        lod_limits ceiling = lod_limits_ceiling();
+        lod_scene_set_limits(scene, &ceiling);
+    }
     lod_status status = lod_scene_prepare(scene, edit, &work->plan, &operation->error);
+    lod_scene_set_limits(scene, &work->config.limits);
     if (lod_payer_explain(status, &operation->error) == LOD_LIMIT) {
         lod_scene_tidy(scene); /* or the room that it took would fail the next edit */
     }
-    work->has_changed =
-        status == LOD_OK && (work->scene->revision == 0 || !lod_plan_is_empty(work->plan));
+    work->has_changed = status == LOD_OK && (is_accepted || work->scene->revision == 0 ||
+                                             !lod_plan_is_empty(work->plan));
 }
 
 void lod_apply_prepare(lod_operation *operation)
@@ -189,8 +192,12 @@ static void commit_move(listener *hearing)
     }
     lod_listener calls = {hearing, .changed = on_moved, .missing = on_missing,
                           .owned_moved = on_owned_moved};
-    lod_payer_explain(lod_scene_move(operation->work.scene->scene, move, &calls, &operation->error),
-                      &operation->error);
+    lod_status status = lod_payer_explain(
+        lod_scene_move(operation->work.scene->scene, move, &calls, &operation->error),
+        &operation->error);
+    /* A shared move has its revision already, even if every daemon refuses it. */
+    operation->work.has_changed |=
+        operation->work.is_shared && (status == LOD_OK || status == LOD_BAD_REQUEST);
 }
 
 static void commit_edit(listener *hearing)
@@ -203,9 +210,7 @@ static void commit_edit(listener *hearing)
         lod_plan_commit(work->plan, &(lod_listener){hearing, on_removed, on_changed});
         pay_as(operation, LOD_ESSENTIAL);
         lod_trackings_note_edit(&hosted->trackings, edit_of(operation));
-        wire_buffer domains = {0};
-        wire_put_domains(&domains, hosted->scene, DOMAINS_SIZE);
-        work->domains = wire_buffer_share(&domains);
+        work->domains = lod_domains_create(hosted->scene);
     } else {
         lod_plan_discard(work->plan);
     }
@@ -218,7 +223,7 @@ static void commit(lod_operation *operation)
 {
     lod_operation_work *work = &operation->work;
     listener hearing = {operation, {{operation->name, work->revision}}, *work->listener_count > 0};
-    pay_as(operation, operation->tenant == NULL ? LOD_ESSENTIAL : LOD_UPKEEP);
+    pay_as(operation, operation->tenant == NULL || work->is_shared ? LOD_ESSENTIAL : LOD_UPKEEP);
     switch (operation->kind) {
     case LOD_EDIT:
     case LOD_REWRITE:
@@ -226,6 +231,7 @@ static void commit(lod_operation *operation)
         break;
     case LOD_MOVE:
         commit_move(&hearing);
+        work->is_missed = work->is_shared && !work->has_changed;
         break;
     case LOD_REPLACE_SCENE:
         work->has_changed = true;

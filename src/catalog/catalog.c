@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "catalog/check.h"
+#include "catalog/follower.h"
 #include "catalog/owner.h"
 #include "catalog/pipeline.h"
 
@@ -38,6 +39,7 @@ void lod_catalog_init(lod_catalog *catalog)
     catalog->last_serial = (uint32_t)(uv_hrtime() >> 10);
     lod_sched_add_timers(catalog->sched, &catalog->save_timers, SAVE_DELAY_MS, on_save_timer);
     lod_sched_add_timers(catalog->sched, &catalog->tidy_timers, TIDY_DELAY_MS, on_tidy_timer);
+    lod_cluster_init(catalog);
     lod_receipts_init(&catalog->receipts, catalog->sched);
 }
 
@@ -46,6 +48,7 @@ static void check_closed(lod_catalog *catalog)
     if (catalog->on_closed != NULL && catalog->entries.pairs.count == 0) {
         lod_map_free(&catalog->entries);
         lod_map_free(&catalog->owners);
+        lod_array_free(&catalog->daemons);
         lod_receipts_clear(&catalog->receipts);
         lod_sched_post(catalog->sched, catalog->on_closed, LOD_NORMAL);
     }
@@ -56,6 +59,7 @@ static void remove_entry(lod_catalog_entry *entry)
     lod_catalog *catalog = entry->catalog;
     lod_timer_stop(&entry->save_timer);
     lod_timer_stop(&entry->tidy_timer);
+    lod_follower_close(entry);
     lod_callback_cancel(&entry->advance);
     lod_map_remove(&catalog->entries, entry->name);
     lod_free(entry);
@@ -65,7 +69,7 @@ static void remove_entry(lod_catalog_entry *entry)
 /* While closing, once the entry has nothing more to do. */
 static void unload(lod_catalog_entry *entry)
 {
-    if (entry->are_moves_due && entry->keep == WIRE_KEEP_DISK) {
+    if (entry->are_moves_due && entry->scene->journal.log != 0) {
         save_moves(entry);
         return;
     }
@@ -80,6 +84,7 @@ static void unload(lod_catalog_entry *entry)
 static void advance(lod_callback *callback)
 {
     lod_catalog_entry *entry = LOD_OWNER(callback, lod_catalog_entry, advance);
+    lod_follower_advance(entry);
     if (!lod_list_is_empty(&entry->queue) || entry->is_saving) {
         lod_pipeline_advance(entry);
         return;
@@ -87,13 +92,14 @@ static void advance(lod_callback *callback)
     if (entry->scene != NULL && entry->catalog->on_closed != NULL) {
         unload(entry);
     }
-    if (entry->scene == NULL) {
+    bool is_awaited =
+        lod_is_linked(&entry->follower.in_behind) && entry->catalog->on_closed == NULL;
+    if (entry->scene == NULL && !is_awaited) {
         remove_entry(entry);
     }
 }
 
-/* NULL if memory ran out. One that gets no operation goes again. */
-static lod_catalog_entry *find_or_add(lod_catalog *catalog, lod_text name)
+lod_catalog_entry *lod_catalog_find_or_add(lod_catalog *catalog, lod_text name)
 {
     lod_catalog_entry *entry = lod_map_get(&catalog->entries, name);
     if (entry != NULL || (entry = lod_calloc(1, sizeof *entry + name.size)) == NULL) {
@@ -122,8 +128,8 @@ lod_status lod_catalog_submit(lod_catalog *catalog, lod_operation *operation)
         lod_fail(error, LOD_BAD_REQUEST, "a scene cannot replace itself");
         return lod_error_within(error, "from");
     }
-    lod_catalog_entry *entry = find_or_add(catalog, operation->name);
-    lod_catalog_entry *from = has_source ? find_or_add(catalog, operation->from) : NULL;
+    lod_catalog_entry *entry = lod_catalog_find_or_add(catalog, operation->name);
+    lod_catalog_entry *from = has_source ? lod_catalog_find_or_add(catalog, operation->from) : NULL;
     if (entry == NULL || (has_source && from == NULL)) {
         return lod_fail_memory(error);
     }

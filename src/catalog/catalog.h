@@ -37,6 +37,7 @@ struct lod_catalog_entry {
     bool is_saving; /* a LOD_SAVE has ended, but its batch is not yet written */
     bool are_moves_due, has_failed_save;
     lod_timer save_timer, tidy_timer;
+    lod_follower follower;
     lod_operation save, tidy, expiry, sweep;
     char name_bytes[];
 };
@@ -65,6 +66,7 @@ struct lod_catalog {
 
     lod_map entries; /* by name */
     lod_catalog_stats stats;
+    lod_cluster cluster;
 
     /* Private. */
     uint32_t last_serial;
@@ -90,6 +92,9 @@ void lod_catalog_set_limits(lod_catalog *catalog, const lod_limits *limits);
 /* Finds an entry that has a scene, or gives LOD_NOT_FOUND. */
 lod_status lod_catalog_get(const lod_catalog *catalog, lod_text name, lod_catalog_entry **entry,
                            lod_error *error);
+
+/* For the catalog itself. NULL if memory ran out. One that gets nothing to do goes again. */
+lod_catalog_entry *lod_catalog_find_or_add(lod_catalog *catalog, lod_text name);
 
 /* Either fails at once, or calls the operation's `done` later. That of a drop or a replace waits
  * until the old scene's memory is free. */

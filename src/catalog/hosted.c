@@ -1,11 +1,14 @@
 #include "catalog/hosted.h"
 
+#include "wire/reply.h"
+
 #include <assert.h>
 
 #include <xxhash.h>
 
 enum {
-    FREED_PER_NS = 4, /* bytes */
+    FREED_PER_NS = 4,    /* bytes */
+    DOMAINS_SIZE = 4096, /* of those that scene.list gives */
 };
 
 static void pause_task(void *unused, bool scene_is_readable)
@@ -26,6 +29,13 @@ lod_meta lod_meta_create(lod_text bytes)
     }
     uint64_t hash = XXH3_64bits(copy.at, copy.count);
     return (lod_meta){wire_buffer_share(&copy), hash};
+}
+
+lod_blob *lod_domains_create(const lod_scene *scene)
+{
+    wire_buffer domains = {0};
+    wire_put_domains(&domains, scene, DOMAINS_SIZE);
+    return wire_buffer_share(&domains);
 }
 
 static void destroy_scene(lod_task *task)

@@ -9,6 +9,7 @@
 #include "catalog/tracking.h"
 #include "quota/quota.h"
 #include "sched/sched.h"
+#include "store/shared.h"
 
 /* A scene's `meta` as clients get it, and a hash to tell it from another. */
 typedef struct lod_meta {
@@ -34,6 +35,7 @@ typedef struct lod_hosted_scene {
     lod_meta meta;
     lod_blob *domains; /* from wire_put_domains() */
     uint64_t log_size;
+    store_head head;          /* of a shared one: the rows that it has, or is being given */
     lod_owner_numbers owners; /* of its roots, and perhaps some more */
 
     lod_account *memory;
@@ -66,6 +68,9 @@ void lod_hosted_release(lod_hosted_scene *hosted); /* NULL is allowed */
 
 /* Copies packed bytes, of which none stand for `{}`. `packed` is NULL if memory ran out. */
 lod_meta lod_meta_create(lod_text bytes);
+
+/* For `domains`. NULL if memory ran out. */
+lod_blob *lod_domains_create(const lod_scene *scene);
 
 /* Has the engine's long calls pause the task that makes them. */
 extern const lod_pause lod_pause_task;

@@ -2,6 +2,7 @@
 #ifndef LOD_CATALOG_OPERATION_H
 #define LOD_CATALOG_OPERATION_H
 
+#include "catalog/cluster.h"
 #include "catalog/difference.h"
 #include "catalog/hosted.h"
 #include "catalog/stored_part.h"
@@ -61,7 +62,28 @@ typedef struct lod_operation_work {
     lod_meta meta; /* `packed` is NULL unless it changes */
     lod_blob *domains;
     lod_blob *report; /* NULL if nobody listened, or there is none */
+
+    /* See share.h. */
+    bool is_shared;
+    bool starts_again;                 /* it has lost a race */
+    bool is_missed;                    /* the log has it, but the scene could not take it */
+    LOD_ARRAY(const lod_move *) moves; /* its own, and those that go along in its row */
+    lod_operation *first;              /* of the `count` replacements that it is among */
+    size_t count;
 } lod_operation_work;
+
+/* What an operation on a shared scene keeps from one attempt to the next, and until its answer. */
+typedef struct lod_operation_sharing {
+    bool has_turn;     /* or a place in the queue for one */
+    bool has_yielded;  /* to the follower, since its last attempt */
+    bool is_written;   /* before it started */
+    bool is_indirect;  /* it comes to this daemon through the follower */
+    uint64_t revision; /* with either of those two */
+    store_request request;
+    lod_barrier barrier;
+    struct lod_catalog *catalog;
+    void (*done)(lod_operation *operation); /* the caller's */
+} lod_operation_sharing;
 
 /* Set what the kind needs, and zero the rest. All that it points to must last until `done`. */
 struct lod_operation {
@@ -83,7 +105,7 @@ struct lod_operation {
     void (*prepared)(lod_operation *operation);
     void (*done)(lod_operation *operation);
 
-    /* The outcome. On an error, nothing has changed. */
+    /* The outcome. On an error nothing has changed, unless a shared store went away meanwhile. */
     lod_error error;   /* whose status is LOD_OK if there is none */
     uint64_t revision; /* the scene's; from the log, it is given */
     size_t root_count;
@@ -98,6 +120,7 @@ struct lod_operation {
     bool names_keep; /* itself, and does not only inherit it */
     bool is_discarded;
     lod_operation_work work;
+    lod_operation_sharing sharing;
     store_batch forgetting; /* the batch of one that only ends logs */
     lod_task task;
     lod_callback ending;

@@ -89,6 +89,19 @@ bool lod_owners_add(lod_owner_numbers *numbers, uint64_t number)
     return true;
 }
 
+void lod_owners_remove(lod_owner_numbers *numbers, const lod_edit *edit)
+{
+    if (edit->remove_owner_count == 0) {
+        return;
+    }
+    size_t kept = 0;
+    for (size_t at = 0; at < numbers->count; at++) {
+        numbers->at[kept] = numbers->at[at];
+        kept += !is_among(edit->remove_owners, edit->remove_owner_count, numbers->at[at]);
+    }
+    numbers->count = kept;
+}
+
 lod_status lod_owners_prepare(lod_operation *operation, lod_error *error)
 {
     lod_owner *owner = operation->owner; /* NULL if the edit comes from the log */
@@ -110,14 +123,8 @@ void lod_owners_update(const lod_operation *operation)
 {
     lod_catalog_entry *entry = operation->places[0].entry;
     const lod_edit *edit = operation->edit;
-    lod_owner_numbers *numbers = &entry->scene->owners;
-    if (edit != NULL && edit->remove_owner_count > 0) {
-        size_t kept = 0;
-        for (size_t at = 0; at < numbers->count; at++) {
-            numbers->at[kept] = numbers->at[at];
-            kept += !is_among(edit->remove_owners, edit->remove_owner_count, numbers->at[at]);
-        }
-        numbers->count = kept;
+    if (edit != NULL) {
+        lod_owners_remove(&entry->scene->owners, edit);
     }
     if (operation->kind == LOD_REPLACE_SCENE ||
         (edit != NULL && edit->owner != 0 && has_left(entry->catalog, edit->owner))) {

@@ -33,6 +33,9 @@ void lod_owner_leave(lod_owner *owner);
 /* False if memory ran out. */
 bool lod_owners_add(lod_owner_numbers *numbers, uint64_t number);
 
+/* Takes out those whose roots the edit removes. */
+void lod_owners_remove(lod_owner_numbers *numbers, const lod_edit *edit);
+
 /* Lists the owner of an edit that is about to start, with its scene and with the catalog. */
 lod_status lod_owners_prepare(lod_operation *operation, lod_error *error);
 

@@ -2,8 +2,10 @@
 
 #include "catalog/apply.h"
 #include "catalog/check.h"
+#include "catalog/follower.h"
 #include "catalog/group.h"
 #include "catalog/owner.h"
+#include "catalog/share.h"
 
 enum {
     /* Of a copy, in one batch. Moves wait while a compaction's is packed. */
@@ -48,6 +50,12 @@ void lod_pipeline_enqueue(lod_operation *operation, lod_catalog_entry *entry,
     lod_sched_post(entry->catalog->sched, &entry->advance, LOD_NORMAL);
 }
 
+void lod_pipeline_enqueue_first(lod_operation *operation, lod_catalog_entry *entry)
+{
+    operation->places[0] = (lod_operation_place){operation, entry};
+    lod_list_prepend(&entry->queue, &operation->places[0].link);
+}
+
 void lod_pipeline_enqueue_own(lod_catalog_entry *entry, lod_operation *own, lod_operation_kind kind)
 {
     if (!lod_is_linked(&own->places[0].link)) {
@@ -64,16 +72,29 @@ static void call_done(lod_callback *ending)
     operation->done(operation);
 }
 
+/* It keeps its place in the queue. */
+static void start_again(lod_operation *operation, lod_hosted_scene *retired)
+{
+    if (retired != NULL) {
+        lod_hosted_retire(retired, NULL);
+    }
+    operation->work = (lod_operation_work){0};
+    operation->task = (lod_task){0};
+    operation->error.status = LOD_OK;
+    operation->keep = operation->names_keep ? operation->keep : WIRE_KEEP_UNSAID;
+    operation->has_started = operation->is_discarded = operation->sharing.has_yielded = false;
+    lod_sched_post(catalog_of(operation)->sched, &entry_of(operation)->advance, LOD_NORMAL);
+}
+
 /* `retired` is a scene that the operation leaves with no name, or NULL. */
 static void end(lod_operation *operation, lod_hosted_scene *retired)
 {
     lod_operation_work *work = &operation->work;
-    if (!has_failed(operation) && operation->keep != WIRE_KEEP_CONNECTION) {
+    if (!has_failed(operation) && operation->keep != WIRE_KEEP_CONNECTION && !work->is_shared) {
         operation->receipt.revision = operation->revision;
         lod_receipts_add(&catalog_of(operation)->receipts, &operation->receipt);
     }
     operation->spent += operation->task.spent;
-    entry_of(operation)->spent += operation->spent;
     lod_difference_free(&work->difference);
     lod_stored_part_free(&work->stored);
     lod_free(work->sweep);
@@ -81,6 +102,12 @@ static void end(lod_operation *operation, lod_hosted_scene *retired)
     lod_blob_release(work->meta.packed);
     lod_blob_release(work->domains);
     lod_blob_release(work->report);
+    lod_array_free(&work->moves);
+    if (work->starts_again) {
+        start_again(operation, retired);
+        return;
+    }
+    entry_of(operation)->spent += operation->spent;
     for (size_t at = 0; at < LOD_COUNT_OF(operation->places); at++) {
         lod_catalog_entry *entry = operation->places[at].entry;
         if (entry != NULL) {
@@ -148,7 +175,7 @@ static lod_hosted_scene *install(const lod_operation *operation)
     lod_hosted_scene *scene = work->scene;
     lod_hosted_scene *old = swap_scene(entry, NULL);
     scene->root_count = operation->root_count;
-    scene->log_size = scene->journal.written.size.bytes;
+    scene->log_size = work->is_shared ? scene->head.size : scene->journal.written.size.bytes;
     if (work->meta.packed != NULL) {
         lod_blob_assign(&scene->meta.packed, work->meta.packed);
         scene->meta.hash = work->meta.hash;
@@ -170,6 +197,24 @@ static lod_hosted_scene *install(const lod_operation *operation)
     entry->keep = operation->keep;
     entry->is_file = operation->origin == LOD_FROM_FILE;
     return old;
+}
+
+void lod_pipeline_install(lod_catalog_entry *entry, lod_hosted_scene *scene)
+{
+    uint64_t old_meta = entry->scene != NULL ? entry->scene->meta.hash : 0;
+    lod_hosted_scene *old = swap_scene(entry, scene);
+    scene->serial = ++entry->catalog->last_serial;
+    entry->revision = scene->revision;
+    entry->keep = WIRE_KEEP_DISK;
+    entry->is_file = false;
+    lod_unlink(&entry->in_owner);
+    lod_sweep_enqueue(entry);
+    lod_catalog_tidy_later(entry);
+    entry->catalog->observer(
+        entry, &(lod_catalog_event){LOD_REPLACE_SCENE, NULL, scene->meta.hash != old_meta});
+    if (old != NULL) {
+        lod_hosted_retire(old, NULL);
+    }
 }
 
 static void plan_upkeep(const lod_operation *operation)
@@ -217,7 +262,10 @@ static void publish(lod_operation *operation)
 static void after_commit(lod_task *task)
 {
     lod_operation *operation = operation_of(task);
-    if (has_failed(operation) || operation->is_discarded) {
+    if (operation->work.is_missed) {
+        lod_follower_distrust(entry_of(operation));
+    }
+    if ((has_failed(operation) && !operation->work.has_changed) || operation->is_discarded) {
         end_unchanged(operation);
     } else {
         publish(operation);
@@ -226,7 +274,7 @@ static void after_commit(lod_task *task)
 
 /* --- Running the stages --- */
 
-static void run_stage(lod_operation *operation, void (*run)(lod_task *task),
+void lod_pipeline_run(lod_operation *operation, void (*run)(lod_task *task),
                       void (*finish)(lod_task *task), bool writes, uint64_t expected)
 {
     operation->spent += operation->task.spent;
@@ -255,7 +303,7 @@ static void run_prepare_and_commit(lod_task *task)
     run_commit(task);
 }
 
-static uint64_t expected_cost(const lod_operation *operation)
+uint64_t lod_pipeline_cost(const lod_operation *operation)
 {
     const lod_edit *edit = operation->edit;
     const lod_journal *journal = &operation->work.scene->journal;
@@ -269,7 +317,9 @@ static uint64_t expected_cost(const lod_operation *operation)
 
 void lod_pipeline_commit(lod_operation *operation)
 {
-    run_stage(operation, run_commit, after_commit, true, operation->task.spent / 2);
+    lod_pipeline_run(operation, run_commit, after_commit, true,
+                     operation->move != NULL ? lod_pipeline_cost(operation)
+                                             : operation->task.spent / 2);
 }
 
 /* --- Logging --- */
@@ -359,8 +409,8 @@ static void after_prepare(lod_task *task)
 static void prepare(lod_operation *operation)
 {
     bool stops = operation->work.is_logged || operation->prepared != NULL;
-    run_stage(operation, stops ? run_prepare : run_prepare_and_commit,
-              stops ? after_prepare : after_commit, true, expected_cost(operation));
+    lod_pipeline_run(operation, stops ? run_prepare : run_prepare_and_commit,
+                     stops ? after_prepare : after_commit, true, lod_pipeline_cost(operation));
 }
 
 static void after_examine(lod_task *task)
@@ -441,7 +491,6 @@ static uint64_t next_revision(const lod_operation *operation)
 
 static void start_checked(lod_operation *operation)
 {
-    lod_catalog_entry *entry = entry_of(operation);
     lod_operation_work *work = &operation->work;
     lod_operation_kind kind = operation->kind;
     bool is_from_log = operation->origin == LOD_FROM_LOG;
@@ -449,7 +498,6 @@ static void start_checked(lod_operation *operation)
     if (kind != LOD_SAVE && kind != LOD_TIDY) {
         work->revision = is_from_log ? operation->revision : next_revision(operation);
     }
-    work->listener_count = kind == LOD_MOVE ? &entry->move_listeners : &entry->edit_listeners;
     if (kind == LOD_DROP || (kind == LOD_REPLACE_SCENE && !is_stored)) {
         forget_logs(operation);
         return;
@@ -458,7 +506,8 @@ static void start_checked(lod_operation *operation)
         plan_logging(operation);
     }
     if (kind == LOD_REWRITE || (kind == LOD_EDIT && work->is_logged)) {
-        run_stage(operation, run_examine, after_examine, false, expected_cost(operation) / 4);
+        lod_pipeline_run(operation, run_examine, after_examine, false,
+                         lod_pipeline_cost(operation) / 4);
     } else {
         prepare(operation);
     }
@@ -468,13 +517,20 @@ static void start(lod_operation *operation)
 {
     operation->has_started = true;
     operation->names_keep = operation->keep != WIRE_KEEP_UNSAID;
-    const lod_catalog_entry *entry = entry_of(operation);
+    lod_catalog_entry *entry = entry_of(operation);
+    operation->work.listener_count =
+        operation->kind == LOD_MOVE ? &entry->move_listeners : &entry->edit_listeners;
     if (lod_receipts_find(&entry->catalog->receipts, &operation->receipt)) {
         operation->revision = operation->receipt.revision;
         operation->root_count = entry->scene != NULL ? entry->scene->root_count : 0;
         end(operation, NULL);
-    } else if (lod_operation_check(operation, &operation->error) != LOD_OK ||
-               operation->work.scene == NULL) {
+        return;
+    }
+    lod_operation_check(operation, &operation->error);
+    if (lod_share_takes(operation)) {
+        return;
+    }
+    if (has_failed(operation) || operation->work.scene == NULL) {
         end_unchanged(operation);
     } else if (operation->group != NULL) {
         lod_group_checked(operation->group);
@@ -485,6 +541,10 @@ static void start(lod_operation *operation)
 
 void lod_pipeline_start_group(lod_group *group)
 {
+    if (lod_store_is_shared(group->catalog->store)) {
+        lod_share_replace(group->operations, group->count);
+        return;
+    }
     for (size_t at = 0; at < group->count; at++) {
         start_checked(&group->operations[at]);
     }
@@ -502,7 +562,8 @@ static bool is_its_turn(const lod_operation *operation, const lod_operation_plac
                     operation->origin != LOD_FROM_CATALOG;
     return place->entry == NULL ||
            (LOD_FIRST(&place->entry->queue, lod_operation_place, link) == place &&
-            !(uses_log && place->entry->is_saving));
+            !(uses_log && place->entry->is_saving) &&
+            (operation->sharing.is_written || !lod_follower_awaits_turn(&place->entry->follower)));
 }
 
 void lod_pipeline_advance(lod_catalog_entry *entry)

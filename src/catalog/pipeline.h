@@ -8,6 +8,9 @@
 void lod_pipeline_enqueue(lod_operation *operation, lod_catalog_entry *entry,
                           lod_catalog_entry *from);
 
+/* Puts one ahead of all in the queue, none of which may be changing the scene. */
+void lod_pipeline_enqueue_first(lod_operation *operation, lod_catalog_entry *entry);
+
 /* Queues one of the entry's own operations, unless that is queued already. */
 void lod_pipeline_enqueue_own(lod_catalog_entry *entry, lod_operation *own,
                               lod_operation_kind kind);
@@ -19,11 +22,21 @@ void lod_pipeline_advance(lod_catalog_entry *entry);
 /* Goes on with a group whose operations have all passed their checks. */
 void lod_pipeline_start_group(lod_group *group);
 
-/* Ends an operation that has been checked and no more, and has been given an error. */
+/* Ends an operation that has been checked, and has prepared nothing. */
 void lod_pipeline_give_up(lod_operation *operation);
 
 /* Goes on with an operation that is prepared, and logged if it is to be. */
 void lod_pipeline_commit(lod_operation *operation);
+
+/* Runs a stage under the lock of the operation's scene. */
+void lod_pipeline_run(lod_operation *operation, void (*run)(lod_task *task),
+                      void (*finish)(lod_task *task), bool writes, uint64_t expected);
+
+/* About how many nanoseconds preparing it takes. */
+uint64_t lod_pipeline_cost(const lod_operation *operation);
+
+/* Gives the entry a shared scene that has been loaded whole, and retires any that it had. */
+void lod_pipeline_install(lod_catalog_entry *entry, lod_hosted_scene *scene);
 
 /* Takes the entry's scene away and tells the observer. The caller must retire it. */
 lod_hosted_scene *lod_pipeline_vacate(lod_catalog_entry *entry);

@@ -197,6 +197,15 @@ static void pack_root(const lod_scene *scene, lod_key key, lod_reader *reader, w
     }
 }
 
+bool lod_tracking_root_at(const lod_tracking *tracking, size_t at, lod_key *key)
+{
+    const lod_map *changed = &tracking->changed[WIRE_ROOTS];
+    if (at < changed->pairs.count) {
+        *key = ((const change *)changed->pairs.at[at].value)->root;
+    }
+    return at < changed->pairs.count;
+}
+
 bool lod_tracking_take(lod_tracking *tracking, const lod_scene *scene, lod_reader *reader,
                        wire_section *section, wire_buffer *key, wire_buffer *value)
 {

@@ -52,6 +52,9 @@ static inline lod_key lod_key_of_root(const lod_root *root)
     return root->has_id ? lod_key_of_id(root->id) : lod_key_of_path(root->path);
 }
 
+/* Gives the changed roots in turn, or false past the last. The key lasts until the next change. */
+bool lod_tracking_root_at(const lod_tracking *tracking, size_t at, lod_key *key);
+
 /* Takes one changed entry, or gives false if there is none. Appends its name or key to `key`, and
  * its present value to `value`: nothing if it is gone, or is an owned root. */
 bool lod_tracking_take(lod_tracking *tracking, const lod_scene *scene, lod_reader *reader,

@@ -113,6 +113,14 @@ static void send_metrics(const request *asked)
     free(metrics);
 }
 
+static void send_readiness(const request *asked)
+{
+    const char *objection = lod_server_objection(asked->socket->http->server);
+    char text[128];
+    (void)snprintf(text, sizeof text, objection == NULL ? "ok\n" : "%s.\n", objection);
+    send_text(asked, objection == NULL ? "200 OK" : "503 Service Unavailable", NULL, text);
+}
+
 static void send_asset(const request *asked)
 {
     for (const lod_asset *asset = lod_assets; asset->path != NULL; asset++) {
@@ -127,7 +135,8 @@ static void send_asset(const request *asked)
             "This lodd was built without its live map, which needs the npm package "
             "@msgpack/msgpack. Build it again with -DLOD_MAP=ON to see how to supply that.\n");
     } else {
-        send_text(asked, "404 Not Found", NULL, "lodd serves /, /healthz, /metrics and /ws.\n");
+        send_text(asked, "404 Not Found", NULL,
+                  "lodd serves /, /healthz, /readyz, /metrics and /ws.\n");
     }
 }
 
@@ -154,6 +163,8 @@ bool lod_routes_answer(lod_socket *socket, bool wants_websocket)
         send_text(&asked, "426 Upgrade Required", "Upgrade: websocket\r\n", "Use a WebSocket.\n");
     } else if (strcmp(asked.path, "/healthz") == 0) {
         send_text(&asked, "200 OK", NULL, "ok\n");
+    } else if (strcmp(asked.path, "/readyz") == 0) {
+        send_readiness(&asked);
     } else if (strcmp(asked.path, "/metrics") == 0) {
         send_metrics(&asked);
     } else {

@@ -180,6 +180,25 @@ static lod_status read_threads(wire_arena *arena, const wire_value *value, void 
     return status;
 }
 
+static lod_status read_database(wire_arena *arena, const wire_value *value, void *out,
+                                lod_error *error)
+{
+    lod_status status = read_word(arena, value, out, error);
+    return status == LOD_OK ? store_url_check(*(const char **)out, error) : status;
+}
+
+static lod_status read_database_timeout(wire_arena *arena, const wire_value *value, void *out,
+                                        lod_error *error)
+{
+    (void)arena;
+    const size_t *timeout = out;
+    lod_status status = lodd_quantity_read(value, LOD_UNIT_MILLISECONDS, out, error);
+    if (status == LOD_OK && (*timeout < 500 || *timeout > 600000)) {
+        return lod_fail(error, LOD_BAD_REQUEST, "must be from 500 ms to 10 minutes");
+    }
+    return status;
+}
+
 static lod_status read_log_level(wire_arena *arena, const wire_value *value, void *out,
                                  lod_error *error)
 {
@@ -255,6 +274,10 @@ lod_status lodd_config_read(wire_arena *arena, const wire_value *value, const ch
         WIRE_OPTIONAL("scenes", read_scenes, lodd_config, scenes),
         SETTING("state_dir", read_word, lodd_config, state_dir),
         SETTING("in_memory", wire_read_bool, lodd_config, in_memory),
+        SETTING("database", read_database, lodd_config, database),
+        SETTING("database_password_credential", read_word, lodd_config,
+                database_password_credential),
+        SETTING("database_timeout_ms", read_database_timeout, lodd_config, database_timeout_ms),
         SECTION("tokens", read_tokens),
         SECTION("tls", read_tls),
         SETTING("tls_proxy", wire_read_bool, lodd_config, tls_proxy),
@@ -266,6 +289,7 @@ lod_status lodd_config_read(wire_arena *arena, const wire_value *value, const ch
     *config = (lodd_config){
         .is_empty = value->type == MSGPACK_OBJECT_NIL,
         .limits = lod_server_limits_default(),
+        .database_timeout_ms = 5000,
         .log_level = LOD_LOG_INFO,
     };
     if (config->is_empty) {
@@ -278,6 +302,10 @@ lod_status lodd_config_read(wire_arena *arena, const wire_value *value, const ch
     if (config->in_memory && config->state_dir != NULL) {
         lod_fail(error, LOD_BAD_REQUEST, "cannot go with \"state_dir\"");
         return lod_error_within(error, "in_memory");
+    }
+    if (config->database != NULL && (config->in_memory || config->state_dir != NULL)) {
+        lod_fail(error, LOD_BAD_REQUEST, "cannot go with \"state_dir\" or \"in_memory\"");
+        return lod_error_within(error, "database");
     }
     return anchor_paths(arena, path, config, error);
 }

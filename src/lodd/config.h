@@ -34,6 +34,8 @@ typedef struct lodd_config {
     lodd_scene_files scenes;
     const char *state_dir;
     bool in_memory;
+    const char *database, *database_password_credential;
+    size_t database_timeout_ms;
 
     lod_token_config *tokens; /* NULL lets everyone in; an empty list, nobody */
     size_t token_count;

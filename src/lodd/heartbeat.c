@@ -15,13 +15,15 @@ static void send_status(const lodd_heartbeat *heartbeat, const char *first_lines
 {
     uint64_t values[LOD_COUNTER_COUNT];
     lod_server_count(heartbeat->server, values);
+    const char *objection = lod_server_objection(heartbeat->server);
     char state[STATE_SIZE];
     (void)snprintf(state, sizeof state,
-                   "%sSTATUS=%sScenes: %" PRIu64 ", roots: %" PRIu64 ", connections: %" PRIu64
+                   "%sSTATUS=%s%s%sScenes: %" PRIu64 ", roots: %" PRIu64 ", connections: %" PRIu64
                    ", views: %" PRIu64,
-                   first_lines, heartbeat->trouble ? heartbeat->trouble : "",
-                   values[LOD_COUNTER_SCENES], values[LOD_COUNTER_ROOTS],
-                   values[LOD_COUNTER_CONNECTIONS], values[LOD_COUNTER_VIEWS]);
+                   first_lines, objection ? objection : "", objection ? ". " : "",
+                   heartbeat->trouble ? heartbeat->trouble : "", values[LOD_COUNTER_SCENES],
+                   values[LOD_COUNTER_ROOTS], values[LOD_COUNTER_CONNECTIONS],
+                   values[LOD_COUNTER_VIEWS]);
     lodd_systemd_notify(state);
 }
 

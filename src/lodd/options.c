@@ -14,6 +14,7 @@ const char lodd_usage[] =
     "  --scene NAME=FILE   serve a scene file, a tileset or glTF; may be repeated\n"
     "  --state-dir DIR     store registered scenes there, not in $XDG_STATE_HOME/lodd\n"
     "  --in-memory         store nothing: registered scenes end with the process\n"
+    "  --database URL      store them in PostgreSQL, shared with other daemons\n"
     "  --default-token FILE\n"
     "                      if the settings have no tokens, TCP and HTTP need this one\n"
     "  --log-level LEVEL   error, warning, info (the default) or debug\n"
@@ -31,6 +32,7 @@ enum {
     OPTION_SCENE,
     OPTION_STATE_DIR,
     OPTION_IN_MEMORY,
+    OPTION_DATABASE,
     OPTION_DEFAULT_TOKEN,
     OPTION_LOG_LEVEL,
     OPTION_CHECK,
@@ -44,6 +46,7 @@ static const struct option known_options[] = {
     {"scene", required_argument, NULL, OPTION_SCENE},
     {"state-dir", required_argument, NULL, OPTION_STATE_DIR},
     {"in-memory", no_argument, NULL, OPTION_IN_MEMORY},
+    {"database", required_argument, NULL, OPTION_DATABASE},
     {"default-token", required_argument, NULL, OPTION_DEFAULT_TOKEN},
     {"log-level", required_argument, NULL, OPTION_LOG_LEVEL},
     {"check", no_argument, NULL, OPTION_CHECK},
@@ -95,6 +98,16 @@ static lod_status set_once(const char **member, const char *name, const char *ar
     return LOD_OK;
 }
 
+static lod_status set_database(lodd_options *options, const char *argument, lod_error *error)
+{
+    if (options->database != NULL || argument[0] == '\0') {
+        return lod_fail(error, LOD_BAD_REQUEST, "--database takes one URL");
+    }
+    options->database = argument;
+    return store_url_check(argument, error) == LOD_OK ? LOD_OK
+                                                      : lod_error_within(error, "--database");
+}
+
 static lod_status set_log_level(lodd_options *options, const char *argument, lod_error *error)
 {
     for (size_t level = 0; level < LOD_LOG_LEVELS; level++) {
@@ -126,6 +139,8 @@ static lod_status take(lodd_options *options, int option, const char *word, lod_
     case OPTION_IN_MEMORY:
         options->in_memory = true;
         return LOD_OK;
+    case OPTION_DATABASE:
+        return set_database(options, optarg, error);
     case OPTION_DEFAULT_TOKEN:
         return set_once(&options->default_token, "--default-token", optarg, error);
     case OPTION_LOG_LEVEL:
@@ -174,6 +189,10 @@ lod_status lodd_options_parse(int argc, char **argv, lodd_options *options, lod_
     if (options->in_memory && options->state_dir != NULL) {
         return lod_fail(error, LOD_BAD_REQUEST, "--in-memory cannot go with --state-dir");
     }
+    if (options->database != NULL && (options->in_memory || options->state_dir != NULL)) {
+        return lod_fail(error, LOD_BAD_REQUEST,
+                        "--database cannot go with --state-dir or --in-memory");
+    }
     return LOD_OK;
 }
 
@@ -213,7 +232,8 @@ lod_status lodd_options_apply(const lodd_options *options, wire_arena *arena, lo
     if (options->http.count > 0) {
         config->http = options->http;
     }
-    if (options->state_dir != NULL || options->in_memory) {
+    if (options->state_dir != NULL || options->in_memory || options->database != NULL) {
+        config->database = options->database;
         config->state_dir = options->state_dir;
         config->in_memory = options->in_memory;
     }

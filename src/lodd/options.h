@@ -19,6 +19,7 @@ typedef struct lodd_options {
     lodd_scene_files scenes;
     const char *state_dir;
     bool in_memory;
+    const char *database;
     const char *default_token; /* a file, for a configuration without `tokens` */
     bool has_log_level;
     lod_log_level log_level;

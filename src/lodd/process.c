@@ -124,7 +124,7 @@ static lod_status join(lod_text folder, const char *rest, char **path, lod_error
 lod_status lodd_process_state_dir(const lodd_config *config, char **path, lod_error *error)
 {
     *path = NULL;
-    if (config->in_memory) {
+    if (config->in_memory || config->database != NULL) {
         return LOD_OK;
     }
     if (config->state_dir != NULL) {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const fixed_keys[LODD_FIXED_KEYS] = {"listen", "http", "plugins", "state_dir",
-                                                        "threads"};
+static const char *const fixed_keys[LODD_FIXED_KEYS] = {"listen",    "http",    "plugins",
+                                                        "state_dir", "threads", "database"};
 
 static uint32_t hash_strings(lodd_strings strings)
 {
@@ -26,6 +26,8 @@ static void hash_fixed_keys(const lodd_config *config, uint32_t hashes[LODD_FIXE
     hashes[2] = hash_strings(config->plugins);
     hashes[3] = lod_hash(state_dir, strlen(state_dir), config->in_memory);
     hashes[4] = (uint32_t)config->threads;
+    const char *database = config->database ? config->database : "";
+    hashes[5] = lod_hash(database, strlen(database), (uint32_t)config->database_timeout_ms);
 }
 
 static void warn_of_fixed_keys(const lodd_service *service)
@@ -47,6 +49,11 @@ static lod_server_settings settings_of(const lodd_service *service)
     settings.trusts_unix = service->setup->config.tokens == NULL;
     settings.tls = service->setup->tls;
     settings.state_dir = service->state_dir;
+    const char *password = service->database_password.text;
+    settings.database =
+        (store_settings){service->database_url, password[0] ? password : NULL,
+                         service->setup->config.database_timeout_ms, service->type_names};
+    settings.plugin_digest = service->plugins.digest;
     settings.threads = service->setup->config.threads;
     settings.custom_types = service->plugins.types.at;
     settings.custom_type_count = service->plugins.types.count;
@@ -69,15 +76,42 @@ static bool load_plugins(lodd_service *service)
     return true;
 }
 
+static int compare_types(const void *left, const void *right)
+{
+    return strcmp((*(const lod_custom_type *const *)left)->name,
+                  (*(const lod_custom_type *const *)right)->name);
+}
+
+static lod_status choose_database(lodd_service *service, lod_error *error)
+{
+    lod_plugins *plugins = &service->plugins;
+    if (plugins->types.count > 0) {
+        qsort(plugins->types.at, plugins->types.count, sizeof(lod_custom_type *), compare_types);
+    }
+    wire_buffer names = {0};
+    for (size_t i = 0; i < plugins->types.count; i++) {
+        wire_pack_raw(&names, lod_text_of(i > 0 ? ", " : ""));
+        wire_pack_raw(&names, lod_text_of(plugins->types.at[i]->name));
+    }
+    wire_pack_raw(&names, (lod_text){"", 1});
+    service->type_names = names.at;
+    service->database_url = strdup(service->setup->config.database);
+    service->database_password = service->setup->database_password;
+    return names.failed || service->database_url == NULL ? lod_fail_memory(error) : LOD_OK;
+}
+
 static lod_status create_server(lodd_service *service, uv_loop_t *loop, bool checking,
                                 lod_error *error)
 {
     const lodd_config *config = &service->setup->config;
     if (!checking) {
-        if (lodd_process_state_dir(config, &service->state_dir, error) != LOD_OK) {
+        if (lodd_process_state_dir(config, &service->state_dir, error) != LOD_OK ||
+            (config->database != NULL && choose_database(service, error) != LOD_OK)) {
             return error->status;
         }
-        lod_log_info("keeping scenes in %s", config->in_memory ? "memory" : service->state_dir);
+        lod_log_info("keeping scenes in %s", config->database != NULL ? "PostgreSQL"
+                                             : config->in_memory      ? "memory"
+                                                                      : service->state_dir);
         lodd_process_fit_file_limit(config->limits.connections);
         lodd_process_check_file_limit(config->limits.connections);
     }
@@ -97,15 +131,18 @@ static lod_status create_server(lodd_service *service, uv_loop_t *loop, bool che
 
 static void note_served(void *outcome, bool ok)
 {
-    *(bool *)outcome = ok;
+    *(int *)outcome = ok;
 }
 
 /* Nobody is being served yet, so this thread does it all. */
 static bool serve_first_files(lodd_setup *setup, lod_catalog *catalog)
 {
-    bool ok = false;
+    int ok = -1;
     lodd_scenes_serve(&setup->scenes, catalog, note_served, &ok);
-    lod_sched_drain(catalog->sched);
+    /* A file waits if a shared scene has its name, and is being followed. */
+    for (lod_sched_drain(catalog->sched); ok < 0; lod_sched_drain(catalog->sched)) {
+        lod_store_wait(catalog->store);
+    }
     return ok;
 }
 
@@ -212,6 +249,8 @@ void lodd_service_free(lodd_service *service)
     lod_http_destroy(service->http);
     lod_server_destroy(service->server);
     free(service->state_dir);
+    free(service->database_url);
+    lod_free(service->type_names);
     lod_plugins_close(&service->plugins);
     lodd_setup_destroy(service->setup);
 }

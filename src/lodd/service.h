@@ -8,7 +8,7 @@
 #include "plugin/plugins.h"
 
 enum {
-    LODD_FIXED_KEYS = 5
+    LODD_FIXED_KEYS = 6
 };
 
 /* Set the first two members, and zero the rest. */
@@ -22,6 +22,8 @@ typedef struct lodd_service {
     lod_plugins plugins;
     lodd_listeners listeners;
     char *state_dir;
+    char *database_url, *type_names; /* with a database; copies, since a reload ends the setup */
+    lod_secret database_password;
     lod_server *server;
     lod_http *http;
     uint32_t fixed[LODD_FIXED_KEYS]; /* hashes of the settings that a reload cannot change */

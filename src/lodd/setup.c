@@ -69,11 +69,23 @@ static lod_status load_tls(lodd_setup *setup, lod_error *error)
     return ok ? LOD_OK : error->status;
 }
 
+static lod_status load_database_password(lodd_setup *setup, lod_error *error)
+{
+    const char *name = setup->config.database_password_credential;
+    char *path = NULL;
+    bool ok = name == NULL || setup->config.database == NULL ||
+              (lod_credential_path(name, &path, error) == LOD_OK &&
+               lod_secret_read(path, &setup->database_password, error) == LOD_OK);
+    free(path);
+    return ok ? LOD_OK : lod_error_within(error, "database_password_credential");
+}
+
 static bool load(lodd_setup *setup, const lodd_options *options, const lodd_setup *current)
 {
     lod_error error;
     if (read_config(setup, options, &error) != LOD_OK || load_guard(setup, &error) != LOD_OK ||
-        load_tokens(setup, options, &error) != LOD_OK || load_tls(setup, &error) != LOD_OK) {
+        load_tokens(setup, options, &error) != LOD_OK || load_tls(setup, &error) != LOD_OK ||
+        load_database_password(setup, &error) != LOD_OK) {
         return lodd_setup_complain(setup, &error);
     }
     if (current != NULL && setup->config.limits.memory > current->config.limits.memory) {

@@ -3,6 +3,7 @@
 #ifndef LOD_LODD_SETUP_H
 #define LOD_LODD_SETUP_H
 
+#include "access/secret.h"
 #include "access/tls.h"
 #include "document/document.h"
 #include "http/guard.h"
@@ -16,6 +17,7 @@ typedef struct lodd_setup {
     lod_tokens *tokens;
     lod_tls_context *tls;
     lodd_scenes scenes;
+    lod_secret database_password; /* empty if libpq is to find it */
 } lodd_setup;
 
 /* Borrows `options`. On failure it logs why, and gives NULL.

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <xxhash.h>
+
 static lod_status add_type(lod_plugins *plugins, const lod_custom_type *type, lod_error *error)
 {
     if (lod_custom_type_check(type, error) != LOD_OK) {
@@ -18,6 +20,22 @@ static lod_status add_type(lod_plugins *plugins, const lod_custom_type *type, lo
     return lod_array_push(&plugins->types, type) ? LOD_OK : lod_fail_memory(error);
 }
 
+static uint64_t digest_of(const char *path)
+{
+    uint64_t digest = 0;
+    char bytes[4096];
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL) {
+        return 0;
+    }
+    for (size_t size = sizeof bytes; size == sizeof bytes;) {
+        size = fread(bytes, 1, sizeof bytes, file);
+        digest = XXH3_64bits_withSeed(bytes, size, digest);
+    }
+    (void)fclose(file);
+    return digest;
+}
+
 lod_status lod_plugins_load(lod_plugins *plugins, const char *path, lod_error *error)
 {
     /* Given a bare name, dlopen() would search the system's folders. */
@@ -30,6 +48,7 @@ lod_status lod_plugins_load(lod_plugins *plugins, const char *path, lod_error *e
     if (library == NULL) {
         return lod_fail(error, LOD_BAD_REQUEST, "%s", dlerror());
     }
+    plugins->digest += digest_of(path);
     if (!lod_array_push(&plugins->libraries, library)) {
         dlclose(library);
         return lod_fail_memory(error);

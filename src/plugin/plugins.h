@@ -10,6 +10,7 @@
 typedef struct lod_plugins {
     LOD_ARRAY(void *) libraries;
     LOD_ARRAY(const lod_custom_type *) types;
+    uint64_t digest; /* of the files, in any order */
 } lod_plugins;
 
 /* Adds the types of the shared object at `path`, which runs its code. LOD_BAD_REQUEST if it is no

@@ -81,6 +81,7 @@ struct lod_call {
         lod_view_job job;
         lod_callback callback;
         lod_wait wait;
+        lod_barrier barrier;
         struct {
             lod_task task;
             lod_reading reading;

@@ -246,6 +246,13 @@ static void serve(lod_callback *callback)
     if (self->transport == NULL) {
         stop_output(self);
     }
+    if (self->session.owner.is_evicted) {
+        lod_error error;
+        lod_fail(&error, LOD_UNAVAILABLE,
+                 "this daemon was cut off from the database, and this connection's owned roots "
+                 "were removed");
+        fail(self, &error);
+    }
     start_calls(self, now, deadline);
     /* A client that has crashed looks like one that has only stopped sending. */
     if (self->all->on_closed != NULL || self->has_ended || self->is_closing) {

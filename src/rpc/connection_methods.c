@@ -58,11 +58,28 @@ static void on_caught_up(lod_callback *callback)
     lod_call_complete(call);
 }
 
-lod_status lod_start_ping(lod_call *call)
+static void catch_up(lod_call *call)
 {
     call->callback = (lod_callback){on_caught_up};
     if (lod_session_catch_up(call->session, &call->callback)) {
         lod_call_complete(call);
+    }
+}
+
+/* Its views are brought up to date with this daemon's scenes, even if those are not. */
+static void on_barrier(lod_barrier *barrier)
+{
+    catch_up(LOD_OWNER(barrier, lod_call, barrier));
+}
+
+lod_status lod_start_ping(lod_call *call)
+{
+    lod_catalog *catalog = call->session->sessions->catalog;
+    if (lod_store_is_shared(catalog->store)) {
+        call->barrier = (lod_barrier){on_barrier, &call->error};
+        lod_cluster_catch_up(catalog, &call->barrier);
+    } else {
+        catch_up(call);
     }
     return LOD_OK;
 }

@@ -21,6 +21,13 @@ const lod_counter_info lod_counter_infos[] = {
                               "Longest wait of a camera for other work, in the last 10 to 20 s",
                               true, true},
     [LOD_COUNTER_STORE_SIZE] = {"store_bytes", "Size of the records that a restart reads", true},
+    [LOD_COUNTER_READY] = {"ready", "1 if the scenes are current, as /readyz says", true},
+    [LOD_COUNTER_DATABASE_AWAY] = {"database_away", "1 while PostgreSQL cannot be used", true},
+    [LOD_COUNTER_DATABASE_DAEMONS] = {"database_daemons",
+                                      "Daemons that share the database, this one too", true},
+    [LOD_COUNTER_DATABASE_DIFFERING] =
+        {"database_differing_daemons",
+         "Daemons whose version, limits or plug-ins differ from this one's", true},
 
     [LOD_COUNTER_ACCEPTED] = {"accepted_connections", "Connections accepted"},
     [LOD_COUNTER_MESSAGES] = {"messages", "Messages taken"},
@@ -38,6 +45,10 @@ const lod_counter_info lod_counter_infos[] = {
     [LOD_COUNTER_STORE_WRITES] = {"store_writes", "Writes that reached the disk"},
     [LOD_COUNTER_STORE_FAILURES] = {"store_failures", "Writes that did not reach the disk"},
     [LOD_COUNTER_STORE_COMPACTIONS] = {"store_compactions", "Stored scenes written afresh"},
+    [LOD_COUNTER_DATABASE_CONFLICTS] =
+        {"database_conflicts", "Writes that lost a race to another daemon, and were tried again"},
+    [LOD_COUNTER_DATABASE_RELOADS] = {"database_reloads",
+                                      "Scenes loaded again, after lagging or lost history"},
 
     [LOD_COUNTER_REFUSED_BAD_REQUEST] = {"refused_bad_request", "Errors with code bad_request"},
     [LOD_COUNTER_REFUSED_NOT_FOUND] = {"refused_not_found", "Errors with code not_found"},
@@ -123,4 +134,13 @@ void lod_counters_read(const lod_counters *counters, const lod_sessions *session
     values[LOD_COUNTER_STORE_WRITES] = writes.writes;
     values[LOD_COUNTER_STORE_FAILURES] = writes.failures;
     values[LOD_COUNTER_STORE_COMPACTIONS] = writes.compactions;
+
+    const lod_catalog *catalog = sessions->catalog;
+    bool is_shared = store != NULL && lod_store_is_shared(store);
+    values[LOD_COUNTER_READY] = lod_cluster_objection(catalog) == NULL;
+    values[LOD_COUNTER_DATABASE_AWAY] = is_shared && catalog->cluster.session == 0;
+    values[LOD_COUNTER_DATABASE_DAEMONS] = catalog->daemons.count;
+    values[LOD_COUNTER_DATABASE_DIFFERING] = writes.differing;
+    values[LOD_COUNTER_DATABASE_CONFLICTS] = writes.conflicts;
+    values[LOD_COUNTER_DATABASE_RELOADS] = catalog->cluster.reloads;
 }

@@ -8,6 +8,8 @@
 #include "session/audience.h"
 #include "session/job.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 enum {
@@ -35,10 +37,32 @@ static size_t thread_count(size_t asked)
                      : MIN(cores, (size_t)MOST_DEFAULT_THREADS);
 }
 
+typedef struct profile {
+    char text[STORE_PROFILE_SIZE];
+} profile;
+
+/* What may make two daemons answer the same request differently. */
+static profile profile_of(const lod_server_settings *settings)
+{
+    profile made;
+    int size = snprintf(made.text, sizeof made.text, "version=%s plugins=%" PRIx64, lod_version(),
+                        settings->plugin_digest);
+    for (const lod_limit_info *info = lod_limit_infos;
+         info->offset <= offsetof(lod_server_limits, step_work) && size < STORE_PROFILE_SIZE;
+         info++) {
+        size += snprintf(made.text + size, sizeof made.text - (size_t)size, " %s=%zu", info->name,
+                         lod_limit_get(&settings->limits, info));
+    }
+    return made;
+}
+
 void lod_server_reload(lod_server *server, const lod_server_settings *settings)
 {
     if (settings->limits.connections > server->quota.limits.connections) {
         lod_descriptors_reserve(server->loop, settings->limits.connections);
+    }
+    if (server->catalog.store != NULL && lod_store_is_shared(server->catalog.store)) {
+        lod_store_set_profile(server->catalog.store, profile_of(settings).text);
     }
     server->tls = settings->tls;
     lod_quota_configure(&server->quota, &settings->limits, settings->tokens,
@@ -76,7 +100,9 @@ lod_status lod_server_create(uv_loop_t *loop, const lod_server_settings *setting
     if (lod_store_open(loop, settings->state_dir, &made->catalog.store, error) != LOD_OK) {
         return error->status;
     }
-    return lod_catalog_recover(&made->catalog, error);
+    return settings->database.url == NULL ? lod_catalog_recover(&made->catalog, error)
+                                          : lod_cluster_join(&made->catalog, &settings->database,
+                                                             profile_of(settings).text, error);
 }
 
 lod_catalog *lod_server_catalog(lod_server *server)
@@ -93,6 +119,11 @@ void lod_server_adopt(lod_server *server, int socket)
 {
     lod_stream_open(server->loop, server->catalog.sched, socket, server->tls,
                     lod_server_service(server));
+}
+
+const char *lod_server_objection(const lod_server *server)
+{
+    return server->stopped != NULL ? "Stopping" : lod_cluster_objection(&server->catalog);
 }
 
 void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUNT])

@@ -23,15 +23,18 @@ typedef struct lod_server_settings {
     struct lod_tls_context *tls; /* NULL for none */
 
     /* A reload leaves these as they were. */
-    const char *state_dir; /* NULL keeps scenes in memory alone */
-    size_t threads;        /* that step views, the loop's among them; 0 follows the machine */
+    const char *state_dir;   /* NULL keeps scenes in memory alone */
+    store_settings database; /* with a `url`, scenes are kept there, and `state_dir` is NULL */
+    uint64_t plugin_digest;  /* to tell if another daemon's plug-ins differ */
+    size_t threads;          /* that step views, the loop's among them; 0 follows the machine */
     const lod_custom_type *const *custom_types;
     size_t custom_type_count;
 } lod_server_settings;
 
 typedef struct lod_server lod_server;
 
-/* Opens the store and recovers its scenes. If `*server` is set after a failure, stop it as usual.
+/* Opens the store and recovers its scenes, which waits for a database that is away. If `*server` is
+ * set after a failure, stop it as usual.
  */
 lod_status lod_server_create(uv_loop_t *loop, const lod_server_settings *settings,
                              lod_server **server, lod_error *error);
@@ -48,6 +51,9 @@ void lod_server_adopt(lod_server *server, int socket);
 
 /* For a transport of the caller's own: what to tell, and what to open connections with. */
 lod_service lod_server_service(lod_server *server);
+
+/* NULL if it is ready for new clients. Otherwise why not, as a static text. */
+const char *lod_server_objection(const lod_server *server);
 
 void lod_server_count(const lod_server *server, uint64_t values[LOD_COUNTER_COUNT]);
 

@@ -116,6 +116,7 @@ void lod_session_init(lod_session *client, lod_sessions *sessions, lod_callback 
     lod_outbox_init(&client->outbox, sessions->sched, wake);
     lod_list_init(&client->follows);
     lod_owner_init(&client->owner, sessions->catalog);
+    client->owner.wake = wake;
 }
 
 lod_status lod_session_admit(lod_session *client, const lod_token *token, lod_error *error)

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "log/log.h"
+#include "store/postgres.h"
 #include "store/writer.h"
 
 #include <time.h>
@@ -20,6 +21,10 @@ struct lod_store {
     store_writer writer;
     bool has_writer;
     uint64_t last_log;
+
+    store_postgres postgres;
+    store_subscriber *subscriber; /* NULL unless it is shared */
+    void *context;
 
     uint64_t revision;       /* the last that was given out */
     uint64_t revision_bound; /* as on disk */
@@ -84,9 +89,48 @@ static void take_back(lod_store *store, bool wait)
     }
 }
 
+static void count(lod_store_stats *stats, const store_request *request)
+{
+    store_request_kind kind = request->kind;
+    bool writes = kind == STORE_REPLACE || kind == STORE_REBASE || request->body.size > 0;
+    if (request->error.status != LOD_OK) {
+        stats->failures += writes || kind == STORE_SYNC;
+    } else if (request->verdict == STORE_DONE || request->verdict == STORE_COMPACT) {
+        stats->writes += writes;
+        stats->compactions += kind == STORE_REBASE;
+    } else {
+        stats->conflicts += request->verdict == STORE_STALE;
+    }
+}
+
+/* False if nothing had arrived. */
+static bool deliver(lod_store *store, bool wait)
+{
+    lod_list parcels;
+    lod_list_init(&parcels);
+    store_postgres_take(&store->postgres, &parcels, wait);
+    bool has_some = !lod_list_is_empty(&parcels);
+    for (store_parcel *parcel; (parcel = LOD_POP(&parcels, store_parcel, link)) != NULL;) {
+        if (parcel->is_news) {
+            store_news *news = LOD_OWNER(parcel, store_news, parcel);
+            store->subscriber(store->context, news);
+            store_news_free(news);
+        } else {
+            store_request *request = LOD_OWNER(parcel, store_request, parcel);
+            count(&store->stats, request);
+            request->done(request);
+        }
+    }
+    return has_some;
+}
+
 static void on_wake(uv_async_t *wake)
 {
-    take_back(wake->data, false);
+    if (lod_store_is_shared(wake->data)) {
+        deliver(wake->data, false);
+    } else {
+        take_back(wake->data, false);
+    }
 }
 
 static void on_renewed(void *store)
@@ -156,7 +200,7 @@ lod_status lod_store_read_receipts(lod_store *store, store_receipt_visitor *visi
 lod_status lod_store_subscribe(lod_store *store, store_entry_visitor *subscriber, void *context,
                                lod_error *error)
 {
-    if (lod_store_is_durable(store) &&
+    if (store->database != NULL &&
         (store_database_read_entries(store->database, subscriber, context, error) != LOD_OK ||
          start_writing(store, error) != LOD_OK)) {
         return fail_in_directory(store->directory, error);
@@ -187,13 +231,46 @@ void lod_store_close(lod_store *store)
         take_back(store, true);
         store_writer_stop(&store->writer);
     }
+    if (lod_store_is_shared(store)) {
+        store_postgres_stop(&store->postgres);
+        while (deliver(store, false)) {
+        }
+    }
     store_database_close(store->database);
     uv_close((uv_handle_t *)&store->wake, on_closed);
 }
 
 bool lod_store_is_durable(const lod_store *store)
 {
-    return store->database != NULL;
+    return store->database != NULL || lod_store_is_shared(store);
+}
+
+lod_status lod_store_share(lod_store *store, const store_settings *settings, const char *profile,
+                           store_subscriber *subscriber, void *context, lod_error *error)
+{
+    store->subscriber = subscriber;
+    store->context = context;
+    return store_postgres_start(&store->postgres, settings, profile, &store->wake, error);
+}
+
+bool lod_store_is_shared(const lod_store *store)
+{
+    return store->subscriber != NULL;
+}
+
+void lod_store_ask(lod_store *store, store_request *request)
+{
+    store_postgres_ask(&store->postgres, request);
+}
+
+void lod_store_wait(lod_store *store)
+{
+    deliver(store, true);
+}
+
+void lod_store_set_profile(lod_store *store, const char *profile)
+{
+    store_postgres_set_profile(&store->postgres, profile);
 }
 
 uint64_t lod_store_new_log(lod_store *store)
@@ -214,7 +291,8 @@ void lod_store_append(lod_store *store, store_batch *batch)
 
 uint64_t lod_store_next_revision(lod_store *store)
 {
-    store->revision++;
+    uint64_t shared = store->postgres.bound;
+    store->revision = (shared > store->revision ? shared : store->revision) + 1;
     if (store->has_writer && !store->is_renewing &&
         store->revision + REVISION_LEASE / 2 > store->revision_bound) {
         renew(store, REVISION_LEASE);
@@ -224,5 +302,7 @@ uint64_t lod_store_next_revision(lod_store *store)
 
 lod_store_stats lod_store_get_stats(const lod_store *store)
 {
-    return store->stats;
+    lod_store_stats stats = store->stats;
+    stats.differing = store->postgres.differing;
+    return stats;
 }

@@ -1,16 +1,15 @@
 /* A log of records for each scene's name, and the source of revisions. It knows nothing of what a
  * record means.
  *
- * The interface does not assume a single writer. What others have logged comes through the
- * subscriber, and an append names the numbers that its records are to have, so it cannot follow
- * records that the caller has not seen. On SQLite the only others are the daemon's earlier runs.
+ * A daemon's own store is in SQLite, and takes batches. One that it shares with others is in
+ * PostgreSQL, and takes the requests of shared.h, since any write may lose a race.
  *
- * Every call is made on the loop's thread. Only opening, subscribing and closing wait for the disk.
- */
+ * Every call is made on the loop's thread. Only opening, subscribing, waiting and closing block. */
 #ifndef LOD_STORE_STORE_H
 #define LOD_STORE_STORE_H
 
 #include "store/batch.h"
+#include "store/shared.h"
 
 #include <uv.h>
 
@@ -25,7 +24,7 @@ lod_status lod_store_open(uv_loop_t *loop, const char *directory, lod_store **st
 /* No append may be under way. The loop frees it. NULL is allowed. */
 void lod_store_close(lod_store *store);
 
-/* False without a directory. Nothing may be appended then. */
+/* False without a directory or a database. Batches need a directory. */
 bool lod_store_is_durable(const lod_store *store);
 
 /* Visits the receipts of earlier runs that have yet to expire, oldest first. Call it first. */
@@ -47,6 +46,19 @@ uint64_t lod_store_new_log(lod_store *store);
  * it points to, is the store's to read until its `written` is called. */
 void lod_store_append(lod_store *store, store_batch *batch);
 
+/* Has a store without a directory use PostgreSQL. It connects in the background, and again whenever
+ * it must, and tells `subscriber` what happens there. `profile` is copied: daemons are warned if
+ * theirs differ. */
+lod_status lod_store_share(lod_store *store, const store_settings *settings, const char *profile,
+                           store_subscriber *subscriber, void *context, lod_error *error);
+bool lod_store_is_shared(const lod_store *store);
+
+/* These three are for a shared one. A request's `done` comes later, and in order but for a sync's;
+ * closing fails those that are left. Waiting delivers at least one outcome, or some news. */
+void lod_store_ask(lod_store *store, store_request *request);
+void lod_store_wait(lod_store *store);
+void lod_store_set_profile(lod_store *store, const char *profile);
+
 /* A number below 2^53, above all that were given out before, in this run or an earlier one. */
 uint64_t lod_store_next_revision(lod_store *store);
 
@@ -57,6 +69,8 @@ typedef struct lod_store_stats {
     uint64_t writes;   /* that reached the disk */
     uint64_t failures; /* writes that did not */
     uint64_t compactions;
+    uint64_t conflicts; /* appends that lost a race to another daemon */
+    uint64_t differing; /* daemons that now have another profile */
 } lod_store_stats;
 
 lod_store_stats lod_store_get_stats(const lod_store *store);

@@ -41,6 +41,23 @@ static void *run(void *context)
     return NULL;
 }
 
+lod_status store_thread_start(pthread_t *thread, const char *name, void *(*body)(void *context),
+                              void *context, lod_error *error)
+{
+    /* Signals are the loop's business. Among them is SIGXFSZ, which would turn a write past the
+     * limit on file size from an error into a crash. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, body, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure != 0) {
+        return lod_fail(error, LOD_UNAVAILABLE, "cannot start a thread: %s", strerror(failure));
+    }
+    pthread_setname_np(*thread, name);
+    return LOD_OK;
+}
+
 lod_status store_writer_start(store_writer *writer, store_database *database, uv_async_t *wake,
                               lod_error *error)
 {
@@ -53,18 +70,7 @@ lod_status store_writer_start(store_writer *writer, store_database *database, uv
     lod_list_init(&writer->waiting);
     lod_list_init(&writer->written);
 
-    /* Signals are the loop's business. Among them is SIGXFSZ, which would turn a write past the
-     * limit on file size from an error into a crash. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&writer->thread, NULL, run, writer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure != 0) {
-        return lod_fail(error, LOD_UNAVAILABLE, "cannot start a thread: %s", strerror(failure));
-    }
-    pthread_setname_np(writer->thread, "lodd-store");
-    return LOD_OK;
+    return store_thread_start(&writer->thread, "lodd-store", run, writer, error);
 }
 
 void store_writer_stop(store_writer *writer)

@@ -21,6 +21,10 @@ typedef struct store_writer {
     bool stopping;
 } store_writer;
 
+/* Starts any of the store's threads, with every signal blocked. */
+lod_status store_thread_start(pthread_t *thread, const char *name, void *(*body)(void *context),
+                              void *context, lod_error *error);
+
 /* The database is the thread's until it is stopped. It signals `wake` when it has written. */
 lod_status store_writer_start(store_writer *writer, store_database *database, uv_async_t *wake,
                               lod_error *error);

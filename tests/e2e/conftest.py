@@ -5,6 +5,7 @@ import os
 
 import pytest
 from harness import Daemon
+from postgres import Cluster, Server
 
 
 @pytest.fixture
@@ -22,7 +23,8 @@ def start(tmp_path):
             *arguments, config=None, listen="127.0.0.1:0", state_dir=None, env=None, **popen
         ):
             stem = tmp_path / f"lodd{next(numbers)}"
-            arguments += ("--state-dir", state_dir) if state_dir else ("--in-memory",)
+            if "--database" not in arguments and "database" not in (config or {}):
+                arguments += ("--state-dir", state_dir) if state_dir else ("--in-memory",)
             if listen:
                 arguments += ("--listen", listen)
             config_path = stem.with_suffix(".yaml")
@@ -48,3 +50,16 @@ def daemon(start):
 @pytest.fixture
 def client(daemon):
     return daemon.connect()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A scratch PostgreSQL for the tests that leave it running. The others make a Server."""
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+def cluster(postgres, start):
+    """An empty database. `a, b, c = cluster.start(3)` gives daemons that share it."""
+    return Cluster(postgres, start)
