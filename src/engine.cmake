@@ -17,6 +17,7 @@ add_library(lod_engine_objects OBJECT
   eval/camera_copy.c
   eval/claims.c
   eval/classify.c
+  eval/course.c
   eval/definitions.c
   eval/estimate.c
   eval/fast.c
@@ -57,6 +58,7 @@ add_library(lod_engine_objects OBJECT
   index/curve.c
   index/index.c
   index/leaf.c
+  index/load.c
   index/pack.c
   index/rebalance.c
   index/target.c

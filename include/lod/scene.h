@@ -259,10 +259,16 @@ bool lod_scene_has_unowned(const lod_scene *scene, lod_key key, lod_pause pause)
  * keeps it for later ones, until it is tidied. */
 size_t lod_scene_memory(const lod_scene *scene);
 
-/* Frees the old versions of roots that no view needs any more, and the room that removed roots have
- * left once it is more than half. It also indexes the moves in a domain that has got its first
- * view. No selection or cursor changes. Packing needs some memory for a while, and waits for a
- * later call if there is none. No plan may be in hand. */
+/* For filling an empty scene in several edits, which is then quicker and takes less memory. The
+ * roots are indexed all at once, by lod_scene_tidy() or by the first edit that is committed while
+ * the scene has a view. Until then views are right, but slow. A large first edit needs no call. */
+void lod_scene_begin_load(lod_scene *scene);
+bool lod_scene_is_loading(const lod_scene *scene);
+
+/* Ends a load. Frees the old versions of roots that no view needs any more, and the room that
+ * removed roots have left once it is more than half. It also indexes the moves in a domain that has
+ * got its first view. No selection or cursor changes. Packing needs some memory for a while, and
+ * waits for a later call if there is none. No plan may be in hand. */
 void lod_scene_tidy(lod_scene *scene);
 
 /* True if tidying could free something worthwhile, now or once views have stepped or closed. */

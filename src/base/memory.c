@@ -5,6 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __linux__
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+void *lod_prefer_huge_pages(void *block, size_t size)
+{
+#ifdef __linux__
+    if (block != NULL && size > (size_t)2 << 20) {
+        size_t before = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((char *)block - before, before + size, MADV_HUGEPAGE); /* only a hint */
+    }
+#endif
+    (void)size;
+    return block;
+}
+
 #ifdef _WIN32
 
 /* Windows frees aligned blocks with a call of their own, so every block is one. */
@@ -27,12 +45,17 @@ static void *allocate_from_libc(size_t size, size_t alignment, bool zeroed)
 {
     if (alignment > alignof(max_align_t)) {
         assert(!zeroed);
-        return aligned_alloc(alignment, size);
+        return lod_prefer_huge_pages(aligned_alloc(alignment, size), size);
     }
-    return zeroed ? calloc(1, size) : malloc(size);
+    return lod_prefer_huge_pages(zeroed ? calloc(1, size) : malloc(size), size);
 }
 
-#define LIBC_ALLOCATOR {allocate_from_libc, realloc, free}
+static void *reallocate_from_libc(void *block, size_t size)
+{
+    return lod_prefer_huge_pages(realloc(block, size), size);
+}
+
+#define LIBC_ALLOCATOR {allocate_from_libc, reallocate_from_libc, free}
 
 #endif
 

@@ -21,6 +21,10 @@ extern const lod_allocator lod_libc_allocator;
  * and before other threads start. */
 void lod_set_allocator(const lod_allocator *allocator);
 
+/* For allocators. A large block is mostly read at random, and with small pages each read would also
+ * miss in the processor's cache of addresses. Returns the block, which may be NULL. */
+void *lod_prefer_huge_pages(void *block, size_t size);
+
 void *lod_malloc(size_t size);
 void *lod_calloc(size_t count, size_t size);
 

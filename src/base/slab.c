@@ -11,13 +11,18 @@
 #endif
 
 enum {
-    LARGEST_CHUNK = 1 << 20,
+    SMALL_CHUNK = 1 << 20,
+    LARGEST_CHUNK = 16 << 20,
 };
 
 static bool add_chunk(lod_slab *slab, size_t least)
 {
+    /* Spare room counts as memory in use, so only a large slab has chunks that hold huge pages. */
     size_t size = slab->bytes / 2 / LOD_LINE * LOD_LINE + least;
-    size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+    if (size > SMALL_CHUNK) {
+        size = (slab->bytes / 4 / SMALL_CHUNK + 1) * SMALL_CHUNK;
+        size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+    }
     char *chunk = lod_aligned_alloc(LOD_LINE, size);
     if (chunk == NULL || !lod_array_push(&slab->chunks, chunk)) {
         lod_free(chunk);

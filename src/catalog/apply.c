@@ -245,6 +245,11 @@ static void commit(lod_operation *operation)
     case LOD_SAVE:
         break;
     }
+    if ((operation->kind == LOD_REPLACE_SCENE || operation->kind == LOD_REWRITE) &&
+        lod_scene_is_loading(work->scene->scene)) {
+        lod_scene_tidy(
+            work->scene->scene); /* it is whole, and views may be about to switch to it */
+    }
     if (work->has_changed) {
         work->scene->revision = work->revision;
     }

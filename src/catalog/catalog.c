@@ -159,6 +159,13 @@ void lod_catalog_tidy_later(lod_catalog_entry *entry)
     lod_timer_start(&entry->tidy_timer, &entry->catalog->tidy_timers);
 }
 
+void lod_catalog_expect_view(lod_catalog_entry *entry)
+{
+    if (entry->scene->is_loading) {
+        lod_pipeline_enqueue_own(entry, &entry->tidy, LOD_TIDY);
+    }
+}
+
 void lod_catalog_set_limits(lod_catalog *catalog, const lod_limits *limits)
 {
     bool differs = memcmp(&catalog->config.limits, limits, sizeof *limits) != 0;

@@ -103,6 +103,9 @@ lod_status lod_catalog_submit(lod_catalog *catalog, lod_operation *operation);
 /* Lets an operation that has called `prepared` go on, or has it end with nothing changed. */
 void lod_catalog_decide(lod_operation *operation, bool commits);
 
+/* A new scene is bulk-loaded until its edits stop for a second, or until this call. */
+void lod_catalog_expect_view(lod_catalog_entry *entry);
+
 /* Says that views have let go of something, which the scene may be able to free. */
 void lod_catalog_tidy_later(lod_catalog_entry *entry);
 

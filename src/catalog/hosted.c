@@ -77,6 +77,7 @@ static lod_status allocate(lod_account *memory, const lod_scene_config *config,
     *made = (lod_hosted_scene){.scene = scene, .meta = meta, .memory = memory, .references = 1};
     lod_lock_init(&made->lock);
     lod_scene_set_pause(scene, lod_pause_task);
+    lod_scene_begin_load(scene);
     *hosted = made;
     return LOD_OK;
 }

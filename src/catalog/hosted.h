@@ -37,6 +37,7 @@ typedef struct lod_hosted_scene {
     uint64_t log_size;
     store_head head;          /* of a shared one: the rows that it has, or is being given */
     lod_owner_numbers owners; /* of its roots, and perhaps some more */
+    bool is_loading;
 
     lod_account *memory;
     lod_account *counted_in; /* the account of scenes that it counts in, until it is retired */

@@ -229,6 +229,10 @@ static void plan_upkeep(const lod_operation *operation)
     if (operation->work.is_logged && lod_journal_is_copying(journal)) {
         lod_pipeline_enqueue_own(entry, &entry->save, LOD_SAVE);
     }
+    entry->scene->is_loading = lod_scene_is_loading(entry->scene->scene);
+    if (operation->edit != NULL && entry->scene->is_loading) {
+        lod_timer_stop(&entry->tidy_timer); /* tidying would end the load */
+    }
     if (operation->edit != NULL || operation->work.needs_tidying) {
         lod_timer_start(&entry->tidy_timer, &catalog->tidy_timers);
     }

@@ -8,13 +8,13 @@ enum {
     CHANGE_WORK = 15,
 };
 
-static double time_passed(const lod_pass *pass, lod_leaf_cache *cache)
+static lod_passage time_passed(const lod_pass *pass, lod_leaf_cache *cache)
 {
-    switch (cache->input) {
+    switch ((lod_input)cache->input) {
     case LOD_INPUT_POSITION:
-        return pass->distance_time;
+        return pass->position_passage;
     case LOD_INPUT_LENS:
-        return pass->size_time;
+        return pass->lens_passage;
     case LOD_INPUT_SIGNAL:
     case LOD_INPUT_UNKNOWN: /* has no tree */
         break;
@@ -22,7 +22,28 @@ static double time_passed(const lod_pass *pass, lod_leaf_cache *cache)
     double before = cache->signal;
     cache->signal = *lod_camera_copy_signal(
         pass->step->after->camera, lod_index_tree(&pass->scene->index, cache->tree)->signal);
-    return pass->step->resets_hysteresis ? INFINITY : fabs(cache->signal - before);
+    return (lod_passage){pass->step->resets_hysteresis ? INFINITY : fabs(cache->signal - before),
+                         1};
+}
+
+static void find_due_in_group(lod_pass *pass, uint32_t at, uint32_t group, float now)
+{
+    lod_fast_scratch *scratch = pass->scratch;
+    lod_leaf_cache *cache = &pass->fast->caches.at[at];
+    uint32_t first = group * LOD_LANES;
+    size_t left = cache->leaves.count - first;
+    uint32_t lanes[2 * LOD_LANES];
+    float *next = &cache->group_wakes.at[group];
+    size_t count = pass->fast->kernels->find_due(
+        cache->wakes.at + first, left < LOD_LANES ? left : LOD_LANES, now, lanes, next);
+    cache->next_wake = *next < cache->next_wake ? *next : cache->next_wake;
+    for (size_t found = 0; found < count; found++) {
+        uint32_t position = first + lanes[found];
+        lod_prefetch_bytes(&cache->leaves.at[position], sizeof(lod_leaf_state));
+        lod_prefetch(&cache->early_wakes.at[position]);
+        scratch->due.at[scratch->due.count++] = (lod_due_leaf){at, position};
+    }
+    lod_meter_spend(pass->meter, 10 + 3 * count);
 }
 
 void lod_pass_find_due(lod_pass *pass, uint32_t at)
@@ -33,19 +54,22 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
     if (now < cache->next_wake) {
         return;
     }
-    if (!lod_scratch_reserve(&scratch->positions, cache->wakes.count + LOD_LANES) ||
-        !lod_scratch_reserve(&scratch->due, cache->wakes.count)) {
+    size_t groups = (cache->leaves.count + LOD_LANES - 1) / LOD_LANES;
+    if (!lod_scratch_reserve(&scratch->groups_due, groups + LOD_LANES) ||
+        !lod_scratch_reserve(&scratch->due, cache->leaves.count)) {
         pass->step->failed = true;
         return;
     }
-    size_t count = pass->fast->kernels->find_due(cache->wakes.at, cache->wakes.count, now,
-                                                 scratch->positions.at, &cache->next_wake);
+    const uint32_t *due = scratch->groups_due.at;
+    size_t count = pass->fast->kernels->find_due(cache->group_wakes.at, groups, now,
+                                                 scratch->groups_due.at, &cache->next_wake);
     for (size_t found = 0; found < count; found++) {
-        uint32_t position = scratch->positions.at[found];
-        lod_prefetch_bytes(&cache->leaves.at[position], sizeof(lod_leaf_state));
-        scratch->due.at[scratch->due.count++] = (lod_due_leaf){at, position};
+        lod_prefetch_bytes(cache->wakes.at + (size_t)due[found] * LOD_LANES, sizeof(lod_column));
     }
-    lod_meter_spend(pass->meter, cache->wakes.count / 8 + 3 * count);
+    for (size_t found = 0; found < count; found++) {
+        find_due_in_group(pass, at, due[found], now);
+    }
+    lod_meter_spend(pass->meter, groups / 8);
 }
 
 void lod_pass_find_near_eyes(lod_pass *pass, const lod_leaf_cache *cache, const lod_leaf *leaf)
@@ -65,17 +89,23 @@ static void prefetch_leaf(const lod_fast *fast, lod_due_leaf due)
 {
     const lod_leaf_state *cached = cached_at(fast, due);
     const char *end = (const char *)cached->leaf->columns[fast->caches.at[due.cache].column_count];
-    for (const char *line = (const char *)cached->leaf->root; line < end; line += LOD_LINE) {
+    for (const char *line = (const char *)&cached->leaf->roots; line < end; line += LOD_LINE) {
         lod_prefetch(line);
     }
-    lod_prefetch(cached->block);
+    if (cached->roots != NULL) {
+        lod_prefetch_bytes(cached->roots, sizeof *cached->roots);
+    }
+    if (cached->has_column) {
+        lod_prefetch_bytes(cached->selections.column, sizeof(lod_column));
+    }
 }
 
 static void apply_change(lod_pass *pass, const lod_kernel_change *change)
 {
     lod_step *step = pass->step;
     lod_leaf_state *cached = cached_at(pass->fast, change->at);
-    lod_class class = pass->fast->caches.at[change->at.cache].class;
+    lod_leaf_cache *cache = &pass->fast->caches.at[change->at.cache];
+    lod_class class = cache->class;
     lod_policy policy = {
         .last = change->resting,
         .hides_last =
@@ -86,10 +116,9 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
     lod_step_spend(step, CHANGE_WORK);
     lod_step_report(step, change->slot, was, lod_reported(policy, change->now));
     if (change->now == change->resting && !class.by_parent) {
-        lod_leaf_state_release(cached, &pass->fast->blocks, (lod_lanes)(1U << change->lane));
+        lod_leaf_cache_release(cache, cached, (lod_lanes)(1U << change->lane));
     } else {
-        step->failed |=
-            !lod_leaf_state_hold(cached, &pass->fast->blocks, change->lane, change->now);
+        step->failed |= !lod_leaf_cache_hold(cache, cached, change->lane, change->now);
     }
     if (step->counts_cost) {
         uint32_t kind = lod_scene_root(pass->scene, change->slot)->state.kind;
@@ -126,7 +155,7 @@ static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_outpu
     unsigned candidates = (output->changed | output->uncertain) & ~certain;
     LOD_EACH_LANE (lane, certain) {
         lod_kernel_change change = {due,
-                                    cached->leaf->root[lane],
+                                    lod_leaf_root(cached->leaf, lane),
                                     lane,
                                     output->was[lane],
                                     output->now[lane],
@@ -142,7 +171,7 @@ static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_outpu
         }
     }
     LOD_EACH_LANE (lane, candidates) {
-        scratch->candidates.at[scratch->candidates.count++] = cached->leaf->root[lane];
+        scratch->candidates.at[scratch->candidates.count++] = lod_leaf_root(cached->leaf, lane);
     }
     /* Until a revisit finds that they decide their roots. */
     cached->ignored |= (lod_lanes)candidates;
@@ -163,7 +192,8 @@ static void classify(lod_pass *pass, lod_due_leaf due)
     lod_kernel_input input = {
         .leaf = leaf,
         .near_eyes = lod_pass_near_eyes(pass, cache, leaf),
-        .selections = cached->block == NULL ? NULL : cached->block->selections,
+        .selections = cached->selections,
+        .has_column = cached->has_column,
         .class = cache->class,
         .signal = (float)cache->signal,
         .requested = leaf->live & lod_watched_lanes(cache, cached),

@@ -1,7 +1,6 @@
 #include "eval/fast.h"
 
 enum {
-    FEW_BLOCKS = 256, /* room for these is always kept */
     CACHES_AT_ONCE = 64,
     CACHE_WORK = 20,
 };
@@ -23,15 +22,14 @@ static void fast_destroy(void *state, lod_meter *meter)
     }
     lod_array_free(&fast->caches);
     lod_table_free(&fast->cache_of);
-    lod_blocks_free(&fast->blocks, meter);
     lod_free(fast);
 }
 
 static size_t fast_memory(const void *state)
 {
     const lod_fast *fast = state;
-    size_t bytes = sizeof *fast + lod_array_memory(&fast->caches) +
-                   lod_table_memory(&fast->cache_of) + lod_blocks_memory(&fast->blocks);
+    size_t bytes =
+        sizeof *fast + lod_array_memory(&fast->caches) + lod_table_memory(&fast->cache_of);
     for (size_t at = 0; at < fast->caches.count; at++) {
         bytes += lod_leaf_cache_memory(&fast->caches.at[at]);
     }
@@ -78,10 +76,9 @@ static void fast_step(void *state, lod_step *step)
         lod_pass_classify(&pass);
         lod_pass_revisit_affected(&pass);
         lod_pass_apply_kernel_changes(&pass);
+        lod_pass_prune(&pass);
     }
-    if (!step->failed && pass.fast->blocks.capacity > 4 * pass.fast->blocks.used + FEW_BLOCKS) {
-        lod_pass_shrink(&pass);
-    }
+    pass.fast->index = &step->scene->index;
     step->cost = pass.fast->cost;
     step->least_reach = pass.fast->least_reach;
 }
@@ -90,7 +87,7 @@ static void fast_renumber(void *state, const lod_renumbering *slots, lod_meter *
 {
     lod_fast *fast = state;
     for (size_t at = 0; at < fast->caches.count; at++) {
-        lod_leaf_cache_renumber(&fast->caches.at[at], slots, meter);
+        lod_leaf_cache_renumber(&fast->caches.at[at], slots, fast->index->packed_at, meter);
     }
 }
 

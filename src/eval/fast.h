@@ -1,6 +1,7 @@
 /* The fast evaluator. docs/architecture.md explains its terms. A step goes through these files:
  *
  *   params        turns the camera into floats, and measures how far it has moved
+ *   course        tells from that how far the leaves' clocks advance
  *   near_leaves   brings the leaf caches up to date with the index and the eyes
  *   classify      runs the kernels on the leaves that are due
  *   affected      finds the roots that edits, overrides and parents may have changed
@@ -36,8 +37,9 @@ typedef struct lod_fast {
     double least_reach; /* of the cached trees, to the octave */
     unsigned types;     /* of heuristic: a bit for each that the cached trees have */
     bool uses_lens;     /* in any cached tree */
-    lod_blocks blocks;
-    lod_table cache_of; /* by tree */
+    lod_course position_course, lens_course;
+    const lod_index *index; /* for renumbering */
+    lod_table cache_of;     /* by tree */
 } lod_fast;
 
 /* One step of the fast evaluator. */
@@ -60,7 +62,8 @@ typedef struct lod_pass {
     /* Set by lod_pass_set_params(). A time is infinite if every such leaf must be looked at again.
      */
     lod_kernel_params params;
-    double travel, distance_time, size_time;
+    double travel;
+    lod_passage position_passage, lens_passage;
     lod_horizon horizons[LOD_SHAPES];
 } lod_pass;
 
@@ -72,8 +75,8 @@ void lod_pass_set_params(lod_pass *pass);
 void lod_pass_sync_trees(lod_pass *pass);
 void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache);
 
-/* Gives back the blocks that are free, and drops the leaves that no longer need them. */
-void lod_pass_shrink(lod_pass *pass);
+/* At the end of a step, drops the leaves that are neither near nor hold anything. */
+void lod_pass_prune(lod_pass *pass);
 
 /* Advances the clock of the leaf cache at this position, and notes the leaves that are due. */
 void lod_pass_find_due(lod_pass *pass, uint32_t at);

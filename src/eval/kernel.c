@@ -78,62 +78,127 @@ static void find_near_eyes(const lod_kernel_params *params, const lod_leaf *leaf
     out->slack = least_lane(slack);
 }
 
+/* How long a metric is sure to stay above the low end of a range, and below the high one. */
+typedef struct stay {
+    floats above, below;
+} stay;
+
 /* Over all eyes: the metric, which is the least of theirs, and how long it keeps to a range. */
 typedef struct over_eyes {
     range metric;
-    floats above, below;
+    stay anyhow, on_course;
 } over_eyes;
 
-INLINE void take_reading(over_eyes *all, reading one, range kept, lod_shape shape)
+static inline bool is_culled_error(lod_shape shape)
 {
-    floats above = least((one.low - kept.low) * one.pace, one.lasts);
-    floats below = least((kept.high - one.high) * one.pace, one.lasts);
-    if (shape == LOD_SHAPE_ERROR || shape == LOD_SHAPE_PARTED_ERROR) {
-        /* Leaving the view only raises the metric, and so do parts that leave it. */
-        truths hidden = less(splat(0), one.outside);
-        above = choose(hidden, most(above, one.outside), above);
-        below = least(below, choose(less(one.floor, kept.high), one.inside, one.part_inside));
-        one.low = choose(hidden, splat(OUT_OF_VIEW), one.low);
-        one.high = choose(less(splat(0), one.part_inside), one.high, most(one.high, one.floor));
-        one.high = choose(less(splat(0), one.inside), one.high, splat(OUT_OF_VIEW));
-    } else if (lod_shape_descends(shape)) {
-        /* Out of view, the metric is 0, which is the most that it can be. */
-        truths hidden = less(splat(0), one.outside);
-        above = choose(one.valid, above, splat(-1));
-        above = choose(hidden & at_most(kept.low, splat(0)), most(above, one.outside), above);
-        below = choose(one.valid, least(below, one.inside), splat(-1));
-        one.low = choose(hidden, splat(0), choose(one.valid, one.low, splat(-LOD_BIG)));
-        one.high = choose(one.valid & less(splat(0), one.inside), one.high, splat(0));
-    }
-    *all = (over_eyes){{least(all->metric.low, one.low), least(all->metric.high, one.high)},
-                       least(all->above, above),
-                       most(all->below, below)};
+    return shape == LOD_SHAPE_ERROR || shape == LOD_SHAPE_PARTED_ERROR;
 }
 
+/* One eye's metric, with what the frustum hides. */
+INLINE range culled_metric(lod_shape shape, const reading *one)
+{
+    range metric = {one->low, one->high};
+    truths hidden = less(splat(0), one->frustum.outside);
+    truths shown = less(splat(0), one->frustum.inside);
+    if (is_culled_error(shape)) {
+        metric.low = choose(hidden, splat(OUT_OF_VIEW), metric.low);
+        metric.high = choose(less(splat(0), one->frustum.part_inside), metric.high,
+                             most(metric.high, one->floor));
+        metric.high = choose(shown, metric.high, splat(OUT_OF_VIEW));
+    } else if (lod_shape_descends(shape)) {
+        metric.low = choose(hidden, splat(0), choose(one->valid, metric.low, splat(-LOD_BIG)));
+        metric.high = choose(one->valid & shown, metric.high, splat(0));
+    }
+    return metric;
+}
+
+/* Adds one eye's stay, which is `own` as far as the frustum does not matter. */
+INLINE void take_stay(stay *all, lod_shape shape, const reading *one, stay own,
+                      frustum_times frustum, range kept)
+{
+    floats above = least(own.above, one->lasts);
+    floats below = least(own.below, one->lasts);
+    truths hidden = less(splat(0), frustum.outside);
+    if (is_culled_error(shape)) {
+        /* Leaving the view only raises the metric, and so do parts that leave it. */
+        above = choose(hidden, most(above, frustum.outside), above);
+        below =
+            least(below, choose(less(one->floor, kept.high), frustum.inside, frustum.part_inside));
+    } else if (lod_shape_descends(shape)) {
+        /* Out of view, the metric is 0, which is the most that it can be. */
+        above = choose(one->valid, above, splat(-1));
+        above = choose(hidden & at_most(kept.low, splat(0)), most(above, frustum.outside), above);
+        below = choose(one->valid, least(below, frustum.inside), splat(-1));
+    }
+    *all = (stay){least(all->above, above), most(all->below, below)};
+}
+
+/* Below 0 if the gap is, or is NaN. */
+INLINE floats time_to_close(const reading *one, floats gap)
+{
+    return most(gap / (one->rate + absolute(gap) * one->growth), splat(-1));
+}
+
+INLINE void take_reading(over_eyes *all, lod_shape shape, const reading *one, range kept,
+                         bool has_course)
+{
+    range metric = culled_metric(shape, one);
+    all->metric = (range){least(all->metric.low, metric.low), least(all->metric.high, metric.high)};
+    stay own = {time_to_close(one, one->low - kept.low), time_to_close(one, kept.high - one->high)};
+    take_stay(&all->anyhow, shape, one, own, one->frustum, kept);
+    if (has_course) {
+        own = (stay){on_course(own.above, one->trend.falling, one->trend.bend),
+                     on_course(own.below, one->trend.rising, one->trend.bend)};
+        take_stay(&all->on_course, shape, one, own, one->frustum_on_course, kept);
+    }
+}
+
+/* Leaves the last eye's reading in `one`. If that is the only eye, a second call may `reuse` it. */
 INLINE over_eyes measure(lod_shape shape, const lod_kernel_params *params,
-                         const lod_kernel_input *input, threshold_set levels, range kept)
+                         const lod_kernel_input *input, threshold_set levels, range kept,
+                         reading *one, bool reuse)
 {
     floats highest = splat(levels.sized ? 0 : LOD_BIG);
-    over_eyes all = {{highest, highest}, splat(LOD_BIG), splat(-1)};
-    if (lod_shape_input(shape) == LOD_INPUT_SIGNAL) {
-        take_reading(&all, read_signal(input->signal), kept, shape);
+    stay none = {splat(LOD_BIG), splat(-1)};
+    over_eyes all = {{highest, highest}, none, none};
+    lod_input needs = lod_shape_input(shape);
+    if (needs == LOD_INPUT_SIGNAL) {
+        *one = read_signal(input->signal);
+        take_reading(&all, shape, one, kept, false);
+        all.on_course = all.anyhow;
         return all;
     }
+    bool has_course =
+        needs == LOD_INPUT_LENS ? params->lens_course.is_set : params->position_course.is_set;
     const lod_near_eyes *eyes = input->near_eyes;
     size_t count = eyes == NULL ? params->eye_count : eyes->count;
     for (size_t at = 0; at < count; at++) {
         const lod_kernel_eye *eye = &params->eyes[eyes == NULL ? at : eyes->eyes[at]];
-        if (lod_shape_input(shape) != LOD_INPUT_LENS || eye->lens != LOD_LENS_NONE) {
-            take_reading(&all, read_shape(shape, levels.lanes, params, eye), kept, shape);
+        if (needs == LOD_INPUT_LENS && eye->lens == LOD_LENS_NONE) {
+            continue;
         }
+        if (!reuse || count > 1) {
+            *one = read_shape(shape, levels.lanes, params, eye);
+        }
+        take_reading(&all, shape, one, kept, has_course);
     }
     if (count < params->eye_count) {
         /* An eye that was left out is past the last band; for a distance, by the near share. */
         floats edge = resting_edge(levels);
-        bool is_distance = lod_shape_input(shape) == LOD_INPUT_POSITION;
-        all.metric.low = least(all.metric.low, edge * (is_distance ? 1 + NEAR_SHARE : 1));
+        all.metric.low =
+            least(all.metric.low, edge * (needs == LOD_INPUT_POSITION ? 1 + NEAR_SHARE : 1));
     }
+    all.on_course = has_course ? all.on_course : all.anyhow;
     return all;
+}
+
+/* How long both ends hold. An end that is unbounded always does. */
+INLINE floats least_stay(stay times, range kept, bool sized)
+{
+    floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), times.above);
+    floats below =
+        choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), times.below);
+    return choose(less(splat(0), above) & less(splat(0), below), least(above, below), splat(0));
 }
 
 INLINE hysteresis hysteresis_for(lod_shape shape, const lod_kernel_params *params, truths fresh)
@@ -162,51 +227,85 @@ INLINE truths find_new_selection(threshold_set levels, range metric, hysteresis 
     return (rose | less(*now, was)) & at_most(low, metric.low) & less(metric.high, high);
 }
 
+/* What has been found in the parts of a leaf so far. */
+typedef struct findings {
+    unsigned changed, unchanged;
+    floats slack, slack_on_course;
+} findings;
+
+INLINE floats held_selections(const lod_kernel_input *input, size_t first, floats resting)
+{
+    floats held = input->has_column ? load(input->selections.column->at + first)
+                                    : load_nibbles(input->selections.nibbles >> 4 * first);
+    return choose(truths_of((unsigned)input->held >> first), held, resting);
+}
+
+INLINE void classify_part(lod_shape shape, threshold_set levels, truths requested,
+                          const lod_kernel_params *params, const lod_kernel_input *input,
+                          lod_kernel_output *output, findings *found)
+{
+    size_t first = levels.lanes.first;
+    floats resting = resting_selection(levels);
+    floats selection = held_selections(input, first, resting);
+    hysteresis allowed = hysteresis_for(shape, params, truths_of((unsigned)input->fresh >> first));
+    reading one = {0};
+
+    /* After a change, a second round finds how long the new selections hold. */
+    for (bool is_second = false;; is_second = true) {
+        range edge = range_of(levels, selection, allowed.width);
+        range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
+        over_eyes all = measure(shape, params, input, levels, kept, &one, is_second);
+        floats slack = least_stay(all.anyhow, kept, levels.sized);
+        truths in_range = less(splat(0), slack) & less(edge.low, splat(UNBOUNDED));
+        if (!is_second) {
+            found->unchanged |= bits_of(in_range) << first;
+        }
+        if (is_second || bits_of(requested & ~in_range) == 0) {
+            floats longer = least_stay(all.on_course, kept, levels.sized);
+            found->slack = choose(requested, least(choose(in_range, slack, splat(0)), found->slack),
+                                  found->slack);
+            found->slack_on_course =
+                choose(requested, least(choose(in_range, longer, splat(0)), found->slack_on_course),
+                       found->slack_on_course);
+            return;
+        }
+        floats now;
+        truths changed =
+            find_new_selection(levels, all.metric, allowed, selection, &now) & ~in_range;
+        found->changed |= bits_of(changed) << first;
+        store(output->was + first, selection);
+        store(output->now + first, now);
+        store(output->resting + first, resting);
+        selection = choose(changed, now, selection);
+    }
+}
+
 INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
                            const lod_kernel_params *params, const lod_kernel_input *input,
                            lod_kernel_output *output)
 {
-    bool sized = lod_shape_descends(shape);
     unsigned requested = input->requested & ~(unsigned)input->leaf->needs_exact;
-    unsigned changed = 0;
-    unsigned unchanged = 0;
-    floats slack = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
-    for (size_t first = 0; first < LOD_LANES && requested >> first != 0; first += WIDTH) {
-        threshold_set levels = {
-            {input->leaf, first}, lod_geometry_columns(shape), threshold_room, banded, sized,
-            params->steps};
-        floats resting = resting_selection(levels);
-        floats was = input->held == 0 ? resting
-                                      : choose(truths_of((unsigned)input->held >> first),
-                                               load(input->selections + first), resting);
-        hysteresis allowed =
-            hysteresis_for(shape, params, truths_of((unsigned)input->fresh >> first));
-        range edge = range_of(levels, was, allowed.width);
-        range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
-
-        over_eyes all = measure(shape, params, input, levels, kept);
-        floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), all.above);
-        floats below =
-            choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), all.below);
-        truths in_range =
-            less(splat(0), above) & less(splat(0), below) & less(edge.low, splat(UNBOUNDED));
-        truths is_requested = truths_of(requested >> first);
-        slack = choose(is_requested, least(least(above, below), slack), slack);
-        unchanged |= bits_of(in_range) << first;
-
-        if (bits_of(is_requested & ~in_range) != 0) {
-            floats now;
-            changed |=
-                bits_of(find_new_selection(levels, all.metric, allowed, was, &now) & ~in_range)
-                << first;
-            store(output->was + first, was);
-            store(output->now + first, now);
-            store(output->resting + first, resting);
+    floats most_slack = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
+    findings found = {0, 0, most_slack, most_slack};
+    for (size_t first = 0; first < LOD_LANES; first += WIDTH) {
+        threshold_set levels = {{input->leaf, first},
+                                lod_geometry_columns(shape),
+                                threshold_room,
+                                banded,
+                                lod_shape_descends(shape),
+                                params->steps};
+        if ((requested >> first & ((1U << WIDTH) - 1)) != 0) {
+            classify_part(shape, levels, truths_of(requested >> first), params, input, output,
+                          &found);
         }
     }
-    output->changed = (lod_lanes)(changed & requested);
-    output->uncertain = (lod_lanes)(input->requested & ~((unchanged | changed) & requested));
-    output->slack = (output->changed | output->uncertain) != 0 ? 0 : least_lane(slack) * SAFE_SHARE;
+    output->changed = (lod_lanes)(found.changed & requested);
+    output->uncertain =
+        (lod_lanes)(input->requested & ~((found.unchanged | found.changed) & requested));
+    output->slack = output->uncertain != 0
+                        ? (lod_slack){0, 0}
+                        : (lod_slack){least_lane(found.slack) * SAFE_SHARE,
+                                      least_lane(found.slack_on_course) * SAFE_SHARE};
 }
 
 /* Most heuristics have up to three plain thresholds, so that case gets code of its own. */

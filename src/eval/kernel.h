@@ -4,6 +4,7 @@
 #ifndef LOD_EVAL_KERNEL_H
 #define LOD_EVAL_KERNEL_H
 
+#include "eval/course.h"
 #include "heuristic/frustum.h"
 #include "index/index.h"
 
@@ -22,12 +23,16 @@ typedef struct lod_horizon {
 /* One eye, in floats. */
 typedef struct lod_kernel_eye {
     lod_vec3 position;
+    float error; /* of the doubles in an exact metric, as a length */
     lod_lens_type lens;
     float near;
     float magnify;               /* from an area on the window's plane to a size, bias included */
     float tolerance;             /* the error allowed, at a distance of 1 for a perspective lens */
     float normal[LOD_PLANES][3]; /* the first looks forward */
     float offset[LOD_PLANES];
+
+    /* How fast those change on the course, with the eye's own travel taken into the offsets. */
+    float normal_rate[LOD_PLANES][3], offset_rate[LOD_PLANES];
 } lod_kernel_eye;
 
 /* Sixteen eyes' positions by column, and the most that rounding has displaced each. */
@@ -40,11 +45,17 @@ typedef struct lod_kernel_width {
     float fixed, relative, shrink, grow;
 } lod_kernel_width;
 
+typedef struct lod_kernel_course {
+    bool is_set;
+    float velocity[3];
+} lod_kernel_course;
+
 /* All that the kernels know of a step. */
 typedef struct lod_kernel_params {
     const lod_kernel_eye *eyes;
     const lod_eye_group *groups;
     size_t eye_count;
+    lod_kernel_course position_course, lens_course; /* see course.h */
     float per_bias;
     float turn_per_time; /* radians that an eye may turn in one unit of a leaf's clock */
     float steps;         /* between two items; 0 for exact blends */
@@ -60,10 +71,28 @@ typedef struct lod_near_eyes {
     uint16_t eyes[LOD_MAX_EYES];
 } lod_near_eyes;
 
+typedef union lod_selection_column {
+    lod_column at;
+    union lod_selection_column *next_spare;
+} lod_selection_column;
+
+/* A selection for each lane. Whole numbers below 16 take four bits each, and any other makes the
+ * leaf take a column. */
+typedef union lod_lane_selections {
+    uint64_t nibbles;
+    lod_selection_column *column;
+} lod_lane_selections;
+
+/* How far a leaf's clock may run with no lane changing. */
+typedef struct lod_slack {
+    float anyhow, on_course;
+} lod_slack;
+
 typedef struct lod_kernel_input {
     const lod_leaf *leaf;
     const lod_near_eyes *near_eyes; /* NULL for all eyes */
-    const float *selections;        /* of the held lanes; the others are at rest */
+    lod_lane_selections selections; /* of the held lanes; the others are at rest */
+    bool has_column;
     lod_class class;
     float signal;
     lod_lanes requested, held;
@@ -73,7 +102,7 @@ typedef struct lod_kernel_input {
 typedef struct lod_kernel_output {
     alignas(LOD_LINE) lod_column was, now, resting; /* set only for `changed` lanes */
     lod_lanes changed, uncertain;
-    float slack; /* how far the leaf's clock may run with no lane changing */
+    lod_slack slack; /* once the changes are made */
 } lod_kernel_output;
 
 typedef struct lod_kernels {

@@ -1,7 +1,6 @@
 /* Part of kernel.c: bounds on each lane's metric for one eye, and on how fast it can change.
  *
- * Metrics rise with the level here, so a size is negated. Time is a leaf's clock. It runs at least
- * as fast as the eye travels and, for sizes, as the eye turns times the view's turn weight. */
+ * Metrics rise with the level here, so a size is negated. Time is a leaf's clock: see course.h. */
 #ifndef LOD_EVAL_KERNEL_METRIC_H
 #define LOD_EVAL_KERNEL_METRIC_H
 
@@ -29,15 +28,49 @@ typedef struct part {
     size_t first;
 } part;
 
+/* How long a solid is sure to stay inside the frustum, and outside it, where above 0. */
+typedef struct frustum_times {
+    floats inside, outside;
+    floats part_inside; /* screen errors: with a part in view, if it has any */
+} frustum_times;
+
+/* On the course, something rises or falls at no more than these shares of its greatest rate, and
+ * the shares grow by at most `bend` in a unit of time. */
+typedef struct trend {
+    floats rising, falling, bend;
+} trend;
+
 typedef struct reading {
-    truths valid;           /* elsewhere, only `inside` and `outside` hold */
-    floats low, high;       /* as if the frustum hid nothing */
-    floats pace;            /* the least time in which the metric can change by 1 */
-    floats lasts;           /* how long that pace holds */
-    floats inside, outside; /* of the frustum: how long it is sure to stay so, where above 0 */
-    floats part_inside;     /* screen errors: likewise, with a part in view if it has any */
-    floats floor;           /* screen errors: see LOD_PARTS_FLOOR */
+    truths valid;     /* elsewhere, only the frustum's times hold */
+    floats low, high; /* as if the frustum hid nothing */
+    floats floor;     /* screen errors: see LOD_PARTS_FLOOR */
+
+    /* The metric takes at least x / (rate + x * growth) to change by x, up to a time of `lasts`. */
+    floats rate, growth, lasts;
+    frustum_times frustum;
+
+    /* These are set only if there is a course. */
+    trend trend;
+    frustum_times frustum_on_course;
 } reading;
+
+/* How long it takes on the course to go as far as the greatest rate does in `time`. A NaN in the
+ * share or the bend gives no more than that. */
+INLINE floats on_course(floats time, floats share, floats bend)
+{
+    share = most(splat(1 / LOD_OFF_COURSE), share);
+    return most(2 * time / (share + root(share * share + 2 * bend * time)), time);
+}
+
+#define NO_TREND ((trend){splat(1), splat(1), splat(0)})
+
+/* Of the distance to a convex solid, whose nearest point lies `towards` it. */
+INLINE trend distance_trend(points towards, points velocity, floats distance)
+{
+    floats bend = 1 / distance;
+    floats closing = dot(towards, velocity) * bend;
+    return (trend){-closing, closing, bend};
+}
 
 INLINE floats column(part lanes, size_t at)
 {
@@ -53,29 +86,30 @@ INLINE points point_columns(part lanes, size_t at)
 INLINE points offsets_from(part lanes, const lod_kernel_eye *eye)
 {
     const lod_leaf *leaf = lanes.leaf;
-    return (points){
-        load(leaf->offset[0] + lanes.first) + (float)(leaf->origin.x - eye->position.x),
-        load(leaf->offset[1] + lanes.first) + (float)(leaf->origin.y - eye->position.y),
-        load(leaf->offset[2] + lanes.first) + (float)(leaf->origin.z - eye->position.z),
-    };
+    return (points){load_less(leaf->centre[0] + lanes.first, eye->position.x),
+                    load_less(leaf->centre[1] + lanes.first, eye->position.y),
+                    load_less(leaf->centre[2] + lanes.first, eye->position.z)};
 }
 
 INLINE reading distance_reading(const lod_kernel_params *params, floats distance, floats error,
-                                floats pace)
+                                floats stretch, trend slope)
 {
     return (reading){
         .valid = truths_of(~0U),
         .low = (distance - error) * params->per_bias,
         .high = (distance + error) * params->per_bias,
-        .pace = pace / params->per_bias,
+        .rate = stretch * params->per_bias,
         .lasts = splat(LOD_BIG),
+        .trend = slope,
     };
 }
 
-INLINE reading read_point(part lanes, const lod_kernel_params *params, points offset)
+INLINE reading read_point(const lod_kernel_params *params, const lod_kernel_eye *eye, points offset)
 {
     floats distance = root(dot(offset, offset));
-    return distance_reading(params, distance, lanes.leaf->error + distance * POINT_ERROR, splat(1));
+    return distance_reading(
+        params, distance, eye->error + distance * POINT_ERROR, splat(1),
+        distance_trend(offset, splat_point(params->position_course.velocity), distance));
 }
 
 /* How far a coordinate lies outside [-half, half], with its sign. */
@@ -84,25 +118,33 @@ INLINE floats excess(floats along, floats half)
     return along - least(most(along, -half), half);
 }
 
-INLINE floats box_distance(part lanes, points offset)
+INLINE floats box_distance(part lanes, points offset, const lod_kernel_course *course, trend *slope)
 {
     points half = point_columns(lanes, 0);
     points first = point_columns(lanes, 3);
     points second = point_columns(lanes, 6);
+    points third = cross(first, second);
     points out = {excess(dot(offset, first), half.x), excess(dot(offset, second), half.y),
-                  excess(dot(offset, cross(first, second)), half.z)};
-    return root(dot(out, out));
+                  excess(dot(offset, third), half.z)};
+    floats distance = root(dot(out, out));
+    points velocity = splat_point(course->velocity);
+    *slope = distance_trend(
+        out, (points){dot(velocity, first), dot(velocity, second), dot(velocity, third)}, distance);
+    return distance;
 }
 
-INLINE reading read_box(part lanes, const lod_kernel_params *params, points offset)
+INLINE reading read_box(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+                        points offset)
 {
     points half = point_columns(lanes, 0);
-    floats distance = box_distance(lanes, offset);
-    floats error = lanes.leaf->error + (distance + half.x + half.y + half.z) * BOX_ERROR;
-    return distance_reading(params, distance, error, splat(1));
+    trend slope;
+    floats distance = box_distance(lanes, offset, &params->position_course, &slope);
+    floats error = eye->error + (distance + half.x + half.y + half.z) * BOX_ERROR;
+    return distance_reading(params, distance, error, splat(1), slope);
 }
 
-INLINE reading read_skewed(part lanes, const lod_kernel_params *params, points offset)
+INLINE reading read_skewed(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+                           points offset)
 {
     points half = point_columns(lanes, 0);
     points out = {excess(dot(offset, point_columns(lanes, 3)), half.x),
@@ -112,44 +154,91 @@ INLINE reading read_skewed(part lanes, const lod_kernel_params *params, points o
     floats stretch = column(lanes, 15);
     floats distance =
         root(most(dot(out, out) + 2 * dot(pairs, point_columns(lanes, 12)), splat(0)));
-    floats error = stretch * (lanes.leaf->error +
-                              stretch * (distance + half.x + half.y + half.z) * SKEWED_ERROR);
-    return distance_reading(params, distance, error, 1 / stretch);
+    floats error =
+        stretch * (eye->error + stretch * (distance + half.x + half.y + half.z) * SKEWED_ERROR);
+    return distance_reading(params, distance, error, stretch, NO_TREND);
 }
 
-/* `size` is right to within `error`, and changes by at most `rate` in a unit of time. */
-INLINE void set_size(reading *out, floats size, floats error, floats rate)
+/* `size` is right to within `error`. It changes by at most `rate` in a unit of time, and by
+ * `growth` times itself. */
+INLINE void set_size(reading *out, floats size, floats error, floats rate, floats growth)
 {
     out->low = -(size + error + LEAST_SIZE);
     out->high = -most(size - error - LEAST_SIZE, splat(0));
-    out->pace = 1 / (rate + LEAST_SIZE);
-    out->valid &= less(splat(-MOST_SIZE), out->low) & less(rate, splat(LOD_BIG));
+    out->rate = rate - growth * out->low + LEAST_SIZE;
+    out->growth = growth;
+    out->valid &= less(splat(-MOST_SIZE), out->low) & less(out->rate, splat(LOD_BIG));
 }
 
-/* `clearance` is how far the solid reaches inside the plane that it is most outside of. */
-INLINE void set_frustum(reading *out, floats clearance, floats error, floats per_speed)
+/* How far a solid reaches inside the plane that it is most outside of, and inside the next. */
+typedef struct clearances {
+    floats least, second;
+    floats rate; /* of the first, on the course */
+} clearances;
+
+#define NO_PLANES ((clearances){splat(LOD_BIG), splat(LOD_BIG), splat(0)})
+
+/* How fast a point's depth inside a plane changes on the course. */
+INLINE floats depth_rate(const lod_kernel_eye *eye, size_t plane, points offset)
 {
-    out->inside = (clearance - error) * per_speed;
-    out->outside = (-clearance - error) * per_speed;
+    return dot(offset, splat_point(eye->normal_rate[plane])) + eye->offset_rate[plane];
 }
+
+INLINE void take_plane(clearances *all, const lod_kernel_eye *eye, size_t plane, points offset,
+                       floats thickness)
+{
+    floats own = dot(offset, splat_point(eye->normal[plane])) + eye->offset[plane] + thickness;
+    all->rate = choose(less(own, all->least), depth_rate(eye, plane, offset), all->rate);
+    all->second = least(all->second, most(all->least, own));
+    all->least = least(all->least, own);
+}
+
+/* Of the depths of all within `girth` of a centre, whose own depth changes at `rate`. Turning makes
+ * that rate change by at most twice the angle, as a share of the speed. */
+INLINE trend depth_trend(const lod_kernel_params *params, floats rate, floats girth,
+                         floats per_speed)
+{
+    floats spread = girth * params->turn_per_time;
+    return (trend){(spread + rate) * per_speed, (spread - rate) * per_speed,
+                   splat(2 * params->turn_per_time)};
+}
+
+INLINE frustum_times times_in_frustum(floats clearance, floats error, floats per_speed)
+{
+    return (frustum_times){(clearance - error) * per_speed, (-clearance - error) * per_speed};
+}
+
+INLINE void set_frustum(reading *out, const lod_kernel_params *params, clearances all, floats girth,
+                        floats error, floats per_speed)
+{
+    out->frustum = times_in_frustum(all.least, error, per_speed);
+    trend slope = depth_trend(params, all.rate, girth, per_speed);
+    out->frustum_on_course =
+        (frustum_times){least((all.second - error) * per_speed,
+                              on_course(out->frustum.inside, slope.falling, slope.bend)),
+                        on_course(out->frustum.outside, slope.rising, slope.bend)};
+}
+
+#define ALWAYS_INSIDE ((frustum_times){splat(LOD_BIG), splat(-1), splat(LOD_BIG)})
 
 /* `blur` is the error in the radius. */
-INLINE reading read_sphere(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
+INLINE reading read_sphere(const lod_kernel_params *params, const lod_kernel_eye *eye,
                            points offset, floats radius, floats blur)
 {
     floats distance = root(dot(offset, offset));
-    floats error = lanes.leaf->error + (distance + radius) * FRUSTUM_ERROR;
+    floats error = eye->error + (distance + radius) * FRUSTUM_ERROR;
     reading out = {.valid = truths_of(~0U),
                    .lasts = splat(LOD_BIG),
-                   .inside = splat(LOD_BIG),
-                   .outside = splat(-1)};
+                   .frustum = ALWAYS_INSIDE,
+                   .trend =
+                       distance_trend(offset, splat_point(params->lens_course.velocity), distance),
+                   .frustum_on_course = ALWAYS_INSIDE};
     if (params->cull) {
-        floats clearance = splat(LOD_BIG);
+        clearances all = NO_PLANES;
         for (size_t at = 0; at < LOD_PLANES; at++) {
-            clearance =
-                least(clearance, dot(offset, splat_point(eye->normal[at])) + eye->offset[at]);
+            take_plane(&all, eye, at, offset, radius);
         }
-        set_frustum(&out, clearance + radius, error, 1 / (1 + distance * params->turn_per_time));
+        set_frustum(&out, params, all, splat(0), error, 1 / (1 + distance * params->turn_per_time));
     }
 
     floats per_distance = splat(0);
@@ -158,14 +247,13 @@ INLINE reading read_sphere(part lanes, const lod_kernel_params *params, const lo
         radius *= per_distance;
         blur *= per_distance;
         out.valid = less(error * 32, distance);
-        out.lasts = distance / 8;
     }
     float magnify = (float)M_PI * eye->magnify;
     floats size = radius * magnify * radius;
     floats uncertainty = size * (2.5F * error * per_distance + FRUSTUM_ERROR) +
                          1.5F * blur * magnify * (2 * radius + blur);
-    /* Within an eighth of the distance, an inverse square changes by under 2.7 times the share. */
-    set_size(&out, size, uncertainty, 2.7F * (size + uncertainty) * per_distance);
+    /* An inverse square, from a distance that is right to within 1 in 32. */
+    set_size(&out, size, uncertainty, splat(0), 2.07F * per_distance);
     return out;
 }
 
@@ -191,23 +279,22 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     floats radius = root(radius_squared);
     if (!params->cull) {
         points diagonal = {a.x + b.x + c.x, a.y + b.y + c.y, a.z + b.z + c.z};
-        return read_sphere(lanes, params, eye, offset, root(dot(diagonal, diagonal)),
+        return read_sphere(params, eye, offset, root(dot(diagonal, diagonal)),
                            radius * POINT_ERROR);
     }
 
     floats farthest = root(dot(offset, offset)) + radius;
-    floats error = lanes.leaf->error + farthest * FRUSTUM_ERROR;
+    floats error = eye->error + farthest * FRUSTUM_ERROR;
     floats speed = 1 + farthest * params->turn_per_time; /* of any corner, as the eye sees it */
-    floats clearance = splat(LOD_BIG);
+    clearances all = NO_PLANES;
     for (size_t at = 0; at < LOD_PLANES; at++) {
         points normal = splat_point(eye->normal[at]);
-        floats thickness =
-            absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal));
-        clearance = least(clearance, dot(offset, normal) + eye->offset[at] + thickness);
+        take_plane(&all, eye, at, offset,
+                   absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal)));
     }
-    reading out = {0};
+    reading out = {.trend = NO_TREND};
     floats per_speed = 1 / speed;
-    set_frustum(&out, clearance, error, per_speed);
+    set_frustum(&out, params, all, radius, error, per_speed);
 
     points forward = splat_point(eye->normal[0]);
     points deep = {dot(a, forward), dot(b, forward), dot(c, forward)};
@@ -226,13 +313,13 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
         floats area = absolute(dot(faces[0], forward)) + absolute(dot(faces[1], forward)) +
                       absolute(dot(faces[2], forward));
         set_size(&out, area * magnify, face_error * magnify,
-                 face_sum * magnify * params->turn_per_time);
+                 face_sum * magnify * params->turn_per_time, splat(0));
         return out;
     }
 
     /* A face's area is its cone's volume over a product of three depths. The cone changes only as
-     * the eye travels. While depths change by under a quarter, the product's reciprocal changes by
-     * under 5.5 times that share, and so by a factor under 2.4. */
+     * the eye travels. An error in the depths changes the product's reciprocal by under 5.5 times
+     * that share, and so by a factor under 2.4. */
     floats unit = 1 / nearest_depth;
     floats volume = dot(a, faces[0]);
     deep = (points){deep.x * unit, deep.y * unit, deep.z * unit};
@@ -245,9 +332,16 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     floats uncertainty = size * (5.5F * error * unit + FRUSTUM_ERROR) +
                          2.4F * (face_sum * error + face_error * farthest) * unit * per_area;
     out.valid &= less(error * 32, nearest_depth);
-    out.lasts = least(out.lasts, nearest_depth / 4 * per_speed);
-    set_size(&out, size, uncertainty,
-             (5.5F * speed * (size + uncertainty) + 2.4F * face_sum * per_area) * unit);
+    floats cone_rate = face_sum * per_area * unit;
+    set_size(&out, size, uncertainty, cone_rate, 3 * speed * unit);
+
+    /* Only the depths' part of the rate is known to depend on the course. */
+    trend depths = depth_trend(params, depth_rate(eye, 0, offset), radius, per_speed);
+    floats cone_share = (cone_rate + LEAST_SIZE) / out.rate;
+    floats least_share = splat(1 / LOD_OFF_COURSE);
+    out.trend =
+        (trend){cone_share + (1 - cone_share) * most(least_share, depths.rising),
+                cone_share + (1 - cone_share) * most(least_share, depths.falling), depths.bend};
     return out;
 }
 
@@ -303,15 +397,16 @@ INLINE void cull_error(reading *out, part lanes, const lod_kernel_params *params
     }
     floats farthest = root(dot(offset, offset)) +
                       (has_parts ? most(girth, column(lanes, LOD_PARTS_SPAN)) : girth);
-    floats error = lanes.leaf->error + farthest * BOX_ERROR;
+    floats error = eye->error + farthest * BOX_ERROR;
     floats per_speed = 1 / (1 + farthest * params->turn_per_time);
-    set_frustum(out, clearance, error, per_speed);
-    out->part_inside = out->inside;
+    frustum_times times = times_in_frustum(clearance, error, per_speed);
+    times.part_inside = times.inside;
     if (has_parts) {
         /* No plane hides a part unless it cuts the whole volume. */
-        out->part_inside = least(
-            out->inside, (most(margin, clearance_of_parts(lanes, &planes)) - error) * per_speed);
+        times.part_inside = least(
+            times.inside, (most(margin, clearance_of_parts(lanes, &planes)) - error) * per_speed);
     }
+    out->frustum = out->frustum_on_course = times;
 }
 
 INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod_kernel_eye *eye,
@@ -323,18 +418,18 @@ INLINE reading read_error(part lanes, const lod_kernel_params *params, const lod
     floats factor = column(lanes, LOD_ERROR_PER_SCALE) * eye->tolerance;
     reading out = {.low = factor * (1 - POINT_ERROR),
                    .high = factor * (1 + POINT_ERROR),
-                   .pace = splat(LOD_BIG),
+                   .floor = has_parts ? column(lanes, LOD_PARTS_FLOOR) : splat(0),
+                   .rate = splat(1 / LOD_BIG),
                    .lasts = splat(LOD_BIG),
-                   .inside = splat(LOD_BIG),
-                   .outside = splat(-1),
-                   .part_inside = splat(LOD_BIG),
-                   .floor = has_parts ? column(lanes, LOD_PARTS_FLOOR) : splat(0)};
+                   .frustum = ALWAYS_INSIDE,
+                   .trend = NO_TREND,
+                   .frustum_on_course = ALWAYS_INSIDE};
     if (eye->lens == LOD_LENS_PERSPECTIVE) {
-        floats distance = box_distance(lanes, offset);
-        floats error = lanes.leaf->error + (distance + girth) * BOX_ERROR;
+        floats distance = box_distance(lanes, offset, &params->lens_course, &out.trend);
+        floats error = eye->error + (distance + girth) * BOX_ERROR;
         out.low = least(most(distance - radius - error, splat(0)) * factor, splat(MOST_IN_VIEW));
         out.high = least(most(distance - radius + error, splat(0)) * factor, splat(MOST_IN_VIEW));
-        out.pace = 1 / factor;
+        out.rate = factor;
     }
     if (cull) {
         cull_error(&out, lanes, params, eye, offset, girth, has_parts);
@@ -348,7 +443,7 @@ INLINE reading read_signal(float signal)
     return (reading){.valid = truths_of(~0U),
                      .low = signal - error,
                      .high = signal + error,
-                     .pace = splat(1),
+                     .rate = splat(1),
                      .lasts = splat(LOD_BIG)};
 }
 
@@ -358,13 +453,13 @@ INLINE reading read_shape(lod_shape shape, part lanes, const lod_kernel_params *
     points offset = offsets_from(lanes, eye);
     switch (shape) {
     case LOD_SHAPE_POINT:
-        return read_point(lanes, params, offset);
+        return read_point(params, eye, offset);
     case LOD_SHAPE_BOX:
-        return read_box(lanes, params, offset);
+        return read_box(lanes, params, eye, offset);
     case LOD_SHAPE_SKEWED:
-        return read_skewed(lanes, params, offset);
+        return read_skewed(lanes, params, eye, offset);
     case LOD_SHAPE_SPHERE:
-        return read_sphere(lanes, params, eye, offset, column(lanes, 0), splat(0));
+        return read_sphere(params, eye, offset, column(lanes, 0), splat(0));
     case LOD_SHAPE_OUTLINE:
         return read_outline(lanes, params, eye, offset);
     case LOD_SHAPE_ERROR:

@@ -18,21 +18,21 @@ void lod_pass_save_selections(lod_pass *pass, const lod_leaf_state *cached, lod_
 {
     LOD_EACH_LANE (lane, cached->held & lanes) {
         uint32_t visit =
-            lod_fast_scratch_visit(pass->scratch, cached->block->slots[lane], pass->meter);
+            lod_fast_scratch_visit(pass->scratch, cached->roots->slots[lane], pass->meter);
         lod_step_spend(pass->step, SAVE_WORK);
         if (visit == LOD_NIL) {
             pass->step->failed = true;
             return;
         }
-        pass->scratch->visits.at[visit].saved = cached->block->selections[lane];
+        pass->scratch->visits.at[visit].saved = lod_leaf_state_selection(cached, lane);
     }
 }
 
-static void evict(lod_pass *pass, lod_leaf_state *cached, lod_lanes lanes)
+static void evict(lod_pass *pass, lod_leaf_cache *cache, lod_leaf_state *cached, lod_lanes lanes)
 {
     lod_step_spend(pass->step, 5);
     lod_pass_save_selections(pass, cached, lanes);
-    lod_leaf_state_release(cached, &pass->fast->blocks, lanes);
+    lod_leaf_cache_release(cache, cached, lanes);
     cached->ignored &= (lod_lanes)~lanes;
     cached->deciding &= (lod_lanes)~lanes;
 }
@@ -57,7 +57,7 @@ static void drop_caches(lod_pass *pass)
             continue;
         }
         for (size_t position = 0; position < cache->leaves.count; position++) {
-            evict(pass, &cache->leaves.at[position], UINT16_MAX);
+            evict(pass, cache, &cache->leaves.at[position], UINT16_MAX);
         }
         lod_leaf_cache_free(cache, pass->meter);
     }
@@ -114,13 +114,16 @@ static void refresh(lod_pass *pass, lod_leaf_cache *cache, uint32_t position)
         return;
     }
     if (slot->tree != cache->tree) {
-        evict(pass, cached, UINT16_MAX);
+        evict(pass, cache, cached, UINT16_MAX);
         lod_leaf_cache_remove(cache, position);
         return;
     }
     if (slot->invalidated_at > pass->step->seen) {
         cached->leaf = slot->leaf;
-        evict(pass, cached, lod_leaf_placed_since(cached->leaf, pass->step->seen));
+        evict(pass, cache, cached, lod_leaf_placed_since(cached->leaf, pass->step->seen));
+        if (cached->held != 0) {
+            lod_leaf_state_share_roots(cached); /* so that an older list can go */
+        }
         lod_leaf_cache_wake(cache, position);
     } else {
         lod_leaf_cache_wake_sooner(cache, position,
@@ -199,27 +202,18 @@ static float search_tree(search job)
     return job.slack;
 }
 
-/* Keeps only the leaves that are near, or hold a selection. */
-static void renew_leaves(lod_pass *pass, lod_leaf_cache *cache)
+void lod_pass_prune(lod_pass *pass)
 {
-    if (!cache->class.by_parent) {
-        cache->travel_left = search_tree((search){pass, cache});
+    for (size_t at = 0; at < pass->fast->caches.count && !pass->step->failed; at++) {
+        lod_leaf_cache *cache = &pass->fast->caches.at[at];
+        bool has_emptied = cache->emptied > cache->leaves.count / 2 + LOD_LANES;
+        if (has_emptied && !cache->needs_pruning && !cache->class.by_parent) {
+            cache->travel_left = search_tree((search){pass, cache});
+        }
+        if (has_emptied || cache->needs_pruning) {
+            lod_leaf_cache_prune(cache, pass->meter);
+        }
     }
-    lod_leaf_cache_prune(cache, pass->meter);
-    cache->pruned_count = (uint32_t)cache->leaves.count;
-}
-
-void lod_pass_shrink(lod_pass *pass)
-{
-    lod_fast *fast = pass->fast;
-    lod_blocks old = fast->blocks;
-    fast->blocks = (lod_blocks){0};
-    for (size_t at = 0; at < fast->caches.count && !pass->step->failed; at++) {
-        renew_leaves(pass, &fast->caches.at[at]);
-        pass->step->failed |=
-            !lod_leaf_cache_move_blocks(&fast->caches.at[at], &fast->blocks, pass->meter);
-    }
-    lod_blocks_free(&old, pass->meter);
 }
 
 static bool adjust(float *used, float needed)
@@ -253,10 +247,13 @@ void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache)
     }
     cache->travel_left -= pass->travel;
     bool has_new_horizon = adjust_horizon(&cache->horizon, &pass->horizons[cache->class.shape]);
-    if (cache->class.by_parent ? cache->leaves.count > 2 * (size_t)cache->pruned_count + LOD_LANES
-                               : has_new_horizon || cache->travel_left <= 0) {
-        renew_leaves(pass, cache);
-    } else if (stamped && !cache->class.by_parent) {
+    if (cache->class.by_parent) {
+        return;
+    }
+    if (has_new_horizon || cache->travel_left <= 0) {
+        cache->travel_left = search_tree((search){pass, cache});
+        cache->needs_pruning = true;
+    } else if (stamped) {
         float slack = search_tree((search){pass, cache, .since = seen});
         cache->travel_left = slack < cache->travel_left ? slack : cache->travel_left;
     }

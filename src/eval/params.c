@@ -32,8 +32,12 @@ static void set_lens(lod_pass *pass, lod_kernel_eye *eye, const lod_frustum *fru
     double magnify = pass->step->bias * pass->step->bias / frustum->window_area;
     pass->params.out_of_float_range |= !is_in_range(sqrt(magnify));
     eye->magnify = (float)magnify;
+    const lod_motion *course = &pass->fast->lens_course.unit;
+    lod_vec3 spin = lod_scale(course->turn, pass->params.turn_per_time);
     for (size_t at = 0; at < LOD_PLANES; at++) {
         put_floats(eye->normal[at], frustum->planes[at].normal);
+        put_floats(eye->normal_rate[at], lod_cross(spin, frustum->planes[at].normal));
+        eye->offset_rate[at] = (float)-lod_dot(course->travel, frustum->planes[at].normal);
         eye->offset[at] = (float)lod_clamp(frustum->planes[at].offset, -LOD_BIG / 2, LOD_BIG / 2);
     }
     eye->near = -eye->offset[0];
@@ -139,6 +143,7 @@ static void set_eyes(lod_pass *pass)
         lod_vec3 position = frustum->eye.position;
         lod_kernel_eye *eye = &scratch->eyes.at[at];
         eye->position = position;
+        eye->error = (float)lod_min(lod_largest(position) * 0x1p-43 + 1e-15, LOD_BIG);
         eye->lens = frustum->eye.lens.type;
         if (pass->fast->uses_lens && lod_frustum_has_lens(frustum)) {
             set_lens(pass, eye, frustum);
@@ -158,8 +163,9 @@ static void set_eyes(lod_pass *pass)
     }
 }
 
-/* The most that any direction fixed to the eye has moved, on a unit sphere. */
-static double turn_since(const lod_eye *before, const lod_frustum *after)
+/* The most that any direction fixed to the eye has moved, on a unit sphere. Sets the motion's turn,
+ * with a weight of 1. */
+static double turn_since(const lod_eye *before, const lod_frustum *after, lod_motion *motion)
 {
     if (!lod_lens_equal(&before->lens, &after->eye.lens)) {
         return INFINITY;
@@ -173,8 +179,12 @@ static double turn_since(const lod_eye *before, const lod_frustum *after)
     for (size_t axis = 0; axis < 3; axis++) {
         lod_vec3 moved = lod_sub(basis[axis], after->basis[axis]);
         squared += lod_dot(moved, moved);
+        motion->turn =
+            lod_add(motion->turn, lod_scale(lod_cross(basis[axis], after->basis[axis]), 0.5));
     }
-    return sqrt(squared / 2);
+    double chord = sqrt(squared / 2);
+    motion->turn_error = chord * chord * chord; /* for the sine, in place of the angle */
+    return chord;
 }
 
 /* True if the turn weight has changed. */
@@ -202,31 +212,55 @@ static bool update_motion(lod_motion_average *motion, double travel, double turn
     return false;
 }
 
+static lod_passage follow(lod_course *course, const lod_motion *motions, size_t count, double time,
+                          lod_kernel_course *out)
+{
+    lod_passage passage = lod_course_follow(course, motions, count, time);
+    out->is_set = course->is_set;
+    put_floats(out->velocity, course->unit.travel);
+    return passage;
+}
+
 static void set_times(lod_pass *pass)
 {
     const lod_step *step = pass->step;
+    lod_fast *fast = pass->fast;
     const lod_frustum *frusta = step->stepper->frusta.at;
     const lod_camera_copy *before = step->before == NULL ? NULL : step->before->camera;
     bool comparable = before != NULL && before->eyes.count == pass->params.eye_count;
     double travel = comparable ? 0 : INFINITY;
     double turn = 0;
+    lod_motion travels[LOD_FEW_EYES];
+    lod_motion motions[LOD_FEW_EYES];
     for (size_t at = 0; comparable && at < before->eyes.count; at++) {
         const lod_eye *eye = &before->eyes.at[at];
-        travel = lod_max(travel, lod_length(lod_sub(eye->position, frusta[at].eye.position)));
-        turn = pass->fast->uses_lens ? lod_max(turn, turn_since(eye, &frusta[at])) : 0;
+        lod_motion *motion = &motions[at % LOD_FEW_EYES];
+        *motion = travels[at % LOD_FEW_EYES] =
+            (lod_motion){lod_sub(frusta[at].eye.position, eye->position)};
+        travel = lod_max(travel, lod_length(motion->travel));
+        turn = fast->uses_lens ? lod_max(turn, turn_since(eye, &frusta[at], motion)) : 0;
     }
-    bool all_due = step->resets_hysteresis || step->bias != pass->fast->bias ||
-                   step->least_relative != pass->fast->least_relative;
+    /* Many eyes have no one course. */
+    size_t count = comparable && before->eyes.count <= LOD_FEW_EYES ? before->eyes.count : 0;
+    bool all_due = step->resets_hysteresis || step->bias != fast->bias ||
+                   step->least_relative != fast->least_relative;
     pass->travel = travel;
-    pass->distance_time = all_due ? INFINITY : travel;
-    if (pass->fast->uses_lens) {
-        lod_motion_average *motion = &pass->fast->motion;
-        all_due |= update_motion(motion, travel, turn);
-        pass->params.turn_per_time = 1 / motion->turn_weight;
-        pass->size_time = all_due ? INFINITY : lod_max(travel, turn * motion->turn_weight);
+    pass->position_passage = follow(&fast->position_course, travels, count,
+                                    all_due ? INFINITY : travel, &pass->params.position_course);
+    if (fast->uses_lens) {
+        all_due |= update_motion(&fast->motion, travel, turn);
+        double weight = fast->motion.turn_weight;
+        for (size_t at = 0; at < count; at++) {
+            motions[at].turn = lod_scale(motions[at].turn, weight);
+            motions[at].turn_error *= weight;
+        }
+        pass->params.turn_per_time = 1 / fast->motion.turn_weight;
+        pass->lens_passage =
+            follow(&fast->lens_course, motions, count,
+                   all_due ? INFINITY : lod_max(travel, turn * weight), &pass->params.lens_course);
     }
-    pass->fast->bias = step->bias;
-    pass->fast->least_relative = step->least_relative;
+    fast->bias = step->bias;
+    fast->least_relative = step->least_relative;
 }
 
 static void set_width(lod_pass *pass, lod_heuristic_type type)
@@ -268,6 +302,6 @@ void lod_pass_set_params(lod_pass *pass)
     for (unsigned shape = 0; shape < LOD_SHAPES; shape++) {
         pass->horizons[shape] = first_horizon(shape, bias);
     }
-    set_eyes(pass);
     set_times(pass);
+    set_eyes(pass);
 }

@@ -34,8 +34,9 @@ static lane_ref find_lane(const lod_pass *pass, uint32_t slot, int choice)
 static lod_selection held_or(const lane_ref *at, lod_selection resting)
 {
     const lod_leaf_state *cached = at->cached;
-    return cached != NULL && cached->held >> at->lane & 1 ? cached->block->selections[at->lane]
-                                                          : resting;
+    return cached != NULL && cached->held >> at->lane & 1
+               ? lod_leaf_state_selection(cached, at->lane)
+               : resting;
 }
 
 /* After an edit of the root, or in a full pass, its held selection is in a visit and not a lane. */
@@ -149,10 +150,9 @@ static lod_selection by_heuristic(lod_pass *pass, uint32_t slot, lod_policy poli
     }
     at.cached->deciding |= bit;
     if (selection == policy.resting && !by_parent) {
-        lod_leaf_state_release(at.cached, &pass->fast->blocks, bit);
+        lod_leaf_cache_release(at.cache, at.cached, bit);
     } else {
-        pass->step->failed |=
-            !lod_leaf_state_hold(at.cached, &pass->fast->blocks, at.lane, selection);
+        pass->step->failed |= !lod_leaf_cache_hold(at.cache, at.cached, at.lane, selection);
     }
     return selection;
 }
@@ -218,7 +218,7 @@ void lod_pass_revisit(lod_pass *pass, uint32_t slot)
         if (at.cached != NULL) {
             /* Marked ignored, so that its leaf becomes due when the lane next decides. */
             lod_lanes bit = (lod_lanes)(1U << at.lane);
-            lod_leaf_state_release(at.cached, &pass->fast->blocks, bit);
+            lod_leaf_cache_release(at.cache, at.cached, bit);
             at.cached->ignored |= bit;
             at.cached->deciding &= (lod_lanes)~bit;
         }

@@ -41,6 +41,32 @@ INLINE void store(float *to, floats vector)
     memcpy(to, &vector, sizeof vector);
 }
 
+/* Subtracts in doubles, and then rounds. */
+INLINE floats load_less(const double *from, double less)
+{
+#if WIDTH == 8
+    /* GCC would take the general way through memory. */
+    return _mm256_set_m128(_mm256_cvtpd_ps(_mm256_loadu_pd(from + 4) - less),
+                           _mm256_cvtpd_ps(_mm256_loadu_pd(from) - less));
+#else
+    double __attribute__((vector_size(8 * WIDTH))) wide;
+    memcpy(&wide, from, sizeof wide);
+    return __builtin_convertvector(wide - less, floats);
+#endif
+}
+
+/* Four bits for each lane, from the lowest up. */
+INLINE floats load_nibbles(uint64_t bits)
+{
+    ints words;
+    ints shifts;
+    for (int lane = 0; lane < WIDTH; lane++) {
+        words[lane] = (int32_t)(bits >> lane / 8 * 32);
+        shifts[lane] = lane % 8 * 4;
+    }
+    return __builtin_convertvector(words >> shifts & 15, floats);
+}
+
 INLINE floats absolute(floats a)
 {
     return (floats)((ints)a & INT32_MAX);
@@ -118,11 +144,12 @@ INLINE truths truths_of(unsigned bits)
 
 INLINE float least_lane(floats a)
 {
-    float value = a[0];
-    for (int lane = 1; lane < WIDTH; lane++) {
-        value = a[lane] < value ? a[lane] : value;
-    }
-    return value;
+#if WIDTH == 8
+    a = least(_mm256_permute2f128_ps(a, a, 1), a);
+#endif
+    float low = a[1] < a[0] ? a[1] : a[0];
+    float high = a[3] < a[2] ? a[3] : a[2];
+    return high < low ? high : low;
 }
 
 #endif

@@ -51,26 +51,31 @@ void lod_tree_prefetch_room(const lod_index *index, uint32_t leaf, bool chosen)
         &lod_index_leaf(index, parent->child[position + (position + 1 < parent->count)])->used);
 }
 
-/* Evens out the children at `left` and after it. */
-static void rebalance(lod_index *index, lod_branch *parent, unsigned left)
+/* Evens out the children at `left` and after it. This and the next give false if memory ran out. */
+static bool rebalance(lod_index *index, lod_branch *parent, unsigned left)
 {
     uint32_t right = parent->child[left + 1];
     if (parent->height == 1) {
-        lod_leaves_rebalance(index, parent->child[left], right);
+        if (!lod_leaves_rebalance(index, parent->child[left], right)) {
+            return false;
+        }
         parent->first[left + 1] = lod_index_leaf(index, right)->first;
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);
         lod_branch_rebalance(index, parent->child[left], right, total / 2);
         parent->first[left + 1] = lod_index_branch(index, right)->first[0];
     }
+    return true;
 }
 
-static void merge(lod_index *index, uint32_t handle, unsigned left)
+static bool merge(lod_index *index, uint32_t handle, unsigned left)
 {
     lod_branch *parent = lod_index_branch(index, handle);
     uint32_t right = parent->child[left + 1];
     if (parent->height == 1) {
-        lod_leaves_merge(index, parent->child[left], right);
+        if (!lod_leaves_merge(index, parent->child[left], right)) {
+            return false;
+        }
         lod_leaf_destroy(index, right);
     } else {
         unsigned total = child_count(index, parent, left) + child_count(index, parent, left + 1);
@@ -78,14 +83,14 @@ static void merge(lod_index *index, uint32_t handle, unsigned left)
         lod_branch_destroy(index, right);
     }
     lod_branch_detach(index, handle, left + 1);
+    return true;
 }
 
 /* The parent must have room. */
-static bool split(lod_index *index, uint32_t handle, unsigned position)
+static bool split(lod_index *index, const lod_tree *tree, uint32_t handle, unsigned position)
 {
     lod_branch *parent = lod_index_branch(index, handle);
-    const lod_leaf *full =
-        parent->height == 1 ? lod_index_leaf(index, parent->child[position]) : NULL;
+    lod_leaf *full = parent->height == 1 ? lod_index_leaf(index, parent->child[position]) : NULL;
     uint32_t added = full != NULL ? lod_leaf_create(index, full->tree)
                                   : lod_branch_create(index, parent->height - 1);
     if (added == LOD_NIL) {
@@ -95,8 +100,13 @@ static bool split(lod_index *index, uint32_t handle, unsigned position)
         lod_index_leaf(index, added)->last = full->last;
     }
     lod_branch_attach(index, handle, position + 1, added, LOD_CURVE_END);
-    rebalance(index, parent, position);
-    return true;
+    if (full != NULL && tree->resolution == 0) {
+        /* Unsorted targets all have one key, so the full leaf can stay full. */
+        parent->first[position + 1] = lod_index_leaf(index, added)->first = full->last =
+            lod_curve_key_at((lod_vec3){0}, 0);
+        return true;
+    }
+    return rebalance(index, parent, position); /* cannot fail, since no view knows the new node */
 }
 
 static bool add_level(lod_index *index, lod_tree *tree)
@@ -119,12 +129,11 @@ static bool step_towards_room(lod_index *index, lod_tree *tree, uint32_t handle,
     if (parent->count > 1) {
         unsigned other = emptier_neighbour(index, parent, position);
         if (child_count(index, parent, other) <= ROOMY) {
-            rebalance(index, parent, other < position ? other : position);
-            return true;
+            return rebalance(index, parent, other < position ? other : position);
         }
     }
     if (parent->count < LOD_LANES) {
-        return split(index, handle, position);
+        return split(index, tree, handle, position);
     }
     return parent->parent == LOD_NIL ? add_level(index, tree)
                                      : step_towards_room(index, tree, parent->parent, handle);
@@ -138,9 +147,9 @@ uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key)
             const lod_branch *branch = lod_index_branch(index, handle);
             handle = branch->child[lod_branch_route(branch, key)];
         }
-        const lod_leaf *leaf = lod_index_leaf(index, handle);
+        lod_leaf *leaf = lod_index_leaf(index, handle);
         if (lod_leaf_count(leaf) < LOD_LANES) {
-            return handle;
+            return lod_leaf_unshare(index, leaf) ? handle : LOD_NIL;
         }
         tree->stamp = index->now;
         if (!step_towards_room(index, tree, leaf->parent, handle)) {
@@ -164,11 +173,10 @@ static bool merge_thin_child(lod_index *index, uint32_t handle, uint32_t child)
     unsigned other = emptier_neighbour(index, parent, position);
     unsigned left = other < position ? other : position;
     if (count + child_count(index, parent, other) <= MERGED_AT_MOST) {
-        merge(index, handle, left);
-        return true;
+        return merge(index, handle, left);
     }
     if (count <= THIN) {
-        rebalance(index, parent, left);
+        (void)rebalance(index, parent, left);
     }
     return false;
 }

@@ -3,6 +3,7 @@
 #include "index/balance.h"
 #include "index/branch.h"
 #include "index/leaf.h"
+#include "index/load.h"
 #include "index/trees.h"
 
 void lod_index_init(lod_index *index)
@@ -12,6 +13,13 @@ void lod_index_init(lod_index *index)
 
 void lod_index_free(lod_index *index, lod_meter *meter)
 {
+    for (size_t at = 0; at < index->leaves.count; at++) {
+        if (index->leaves.at[at].tree != LOD_NIL) {
+            lod_lane_roots_release(index->leaves.at[at].leaf->roots);
+        }
+        lod_meter_spend(meter, 100);
+    }
+    lod_array_release(&index->sorting, meter);
     lod_slab_free(&index->slab, meter);
     index->trees.meter = meter;
     lod_pool_free(&index->trees);
@@ -22,7 +30,7 @@ void lod_index_free(lod_index *index, lod_meter *meter)
 
 size_t lod_index_memory(const lod_index *index)
 {
-    return index->slab.bytes + lod_pool_memory(&index->trees) + lod_slots_memory(&index->leaves) +
+    return index->slab.bytes + lod_pool_memory(&index->trees) + lod_leaves_overhead(index) +
            lod_slots_memory(&index->branches);
 }
 
@@ -76,15 +84,22 @@ static void descend(const lod_index *index, route *routes, size_t count)
 /* The leaf at the route's end, unless that is full or has since given the place up. */
 static uint32_t find_room(lod_index *index, const route *found)
 {
-    const lod_leaf *leaf = lod_index_leaf(index, found->at);
-    return lod_leaf_count(leaf) < LOD_LANES && lod_leaf_covers(leaf, found->key)
+    lod_leaf *leaf = lod_index_leaf(index, found->at);
+    return lod_leaf_count(leaf) < LOD_LANES && lod_leaf_covers(leaf, found->key) &&
+                   lod_leaf_unshare(index, leaf)
                ? found->at
                : lod_tree_make_room(index, lod_index_tree(index, found->tree), found->key);
 }
 
-bool lod_index_insert(lod_index *index, const lod_insertion *insertions, size_t count)
+bool lod_index_insert(lod_index *index, lod_insertion *insertions, size_t count)
 {
     assert(count <= LOD_MOST_INSERTIONS);
+    for (size_t at = 0; at < count; at++) {
+        insertions[at].target.class.arrival = index->is_loading ? LOD_LOADED : LOD_ADDED;
+    }
+    if (index->is_loading) {
+        return lod_index_append(index, insertions, count);
+    }
     route routes[LOD_MOST_INSERTIONS];
     size_t begun = 0;
     while (begun < count && lod_index_make_place(index, insertions[begun].entry, NULL) &&
@@ -118,9 +133,7 @@ void lod_index_prefetch(const lod_index *index, uint32_t entry)
 {
     uint32_t place = lod_index_place(index, entry);
     if (place != LOD_NIL) {
-        const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-        lod_prefetch(leaf->placed);
-        lod_prefetch(&leaf->origin);
+        lod_prefetch(&lod_index_leaf(index, place / LOD_LANES)->roots);
     }
 }
 
@@ -128,10 +141,7 @@ void lod_index_prefetch_move(const lod_index *index, uint32_t entry)
 {
     uint32_t place = lod_index_place(index, entry);
     if (place != LOD_NIL) {
-        const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-        lod_prefetch_bytes(&leaf->details[place % LOD_LANES], sizeof(lod_lane_detail));
-        lod_prefetch_bytes(&leaf->first, offsetof(lod_leaf, placed) - offsetof(lod_leaf, first));
-        lod_prefetch_bytes(&leaf->origin, sizeof *leaf - offsetof(lod_leaf, origin));
+        lod_prefetch_bytes(lod_index_leaf(index, place / LOD_LANES), sizeof(lod_leaf));
     }
 }
 
@@ -192,7 +202,7 @@ void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
         return;
     }
     const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
-    lod_leaf_add(index, home, entry, leaf->root[place % LOD_LANES], target);
+    lod_leaf_add(index, home, entry, lod_leaf_root(leaf, place % LOD_LANES), target);
     lod_index_publish(index, entry, lod_leaf_flags(leaf, place % LOD_LANES));
     vacate(index, place);
 }

@@ -10,6 +10,7 @@
 #include "base/pool.h"
 #include "base/slab.h"
 #include "index/curve.h"
+#include "index/lane_roots.h"
 #include "index/target.h"
 
 #include <assert.h>
@@ -17,8 +18,6 @@
 #include <stdatomic.h>
 
 enum {
-    LOD_LANES = 16,
-
     LOD_RECENT_TREES = 16,
     LOD_MOST_INSERTIONS = 16,
     LOD_RECENT_LEAVES = 128, /* leaves whose stamping a tree remembers */
@@ -53,34 +52,24 @@ typedef struct lod_target_flags {
     bool hidden_at_rest; /* a sparse view leaves the root out while the target rests */
 } lod_target_flags;
 
-/* All that the index knows of a target and no kernel needs. */
-typedef struct lod_lane_detail {
-    lod_vec3 centre;
-    uint32_t entry;
-    uint16_t reach, radius; /* the upper halves of floats, rounded up */
-} lod_lane_detail;
-
 /* Up to 16 targets. A target keeps its lane until it leaves the leaf. */
 typedef struct lod_leaf {
     /* For edits. */
-    lod_lane_detail details[LOD_LANES];
-    lod_curve_key first, last; /* the stretch of the curve that belongs here */
+    uint32_t entry[LOD_LANES];
+    uint16_t reach[LOD_LANES], radius[LOD_LANES]; /* the upper halves of floats, rounded up */
+    lod_curve_key first, last;                    /* the stretch of the curve that belongs here */
     float bounds[LOD_BOUNDS];
 
-    /* For steps that find something changed. */
-    uint32_t placed[LOD_LANES]; /* when each lane last changed other than by moving; low bits */
-    uint32_t root[LOD_LANES];
-
     /* For every step: one line, then the columns. */
-    alignas(LOD_LINE) lod_vec3 origin;
-    uint64_t last_placed; /* the latest of `placed` */
-    float error;          /* the most that rounding has displaced a centre */
+    alignas(LOD_LINE) lod_lane_roots *roots;
+    uint64_t last_placed;   /* when a lane last changed other than by moving */
+    uint8_t age[LOD_LANES]; /* each lane did so at least this long before that */
     uint32_t tree, parent;
     uint32_t slide; /* the longest under the latest stamp, in cells */
     uint32_t moves; /* since the bounds were drawn tight */
     lod_lanes used, needs_exact;
     lod_lanes live, childless, simple, hidden_at_rest; /* see lod_target_flags */
-    alignas(LOD_LINE) lod_column offset[3];            /* of the centres from the origin */
+    alignas(LOD_LINE) double centre[3][LOD_LANES];
     lod_column columns[];
 } lod_leaf;
 
@@ -96,9 +85,10 @@ typedef struct lod_branch {
 
 typedef struct lod_tree {
     lod_class class;
-    uint32_t top; /* a branch, with at least one leaf below it */
+    uint32_t top;     /* a branch, with at least one leaf below it */
+    uint32_t filling; /* while it is unsorted: the leaf that took the last target */
     lod_text domain, signal;
-    double resolution;
+    double resolution; /* 0 while it is unsorted, which puts all at one place on the curve */
     uint64_t born, stamp;
     uint64_t stampings; /* of leaves, ever; the latest are in `recent`, a ring */
     uint32_t recent[LOD_RECENT_LEAVES];
@@ -117,6 +107,11 @@ typedef struct lod_leaf_slot {
     uint32_t drift;
 } lod_leaf_slot;
 
+typedef struct lod_sort_item {
+    lod_curve_key key;
+    uint32_t entry;
+} lod_sort_item;
+
 typedef struct lod_index {
     uint64_t now;
     atomic_bool was_seen;
@@ -128,12 +123,16 @@ typedef struct lod_index {
     LOD_ARRAY(uint32_t) places;              /* of each entry: its leaf times 16, plus its lane */
     lod_slab slab;                           /* of the leaves and branches */
     uint32_t recent_trees[LOD_RECENT_TREES]; /* trees that were acquired lately */
+
+    /* See load.h. */
+    bool is_loading;
+    LOD_ARRAY(lod_sort_item) sorting; /* room for every unsorted target */
 } lod_index;
 
 /* Entries are small numbers of the caller's choosing. */
 typedef struct lod_insertion {
     uint32_t entry, root;
-    lod_target target;
+    lod_target target; /* the index sets its class's `arrival` */
 } lod_insertion;
 
 void lod_index_init(lod_index *index);
@@ -166,7 +165,7 @@ static inline uint64_t lod_index_see(lod_index *index)
 
 /* Adds up to LOD_MOST_INSERTIONS entries, not yet live. False, with only some added, if memory ran
  * out. */
-bool lod_index_insert(lod_index *index, const lod_insertion *insertions, size_t count);
+bool lod_index_insert(lod_index *index, lod_insertion *insertions, size_t count);
 
 /* For publishing, and for moving. */
 void lod_index_prefetch(const lod_index *index, uint32_t entry);
@@ -243,13 +242,22 @@ static inline size_t lod_index_tree_size(const lod_index *index, uint32_t tree)
     return index->trees.entries.at[tree].references;
 }
 
-/* The lanes placed after `seen`. Stamps wrap there, so it may name more, but never fewer. */
+static inline uint32_t lod_leaf_root(const lod_leaf *leaf, unsigned lane)
+{
+    return leaf->roots->slots[lane];
+}
+
+static inline lod_vec3 lod_leaf_centre(const lod_leaf *leaf, unsigned lane)
+{
+    return (lod_vec3){leaf->centre[0][lane], leaf->centre[1][lane], leaf->centre[2][lane]};
+}
+
+/* The lanes placed after `seen`. Ages stop at 255, so it may name more, but never fewer. */
 static inline lod_lanes lod_leaf_placed_since(const lod_leaf *leaf, uint64_t seen)
 {
     unsigned lanes = 0;
     for (unsigned lane = 0; leaf->last_placed > seen && lane < LOD_LANES; lane++) {
-        lanes |= (unsigned)(leaf->placed[lane] - (uint32_t)seen - 1U < leaf->last_placed - seen)
-                 << lane;
+        lanes |= (unsigned)(leaf->age[lane] < leaf->last_placed - seen) << lane;
     }
     return (lod_lanes)lanes;
 }

@@ -15,20 +15,21 @@ _Static_assert(sizeof(lod_leaf) / LOD_LINE + LOD_MAX_GEOMETRY +
 void lod_leaf_stamp_as_new(lod_leaf *leaf, uint64_t now)
 {
     leaf->last_placed = now;
-    for (size_t lane = 0; lane < LOD_LANES; lane++) {
-        leaf->placed[lane] = (uint32_t)now;
-    }
+    memset(leaf->age, 0, sizeof leaf->age);
 }
 
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
 {
+    lod_lane_roots *roots = lod_lane_roots_create(NULL, index->packed_at);
     lod_leaf *leaf =
-        lod_array_reserve(&index->leaves, 1)
+        roots != NULL && lod_array_reserve(&index->leaves, 1)
             ? lod_slab_take(&index->slab, lod_leaf_size(lod_index_tree(index, tree)->class))
             : NULL;
     if (leaf == NULL) {
+        lod_lane_roots_release(roots);
         return LOD_NIL;
     }
+    leaf->roots = roots;
     leaf->tree = tree;
     leaf->parent = LOD_NIL;
     leaf->last = LOD_CURVE_END;
@@ -37,6 +38,19 @@ uint32_t lod_leaf_create(lod_index *index, uint32_t tree)
     index->leaves.at[handle] =
         (lod_leaf_slot){.leaf = leaf, .invalidated_at = index->now, .tree = tree};
     return handle;
+}
+
+bool lod_leaf_unshare(const lod_index *index, lod_leaf *leaf)
+{
+    if (lod_lane_roots_are_shared(leaf->roots)) {
+        lod_lane_roots *copy = lod_lane_roots_create(leaf->roots, index->packed_at);
+        if (copy == NULL) {
+            return false;
+        }
+        lod_lane_roots_release(leaf->roots);
+        leaf->roots = copy;
+    }
+    return true;
 }
 
 /* False if the leaf bore this stamp already. */
@@ -57,6 +71,7 @@ void lod_leaf_destroy(lod_index *index, uint32_t handle)
     lod_leaf_slot *slot = &index->leaves.at[handle];
     stamp_slot(index, handle);
     slot->invalidated_at = index->now;
+    lod_lane_roots_release(slot->leaf->roots);
     lod_slab_give(&index->slab, slot->leaf,
                   lod_leaf_size(lod_index_tree(index, slot->tree)->class));
     slot->tree = LOD_NIL;
@@ -81,8 +96,13 @@ static void invalidate(lod_index *index, uint32_t handle)
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
+    uint64_t passed = index->now - leaf->last_placed;
+    uint8_t older = passed < UINT8_MAX ? (uint8_t)passed : UINT8_MAX;
+    for (size_t at = 0; at < LOD_LANES; at++) {
+        leaf->age[at] = leaf->age[at] < UINT8_MAX - older ? leaf->age[at] + older : UINT8_MAX;
+    }
     leaf->last_placed = index->now;
-    leaf->placed[lane] = (uint32_t)index->now;
+    leaf->age[lane] = 0;
     invalidate(index, handle);
 }
 
@@ -109,18 +129,6 @@ static uint16_t shorten(float length)
     return (uint16_t)((bits + 0xFFFF) >> 16);
 }
 
-static void set_offset(lod_leaf *leaf, unsigned lane)
-{
-    lod_vec3 centre = leaf->details[lane].centre;
-    lod_vec3 offset = lod_sub(centre, leaf->origin);
-    leaf->offset[0][lane] = (float)offset.x;
-    leaf->offset[1][lane] = (float)offset.y;
-    leaf->offset[2][lane] = (float)offset.z;
-    /* The floats' rounding, and that of the doubles in the exact metric. */
-    double error = lod_largest(offset) * 0x1p-21 + lod_largest(centre) * 0x1p-43 + 1e-15;
-    leaf->error = (float)lod_max(leaf->error, error);
-}
-
 /* Each is widened by more than a float's rounding. */
 static void bounds_of(lod_vec3 low, lod_vec3 high, float bounds[LOD_BOUNDS])
 {
@@ -133,11 +141,9 @@ static void bounds_of(lod_vec3 low, lod_vec3 high, float bounds[LOD_BOUNDS])
 static void enclose(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    const lod_lane_detail *detail = &leaf->details[lane];
-    float own[LOD_BOUNDS] = {
-        [LOD_REACH] = lod_length_of(detail->reach), [LOD_RADIUS] = lod_length_of(detail->radius)};
-    bounds_of(detail->centre, detail->centre, own);
-    set_offset(leaf, lane);
+    float own[LOD_BOUNDS] = {[LOD_REACH] = lod_length_of(leaf->reach[lane]),
+                             [LOD_RADIUS] = lod_length_of(leaf->radius[lane])};
+    bounds_of(lod_leaf_centre(leaf, lane), lod_leaf_centre(leaf, lane), own);
     for (size_t bound = 0; bound < LOD_BOUNDS; bound++) {
         if (lod_bound_is_wider(bound, own[bound], leaf->bounds[bound])) {
             leaf->bounds[bound] = own[bound];
@@ -154,34 +160,28 @@ void lod_leaf_fit(lod_index *index, uint32_t handle)
     double reach = 0;
     double radius = 0;
     LOD_EACH_LANE (lane, leaf->used) {
-        const lod_lane_detail *detail = &leaf->details[lane];
-        lod_vec3 at = detail->centre;
+        lod_vec3 at = lod_leaf_centre(leaf, lane);
         low = (lod_vec3){lod_min(low.x, at.x), lod_min(low.y, at.y), lod_min(low.z, at.z)};
         high = (lod_vec3){lod_max(high.x, at.x), lod_max(high.y, at.y), lod_max(high.z, at.z)};
-        reach = lod_max(reach, lod_length_of(detail->reach));
-        radius = lod_max(radius, lod_length_of(detail->radius));
+        reach = lod_max(reach, lod_length_of(leaf->reach[lane]));
+        radius = lod_max(radius, lod_length_of(leaf->radius[lane]));
     }
-    leaf->origin = lod_scale(lod_add(low, high), 0.5);
-    leaf->error = 0;
     leaf->moves = 0;
-    LOD_EACH_LANE (lane, leaf->used) {
-        set_offset(leaf, lane);
-    }
     bounds_of(low, high, leaf->bounds);
     leaf->bounds[LOD_REACH] = (float)reach;
     leaf->bounds[LOD_RADIUS] = (float)radius;
     lod_branch_set_bounds(index, leaf->parent, handle, leaf->bounds);
 }
 
-static unsigned take_lane(lod_index *index, uint32_t handle, lod_lane_detail detail, uint32_t root)
+static unsigned take_lane(lod_index *index, uint32_t handle, uint32_t entry, uint32_t root)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    assert(lod_leaf_count(leaf) < LOD_LANES);
+    assert(lod_leaf_count(leaf) < LOD_LANES && !lod_lane_roots_are_shared(leaf->roots));
     unsigned lane = (unsigned)__builtin_ctz(~(unsigned)leaf->used);
     lod_lanes_set(&leaf->used, lane, true);
-    leaf->details[lane] = detail;
-    leaf->root[lane] = root;
-    index->places.at[detail.entry] = handle * LOD_LANES + lane;
+    leaf->entry[lane] = entry;
+    leaf->roots->slots[lane] = root;
+    index->places.at[entry] = handle * LOD_LANES + lane;
     lod_leaf_stamp_lane(index, handle, lane);
     return lane;
 }
@@ -197,10 +197,11 @@ void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
 
 static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target, size_t columns)
 {
-    lod_lane_detail *detail = &leaf->details[lane];
-    detail->centre = target->centre;
-    detail->reach = shorten(target->reach);
-    detail->radius = shorten(target->radius);
+    leaf->centre[0][lane] = target->centre.x;
+    leaf->centre[1][lane] = target->centre.y;
+    leaf->centre[2][lane] = target->centre.z;
+    leaf->reach[lane] = shorten(target->reach);
+    leaf->radius[lane] = shorten(target->radius);
     lod_lanes_set(&leaf->needs_exact, lane, target->needs_exact);
     for (size_t at = 0; at < columns; at++) {
         leaf->columns[at][lane] = target->columns[at];
@@ -212,7 +213,7 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     bool first = leaf->used == 0;
-    unsigned lane = take_lane(index, handle, (lod_lane_detail){.entry = entry}, root);
+    unsigned lane = take_lane(index, handle, entry, root);
     write_lane(leaf, lane, target, lod_class_columns(target->class));
     if (first) {
         lod_leaf_fit(index, handle);
@@ -224,13 +225,13 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    bool was_unbounded = lod_length_of(leaf->details[lane].radius) >= LOD_BIG;
+    bool was_unbounded = lod_length_of(leaf->radius[lane]) >= LOD_BIG;
     bool slides = !target->needs_exact && !(leaf->needs_exact >> lane & 1);
     for (size_t at = 0, count = lod_geometry_columns(target->class.shape); at < count; at++) {
         slides &= leaf->columns[at][lane] == target->columns[at];
     }
     if (slides) {
-        slide(index, handle, lod_length(lod_sub(target->centre, leaf->details[lane].centre)));
+        slide(index, handle, lod_length(lod_sub(target->centre, lod_leaf_centre(leaf, lane))));
     } else {
         invalidate(index, handle);
     }
@@ -246,22 +247,57 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
 void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    leaf->details[lane].radius = shorten(LOD_BIG);
+    leaf->radius[lane] = shorten(LOD_BIG);
     lod_lanes_set(&leaf->needs_exact, lane, true);
     invalidate(index, handle);
     enclose(index, handle, lane);
 }
 
+#define SWAP(a, b)               \
+    do {                         \
+        __typeof__(a) was = (a); \
+        (a) = (b);               \
+        (b) = was;               \
+    } while (0)
+
+/* All of two lanes but their entries and roots. */
+static void swap_contents(lod_leaf *a, unsigned a_lane, lod_leaf *b, unsigned b_lane,
+                          size_t columns)
+{
+    lod_target_flags flags = lod_leaf_flags(a, a_lane);
+    lod_leaf_set_flags(a, a_lane, lod_leaf_flags(b, b_lane));
+    lod_leaf_set_flags(b, b_lane, flags);
+    bool needs_exact = a->needs_exact >> a_lane & 1;
+    lod_lanes_set(&a->needs_exact, a_lane, b->needs_exact >> b_lane & 1);
+    lod_lanes_set(&b->needs_exact, b_lane, needs_exact);
+    SWAP(a->reach[a_lane], b->reach[b_lane]);
+    SWAP(a->radius[a_lane], b->radius[b_lane]);
+    for (size_t axis = 0; axis < 3; axis++) {
+        SWAP(a->centre[axis][a_lane], b->centre[axis][b_lane]);
+    }
+    for (size_t at = 0; at < columns; at++) {
+        SWAP(a->columns[at][a_lane], b->columns[at][b_lane]);
+    }
+}
+
 void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t to)
 {
-    const lod_leaf *source = lod_index_leaf(index, from);
-    lod_leaf *leaf = lod_index_leaf(index, to);
-    unsigned new_lane = take_lane(index, to, source->details[lane], source->root[lane]);
-    lod_leaf_set_flags(leaf, new_lane, lod_leaf_flags(source, lane));
-    lod_lanes_set(&leaf->needs_exact, new_lane, source->needs_exact >> lane & 1);
-    size_t count = lod_class_columns(lod_index_tree(index, leaf->tree)->class);
-    for (size_t at = 0; at < count; at++) {
-        leaf->columns[at][new_lane] = source->columns[at][lane];
-    }
+    lod_leaf *source = lod_index_leaf(index, from);
+    unsigned new_lane = take_lane(index, to, source->entry[lane], lod_leaf_root(source, lane));
+    swap_contents(source, lane, lod_index_leaf(index, to), new_lane,
+                  lod_class_columns(lod_index_tree(index, source->tree)->class));
     lod_leaf_vacate(index, from, lane);
+}
+
+void lod_leaf_swap(lod_index *index, uint32_t place, uint32_t other_place, size_t columns)
+{
+    lod_leaf *a = lod_index_leaf(index, place / LOD_LANES);
+    lod_leaf *b = lod_index_leaf(index, other_place / LOD_LANES);
+    unsigned a_lane = place % LOD_LANES;
+    unsigned b_lane = other_place % LOD_LANES;
+    swap_contents(a, a_lane, b, b_lane, columns);
+    SWAP(a->roots->slots[a_lane], b->roots->slots[b_lane]);
+    SWAP(a->entry[a_lane], b->entry[b_lane]);
+    index->places.at[a->entry[a_lane]] = place;
+    index->places.at[b->entry[b_lane]] = other_place;
 }

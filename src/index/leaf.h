@@ -59,9 +59,20 @@ static inline bool lod_index_make_place(lod_index *index, uint32_t entry, lod_me
     return true;
 }
 
+/* What the leaves take outside the slab. */
+static inline size_t lod_leaves_overhead(const lod_index *index)
+{
+    return lod_slots_used(&index->leaves) *
+           (sizeof(lod_leaf_slot) + lod_heap_size(sizeof(lod_lane_roots)));
+}
+
 /* An empty leaf with no parent, covering the whole curve. LOD_NIL if memory ran out. */
 uint32_t lod_leaf_create(lod_index *index, uint32_t tree);
 void lod_leaf_destroy(lod_index *index, uint32_t handle);
+
+/* Gives the leaf a list of roots that no view shares, which it needs before it takes a target.
+ * False if memory ran out. */
+bool lod_leaf_unshare(const lod_index *index, lod_leaf *leaf);
 
 /* Marks every lane as placed now, since a view may remember an earlier leaf by the same handle. */
 void lod_leaf_stamp_as_new(lod_leaf *leaf, uint64_t now);
@@ -81,7 +92,10 @@ void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane);
 void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane);
 void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t to);
 
-/* Draws the bounds tight, here and above, and centres the origin in them. */
+/* Exchanges two targets of one tree, with no stamps. Both leaves must be unshared. */
+void lod_leaf_swap(lod_index *index, uint32_t place, uint32_t other_place, size_t columns);
+
+/* Draws the bounds tight, here and above. */
 void lod_leaf_fit(lod_index *index, uint32_t handle);
 
 #endif

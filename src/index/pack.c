@@ -24,17 +24,19 @@ static uint32_t copy_leaf(const copier *job, uint32_t original, uint32_t parent)
         return LOD_NIL;
     }
     lod_leaf *leaf = lod_index_leaf(job->to, handle);
+    lod_lane_roots *roots = leaf->roots;
     memcpy(leaf, old, lod_leaf_size(lod_index_tree(job->from, old->tree)->class));
+    leaf->roots = roots;
     leaf->parent = parent;
     lod_leaf_stamp_as_new(leaf, job->to->now);
     LOD_EACH_LANE (lane, leaf->used) {
-        uint32_t entry = lod_renumbered(job->entries, leaf->details[lane].entry);
+        uint32_t entry = lod_renumbered(job->entries, leaf->entry[lane]);
         if (!lod_index_make_place(job->to, entry, job->meter)) {
             return LOD_NIL;
         }
         job->to->places.at[entry] = handle * LOD_LANES + lane;
-        leaf->details[lane].entry = entry;
-        leaf->root[lane] = lod_renumbered(job->roots, leaf->root[lane]);
+        leaf->entry[lane] = entry;
+        roots->slots[lane] = lod_renumbered(job->roots, lod_leaf_root(old, lane));
     }
     return handle;
 }
@@ -63,8 +65,9 @@ static uint32_t copy_branch(const copier *job, uint32_t original, uint32_t paren
 bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_renumbering *roots,
                     lod_meter *meter)
 {
+    assert(!index->is_loading);
     lod_index_begin(index);
-    lod_index spare = {.now = index->now, .trees = index->trees};
+    lod_index spare = {.now = index->now, .packed_at = index->now, .trees = index->trees};
     copier job = {index, &spare, entries, roots, meter};
     LOD_ARRAY(uint32_t) tops = {0};
     bool whole = lod_array_reserve(&tops, index->trees.entries.count + 1) && tops.at != NULL;
@@ -83,7 +86,7 @@ bool lod_index_pack(lod_index *index, const lod_renumbering *entries, const lod_
         lod_index old = *index;
         *index = spare;
         spare = old;
-        index->trees_stamp = index->packed_at = index->now;
+        index->trees_stamp = index->now;
     }
     lod_array_free(&tops);
     spare.trees = (lod_pool){0};

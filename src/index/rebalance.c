@@ -22,7 +22,7 @@ static void rank(const lod_leaf *leaf, double resolution, ranking *out)
     unsigned count = 0;
     LOD_EACH_LANE (lane, leaf->used) {
         lanes[count] = lane;
-        lod_vec3 centre = leaf->details[lane].centre;
+        lod_vec3 centre = lod_leaf_centre(leaf, lane);
         keys[count++] =
             leaf->first.high == leaf->last.high
                 ? (lod_curve_key){leaf->first.high, lod_curve_low_at(centre, resolution)}
@@ -64,7 +64,7 @@ static unsigned choose_cut(const ranking *fuller, unsigned other_count, bool giv
     return best;
 }
 
-void lod_leaves_rebalance(lod_index *index, uint32_t left, uint32_t right)
+bool lod_leaves_rebalance(lod_index *index, uint32_t left, uint32_t right)
 {
     bool rightwards =
         lod_leaf_count(lod_index_leaf(index, left)) > lod_leaf_count(lod_index_leaf(index, right));
@@ -73,6 +73,9 @@ void lod_leaves_rebalance(lod_index *index, uint32_t left, uint32_t right)
     const lod_leaf *giver = lod_index_leaf(index, from);
     const lod_tree *tree = lod_index_tree(index, giver->tree);
 
+    if (!lod_leaf_unshare(index, lod_index_leaf(index, to))) {
+        return false;
+    }
     ranking fuller;
     rank(giver, tree->resolution, &fuller);
     unsigned cut = choose_cut(&fuller, lod_leaf_count(lod_index_leaf(index, to)), rightwards);
@@ -83,14 +86,19 @@ void lod_leaves_rebalance(lod_index *index, uint32_t left, uint32_t right)
         lod_curve_between(fuller.keys[cut - 1], fuller.keys[cut]);
     lod_leaf_fit(index, to);
     lod_leaf_fit(index, from);
+    return true;
 }
 
-void lod_leaves_merge(lod_index *index, uint32_t left, uint32_t right)
+bool lod_leaves_merge(lod_index *index, uint32_t left, uint32_t right)
 {
+    if (!lod_leaf_unshare(index, lod_index_leaf(index, left))) {
+        return false;
+    }
     const lod_leaf *gone = lod_index_leaf(index, right);
     LOD_EACH_LANE (lane, gone->used) {
         lod_leaf_transfer(index, right, lane, left);
     }
     lod_index_leaf(index, left)->last = gone->last;
     lod_leaf_fit(index, left);
+    return true;
 }

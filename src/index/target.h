@@ -57,13 +57,20 @@ enum {
     LOD_MAX_KERNEL_THRESHOLDS = 31,
 };
 
+/* How a target came to its place. Each way has trees of its own, so that the leaves of roots that
+ * stay as they were loaded remain full, and those of still roots unstamped. */
+typedef enum lod_arrival {
+    LOD_LOADED,
+    LOD_ADDED,
+    LOD_MOVED,
+} lod_arrival;
+
 /* Targets of one class, domain and signal share a tree. */
 typedef struct lod_class {
     uint8_t shape;
     uint8_t threshold_room; /* how many thresholds a lane has room for */
     uint8_t banded;         /* whether it stores blend bands too */
-    uint8_t
-        mobile; /* it has moved, and is kept apart so that leaves of still roots stay unstamped */
+    uint8_t arrival;
     int8_t octave;    /* of the reach, so that one far-reaching root does not widen a leaf of small
                          ones */
     uint8_t vanishes; /* past its last threshold, it selects no item */
@@ -138,7 +145,7 @@ static inline size_t lod_geometry_columns(lod_shape shape)
 static inline bool lod_class_equal(lod_class a, lod_class b)
 {
     return a.shape == b.shape && a.threshold_room == b.threshold_room && a.banded == b.banded &&
-           a.mobile == b.mobile && a.octave == b.octave && a.vanishes == b.vanishes &&
+           a.arrival == b.arrival && a.octave == b.octave && a.vanishes == b.vanishes &&
            a.by_parent == b.by_parent;
 }
 

@@ -39,7 +39,7 @@ static bool create_tree(lod_index *index, uint32_t handle)
         .top = lod_branch_create(index, 1),
         .domain = {texts, domain_size},
         .signal = {texts + domain_size, text.size - offsetof(tree_name, texts) - domain_size},
-        .resolution = lod_curve_resolution(class.octave),
+        .resolution = class.arrival == LOD_LOADED ? 0 : lod_curve_resolution(class.octave),
         .born = index->now,
     };
     if (tree->top == LOD_NIL) {
@@ -51,6 +51,7 @@ static bool create_tree(lod_index *index, uint32_t handle)
         return false;
     }
     lod_branch_attach(index, tree->top, 0, leaf, LOD_CURVE_START);
+    tree->filling = leaf;
     index->trees_stamp = index->now;
     return true;
 }
@@ -89,7 +90,8 @@ uint32_t lod_trees_acquire(lod_index *index, const lod_target *target)
 {
     /* Edits keep coming back to the same few trees, and comparing is quicker than hashing. */
     uint32_t *recent =
-        &index->recent_trees[(uint8_t)(target->class.octave + 5 * target->class.shape) %
+        &index->recent_trees[(uint8_t)(target->class.octave + 5 * target->class.shape +
+                                       3 * target->class.arrival) %
                              LOD_RECENT_TREES];
     if (is_for(index, *recent, target)) {
         lod_pool_retain(&index->trees, *recent);

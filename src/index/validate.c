@@ -1,6 +1,5 @@
 #include "index/validate.h"
 
-#include "heuristic/vector.h"
 #include "index/branch.h"
 #include "index/leaf.h"
 
@@ -21,19 +20,14 @@ static bool is_same_key(lod_curve_key a, lod_curve_key b)
 static const char *validate_lane(const tally *so_far, uint32_t handle, unsigned lane)
 {
     const lod_leaf *leaf = lod_index_leaf(so_far->index, handle);
-    const lod_lane_detail *detail = &leaf->details[lane];
     double resolution = lod_index_tree(so_far->index, so_far->tree)->resolution;
-    LOD_REQUIRE(lod_index_place(so_far->index, detail->entry) == handle * LOD_LANES + lane);
-    LOD_REQUIRE(lod_leaf_covers(leaf, lod_curve_key_at(detail->centre, resolution)));
-    LOD_REQUIRE(lod_length_of(detail->reach) <= leaf->bounds[LOD_REACH]);
-    LOD_REQUIRE(lod_length_of(detail->radius) <= leaf->bounds[LOD_RADIUS]);
-
-    double centre[] = {detail->centre.x, detail->centre.y, detail->centre.z};
-    double origin[] = {leaf->origin.x, leaf->origin.y, leaf->origin.z};
+    LOD_REQUIRE(lod_index_place(so_far->index, leaf->entry[lane]) == handle * LOD_LANES + lane);
+    LOD_REQUIRE(lod_leaf_covers(leaf, lod_curve_key_at(lod_leaf_centre(leaf, lane), resolution)));
+    LOD_REQUIRE(lod_length_of(leaf->reach[lane]) <= leaf->bounds[LOD_REACH]);
+    LOD_REQUIRE(lod_length_of(leaf->radius[lane]) <= leaf->bounds[LOD_RADIUS]);
     for (size_t axis = 0; axis < 3; axis++) {
-        LOD_REQUIRE(leaf->bounds[LOD_LOW_X + axis] <= centre[axis]);
-        LOD_REQUIRE(leaf->bounds[LOD_HIGH_X + axis] >= centre[axis]);
-        LOD_REQUIRE(fabs(centre[axis] - origin[axis] - leaf->offset[axis][lane]) <= leaf->error);
+        LOD_REQUIRE(leaf->bounds[LOD_LOW_X + axis] <= leaf->centre[axis][lane]);
+        LOD_REQUIRE(leaf->bounds[LOD_HIGH_X + axis] >= leaf->centre[axis][lane]);
     }
     return NULL;
 }
@@ -47,7 +41,8 @@ static const char *validate_leaf(tally *so_far, uint32_t parent, unsigned positi
     const lod_leaf *leaf = slot->leaf;
     const lod_tree *tree = lod_index_tree(so_far->index, so_far->tree);
     LOD_REQUIRE(leaf->tree == so_far->tree && leaf->parent == parent);
-    LOD_REQUIRE(leaf->used != 0 && (leaf->live & ~leaf->used) == 0);
+    LOD_REQUIRE((leaf->live & ~leaf->used) == 0 &&
+                leaf->roots->numbered_at == (uint32_t)so_far->index->packed_at);
     LOD_REQUIRE(slot->stamp <= above->stamp[position] && slot->stamp <= tree->stamp);
     LOD_REQUIRE(leaf->last_placed <= slot->invalidated_at &&
                 slot->invalidated_at <= so_far->index->now);

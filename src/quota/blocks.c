@@ -1,5 +1,7 @@
 #include "quota/blocks.h"
 
+#include "base/memory.h"
+
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -42,7 +44,7 @@ void *lod_block_allocate(size_t size, size_t alignment, bool zeroed)
     void *block = NULL;
     if (size > MAPPED_SIZE) {
         block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        return block == MAP_FAILED ? NULL : block;
+        return block == MAP_FAILED ? NULL : lod_prefer_huge_pages(block, size);
     }
     if (alignment <= alignof(max_align_t)) {
         return zeroed ? calloc(1, size) : malloc(size);

@@ -100,6 +100,7 @@ lod_status lod_start_open(lod_call *call)
         return error->status;
     }
     view->is_lockstep = request->options.lockstep;
+    lod_catalog_expect_view(audience->entry);
     submit(call, view, run_open, 0);
     return LOD_OK;
 }

@@ -114,7 +114,7 @@ void lod_binding_place(lod_scene *scene, uint32_t slot, uint32_t handle)
     lod_target target;
     if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
                         &transform)) {
-        target.class.mobile = true;
+        target.class.arrival = LOD_MOVED;
         lod_index_move(&scene->index, handle, &target);
     }
     lod_meter_spend(&scene->meter, MOVE_WORK);

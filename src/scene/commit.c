@@ -1,4 +1,5 @@
 /* Commits or discards a plan. Nothing here needs memory, so nothing here can fail. */
+#include "index/load.h"
 #include "scene/bindings.h"
 #include "scene/census.h"
 #include "scene/levels.h"
@@ -241,6 +242,10 @@ static void end_finishing(lod_plan *plan, bool commit)
     for (size_t at = 0; at < plan->overrides.count; at++) {
         finish_override(scene, plan->overrides.at[at], commit);
         lod_plan_spend(plan, 200);
+    }
+    /* Discarding leaves the scene readable, and so may sort only an index that it has emptied. */
+    if (plan->ends_load || (commit && scene->history.reader_count > 0)) {
+        lod_index_end_load(&scene->index, &scene->meter);
     }
     if (commit) {
         lod_history_prune(scene);

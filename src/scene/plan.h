@@ -42,6 +42,7 @@ struct lod_plan {
     bool has_meta;
     bool changes_assets, redefines_assets; /* the second: any that there was */
     bool is_empty;
+    bool ends_load; /* it has begun one for its own roots */
     size_t root_count, name_count, asset_count, override_count; /* as they will be */
     size_t memory_limit; /* the scene's, or what it already used if that is more */
     lod_bytes scratch;

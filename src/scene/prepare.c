@@ -1,10 +1,12 @@
 /* The order in which an edit is checked and planned. */
+#include "index/load.h"
 #include "scene/bindings.h"
 #include "scene/plan.h"
 
 enum {
     CHECK_EVERY = 64,
-    LOOK_AHEAD = 8, /* nodes */
+    LOOK_AHEAD = 8,      /* nodes */
+    WORTH_LOADING = 256, /* roots */
 };
 
 bool lod_plan_reserve(lod_plan *plan, size_t more)
@@ -63,6 +65,10 @@ static lod_status plan_index(lod_plan *plan, lod_error *error)
 {
     lod_scene *scene = plan->scene;
     bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
+    if (plan->drafts.count >= WORTH_LOADING && !scene->index.is_loading) {
+        lod_index_begin_load(&scene->index);
+        plan->ends_load = true;
+    }
     lod_insertions waiting;
     waiting.count = 0;
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {

@@ -1,5 +1,6 @@
 /* Gives back the memory that edits have left unused. Once most of the scene's room is spare, the
  * roots, nodes and bindings move down over the gaps, and all that names them is renumbered. */
+#include "index/load.h"
 #include "scene/census.h"
 
 #include <assert.h>
@@ -127,11 +128,23 @@ static void pack(lod_scene *scene)
     lod_array_release(&plan.roots, meter);
 }
 
+void lod_scene_begin_load(lod_scene *scene)
+{
+    assert(!scene->is_busy);
+    lod_index_begin_load(&scene->index);
+}
+
+bool lod_scene_is_loading(const lod_scene *scene)
+{
+    return scene->index.is_loading;
+}
+
 void lod_scene_tidy(lod_scene *scene)
 {
     assert(!scene->is_busy);
     lod_meter_start(&scene->meter, false);
     lod_history_tidy(scene);
+    lod_index_end_load(&scene->index, &scene->meter);
     lod_parking_end(scene);
     lod_pool_trim(&scene->kinds);
     lod_pool_trim(&scene->extras);
@@ -140,16 +153,17 @@ void lod_scene_tidy(lod_scene *scene)
     lod_pool_trim(&scene->overrides);
     lod_pool_trim(&scene->index.trees);
     lod_rules_trim(&scene->rules);
-    if (is_mostly_spare(scene)) {
+    if (is_mostly_spare(scene) && !scene->index.is_loading) {
         pack(scene);
     }
 }
 
 bool lod_scene_is_untidy(const lod_scene *scene)
 {
-    return lod_history_is_long(&scene->history) || lod_parking_is_due(scene) ||
-           is_mostly_spare(scene) || lod_pool_is_oversized(&scene->kinds) ||
-           lod_pool_is_oversized(&scene->extras) || lod_pool_is_oversized(&scene->names) ||
-           lod_pool_is_oversized(&scene->assets) || lod_pool_is_oversized(&scene->overrides) ||
-           lod_pool_is_oversized(&scene->index.trees) || lod_rules_are_oversized(&scene->rules);
+    return scene->index.is_loading || lod_history_is_long(&scene->history) ||
+           lod_parking_is_due(scene) || is_mostly_spare(scene) ||
+           lod_pool_is_oversized(&scene->kinds) || lod_pool_is_oversized(&scene->extras) ||
+           lod_pool_is_oversized(&scene->names) || lod_pool_is_oversized(&scene->assets) ||
+           lod_pool_is_oversized(&scene->overrides) || lod_pool_is_oversized(&scene->index.trees) ||
+           lod_rules_are_oversized(&scene->rules);
 }

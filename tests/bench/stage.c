@@ -115,10 +115,12 @@ lod_scene *stage_empty_scene(void)
 lod_scene *stage_scene(const stage *on)
 {
     lod_scene *scene = stage_empty_scene();
+    lod_scene_begin_load(scene);
     for (size_t first = 0; first < on->root_count; first += EDIT_SIZE) {
         lod_edit edit = stage_edit(on, first, on->root_count - first);
         must(lod_scene_edit(scene, &edit, &error));
     }
+    lod_scene_tidy(scene);
     return scene;
 }
 

@@ -231,6 +231,9 @@ static void a_steady_step_allocates_nothing(void **state)
     world maker = {{.top_roots = 2000, .size = 300, .unit = 1, .uniform = true}, dice_of(1)};
     lod_view_options options = lod_view_options_default();
     walk_in_circles(world_scene(&maker), &options);
+    options.blend = true;
+    maker.roll = dice_of(1);
+    walk_in_circles(world_scene(&maker), &options);
 }
 
 /* A ring along the eye's path, so that the rung stays while the leftover changes hands. */

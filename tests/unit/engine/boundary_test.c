@@ -18,6 +18,7 @@ typedef enum mover {
     EYE_TRAVELS,
     EYE_TURNS,
     ROOT_SLIDES,
+    EYE_KEEPS_A_COURSE,
 } mover;
 
 typedef struct hunt {
@@ -171,6 +172,48 @@ static size_t close_in(hunt *self, mover who)
     return changes;
 }
 
+/* Turns an eye about an axis of the world, by about the axis's length. */
+static void turn_eye(lod_eye *eye, lod_vec3 axis)
+{
+    lod_vec3 half = lod_scale(axis, 0.5);
+    lod_vec3 was = {eye->rotation.x, eye->rotation.y, eye->rotation.z};
+    lod_vec3 now = lod_add(lod_add(was, lod_scale(half, eye->rotation.w)), lod_cross(half, was));
+    eye->rotation = (lod_quaternion){now.x, now.y, now.z, eye->rotation.w - lod_dot(half, was)};
+}
+
+/* Goes steadily on in short steps, so that the leaf sleeps through many. The course may bend a
+ * little or a lot, and the root may creep. Returns how many changes there were. */
+static size_t glide(hunt *self)
+{
+    dice *roll = &self->maker.roll;
+    double pace = lod_length(self->way) * magnitude(roll, 0.002, 0.02);
+    lod_vec3 velocity = any_point(roll, chance(roll, 0.2) ? 0 : pace);
+    lod_vec3 spin = any_point(roll, chance(roll, 0.3) ? 0 : magnitude(roll, 0.001, 0.03));
+    lod_vec3 creep = any_point(roll, pace / 10);
+    lod_vec3 bend = any_point(roll, chance(roll, 0.5) ? 0 : magnitude(roll, 1e-3, 0.1));
+    bool creeps = chance(roll, 0.15);
+    self->viewer.camera.eye_count = 1;
+    viewer_step(&self->viewer, true);
+    size_t before = self->viewer.changes_seen;
+    for (size_t step = 0; step < 3 * (size_t)STEPS; step++) {
+        lod_eye *eye = self->viewer.eyes;
+        eye->position = confined(lod_add(eye->position, velocity));
+        turn_eye(eye, spin);
+        if (creeps) {
+            put_root(self, self->root = lod_add(self->root, creep));
+        }
+        size_t seen = self->viewer.changes_seen;
+        viewer_step(&self->viewer, true);
+        velocity = lod_add(velocity, lod_cross(bend, velocity));
+        spin = lod_add(spin, lod_cross(bend, spin));
+        if (chance(roll, self->viewer.changes_seen > seen ? 0.3 : 0.005)) {
+            velocity = lod_scale(velocity, -1);
+            spin = lod_scale(spin, -1);
+        }
+    }
+    return self->viewer.changes_seen - before;
+}
+
 static size_t play_seed(uint64_t seed, mover who)
 {
     hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed)}};
@@ -192,7 +235,7 @@ static size_t play_seed(uint64_t seed, mover who)
     if (chance(roll, 0.3)) {
         self.way = lod_add(self.way, any_point(roll, lod_length(self.way)));
     }
-    size_t changes = close_in(&self, who);
+    size_t changes = who == EYE_KEEPS_A_COURSE ? glide(&self) : close_in(&self, who);
     viewer_close(&self.viewer);
     lod_scene_destroy(self.scene);
     world_forget(&self.maker);
@@ -227,12 +270,19 @@ static void the_root_slides(void **state)
     play(ROOT_SLIDES);
 }
 
+static void the_eye_keeps_a_course(void **state)
+{
+    (void)state;
+    play(EYE_KEEPS_A_COURSE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(the_eye_travels, name_failed_seed),
         cmocka_unit_test_teardown(the_eye_turns, name_failed_seed),
         cmocka_unit_test_teardown(the_root_slides, name_failed_seed),
+        cmocka_unit_test_teardown(the_eye_keeps_a_course, name_failed_seed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

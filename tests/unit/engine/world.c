@@ -354,6 +354,10 @@ lod_scene *world_scene(world *maker)
 {
     lod_scene *scene = world_empty_scene();
     lod_edit edit = {0};
+    /* Half the worlds go on loading until their next edit or tidying. */
+    if (chance(&(dice){maker->roll.state}, 0.5)) {
+        lod_scene_begin_load(scene);
+    }
     make_named(maker, &edit, 0, NAMED);
     make_assets(maker, &edit, 0, ASSETS);
     make_roots(maker, &edit, maker->style.top_roots * 2);
