@@ -81,6 +81,7 @@ add_library(lod_engine_objects OBJECT
   scene/paths.c
   scene/plan_assets.c
   scene/plan_hierarchy.c
+  scene/plan_index.c
   scene/plan_patches.c
   scene/plan_removals.c
   scene/plan_roots.c

@@ -179,10 +179,13 @@ static bool belongs(const lod_index *index, const lod_leaf *leaf, const lod_targ
            lod_leaf_covers(leaf, lod_curve_key_at(target->centre, tree->resolution));
 }
 
-void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target)
+void lod_index_move(lod_index *index, uint32_t entry, lod_target *target)
 {
     uint32_t place = lod_index_place(index, entry);
     assert(place != LOD_NIL);
+    target->class.arrival = LOD_MOVED;
+    target->class.by_parent =
+        lod_index_tree(index, lod_index_leaf(index, place / LOD_LANES)->tree)->class.by_parent;
     if (belongs(index, lod_index_leaf(index, place / LOD_LANES), target)) {
         lod_leaf_rewrite(index, place / LOD_LANES, place % LOD_LANES, target);
         return;

@@ -175,7 +175,7 @@ void lod_index_prefetch_move(const lod_index *index, uint32_t entry);
  * entry again makes views forget what they had concluded about it. */
 void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags);
 void lod_index_remove(lod_index *index, uint32_t entry);
-void lod_index_move(lod_index *index, uint32_t entry, const lod_target *target);
+void lod_index_move(lod_index *index, uint32_t entry, lod_target *target); /* sets its class */
 
 /* Makes an entry near to every eye and a matter for the exact code, until it is next moved. It
  * allows an entry that was never inserted. */

@@ -75,7 +75,8 @@ typedef struct lod_class {
                          ones */
     uint8_t vanishes; /* past its last threshold, it selects no item */
 
-    /* It is nested, and has no bound on its reach. Views never search for these. They hold the
+    /* It is nested, and a search would find more than parents show: its reach is about as long as
+     * its parent's for showing it, or has no bound. Views never search for these. They hold the
      * selection of each one whose parent shows it, at rest or not, and ignore the others. */
     uint8_t by_parent;
 } lod_class;

@@ -56,15 +56,20 @@ bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting)
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot, uint32_t list,
-                        const lod_kind *kind, const lod_transform *transform)
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot,
+                        const lod_record *root, const lod_transform *transform, int shown_octave)
 {
-    LOD_EACH_BINDING (handle, scene, list) {
+    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
         lod_insertion *insertion = &waiting->list[waiting->count];
+        lod_class *class = &insertion->target.class;
         insertion->entry = handle;
         insertion->root = slot;
-        waiting->count += lod_target_init(&insertion->target, lod_scene_rule(scene, handle),
-                                          kind->item_count, kind->nested, transform);
+        if (lod_target_init(&insertion->target, lod_scene_rule(scene, handle), kind->item_count,
+                            kind->nested, transform)) {
+            class->by_parent |= class->octave + 1 >= shown_octave;
+            waiting->count++;
+        }
         if (waiting->count == LOD_MOST_INSERTIONS && !lod_insertions_flush(scene, waiting)) {
             return false;
         }
@@ -114,7 +119,6 @@ void lod_binding_place(lod_scene *scene, uint32_t slot, uint32_t handle)
     lod_target target;
     if (lod_target_init(&target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
                         &transform)) {
-        target.class.arrival = LOD_MOVED;
         lod_index_move(&scene->index, handle, &target);
     }
     lod_meter_spend(&scene->meter, MOVE_WORK);

@@ -29,9 +29,9 @@ typedef struct lod_insertions {
 } lod_insertions;
 
 /* Adds them to the index, not yet live, by the time of the flush. False if memory ran out; destroy
- * them as ever. */
-bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot, uint32_t list,
-                        const lod_kind *kind, const lod_transform *transform);
+ * them as ever. `shown_octave` is that of the distance within which its parent shows the root. */
+bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot,
+                        const lod_record *root, const lod_transform *transform, int shown_octave);
 bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
 /* A root's leaf is several cache misses from its slot. So a loop over roots fetches each of these

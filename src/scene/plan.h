@@ -58,6 +58,7 @@ lod_status lod_plan_patches(lod_plan *plan, lod_error *error);
 lod_status lod_plan_asset_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_name_users(lod_plan *plan, lod_error *error);
 lod_status lod_plan_hierarchy(lod_plan *plan, lod_error *error);
+lod_status lod_plan_index(lod_plan *plan, lod_error *error);
 
 /* The roots that an edit gives are numbered: first its `roots`, and then those that it updates. */
 static inline bool lod_plan_is_patch(const lod_plan *plan, size_t source)

@@ -1,12 +1,9 @@
 /* The order in which an edit is checked and planned. */
-#include "index/load.h"
-#include "scene/bindings.h"
 #include "scene/plan.h"
 
 enum {
     CHECK_EVERY = 64,
-    LOOK_AHEAD = 8,      /* nodes */
-    WORTH_LOADING = 256, /* roots */
+    LOOK_AHEAD = 8, /* nodes */
 };
 
 bool lod_plan_reserve(lod_plan *plan, size_t more)
@@ -60,35 +57,6 @@ static lod_status plan_meta(lod_plan *plan, lod_error *error)
     return LOD_OK;
 }
 
-/* Comes last, so that an edit that is refused does not disturb the index. */
-static lod_status plan_index(lod_plan *plan, lod_error *error)
-{
-    lod_scene *scene = plan->scene;
-    bool whole = lod_array_reserve(&scene->history.versions, plan->drafts.count);
-    if (plan->drafts.count >= WORTH_LOADING && !scene->index.is_loading) {
-        lod_index_begin_load(&scene->index);
-        plan->ends_load = true;
-    }
-    lod_insertions waiting;
-    waiting.count = 0;
-    for (size_t at = 0; whole && at < plan->drafts.count; at++) {
-        const lod_root_draft *draft = &plan->drafts.at[at];
-        lod_plan_spend(plan, 20);
-        if (lod_plan_check_memory(plan, at, error)) {
-            return error->status;
-        }
-        if (draft->owns_bindings) {
-            lod_transform transform = draft->source == LOD_NIL
-                                          ? lod_transforms_get(&scene->transforms, draft->slot)
-                                          : lod_plan_source(plan, draft->source)->transform;
-            const lod_kind *kind = lod_kind_get(&scene->kinds, draft->next.state.kind);
-            whole = lod_bindings_index(scene, &waiting, draft->slot, draft->next.bindings, kind,
-                                       &transform);
-        }
-    }
-    return whole && lod_insertions_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
-}
-
 static bool changes_nothing(const lod_plan *plan)
 {
     const lod_scene *scene = plan->scene;
@@ -139,7 +107,7 @@ lod_status lod_scene_prepare(lod_scene *scene, const lod_edit *edit, lod_plan **
         lod_plan_assets(made, error) || lod_plan_overrides(made, error) ||
         lod_plan_roots(made, error) || lod_plan_patches(made, error) ||
         lod_plan_asset_users(made, error) || lod_plan_name_users(made, error) ||
-        lod_plan_hierarchy(made, error) || plan_meta(made, error) || plan_index(made, error)) {
+        lod_plan_hierarchy(made, error) || plan_meta(made, error) || lod_plan_index(made, error)) {
         lod_plan_discard(made);
         return error->status;
     }

@@ -27,8 +27,8 @@ static const char *validate_bindings(const lod_scene *scene, uint32_t slot)
             const lod_leaf *leaf = lod_index_leaf(&scene->index, place / LOD_LANES);
             unsigned lane = place % LOD_LANES;
             LOD_REQUIRE(lod_leaf_root(leaf, lane) == slot && leaf->live >> lane & 1);
-            LOD_REQUIRE(lod_index_tree(&scene->index, leaf->tree)->class.by_parent ==
-                        target.class.by_parent);
+            bool by_parent = lod_index_tree(&scene->index, leaf->tree)->class.by_parent;
+            LOD_REQUIRE(by_parent ? kind->nested : !target.class.by_parent);
             LOD_REQUIRE((leaf->childless >> lane & 1) == (root->state.children == 0));
             LOD_REQUIRE(leaf->needs_exact >> lane & 1 || leaf->centre[0][lane] == target.centre.x);
         }

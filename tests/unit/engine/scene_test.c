@@ -312,7 +312,7 @@ TEST(memory_is_counted_while_it_is_in_use)
 
     lod_scene_set_memory_limit(scene, SIZE_MAX);
     assert_ok(lod_scene_edit(scene, &edit, &error));
-    assert_in_range(lod_scene_memory(scene), 200 * COUNT, 600 * COUNT);
+    assert_in_range(lod_scene_memory(scene), 150 * COUNT, 220 * COUNT);
     assert_ok(lod_scene_edit(scene, &(lod_edit){.remove = keys, .remove_count = COUNT}, &error));
     assert_in_range(lod_scene_memory(scene), 0, empty + 100);
 
