@@ -25,6 +25,9 @@ lod_status client_read_opening(wire_arena *arena, const wire_value *value, void 
     lod_status status = wire_read_tables(arena, value, &WIRE_TABLE(fields, opened), 1, error);
     client_view *view = client_kept_find(&opening->client->kept, opening->number);
     if (status == LOD_OK && view != NULL) {
+        if (opened->view == CLIENT_UNATTACHED) {
+            return lod_fail(error, LOD_BAD_REQUEST, "a view's number is out of range");
+        }
         view->remote = opened->view;
         opened->view = view->number;
         if (opened->resume.size > 0) {
@@ -78,7 +81,7 @@ static size_t end_of_part(const lod_client *client, const client_entries *entrie
 static lod_status send_overrides(lod_client *client, const client_view *view, size_t first,
                                  size_t count, lod_error *error)
 {
-    lod_override *list = calloc(count, sizeof *list);
+    lod_override *list = calloc(count + 1, sizeof *list);
     if (list == NULL) {
         return lod_fail_memory(error);
     }

@@ -103,7 +103,7 @@ static int by_remote(const void *number, const void *view)
 static client_view *find(const client_kept *kept, uint32_t number,
                          int (*by)(const void *, const void *))
 {
-    return kept->views.count == 0
+    return kept->views.count == 0 || number == CLIENT_UNATTACHED
                ? NULL
                : bsearch(&number, kept->views.at, kept->views.count, sizeof(client_view), by);
 }

@@ -1,5 +1,6 @@
 /* A daemon's bytes, through the client's framing and its readers of notifications and results. */
 #include "client/inbox.h"
+#include "client/kept.h"
 #include "client/notifications.h"
 #include "fuzz.h"
 #include "wire/reply.h"
@@ -60,7 +61,13 @@ static void handle_response(wire_arena *arena, const wire_message *message, wire
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wire_buffer out = {0};
-    client_notifications notifications = {.listener = {&out, on_changes, on_edited, on_closed}};
+    client_kept kept = {.listener = {&out, on_changes, on_edited, on_closed}};
+    for (uint32_t remote = 1; remote <= 3; remote++) {
+        client_view *view = client_kept_add(&kept, &(wire_request){.method = WIRE_VIEW_OPEN});
+        REQUIRE(view != NULL);
+        view->remote = remote;
+    }
+    client_notifications notifications = {.listener = client_kept_listener(&kept)};
     client_inbox inbox = {0};
     wire_arena arena;
     REQUIRE(wire_arena_init(&arena, WIRE_ARENA_SMALL));
@@ -87,6 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
     }
     client_notifications_close(&notifications);
+    client_kept_close(&kept);
     lod_mirror_destroy(mirror);
     wire_arena_close(&arena);
     wire_buffer_free(&inbox.bytes);

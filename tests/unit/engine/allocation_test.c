@@ -138,6 +138,44 @@ static bool attempt_tidy(rig *self, size_t nth)
     return failed;
 }
 
+/* What was given outlasts a step that fails. */
+static bool attempt_restore(rig *self, size_t nth)
+{
+    viewer *watcher = &self->watcher;
+    lod_view_options options = lod_view_options_default();
+    options.hysteresis.relative = 0.5;
+    viewer_set(watcher, &options);
+    for (size_t step = 0; step < 2; step++) {
+        watcher->eyes[0].position = world_place(&self->maker);
+        viewer_step(watcher, true);
+    }
+    lod_stepper *stepper = lod_stepper_create();
+    lod_view *view = NULL;
+    lod_changes changes = {0};
+    assert_ok(lod_view_open(self->scene, &options, LOD_EVALUATOR_FAST, &view, &error));
+
+    arm(nth);
+    for (const lod_change *each = watcher->held.at; each < watcher->held.at + watcher->held.count;
+         each++) {
+        lod_held one = {&each->key, &each->now, 1};
+        if (lod_view_restore(view, &one, &error) != LOD_OK) {
+            assert_ok(lod_view_restore(view, &one, &error));
+        }
+    }
+    lod_status status = lod_view_step(view, &watcher->camera, stepper, &changes, &error);
+    bool failed = disarm(status);
+    if (status != LOD_OK) {
+        assert_ok(lod_view_step(view, &watcher->camera, stepper, &changes, &error));
+    }
+    change_list got = {0};
+    change_list_set(&got, &changes);
+    assert_same_changes(&got, &watcher->held);
+    change_list_free(&got);
+    lod_view_close(view);
+    lod_stepper_destroy(stepper);
+    return failed;
+}
+
 static bool attempt_view(rig *self, size_t nth)
 {
     viewer *watcher = &self->watcher;
@@ -195,6 +233,7 @@ static void a_view_starts_afresh(void **state)
 {
     (void)state;
     fail_in_turn(attempt_view);
+    fail_in_turn(attempt_restore);
 }
 
 /* The last lap must allocate nothing. Destroys the scene. */

@@ -93,6 +93,26 @@ TEST(opening_and_resuming_cost_what_is_reported)
     assert_int_equal(take_pauses(), 0);
 }
 
+TEST(restoring_pauses_and_a_resting_root_is_not_measured)
+{
+    static lod_key roots[MANY];
+    static lod_selection selections[MANY];
+    put_many("/", 0, MANY, 10);
+    for (uint32_t id = 0; id < MANY; id++) {
+        roots[id] = lod_key_of_id(id);
+        selections[id] = 3;
+    }
+    lod_view_set_pause(view, counter);
+    lod_view_set_step_limit(view, 100000);
+    assert_ok(lod_view_restore(view, &(lod_held){roots, selections, MANY}, &error));
+    assert_true(take_pauses() > 5);
+    size_t memory = lod_view_memory(view);
+    lod_eye eyes[] = {lod_eye_at((lod_vec3){-1000, 0, 0}), lod_eye_at((lod_vec3){-2000, 0, 0})};
+    look_with(&(lod_camera){.eyes = eyes, .eye_count = 2, .bias = 1});
+    assert_true(changes.count == MANY && take_pauses() > 50);
+    assert_true(lod_view_memory(view) < memory / 4);
+}
+
 TEST(explaining_costs_one_root)
 {
     lod_explanation why;
@@ -232,6 +252,7 @@ int main(void)
         FIXED(long_steps_pause_and_short_ones_do_not),
         FIXED(opening_and_resuming_cost_what_is_reported),
         FIXED(explaining_costs_one_root),
+        FIXED(restoring_pauses_and_a_resting_root_is_not_measured),
         FIXED(removing_roots_that_a_view_never_reported_costs_it_nothing),
         FIXED(a_step_past_the_limit_stops_and_leaves_nothing),
         FIXED(a_budgets_trials_count_against_the_limit),
