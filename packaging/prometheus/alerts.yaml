@@ -21,6 +21,34 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write, and refuses edits. Its log says why."
 
+      - alert: LoddDatabaseAway
+        expr: lodd_database_away == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use PostgreSQL, and refuses edits. Its log says why."
+
+      - alert: LoddNotReady
+        expr: lodd_ready == 0 and lodd_database_away == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has not caught up with its database. /readyz says why."
+
+      - alert: LoddDaemonsDiffer
+        expr: lodd_database_differing_daemons > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Other daemons differ from {{ $labels.instance }} in version, limits or plug-ins."
+
+      - alert: LoddReloadingScenes
+        expr: rate(lodd_database_reloads_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps falling behind, and loading its scenes again."
+
       - alert: LoddSlowCameras
         expr: >-
           sum without (le) (rate(lodd_request_duration_seconds_bucket{method="view.camera", le="0.025"}[5m]))

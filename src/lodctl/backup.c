@@ -19,6 +19,7 @@ enum {
 
 typedef struct backup {
     lod_client *client;
+    bool may_be_stale;
     wire_buffer names; /* of the stored scenes, each with a NUL after it */
     backup_scenes saved;
     backup_writer writer;
@@ -58,8 +59,12 @@ static lod_status list_stored(backup *self, lod_error *error)
     const lod_scene_info *scenes = NULL;
     size_t count = 0;
     /* The ping brings in what other daemons have answered. */
-    if (lod_client_ping(self->client, error) != LOD_OK ||
-        lod_client_list(self->client, &scenes, &count, error) != LOD_OK) {
+    if (!self->may_be_stale && lod_client_ping(self->client, error) != LOD_OK) {
+        lod_message cause = lod_error_message(error);
+        return lod_fail(error, error->status,
+                        "%s; --stale takes the scenes as this daemon has them", cause.text);
+    }
+    if (lod_client_list(self->client, &scenes, &count, error) != LOD_OK) {
         return error->status;
     }
     for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
@@ -152,7 +157,7 @@ lod_status ctl_backup(ctl_context *context, lod_error *error)
     if (ctl_connect(context, NULL, error) != LOD_OK) {
         return error->status;
     }
-    backup self = {context->client};
+    backup self = {context->client, context->options.stale};
     lod_status status = to_output ? save_all(&self, stdout, error)
                                   : save_to_file(&self, path, context->options.json, error);
     wire_buffer_free(&self.names);

@@ -37,7 +37,7 @@ static const command commands[] = {
     {"export", ctl_export, 1, 1, CTL_CONNECTION | CTL_EXPORT | CTL_OUTPUT, "SCENE [-o FILE]",
      "Write a scene as YAML or JSON", "Publishing the result gives the same scene."},
     {"drop", ctl_drop, 1, 1, CTL_CONNECTION, "SCENE", "Delete a scene, and close its views"},
-    {"backup", ctl_backup, 1, 1, CTL_CONNECTION, "FILE",
+    {"backup", ctl_backup, 1, 1, CTL_CONNECTION | CTL_BACKUP, "FILE",
      "Save every stored scene to a file, while edits go on",
      "FILE is replaced only once all is written. - is standard output."},
     {"restore", ctl_restore, 1, 1, CTL_CONNECTION | CTL_RESTORE, "FILE",

@@ -28,6 +28,7 @@ static const entry entries[] = {
     {CTL_OUTPUT, 'o', "output", VALUE("FILE", string, output),
      "write here, as JSON if the name ends in .json"},
     {CTL_EXPORT, 0, "live", FLAG(live), "accept a mix of revisions from a scene being edited"},
+    {CTL_BACKUP, 0, "stale", FLAG(stale), "go on although the daemon has lost its database"},
     {CTL_RESTORE, 0, "check", FLAG(check), "only check the file, and list its scenes"},
     {CTL_FLY, 0, "from", VALUE("X,Y,Z", three, from), "where the flight starts"},
     {CTL_FLY, 0, "to", VALUE("X,Y,Z", three, to), "where it ends"},

@@ -31,6 +31,7 @@ enum {
     CTL_OUTPUT = 1 << 18,
     CTL_CLIENTS = 1 << 19,
     CTL_RESTORE = 1 << 20,
+    CTL_BACKUP = 1 << 21,
 };
 
 /* Up to four numbers, written with commas between. */
@@ -69,7 +70,7 @@ typedef struct ctl_options {
     LOD_ARRAY(const char *) plugins;
     const char *scene, *output, *name, *watched, *sort;
     lod_keep keep;
-    bool live, dense, uris, check;
+    bool live, dense, uris, check, stale;
     ctl_numbers from, to, rate, seconds, stride;
     size_t steps, count, connections, views;
 } ctl_options;

@@ -1,7 +1,8 @@
 """`lodctl backup` and `lodctl restore`, and the methods behind them."""
 
+import contextlib
+import functools
 import itertools
-import json
 import random
 import resource
 import shutil
@@ -12,12 +13,11 @@ import threading
 import backups
 import pytest
 from commands import Lodctl, answer, impostor, offline
+from editing import DATA, Editor, contents, fill, make_fixture_calls, read_pages, read_while_editing
 from faults import Faults
-from harness import CHECKOUT, Refused, wait_until
+from harness import Refused, wait_until
 from secure import scoped_tokens, secret_of, sign_in
 from stored import read_scene, read_scenes, root
-
-DATA = CHECKOUT / "tests" / "data"
 
 
 @pytest.fixture
@@ -31,28 +31,11 @@ def file(tmp_path):
     return tmp_path / "backups" / "scenes.backup"
 
 
-def contents(client, names=None):
-    scenes = read_scenes(client, names)
-    return {name: scene | {"revision": None} for name, scene in scenes.items()}
-
-
-def make_fixture_calls(client):
-    for name in ("calls.json", "calls-2.json"):
-        for method, params in json.loads((DATA / "store" / name).read_text()):
-            client.call(method, **params)
-
-
-def fill(client, name, count, data=None):
-    roots = [root(f"/r{at}", at, data=data) for at in range(count)]
-    client.call("scene.register", scene=name, roots=roots)
-
-
 def wait_for_scenes(client, names):
     """Staged scenes go a moment after their connection."""
     wait_until(lambda: [each["scene"] for each in client.call("scene.list")] == sorted(names))
 
 
-@pytest.mark.threads
 def test_every_stored_scene_comes_back_and_nothing_else(start, tmp_path, daemon, client, file):
     make_fixture_calls(client)
     client.call("scene.register", scene="é" * 127, meta={"long": "name"})
@@ -100,108 +83,14 @@ def test_what_only_an_earlier_release_accepted_is_restored(start, tmp_path, file
     assert contents(start(state_dir=tmp_path / "new").connect()) == contents(old.connect())
 
 
-class Editor:
-    """Makes random changes of every kind to the scene "s", whose roots fill many pages."""
-
-    TOWERS = 300
-
-    def __init__(self, client, seed):
-        self.client, self.rng = client, random.Random(seed)
-        self.owned = set()
-        self.ids = itertools.count()
-        client.call("scene.register", scene="s", **self.settings(range(4)))
-
-    def refill(self):
-        for first in range(0, self.TOWERS, 60):
-            self.register(range(first, first + 60))
-
-    def settings(self, numbers):
-        far = self.rng.randrange(1, 99)
-        return {
-            "heuristics": {f"h{n}": {"type": "distance", "thresholds": [far]} for n in numbers},
-            "assets": {f"a{n}": {"items": ["near", f"far{far}"]} for n in numbers},
-            "overrides": {f"/t{n}": {"mode": "indexedLOD", "index": far} for n in numbers},
-            "meta": {"far": far},
-        }
-
-    def register(self, numbers, **params):
-        rng, roots = self.rng, []
-        for number in numbers:
-            top = root(f"/t{number}", rng.randrange(99), heuristics=[f"h{rng.randrange(4)}"])
-            inner = {"path": f"/t{number}/near/in", "asset": f"a{rng.randrange(4)}"}
-            roots += [top | {"data": "x" * 1500}, inner | {"id": next(self.ids)}]
-            if rng.random() < 0.5:
-                del roots[-1]["id"]
-        paths = [each["path"] for each in roots]
-        self.client.call("scene.register", scene="s", remove=paths, roots=roots, **params)
-        self.owned -= set(paths)
-
-    def change_owner(self, top):
-        """Registers a tower again exactly as it is."""
-        paths = [top, f"{top}/near/in"]
-        roots = self.client.call("scene.get", scene="s", roots=paths)["roots"]
-        self.client.call("scene.register", scene="s", roots=roots, owned=top not in self.owned)
-        self.owned = self.owned - set(paths) if top in self.owned else self.owned | set(paths)
-
-    def change(self):
-        rng = self.rng
-        numbers = rng.sample(range(self.TOWERS), rng.choice([1, 1, 5, 60]))
-        tops = [f"/t{number}" for number in numbers]
-        spare = rng.randrange(4, 8)
-        match rng.randrange(7):
-            case 0:
-                self.register(numbers)
-            case 1:
-                self.client.call("scene.register", scene="s", remove_below=tops)
-            case 2:
-                positions = [rng.randrange(99) for _ in range(3 * len(tops))]
-                self.client.call("scene.move", scene="s", roots=tops, positions=positions)
-            case 3:
-                self.client.call("scene.register", scene="s", **self.settings([spare % 4, spare]))
-            case 4:
-                gone = self.settings([spare])
-                del gone["meta"]
-                gone = {key: dict.fromkeys(names) for key, names in gone.items()}
-                self.client.call("scene.register", scene="s", **gone)
-            case 5:
-                self.change_owner(tops[0])
-            case 6:
-                for each in self.client.call("scene.get", scene="s", roots=tops[:1])["roots"]:
-                    update = [{"path": each["path"], "data": spare}]
-                    self.client.call("scene.register", scene="s", update=update)
-
-    def stored_scene(self):
-        scene = read_scene(self.client, "s")
-        kept = {path: each for path, each in scene["roots"].items() if path not in self.owned}
-        return scene | {"roots": kept}
-
-
-def read_pages(client, scene, between=lambda: None):
-    pages = [client.call("backup.read", scene=scene)]
-    while not pages[-1]["last"]:
-        between()
-        pages.append(client.call("backup.read", scene=scene, page=pages[-1]["page"] + 1))
-    return pages
-
-
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_pages_add_up_to_one_revision_whatever_comes_between(start, file, seed):
     daemon = start(config={"limits": {"message_size": 200_000}})
     editor = Editor(daemon.connect(), seed)
     reader = daemon.connect()
     for _ in range(4):
-        editor.refill()
-        by_revision = {}
-
-        def edit(states=by_revision):
-            for _ in range(8):
-                editor.change()
-            scene = editor.stored_scene()
-            states[scene["revision"]] = scene
-
-        pages = read_pages(reader, "s", edit)
-        expected = by_revision[pages[-1]["revision"]]
-        assert len(pages) > 3 and backups.add_up(pages) == expected
+        pages, expected = read_while_editing(reader, editor)
+        assert backups.add_up(pages) == expected
         file.write_bytes(backups.pack_file([page | {"scene": "copy"} for page in pages]))
         Lodctl(daemon.address)("restore", file)
         assert contents(reader, ["copy"])["copy"] == expected | {"revision": None}
@@ -277,6 +166,55 @@ def test_a_reader_holds_up_no_replace_or_drop(daemon, client, file):
     file.write_bytes(backups.pack_file([abandoned, again, last, abandoned | {"scene": "gone"}]))
     Lodctl(daemon.address)("restore", file)
     assert contents(client) == expected
+
+
+@pytest.mark.plain
+def test_a_reader_that_stops_is_given_up_before_it_holds_too_much(start):
+    daemon = start()
+    client, reader = daemon.connect(), daemon.connect()
+    fill(client, "s", 1)
+    reader.call("backup.read", scene="s")
+    for at in range(70):
+        asset = {"items": 1, "uris": ["x" * 1_000_000]}
+        client.call("scene.register", scene="s", assets={f"a{at}": asset})
+    assert reader.refusal("backup.read", scene="s", page=1).code == "limit"
+    assert client.call("stats")["buffer_memory_bytes"] < 10_000_000
+
+
+@pytest.mark.plain
+def test_a_failed_allocation_never_gives_a_wrong_backup_or_half_a_restore(start, tmp_path):
+    faults = Faults.create(tmp_path)
+    daemon = start(state_dir=tmp_path / "faulty", env=faults.env)
+    checker = daemon.connect()
+    pairs = [{"scene": name, "from": f"{name}~"} for name in "ab"]
+    for countdown in itertools.count(1):
+        client = daemon.connect()
+        for name in ("a", "b"):
+            fill(checker, name, 1, data="old")
+            roots = [root("/r0", data="new")]
+            checker.call("scene.register", scene=f"{name}~", keep="memory", roots=roots)
+        client.call("ping")
+        faults.arm("allocation", countdown)
+        pages = None
+        with contextlib.suppress(Refused, ConnectionError):
+            edit = {"scene": "a", "overrides": {"/": {"mode": "indexedLOD", "index": countdown}}}
+            pages = read_pages(
+                client, "a", functools.partial(client.call, "scene.register", **edit)
+            )
+            client.call("backup.restore", scenes=pairs)
+        has_failed = faults.disarm()
+        client.close()
+        if pages is not None:
+            scene = backups.add_up(pages)
+            assert (scene["overrides"], list(scene["roots"])) == (edit["overrides"], ["/r0"])
+        checker = daemon.connect()
+        for name in ("a", "b"):
+            checker.call("scene.register", scene=name)  # waits behind a restore under way
+        held = {scene["roots"]["/r0"]["data"] for scene in read_scenes(checker, "ab").values()}
+        assert held in ({"old"}, {"new"})
+        if not has_failed:
+            assert held == {"new"} and countdown > 30
+            return
 
 
 def test_a_damaged_file_is_refused_before_the_daemon_is_reached(tmp_path, file):

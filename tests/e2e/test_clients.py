@@ -96,7 +96,6 @@ DEAR_WORK = {
 }
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize("work", DEAR_WORK)
 def test_time_in_tasks_is_charged_to_whoever_caused_it(start, work):
     daemon = start(*web.HTTP)

@@ -34,6 +34,16 @@ tests:
       - {series: 'lodd_max_views{instance="ill"}', values: 10+0x20}
       - {series: 'lodd_refused_limit_total{instance="well"}', values: 0+0x15 1+1x4}
       - {series: 'lodd_refused_limit_total{instance="ill"}', values: 0+1x20}
+      - {series: 'lodd_database_away{instance="well"}', values: 0+0x19 1}
+      - {series: 'lodd_ready{instance="well"}', values: 1+0x16 0+0x3}
+      - {series: 'lodd_database_away{instance="cut-off"}', values: 1+0x20}
+      - {series: 'lodd_ready{instance="cut-off"}', values: 0+0x20}
+      - {series: 'lodd_database_away{instance="ill"}', values: 0+0x20}
+      - {series: 'lodd_ready{instance="ill"}', values: 0+0x20}
+      - {series: 'lodd_database_differing_daemons{instance="well"}', values: 0+0x9 2+0x10}
+      - {series: 'lodd_database_differing_daemons{instance="ill"}', values: 1+0x20}
+      - {series: 'lodd_database_reloads_total{instance="well"}', values: 0+0x15 9+0x4}
+      - {series: 'lodd_database_reloads_total{instance="ill"}', values: 0+1x20}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -41,6 +51,10 @@ tests:
           - {labels: '{alertname="LoddDown", instance="ill"}', value: 1}
           - {labels: '{alertname="LoddRestarting", instance="ill"}', value: 1}
           - {labels: '{alertname="LoddStoreFailing", instance="ill"}', value: 1}
+          - {labels: '{alertname="LoddDatabaseAway", instance="cut-off"}', value: 1}
+          - {labels: '{alertname="LoddNotReady", instance="ill"}', value: 1}
+          - {labels: '{alertname="LoddDaemonsDiffer", instance="ill"}', value: 1}
+          - {labels: '{alertname="LoddReloadingScenes", instance="ill"}', value: 1}
           - {labels: '{alertname="LoddSlowCameras", instance="ill"}', value: 1}
           - {labels: '{alertname="LoddLoopBusy", instance="ill"}', value: 1}
           - {labels: '{alertname="LoddNearLimit", instance="ill"}', value: 4}
