@@ -51,13 +51,18 @@ static void forget_connection(lod_client *client)
     client->loss.status = LOD_OK;
 }
 
-static lod_status dial(lod_client *client, lod_error *error)
+/* With `is_cut_off`, it passes over a daemon that cannot reach its database, and says so there. */
+static lod_status dial(lod_client *client, bool *is_cut_off, lod_error *error)
 {
     const client_target *target = client_route_next(&client->route);
     forget_connection(client);
     client->timeout_ms = target->timeout_ms;
     lod_status status = client_link_open(&client->link, target, error);
     status = status == LOD_OK ? say_hello(client, error) : status;
+    if (status == LOD_OK && is_cut_off != NULL) {
+        status = lod_client_ping(client, error);
+        *is_cut_off = status == LOD_UNAVAILABLE && lod_client_is_connected(client);
+    }
     client->timeout_ms = client->route.timeout_ms;
     status = status == LOD_OK ? client_hand_over(client, error) : status;
     if (status != LOD_OK) {
@@ -69,12 +74,17 @@ static lod_status dial(lod_client *client, lod_error *error)
 
 lod_status client_connect_any(lod_client *client, client_attempts *attempts, lod_error *error)
 {
-    lod_status status;
-    do {
-        status = dial(client, error);
-    } while ((status == LOD_UNAVAILABLE || status == LOD_LIMIT || status == LOD_NOT_FOUND) &&
-             client_attempts_go_on(attempts, 1));
-    return status;
+    size_t count = client->route.targets.count;
+    for (size_t dials = 0;; dials++) {
+        bool is_cut_off = false;
+        lod_status status = dial(client, count > 1 && dials < count ? &is_cut_off : NULL, error);
+        bool may_pass = status == LOD_UNAVAILABLE || status == LOD_LIMIT || status == LOD_NOT_FOUND;
+        if (is_cut_off) {
+            attempts->failures = 0; /* so that its turn comes again */
+        } else if (!may_pass || !client_attempts_go_on(attempts, 1)) {
+            return status;
+        }
+    }
 }
 
 lod_status lod_client_reconnect(lod_client *client, lod_error *error)

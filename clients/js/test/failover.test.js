@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
+import { decode, encode } from "@msgpack/msgpack";
 import { connect } from "lodd";
+import { WebSocketServer } from "ws";
 import { at, defer, eventually, listed, next, row, Site } from "./support.js";
 
 const QUICK = { backOff: { first: 5, longest: 50 } };
@@ -109,6 +112,26 @@ test("clients spread over the addresses that answer", async (t) => {
   await next(clients[0], "unreachable");
   sites[2].reachable = true;
   assert.equal((await patient).url, sites[2].url);
+});
+
+test("a daemon that is cut off from its database is taken only when no other will do", async (t) => {
+  const site = await Site.start(t);
+  const cutOff = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  defer(t, () => cutOff.close());
+  cutOff.on("connection", (socket) =>
+    socket.on("message", (bytes) => {
+      const [, id, method] = decode(bytes);
+      const refusal = method === "ping" ? { code: "unavailable", message: "no database" } : null;
+      socket.send(encode([1, id, refusal, { protocol: 1, limits: {} }]));
+    }),
+  );
+  await once(cutOff, "listening");
+  const sites = [site, { url: `ws://127.0.0.1:${cutOff.address().port}/ws` }];
+  for (const { url } of sites) {
+    const clients = await Promise.all(Array.from({ length: 12 }, () => connectTo(t, sites)));
+    assert.deepEqual(new Set(clients.map((client) => client.url)), new Set([url]));
+    site.cut();
+  }
 });
 
 test("with retry, edits that were cut off apply once and in order", async (t) => {

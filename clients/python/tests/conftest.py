@@ -20,11 +20,11 @@ def start(tmp_path):
     numbers = itertools.count()
     with contextlib.ExitStack() as stack:
 
-        def start_daemon(**settings):
+        def start_daemon(*arguments, **settings):
             config = tmp_path / f"lodd{next(numbers)}.yaml"
             defaults = {"listen": "127.0.0.1:0", "in_memory": True}
             config.write_text(json.dumps(defaults | settings, default=str))
-            daemon = Daemon(["--config", config], config.with_suffix(".log"))
+            daemon = Daemon(["--config", config, *arguments], config.with_suffix(".log"))
             stack.callback(daemon.close)
             daemon.wait_until_ready()
             return daemon

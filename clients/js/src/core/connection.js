@@ -48,6 +48,8 @@ export class Connection extends Emitter {
   /** In an order of this client's own. The last is the one in use. */
   #urls;
   #failures = 0;
+  /** Since it was last connected. */
+  #dials = 0;
   /** Whether the link has roots or scenes that end with it. */
   #owns = false;
   #options;
@@ -171,6 +173,7 @@ export class Connection extends Emitter {
     const { socket = (url) => new WebSocket(url), heartbeat = 10_000 } = this.#options;
     this.#urls.push(...this.#urls.splice(0, 1));
     this.#owns = false;
+    this.#dials++;
     /** @type {Link} */
     const link = new Link(socket(this.url), {
       opened: () => this.#greet(link),
@@ -191,19 +194,35 @@ export class Connection extends Emitter {
 
   /** @param {Link} link */
   #greet(link) {
-    link.request(
-      "hello",
-      { protocol: 1, token: this.#options.token },
-      {
-        resolve: (hello) => {
-          this.hello = hello;
-          this.problem = undefined;
-          this.#retry.reset();
-          this.#enter("connected");
+    /** @param {LoddError} error */
+    const reject = (error) => link.end(error);
+    /** @param {Hello} hello */
+    const settle = (hello) => {
+      this.hello = hello;
+      this.problem = undefined;
+      this.#dials = 0;
+      this.#retry.reset();
+      this.#enter("connected");
+    };
+    /**
+     * The first round passes over a daemon that is cut off from its database.
+     * @param {Hello} hello
+     */
+    const check = (hello) =>
+      link.request(
+        "ping",
+        {},
+        {
+          resolve: () => settle(hello),
+          reject: (error) => {
+            if (error.code === "unavailable") this.#failures = -1; // so that its turn comes again
+            reject(error);
+          },
         },
-        reject: (error) => link.end(error),
-      },
-    );
+      );
+    const isPicky = this.#urls.length > 1 && this.#dials <= this.#urls.length;
+    const params = /** @type {const} */ ({ protocol: 1, token: this.#options.token });
+    link.request("hello", params, { resolve: isPicky ? check : settle, reject });
   }
 
   /**

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._address import Endpoint, check_fit_for_token, parse_address, split_addresses
-from ._session import Session
+from ._scenes import hello, ping
+from ._session import Session, Steps
 from .errors import ConnectionLost, RequestError
 
 FIRST_PAUSE = 0.1
@@ -63,13 +64,29 @@ class Attempts:
         self._failures = 0
         self._longest = FIRST_PAUSE
         self._refusal: RequestError | None = None
+        self._dials = 0
         self.moves = False
         """The daemon has refused, and nothing ties the client to it."""
+
+    def greet(self, session: Session) -> Steps[None]:
+        """Says hello. The first round passes over a daemon that is cut off from its database."""
+        yield from hello(session, self._route.token)
+        if self._is_picky:
+            yield from ping(session)
+
+    @property
+    def _is_picky(self) -> bool:
+        return self._route.count > 1 and self._dials < self._route.count
 
     def after_dialing(self, error: Exception) -> float:
         """The seconds to pause before the next try. Raises if there is to be none."""
         if isinstance(error, RequestError) and error.code not in ("limit", "unavailable"):
             raise error
+        is_passed_over = self._is_picky and _has_code(error, "unavailable")
+        self._dials += 1
+        if is_passed_over:
+            self._failures = 0  # so that its turn comes again
+            return 0
         return self._pause(self._refusal or error, 1)
 
     def after_calling(self, error: Exception, session: Session) -> float:

@@ -34,13 +34,13 @@ async def connect_async(
     return client
 
 
-async def _dial(route: Route) -> tuple[str, AsyncLink]:
+async def _dial(route: Route, attempts: Attempts) -> tuple[str, AsyncLink]:
     address, endpoint = route.take_turn()
     try:
         async with asyncio.timeout(DIAL_TIMEOUT if route.count > 1 else None):
             link = await AsyncLink.open(endpoint)
             try:
-                await link.run(_scenes.hello(link.session, route.token))
+                await link.run(attempts.greet(link.session))
             except BaseException:
                 await link.close()
                 raise
@@ -159,7 +159,7 @@ class AsyncClient:
                 if self._route.is_closed:
                     raise ConnectionLost("the client is closed")
                 try:
-                    address, link = await _dial(self._route)
+                    address, link = await _dial(self._route, attempts)
                 except LodError as error:
                     await asyncio.sleep(attempts.after_dialing(error))
                     continue

@@ -43,7 +43,7 @@ def connect(
     return client
 
 
-def _dial(route: Route, timeout: float | None) -> tuple[str, Link]:
+def _dial(route: Route, attempts: Attempts, timeout: float | None) -> tuple[str, Link]:
     address, endpoint = route.take_turn()
     patience = min(timeout or DIAL_TIMEOUT, DIAL_TIMEOUT) if route.count > 1 else timeout
     try:
@@ -51,7 +51,7 @@ def _dial(route: Route, timeout: float | None) -> tuple[str, Link]:
     except OSError as error:
         raise ConnectionLost(f"cannot connect to {address}: {error}") from error
     try:
-        link.run(_scenes.hello(link.session, route.token))
+        link.run(attempts.greet(link.session))
     except BaseException:
         link.close()
         raise
@@ -174,7 +174,7 @@ class Client:
             if self._route.is_closed:
                 raise ConnectionLost("the client is closed")
             try:
-                self.address, self._link = _dial(self._route, self._timeout)
+                self.address, self._link = _dial(self._route, attempts, self._timeout)
             except (LodError, TimeoutError) as error:
                 time.sleep(attempts.after_dialing(error))
         if old is not None:
