@@ -1,5 +1,6 @@
 #include "rpc/call.h"
 
+#include "base/prefetch.h"
 #include "session/usage.h"
 
 #include <assert.h>
@@ -7,6 +8,7 @@
 
 enum {
     ARENA_SIZE = 2 << 10, /* holds a usual camera */
+    CAMERA_TREE_SIZE = 640,
     KEPT_BYTES = 1 << 10,
     MOST_IDLE = 1024,
 
@@ -23,16 +25,29 @@ void lod_calls_init(lod_calls *calls, lod_call_pool *pool, lod_session *session,
     lod_list_init(&calls->started);
 }
 
+/* A tick has hundreds of calls under way, so the next idle one is seldom in the cache. */
+static void prefetch_idle(const lod_call_pool *pool)
+{
+    const lod_call *next = LOD_FIRST(&pool->idle, lod_call, link);
+    if (next != NULL) {
+        lod_prefetch_bytes(next, offsetof(lod_call, job) + sizeof next->job);
+        lod_prefetch(&next->error);
+    }
+}
+
 lod_call *lod_call_create(lod_calls *calls)
 {
     lod_call *call = LOD_POP(&calls->pool->idle, lod_call, link);
     if (call != NULL) {
         calls->pool->idle_count--;
+        prefetch_idle(calls->pool);
     } else if ((call = lod_calloc(1, sizeof *call)) == NULL ||
                !wire_arena_init(&call->arena, ARENA_SIZE)) {
         lod_free(call);
         return NULL;
     }
+    wire_arena_prefetch(&call->arena, CAMERA_TREE_SIZE);
+    lod_prefetch(call->bytes.at);
     /* Clearing all of it would take longer than most calls do. */
     call->calls = calls;
     call->session = calls->session;

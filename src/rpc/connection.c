@@ -1,5 +1,6 @@
 #include "rpc/connection.h"
 
+#include "base/prefetch.h"
 #include "log/log.h"
 #include "rpc/inbox.h"
 #include "rpc/methods.h"
@@ -43,6 +44,16 @@ typedef struct lod_connection {
 static void wake(connection *self, lod_urgency urgency)
 {
     lod_sched_post(self->all->sessions->sched, &self->serve, urgency);
+}
+
+/* With hundreds of connections, the kernel's work for the others has pushed this one out of the
+ * cache. Its misses then overlap, where they would come one after another. */
+static void prefetch(const connection *self)
+{
+    lod_prefetch_bytes(self, offsetof(connection, inbox.scanner) + LOD_LINE);
+    lod_prefetch(self->inbox.bytes.buffer.at);
+    lod_prefetch(self->session.subscriptions.at);
+    lod_prefetch(self->session.outbox.ready.buffer.at);
 }
 
 /* --- Closing --- */
@@ -239,6 +250,7 @@ static bool wind_down(connection *self)
 static void serve(lod_callback *callback)
 {
     connection *self = LOD_OWNER(callback, connection, serve);
+    prefetch(self);
     lod_outbox *outbox = &self->session.outbox;
     uint64_t now = lod_sched_now(self->all->sessions->sched);
     uint64_t deadline = now + LOD_SLICE_NS;
@@ -354,6 +366,7 @@ static connection *on_open(void *connections, const lod_transport *transport, vo
 
 static size_t on_read_size(connection *self)
 {
+    prefetch(self);
     const lod_tenant *tenant = self->session.tenant;
     self->read_ahead =
         tenant == NULL || lod_tenant_is_full(tenant, READ_AHEAD) ? SHORT_READ_AHEAD : READ_AHEAD;

@@ -1,6 +1,7 @@
 #include "wire/value.h"
 
 #include "base/memory.h"
+#include "base/prefetch.h"
 
 #include <string.h>
 
@@ -28,6 +29,11 @@ void wire_arena_clear(wire_arena *arena)
 void wire_arena_close(wire_arena *arena)
 {
     msgpack_zone_destroy(&arena->zone);
+}
+
+void wire_arena_prefetch(const wire_arena *arena, size_t size)
+{
+    lod_prefetch_bytes(arena->zone.chunk_list.ptr, size);
 }
 
 void *wire_allocate(wire_arena *arena, size_t count, size_t element_size, lod_error *error)

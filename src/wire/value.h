@@ -29,6 +29,9 @@ bool wire_arena_init(wire_arena *arena, size_t retained);
 void wire_arena_clear(wire_arena *arena);
 void wire_arena_close(wire_arena *arena);
 
+/* Asks for the next `size` bytes that it will give out to be brought into the cache. */
+void wire_arena_prefetch(const wire_arena *arena, size_t size);
+
 /* Uninitialised room for `count` elements, or NULL with LOD_LIMIT or LOD_UNAVAILABLE. */
 void *wire_allocate(wire_arena *arena, size_t count, size_t element_size, lod_error *error);
 

@@ -44,6 +44,30 @@ static void finds_the_end_however_it_is_split(void **state)
     }
 }
 
+static void a_kept_value_outlasts_its_bytes_and_its_arena(void **state)
+{
+    (void)state;
+    char bytes[sizeof every_format];
+    wire_arena first;
+    wire_arena second;
+    wire_value value;
+    wire_buffer before = {0};
+    wire_buffer after = {0};
+    memcpy(bytes, every_format, sizeof bytes);
+    assert_true(wire_arena_init(&first, WIRE_ARENA_SMALL) && wire_arena_init(&second, 64));
+    assert_int_equal(wire_unpack(&first, BYTES(bytes), &value, &error), LOD_OK);
+    wire_pack_value(&before, &value);
+
+    assert_true(wire_keep_value(&second, &value));
+    memset(bytes, 0, sizeof bytes);
+    wire_arena_close(&first);
+    wire_pack_value(&after, &value);
+    assert_true(lod_text_equal(wire_buffer_bytes(&before), wire_buffer_bytes(&after)));
+    wire_arena_close(&second);
+    wire_buffer_free(&before);
+    wire_buffer_free(&after);
+}
+
 static void stops_before_the_next_message(void **state)
 {
     (void)state;
@@ -194,6 +218,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_the_end_however_it_is_split),
+        cmocka_unit_test(a_kept_value_outlasts_its_bytes_and_its_arena),
         cmocka_unit_test(stops_before_the_next_message),
         cmocka_unit_test(turns_away_other_protocols_at_once),
         cmocka_unit_test(refuses_a_claim_from_its_header_alone),
