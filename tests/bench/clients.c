@@ -97,6 +97,15 @@ static double time_edit(lod_client *client, lod_edit edit)
     return wall_time() - start;
 }
 
+/* A view ends a new scene's bulk load, which would put off much of each job's work. */
+static void begin_scene(lod_client *client, lod_edit edit)
+{
+    lod_opened opened;
+    time_edit(client, edit);
+    must(lod_client_open_view(client, SCENE, NULL, &opened, &error));
+    must(lod_client_close_view(client, opened.view, &error));
+}
+
 static void time_views(rig *self, double spent[JOBS])
 {
     lod_eye eye = lod_eye_at((lod_vec3){0});
@@ -152,12 +161,12 @@ static void time_jobs(rig *self, double spent[JOBS])
         .heuristics = &named, .heuristic_count = 1, .assets = &asset, .asset_count = 1};
     lod_edit all = {.roots = self->roots, .root_count = self->count};
 
-    time_edit(self->client, shared);
+    begin_scene(self->client, shared);
     make_roots(self, levels);
     spent[REGISTER] = time_edit(self->client, all);
     must(lod_client_drop(self->client, SCENE, &error));
 
-    time_edit(self->client, shared);
+    begin_scene(self->client, shared);
     make_roots(self, (lod_root){.asset = asset.name});
     spent[REGISTER_INSTANCES] = time_edit(self->client, all);
     levels.item_count++;
@@ -171,7 +180,7 @@ static void time_jobs(rig *self, double spent[JOBS])
     time_views(self, spent);
     must(lod_client_drop(self->client, SCENE, &error));
 
-    time_edit(self->client, shared);
+    begin_scene(self->client, shared);
     lod_client *owner = connect_to(self->daemon);
     all.owner = 1;
     spent[REGISTER_OWNED] = time_edit(owner, all);

@@ -71,6 +71,7 @@ async function timeJobs(client) {
   /** @type {Timer} */
   const inNewScene = async (jobs) => {
     await edit(client, shared);
+    (await client.openView(SCENE)).close(); // That ends its bulk load.
     await jobs();
     await client.call("scene.drop", { scene: SCENE });
   };
