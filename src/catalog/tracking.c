@@ -179,11 +179,6 @@ void lod_trackings_note_edit(lod_trackings *all, const lod_edit *edit)
         }
     }
     wire_buffer_free(&value);
-    /* A listener does not hear of a root that only gets another owner. */
-    for (size_t at = 0; all->may_have_some && at < edit->root_count; at++) {
-        lod_trackings_note_root(all, lod_key_of_root(&edit->roots[at]));
-        lod_task_pause(false);
-    }
 }
 
 static void pack_root(const lod_scene *scene, lod_key key, lod_reader *reader, wire_buffer *out)

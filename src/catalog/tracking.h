@@ -60,8 +60,8 @@ bool lod_tracking_root_at(const lod_tracking *tracking, size_t at, lod_key *key)
 bool lod_tracking_take(lod_tracking *tracking, const lod_scene *scene, lod_reader *reader,
                        wire_section *section, wire_buffer *key, wire_buffer *value);
 
-/* For whoever changes the scene: a root was changed, moved or removed; an edit was committed; the
- * scene is being destroyed. */
+/* For whoever changes the scene: a root was changed, moved or removed; an edit, with whatever else
+ * it changed, was committed; the scene is being destroyed. */
 void lod_trackings_note_root(lod_trackings *all, lod_key key);
 void lod_trackings_note_edit(lod_trackings *all, const lod_edit *edit);
 void lod_trackings_close(lod_trackings *all);
