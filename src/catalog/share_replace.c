@@ -74,6 +74,7 @@ static void after_rest(lod_snapshot *snapshot)
     request->head.snapshot = snapshot->request.head.snapshot;
     request->head.snapshot_rows = snapshot->request.head.snapshot_rows;
     request->root_count = snapshot->scene->root_count;
+    operation->spent += snapshot->spent;
     lod_error error = snapshot->error;
     lod_snapshot_free(snapshot);
     if (error.status != LOD_OK) {

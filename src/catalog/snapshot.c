@@ -155,6 +155,14 @@ static void pack(lod_snapshot *snapshot, void (*finish)(lod_task *task))
     lod_sched_submit(snapshot->catalog->sched, &snapshot->task);
 }
 
+static lod_snapshot *take_time(lod_task *task)
+{
+    lod_snapshot *snapshot = LOD_OWNER(task, lod_snapshot, task);
+    snapshot->spent += task->spent;
+    task->spent = 0;
+    return snapshot;
+}
+
 static void send_next(lod_task *task);
 
 static void on_sent(store_request *request)
@@ -167,7 +175,7 @@ static void on_sent(store_request *request)
 
 static void send_next(lod_task *task)
 {
-    lod_snapshot *snapshot = LOD_OWNER(task, lod_snapshot, task);
+    lod_snapshot *snapshot = take_time(task);
     if (snapshot->catalog->on_closed != NULL) {
         lod_fail(&snapshot->error, LOD_UNAVAILABLE, "the daemon is stopping");
     }
@@ -200,7 +208,7 @@ void lod_snapshot_send(lod_snapshot *snapshot, lod_snapshot_step *then)
 
 static void after_packing(lod_task *task)
 {
-    lod_snapshot *snapshot = LOD_OWNER(task, lod_snapshot, task);
+    lod_snapshot *snapshot = take_time(task);
     snapshot->then(snapshot);
 }
 

@@ -18,6 +18,7 @@ struct lod_snapshot {
     void *context;
     lod_error error;       /* after one, each step only calls its `then` */
     store_request request; /* its head has the snapshot's id, and its count of rows so far */
+    uint64_t spent;        /* nanoseconds in packing */
 
     /* Private. */
     lod_snapshot_step *then;

@@ -80,7 +80,7 @@ uint64_t lod_sched_now(const lod_sched *sched)
 
 void lod_sched_charge(lod_sched *sched, uint64_t *total)
 {
-    sched->charged = total;
+    sched->charged = sched->now != 0 ? total : NULL;
 }
 
 void lod_sched_submit(lod_sched *sched, lod_task *task)

@@ -90,7 +90,7 @@ static inline void lod_timer_stop(lod_timer *timer)
 uint64_t lod_sched_now(const lod_sched *sched);
 
 /* Has the time that the running callback takes added to `*total` when it returns. NULL undoes it.
- */
+ * Outside a turn, as when the store answers, it does nothing. */
 void lod_sched_charge(lod_sched *sched, uint64_t *total);
 
 /* The earliest that bytes which are being read now can have come. */

@@ -115,6 +115,13 @@ def test_time_in_tasks_is_charged_to_whoever_caused_it(start, work):
     assert after[1] - before[1] >= after[0] - before[0] > 0
 
 
+def test_an_answer_from_the_database_is_charged_no_more_than_it_took(cluster):
+    client = cluster.join().connect()
+    client.call("scene.register", scene="s", roots=forest(3))
+    row = row_of(client, client)
+    assert 0 < row["processor_seconds"] < row["age_seconds"]
+
+
 def test_lodctl_lists_all_of_them_in_order(daemon, client):
     client.call("scene.register", scene="s", roots=forest(10))
     crowd = [daemon.connect() for _ in range(150)]
