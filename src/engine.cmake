@@ -128,8 +128,9 @@ lod_add_kernels(portable)
 if(processor MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   # On Windows, GCC keeps wide vectors on a stack that it has not aligned for them (its bug 54412).
   set(unaligned $<$<AND:$<PLATFORM_ID:Windows>,$<C_COMPILER_ID:GNU>>:-Wa,-muse-unaligned-vector-move>)
-  lod_add_kernels(avx2 -mavx2 ${unaligned})
-  lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl ${unaligned})
+  # Their margins cover any rounding, so unlike the exact code they may fuse operations.
+  lod_add_kernels(avx2 -mavx2 -mfma -ffp-contract=fast ${unaligned})
+  lod_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -ffp-contract=fast ${unaligned})
 endif()
 
 add_library(lod_engine STATIC ${engine_objects} index/validate.c scene/validate.c)

@@ -114,6 +114,7 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
     };
     lod_selection was = step->before == NULL ? LOD_INACTIVE : lod_reported(policy, change->was);
     lod_step_spend(step, CHANGE_WORK);
+    lod_prefetch(lod_scene_root(pass->scene, change->slot)); /* for its key */
     lod_step_report(step, change->slot, was, lod_reported(policy, change->now));
     if (change->now == change->resting && !class.by_parent) {
         lod_leaf_cache_release(cache, cached, (lod_lanes)(1U << change->lane));
@@ -184,8 +185,7 @@ static void classify(lod_pass *pass, lod_due_leaf due)
     lod_leaf_state *cached = &cache->leaves.at[due.position];
     const lod_leaf *leaf = cached->leaf;
 
-    assert(leaf == lod_index_leaf(&pass->scene->index, cached->handle) &&
-           leaf->tree == cache->tree);
+    assert(leaf->tree == cache->tree);
 
     /* A lane that is new to the view may or may not keep its hysteresis: a revisit will tell. */
     lod_lanes new_lanes = pass->is_full ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);

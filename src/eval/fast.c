@@ -1,6 +1,7 @@
 #include "eval/fast.h"
 
 enum {
+    PREFETCHED_CACHES = 16,
     CACHES_AT_ONCE = 64,
     CACHE_WORK = 20,
 };
@@ -46,9 +47,21 @@ static void begin_pass(lod_pass *pass, lod_fast *fast, lod_step *step)
     pass->is_full = pass->scans_all = pass->deactivates_all = false;
 }
 
+/* With many views, none is in the processor's cache when its turn comes. */
+static void prefetch_caches(const lod_fast *fast)
+{
+    size_t count = fast->caches.count < PREFETCHED_CACHES ? fast->caches.count : PREFETCHED_CACHES;
+    for (const lod_leaf_cache *cache = fast->caches.at; count-- > 0; cache++) {
+        lod_prefetch_bytes(cache, offsetof(lod_leaf_cache, spare_columns));
+        lod_prefetch(cache->group_wakes.at);
+        lod_prefetch(cache->wakes.at);
+    }
+}
+
 static void fast_step(void *state, lod_step *step)
 {
     lod_pass pass;
+    prefetch_caches(state);
     begin_pass(&pass, state, step);
     if (!lod_fast_scratch_reset(pass.scratch, lod_scene_slot_count(step->scene), pass.meter)) {
         step->failed = true;

@@ -1,12 +1,16 @@
 /* Compiled once for each instruction set, which LOD_KERNELS names. */
-#include "eval/kernel_level.h"
+#include "eval/kernel_stay.h"
 
 /* Slack is cut to this share, for the roundings in working it out. */
-#define SAFE_SHARE 0.999F
+#define SAFE_SHARE 0.995F
 
 /* What lies within this share of the horizon beyond it counts as near, so that the search for near
  * leaves is not repeated on every step. */
 #define NEAR_SHARE (1.0F / 12)
+
+enum {
+    PARTS = LOD_LANES / WIDTH,
+};
 
 typedef struct bounds {
     points low, high;
@@ -78,129 +82,6 @@ static void find_near_eyes(const lod_kernel_params *params, const lod_leaf *leaf
     out->slack = least_lane(slack);
 }
 
-/* How long a metric is sure to stay above the low end of a range, and below the high one. */
-typedef struct stay {
-    floats above, below;
-} stay;
-
-/* Over all eyes: the metric, which is the least of theirs, and how long it keeps to a range. */
-typedef struct over_eyes {
-    range metric;
-    stay anyhow, on_course;
-} over_eyes;
-
-static inline bool is_culled_error(lod_shape shape)
-{
-    return shape == LOD_SHAPE_ERROR || shape == LOD_SHAPE_PARTED_ERROR;
-}
-
-/* One eye's metric, with what the frustum hides. */
-INLINE range culled_metric(lod_shape shape, const reading *one)
-{
-    range metric = {one->low, one->high};
-    truths hidden = less(splat(0), one->frustum.outside);
-    truths shown = less(splat(0), one->frustum.inside);
-    if (is_culled_error(shape)) {
-        metric.low = choose(hidden, splat(OUT_OF_VIEW), metric.low);
-        metric.high = choose(less(splat(0), one->frustum.part_inside), metric.high,
-                             most(metric.high, one->floor));
-        metric.high = choose(shown, metric.high, splat(OUT_OF_VIEW));
-    } else if (lod_shape_descends(shape)) {
-        metric.low = choose(hidden, splat(0), choose(one->valid, metric.low, splat(-LOD_BIG)));
-        metric.high = choose(one->valid & shown, metric.high, splat(0));
-    }
-    return metric;
-}
-
-/* Adds one eye's stay, which is `own` as far as the frustum does not matter. */
-INLINE void take_stay(stay *all, lod_shape shape, const reading *one, stay own,
-                      frustum_times frustum, range kept)
-{
-    floats above = least(own.above, one->lasts);
-    floats below = least(own.below, one->lasts);
-    truths hidden = less(splat(0), frustum.outside);
-    if (is_culled_error(shape)) {
-        /* Leaving the view only raises the metric, and so do parts that leave it. */
-        above = choose(hidden, most(above, frustum.outside), above);
-        below =
-            least(below, choose(less(one->floor, kept.high), frustum.inside, frustum.part_inside));
-    } else if (lod_shape_descends(shape)) {
-        /* Out of view, the metric is 0, which is the most that it can be. */
-        above = choose(one->valid, above, splat(-1));
-        above = choose(hidden & at_most(kept.low, splat(0)), most(above, frustum.outside), above);
-        below = choose(one->valid, least(below, frustum.inside), splat(-1));
-    }
-    *all = (stay){least(all->above, above), most(all->below, below)};
-}
-
-/* Below 0 if the gap is, or is NaN. */
-INLINE floats time_to_close(const reading *one, floats gap)
-{
-    return most(gap / (one->rate + absolute(gap) * one->growth), splat(-1));
-}
-
-INLINE void take_reading(over_eyes *all, lod_shape shape, const reading *one, range kept,
-                         bool has_course)
-{
-    range metric = culled_metric(shape, one);
-    all->metric = (range){least(all->metric.low, metric.low), least(all->metric.high, metric.high)};
-    stay own = {time_to_close(one, one->low - kept.low), time_to_close(one, kept.high - one->high)};
-    take_stay(&all->anyhow, shape, one, own, one->frustum, kept);
-    if (has_course) {
-        own = (stay){on_course(own.above, one->trend.falling, one->trend.bend),
-                     on_course(own.below, one->trend.rising, one->trend.bend)};
-        take_stay(&all->on_course, shape, one, own, one->frustum_on_course, kept);
-    }
-}
-
-/* Leaves the last eye's reading in `one`. If that is the only eye, a second call may `reuse` it. */
-INLINE over_eyes measure(lod_shape shape, const lod_kernel_params *params,
-                         const lod_kernel_input *input, threshold_set levels, range kept,
-                         reading *one, bool reuse)
-{
-    floats highest = splat(levels.sized ? 0 : LOD_BIG);
-    stay none = {splat(LOD_BIG), splat(-1)};
-    over_eyes all = {{highest, highest}, none, none};
-    lod_input needs = lod_shape_input(shape);
-    if (needs == LOD_INPUT_SIGNAL) {
-        *one = read_signal(input->signal);
-        take_reading(&all, shape, one, kept, false);
-        all.on_course = all.anyhow;
-        return all;
-    }
-    bool has_course =
-        needs == LOD_INPUT_LENS ? params->lens_course.is_set : params->position_course.is_set;
-    const lod_near_eyes *eyes = input->near_eyes;
-    size_t count = eyes == NULL ? params->eye_count : eyes->count;
-    for (size_t at = 0; at < count; at++) {
-        const lod_kernel_eye *eye = &params->eyes[eyes == NULL ? at : eyes->eyes[at]];
-        if (needs == LOD_INPUT_LENS && eye->lens == LOD_LENS_NONE) {
-            continue;
-        }
-        if (!reuse || count > 1) {
-            *one = read_shape(shape, levels.lanes, params, eye);
-        }
-        take_reading(&all, shape, one, kept, has_course);
-    }
-    if (count < params->eye_count) {
-        /* An eye that was left out is past the last band; for a distance, by the near share. */
-        floats edge = resting_edge(levels);
-        all.metric.low =
-            least(all.metric.low, edge * (needs == LOD_INPUT_POSITION ? 1 + NEAR_SHARE : 1));
-    }
-    all.on_course = has_course ? all.on_course : all.anyhow;
-    return all;
-}
-
-/* How long both ends hold. An end that is unbounded always does. */
-INLINE floats least_stay(stay times, range kept, bool sized)
-{
-    floats above = choose(less(kept.low, splat(-UNBOUNDED)), splat(LOD_BIG), times.above);
-    floats below =
-        choose(less(splat(sized ? 0 : UNBOUNDED), kept.high), splat(LOD_BIG), times.below);
-    return choose(less(splat(0), above) & less(splat(0), below), least(above, below), splat(0));
-}
-
 INLINE hysteresis hysteresis_for(lod_shape shape, const lod_kernel_params *params, truths fresh)
 {
     lod_kernel_width width = params->widths[lod_shape_traits_of(shape).type];
@@ -227,131 +108,231 @@ INLINE truths find_new_selection(threshold_set levels, range metric, hysteresis 
     return (rose | less(*now, was)) & at_most(low, metric.low) & less(metric.high, high);
 }
 
-/* What has been found in the parts of a leaf so far. */
-typedef struct findings {
-    unsigned changed, unchanged;
-    floats slack, slack_on_course;
-} findings;
+/* What is known of one part of a leaf, as its classification goes on. */
+typedef struct progress {
+    threshold_set levels;
+    hysteresis allowed;
+    floats selection, resting;
+    range kept;   /* the metrics that keep the selection */
+    range metric; /* the least of the eyes' */
+    truths is_kept;
+    reading first; /* eye's, which is mostly the only one */
+} progress;
 
-INLINE floats held_selections(const lod_kernel_input *input, size_t first, floats resting)
+/* Out of line, since it is seldom needed. */
+static __attribute__((noinline)) void read_other(lod_shape shape, part lanes,
+                                                 const lod_kernel_params *params,
+                                                 const lod_kernel_eye *eye, reading *out)
 {
-    floats held = input->has_column ? load(input->selections.column->at + first)
-                                    : load_nibbles(input->selections.nibbles >> 4 * first);
-    return choose(truths_of((unsigned)input->held >> first), held, resting);
+    *out = read_shape(shape, lanes, params, eye);
 }
 
-INLINE void classify_part(lod_shape shape, threshold_set levels, truths requested,
-                          const lod_kernel_params *params, const lod_kernel_input *input,
-                          lod_kernel_output *output, findings *found)
-{
-    size_t first = levels.lanes.first;
-    floats resting = resting_selection(levels);
-    floats selection = held_selections(input, first, resting);
-    hysteresis allowed = hysteresis_for(shape, params, truths_of((unsigned)input->fresh >> first));
-    reading one = {0};
+/* The eyes that measure a leaf. */
+typedef struct eye_list {
+    const lod_kernel_params *params;
+    const uint16_t *positions; /* NULL for all */
+    size_t first, count;       /* those before `first` have no lens, and need one */
+} eye_list;
 
-    /* After a change, a second round finds how long the new selections hold. */
-    for (bool is_second = false;; is_second = true) {
-        range edge = range_of(levels, selection, allowed.width);
-        range kept = {lowered(edge.low, allowed), raised(edge.high, allowed)};
-        over_eyes all = measure(shape, params, input, levels, kept, &one, is_second);
-        floats slack = least_stay(all.anyhow, kept, levels.sized);
-        truths in_range = less(splat(0), slack) & less(edge.low, splat(UNBOUNDED));
-        if (!is_second) {
-            found->unchanged |= bits_of(in_range) << first;
-        }
-        if (is_second || bits_of(requested & ~in_range) == 0) {
-            floats longer = least_stay(all.on_course, kept, levels.sized);
-            found->slack = choose(requested, least(choose(in_range, slack, splat(0)), found->slack),
-                                  found->slack);
-            found->slack_on_course =
-                choose(requested, least(choose(in_range, longer, splat(0)), found->slack_on_course),
-                       found->slack_on_course);
-            return;
-        }
-        floats now;
-        truths changed =
-            find_new_selection(levels, all.metric, allowed, selection, &now) & ~in_range;
-        found->changed |= bits_of(changed) << first;
-        store(output->was + first, selection);
-        store(output->now + first, now);
-        store(output->resting + first, resting);
-        selection = choose(changed, now, selection);
+/* NULL if it cannot measure the shape. */
+INLINE const lod_kernel_eye *eye_at(const eye_list *eyes, size_t at, lod_shape shape)
+{
+    const lod_kernel_eye *eye = &eyes->params->eyes[eyes->positions ? eyes->positions[at] : at];
+    return lod_shape_input(shape) == LOD_INPUT_LENS && eye->lens == LOD_LENS_NONE ? NULL : eye;
+}
+
+INLINE eye_list list_eyes(lod_shape shape, const lod_kernel_params *params,
+                          const lod_near_eyes *near)
+{
+    eye_list eyes = {params, near == NULL ? NULL : near->eyes, 0,
+                     near == NULL ? params->eye_count : near->count};
+    eyes.count = shape == LOD_SHAPE_SIGNAL ? 1 : eyes.count;
+    while (eyes.first < eyes.count && eye_at(&eyes, eyes.first, shape) == NULL) {
+        eyes.first++;
     }
+    return eyes;
 }
+
+INLINE void set_kept(progress *job)
+{
+    range edge = range_of(job->levels, job->selection, job->allowed.width);
+    job->kept = (range){
+        choose(less(edge.low, splat(UNBOUNDED)), lowered(edge.low, job->allowed), splat(LOD_BIG)),
+        raised(edge.high, job->allowed)};
+}
+
+INLINE void measure(lod_shape shape, const eye_list *eyes, const lod_kernel_input *input,
+                    progress *job)
+{
+    const lod_kernel_params *params = eyes->params;
+    part lanes = job->levels.lanes;
+    job->resting = resting_selection(job->levels);
+    floats held = input->has_column ? load(input->selections.column->at + lanes.first)
+                                    : load_nibbles(input->selections.nibbles >> 4 * lanes.first);
+    job->selection = choose(truths_of((unsigned)input->held >> lanes.first), held, job->resting);
+    job->allowed = hysteresis_for(shape, params, truths_of((unsigned)input->fresh >> lanes.first));
+    set_kept(job);
+
+    range metric = {splat(job->levels.sized ? 0 : LOD_BIG), splat(job->levels.sized ? 0 : LOD_BIG)};
+    if (eyes->first == eyes->count) {
+        job->first = (reading){0};
+    } else {
+        job->first = shape == LOD_SHAPE_SIGNAL
+                         ? read_signal(input->signal)
+                         : read_shape(shape, lanes, params, eye_at(eyes, eyes->first, shape));
+        metric = culled_metric(shape, &job->first);
+    }
+    for (size_t at = eyes->first + 1; at < eyes->count; at++) {
+        if (eye_at(eyes, at, shape) != NULL) {
+            reading other;
+            read_other(shape, lanes, params, eye_at(eyes, at, shape), &other);
+            range own = culled_metric(shape, &other);
+            metric = (range){least(metric.low, own.low), least(metric.high, own.high)};
+        }
+    }
+    job->metric = metric;
+    job->is_kept =
+        (has_no_low_end(job->kept) | at_most(job->kept.low, metric.low)) &
+        less(job->kept.low, splat(UNBOUNDED)) &
+        (has_no_high_end(job->kept, job->levels.sized) | less(metric.high, job->kept.high));
+}
+
+/* Returns the lanes that have certainly changed, and gives them their new selections. */
+INLINE truths change(lod_shape shape, const eye_list *eyes, progress *job,
+                     lod_kernel_output *output)
+{
+    range metric = job->metric;
+    if (shape != LOD_SHAPE_SIGNAL && eyes->count < eyes->params->eye_count) {
+        /* An eye that was left out is past the last band; for a distance, by the near share. */
+        float beyond = lod_shape_input(shape) == LOD_INPUT_POSITION ? 1 + NEAR_SHARE : 1;
+        metric.low = least(metric.low, resting_edge(job->levels) * beyond);
+    }
+    floats now;
+    truths changed =
+        find_new_selection(job->levels, metric, job->allowed, job->selection, &now) & ~job->is_kept;
+    size_t first = job->levels.lanes.first;
+    store(output->was + first, job->selection);
+    store(output->now + first, now);
+    store(output->resting + first, job->resting);
+    job->selection = choose(changed, now, job->selection);
+    set_kept(job);
+    return changed;
+}
+
+INLINE stays find_stays(lod_shape shape, const eye_list *eyes, const progress *job)
+{
+    const lod_kernel_params *params = eyes->params;
+    bool has_course = lod_shape_input(shape) == LOD_INPUT_LENS
+                          ? params->lens_course.is_set
+                          : shape != LOD_SHAPE_SIGNAL && params->position_course.is_set;
+    stays all = NO_STAYS;
+    if (eyes->first < eyes->count) {
+        take_reading(&all, shape, &job->first, job->kept, has_course);
+    }
+    for (size_t at = eyes->first + 1; at < eyes->count; at++) {
+        if (eye_at(eyes, at, shape) != NULL) {
+            reading other;
+            read_other(shape, job->levels.lanes, params, eye_at(eyes, at, shape), &other);
+            take_reading(&all, shape, &other, job->kept, has_course);
+        }
+    }
+    all.on_course = has_course ? all.on_course : all.anyhow;
+    return all;
+}
+
+/* Each stage goes through all parts before the next, so that their long chains overlap. */
+#define EACH_PART(at, lanes)              \
+    for (size_t at = 0; at < PARTS; at++) \
+        if (((lanes) >> at * WIDTH & ((1U << WIDTH) - 1)) != 0)
 
 INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
                            const lod_kernel_params *params, const lod_kernel_input *input,
                            lod_kernel_output *output)
 {
+    eye_list eyes = list_eyes(shape, params, input->near_eyes);
     unsigned requested = input->requested & ~(unsigned)input->leaf->needs_exact;
-    floats most_slack = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
-    findings found = {0, 0, most_slack, most_slack};
-    for (size_t first = 0; first < LOD_LANES; first += WIDTH) {
-        threshold_set levels = {{input->leaf, first},
-                                lod_geometry_columns(shape),
-                                threshold_room,
-                                banded,
-                                lod_shape_descends(shape),
-                                params->steps};
-        if ((requested >> first & ((1U << WIDTH) - 1)) != 0) {
-            classify_part(shape, levels, truths_of(requested >> first), params, input, output,
-                          &found);
-        }
+    progress jobs[PARTS];
+    unsigned unchanged = 0;
+    EACH_PART (at, requested) {
+        jobs[at].levels = (threshold_set){{input->leaf, at * WIDTH},
+                                          lod_geometry_columns(shape),
+                                          threshold_room,
+                                          banded,
+                                          lod_shape_descends(shape),
+                                          params->steps};
+        measure(shape, &eyes, input, &jobs[at]);
+        unchanged |= bits_of(jobs[at].is_kept) << at * WIDTH;
     }
-    output->changed = (lod_lanes)(found.changed & requested);
-    output->uncertain =
-        (lod_lanes)(input->requested & ~((found.unchanged | found.changed) & requested));
-    output->slack = output->uncertain != 0
-                        ? (lod_slack){0, 0}
-                        : (lod_slack){least_lane(found.slack) * SAFE_SHARE,
-                                      least_lane(found.slack_on_course) * SAFE_SHARE};
+    unsigned changed = 0;
+    EACH_PART (at, requested & ~unchanged) {
+        changed |= bits_of(change(shape, &eyes, &jobs[at], output)) << at * WIDTH;
+    }
+    output->changed = (lod_lanes)(changed & requested);
+    output->uncertain = (lod_lanes)(input->requested & ~((unchanged | changed) & requested));
+    output->slack = (lod_slack){0, 0};
+    if (output->uncertain != 0) {
+        return;
+    }
+
+    floats anyhow = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
+    floats longer = anyhow;
+    EACH_PART (at, requested) {
+        stays all = find_stays(shape, &eyes, &jobs[at]);
+        truths counts = truths_of(requested >> at * WIDTH);
+        bool sized = lod_shape_descends(shape);
+        anyhow =
+            choose(counts, least(least_stay(all.anyhow, jobs[at].kept, sized), anyhow), anyhow);
+        longer =
+            choose(counts, least(least_stay(all.on_course, jobs[at].kept, sized), longer), longer);
+    }
+    output->slack = (lod_slack){least_lane(anyhow) * SAFE_SHARE, least_lane(longer) * SAFE_SHARE};
 }
 
+typedef void classifier(const lod_kernel_params *params, const lod_kernel_input *input,
+                        lod_kernel_output *output);
+
 /* Most heuristics have up to three plain thresholds, so that case gets code of its own. */
-INLINE void classify_class(lod_shape shape, const lod_kernel_params *params,
-                           const lod_kernel_input *input, lod_kernel_output *output)
-{
-    lod_class class = input->class;
-    if (class.threshold_room == LOD_FEW_THRESHOLDS && !class.banded) {
-        classify_shape(shape, LOD_FEW_THRESHOLDS, false, params, input, output);
-    } else {
-        classify_shape(shape, class.threshold_room, class.banded, params, input, output);
+#define CLASSIFIERS(name, shape)                                                               \
+    static void name##_few(const lod_kernel_params *params, const lod_kernel_input *input,     \
+                           lod_kernel_output *output)                                          \
+    {                                                                                          \
+        classify_shape(shape, LOD_FEW_THRESHOLDS, false, params, input, output);               \
+    }                                                                                          \
+    static void name##_any(const lod_kernel_params *params, const lod_kernel_input *input,     \
+                           lod_kernel_output *output)                                          \
+    {                                                                                          \
+        classify_shape(shape, input->class.threshold_room, input->class.banded, params, input, \
+                       output);                                                                \
     }
-}
+
+CLASSIFIERS(point, LOD_SHAPE_POINT)
+CLASSIFIERS(box, LOD_SHAPE_BOX)
+CLASSIFIERS(skewed, LOD_SHAPE_SKEWED)
+CLASSIFIERS(sphere, LOD_SHAPE_SPHERE)
+CLASSIFIERS(outline, LOD_SHAPE_OUTLINE)
+CLASSIFIERS(error, LOD_SHAPE_ERROR)
+CLASSIFIERS(parted_error, LOD_SHAPE_PARTED_ERROR)
+CLASSIFIERS(unculled_error, LOD_SHAPE_UNCULLED_ERROR)
+CLASSIFIERS(signal, LOD_SHAPE_SIGNAL)
 
 static void classify(const lod_kernel_params *params, const lod_kernel_input *input,
                      lod_kernel_output *output)
 {
-    switch ((lod_shape)input->class.shape) {
-    case LOD_SHAPE_POINT:
-        classify_class(LOD_SHAPE_POINT, params, input, output);
-        break;
-    case LOD_SHAPE_BOX:
-        classify_class(LOD_SHAPE_BOX, params, input, output);
-        break;
-    case LOD_SHAPE_SKEWED:
-        classify_class(LOD_SHAPE_SKEWED, params, input, output);
-        break;
-    case LOD_SHAPE_SPHERE:
-        classify_class(LOD_SHAPE_SPHERE, params, input, output);
-        break;
-    case LOD_SHAPE_OUTLINE:
-        classify_class(LOD_SHAPE_OUTLINE, params, input, output);
-        break;
-    case LOD_SHAPE_ERROR:
-        classify_class(LOD_SHAPE_ERROR, params, input, output);
-        break;
-    case LOD_SHAPE_PARTED_ERROR:
-        classify_class(LOD_SHAPE_PARTED_ERROR, params, input, output);
-        break;
-    case LOD_SHAPE_UNCULLED_ERROR:
-        classify_class(LOD_SHAPE_UNCULLED_ERROR, params, input, output);
-        break;
-    case LOD_SHAPE_SIGNAL:
-        classify_class(LOD_SHAPE_SIGNAL, params, input, output);
-        break;
-    }
+    static classifier *const by_shape[][2] = {
+        [LOD_SHAPE_POINT] = {point_any, point_few},
+        [LOD_SHAPE_BOX] = {box_any, box_few},
+        [LOD_SHAPE_SKEWED] = {skewed_any, skewed_few},
+        [LOD_SHAPE_SPHERE] = {sphere_any, sphere_few},
+        [LOD_SHAPE_OUTLINE] = {outline_any, outline_few},
+        [LOD_SHAPE_ERROR] = {error_any, error_few},
+        [LOD_SHAPE_PARTED_ERROR] = {parted_error_any, parted_error_few},
+        [LOD_SHAPE_UNCULLED_ERROR] = {unculled_error_any, unculled_error_few},
+        [LOD_SHAPE_SIGNAL] = {signal_any, signal_few},
+    };
+    _Static_assert(LOD_COUNT_OF(by_shape) == LOD_SHAPES, "each shape needs its classifiers");
+    lod_class class = input->class;
+    by_shape[class.shape][class.threshold_room == LOD_FEW_THRESHOLDS && !class.banded](
+        params, input, output);
 }
 
 static size_t find_due(const float *times, size_t count, float now, uint32_t *due, float *next)

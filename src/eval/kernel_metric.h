@@ -59,7 +59,8 @@ typedef struct reading {
 INLINE floats on_course(floats time, floats share, floats bend)
 {
     share = most(splat(1 / LOD_OFF_COURSE), share);
-    return most(2 * time / (share + root(share * share + 2 * bend * time)), time);
+    floats squared = share * share + 2 * bend * time;
+    return most(2 * time * rough_inverse(share + rough_root(squared)), time);
 }
 
 #define NO_TREND ((trend){splat(1), splat(1), splat(0)})
@@ -67,9 +68,15 @@ INLINE floats on_course(floats time, floats share, floats bend)
 /* Of the distance to a convex solid, whose nearest point lies `towards` it. */
 INLINE trend distance_trend(points towards, points velocity, floats distance)
 {
-    floats bend = 1 / distance;
+    floats bend = rough_inverse(distance);
     floats closing = dot(towards, velocity) * bend;
     return (trend){-closing, closing, bend};
+}
+
+/* Quicker than root(), and a little above it. */
+INLINE floats root_at_least(floats a)
+{
+    return rough_root(a + 1e-36F) * 1.001F;
 }
 
 INLINE floats column(part lanes, size_t at)
@@ -238,7 +245,8 @@ INLINE reading read_sphere(const lod_kernel_params *params, const lod_kernel_eye
         for (size_t at = 0; at < LOD_PLANES; at++) {
             take_plane(&all, eye, at, offset, radius);
         }
-        set_frustum(&out, params, all, splat(0), error, 1 / (1 + distance * params->turn_per_time));
+        set_frustum(&out, params, all, splat(0), error,
+                    rough_inverse(1 + distance * params->turn_per_time));
     }
 
     floats per_distance = splat(0);
@@ -276,14 +284,14 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     points b = point_columns(lanes, 3);
     points c = point_columns(lanes, 6);
     floats radius_squared = 3 * (dot(a, a) + dot(b, b) + dot(c, c)); /* at least */
-    floats radius = root(radius_squared);
+    floats radius = root_at_least(radius_squared);
     if (!params->cull) {
         points diagonal = {a.x + b.x + c.x, a.y + b.y + c.y, a.z + b.z + c.z};
         return read_sphere(params, eye, offset, root(dot(diagonal, diagonal)),
                            radius * POINT_ERROR);
     }
 
-    floats farthest = root(dot(offset, offset)) + radius;
+    floats farthest = root_at_least(dot(offset, offset)) + radius;
     floats error = eye->error + farthest * FRUSTUM_ERROR;
     floats speed = 1 + farthest * params->turn_per_time; /* of any corner, as the eye sees it */
     clearances all = NO_PLANES;
@@ -293,8 +301,11 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
                    absolute(dot(a, normal)) + absolute(dot(b, normal)) + absolute(dot(c, normal)));
     }
     reading out = {.trend = NO_TREND};
-    floats per_speed = 1 / speed;
+    floats per_speed = rough_inverse(speed);
     set_frustum(&out, params, all, radius, error, per_speed);
+    if (bits_of(less(splat(0), out.frustum.outside)) == (1U << WIDTH) - 1) {
+        return out; /* no size matters */
+    }
 
     points forward = splat_point(eye->normal[0]);
     points deep = {dot(a, forward), dot(b, forward), dot(c, forward)};
@@ -307,8 +318,8 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
     float magnify = 4 * eye->magnify;
     floats face_error = radius_squared * FRUSTUM_ERROR;
     floats face_sum =
-        face_error +
-        root(3 * (dot(faces[0], faces[0]) + dot(faces[1], faces[1]) + dot(faces[2], faces[2])));
+        face_error + root_at_least(3 * (dot(faces[0], faces[0]) + dot(faces[1], faces[1]) +
+                                        dot(faces[2], faces[2])));
     if (eye->lens == LOD_LENS_ORTHOGRAPHIC) {
         floats area = absolute(dot(faces[0], forward)) + absolute(dot(faces[1], forward)) +
                       absolute(dot(faces[2], forward));
@@ -337,7 +348,7 @@ INLINE reading read_outline(part lanes, const lod_kernel_params *params, const l
 
     /* Only the depths' part of the rate is known to depend on the course. */
     trend depths = depth_trend(params, depth_rate(eye, 0, offset), radius, per_speed);
-    floats cone_share = (cone_rate + LEAST_SIZE) / out.rate;
+    floats cone_share = (cone_rate + LEAST_SIZE) * rough_inverse(out.rate);
     floats least_share = splat(1 / LOD_OFF_COURSE);
     out.trend =
         (trend){cone_share + (1 - cone_share) * most(least_share, depths.rising),
@@ -398,7 +409,7 @@ INLINE void cull_error(reading *out, part lanes, const lod_kernel_params *params
     floats farthest = root(dot(offset, offset)) +
                       (has_parts ? most(girth, column(lanes, LOD_PARTS_SPAN)) : girth);
     floats error = eye->error + farthest * BOX_ERROR;
-    floats per_speed = 1 / (1 + farthest * params->turn_per_time);
+    floats per_speed = rough_inverse(1 + farthest * params->turn_per_time);
     frustum_times times = times_in_frustum(clearance, error, per_speed);
     times.part_inside = times.inside;
     if (has_parts) {

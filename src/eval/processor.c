@@ -9,7 +9,8 @@ const lod_kernels *lod_kernels_for(lod_evaluator evaluator)
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
         return &lod_kernels_avx512;
     }
-    if ((best || evaluator == LOD_EVALUATOR_AVX2) && __builtin_cpu_supports("avx2")) {
+    if ((best || evaluator == LOD_EVALUATOR_AVX2) && __builtin_cpu_supports("avx2") &&
+        __builtin_cpu_supports("fma")) {
         return &lod_kernels_avx2;
     }
 #endif

@@ -73,7 +73,8 @@ INLINE floats absolute(floats a)
 }
 
 /* `truths` has a truth for each lane, and combines with &, | and ~. Comparisons with NaN are false,
- * and least() and most() then give their second argument. */
+ * and least() and most() then give their second argument. The rough operations are right to within
+ * 1 in 2,500, and take a number above 0. */
 
 #if WIDTH == 16
 
@@ -85,6 +86,8 @@ typedef unsigned truths;
 #define least(a, b) ((floats)_mm512_min_ps(a, b))
 #define most(a, b) ((floats)_mm512_max_ps(a, b))
 #define root(a) ((floats)_mm512_sqrt_ps(a))
+#define rough_inverse(a) ((floats)_mm512_rcp14_ps(a))
+#define rough_root(a) ((a) * (floats)_mm512_rsqrt14_ps(a))
 #define least_lane(a) _mm512_reduce_min_ps(a)
 #define bits_of(where) ((where) & 0xFFFFU)
 #define truths_of(bits) ((truths)(bits))
@@ -103,11 +106,15 @@ typedef ints truths;
 #define least(a, b) ((floats)_mm256_min_ps(a, b))
 #define most(a, b) ((floats)_mm256_max_ps(a, b))
 #define root(a) ((floats)_mm256_sqrt_ps(a))
+#define rough_inverse(a) ((floats)_mm256_rcp_ps(a))
+#define rough_root(a) ((a) * (floats)_mm256_rsqrt_ps(a))
 #define bits_of(where) ((unsigned)_mm256_movemask_ps((__m256)(where)))
 
 #else
 
 #define LANE_BITS ((ints){1, 2, 4, 8})
+#define rough_inverse(a) (1 / (a))
+#define rough_root(a) root(a)
 
 INLINE floats choose(truths where, floats yes, floats no)
 {
