@@ -13,8 +13,9 @@ CREATE TABLE lodd.state (
 );
 INSERT INTO lodd.state VALUES (1, 0, 0);
 
--- A crash empties this, and a standby or a base backup never has its row.
-CREATE UNLOGGED TABLE lodd.unbroken (since timestamptz NOT NULL);
+-- Its row says that no write can have been lost since it was made. A crash empties the table, a
+-- standby or a base backup never has the row, and in a restored dump `maker` is not its xmin.
+CREATE UNLOGGED TABLE lodd.unbroken (maker xid NOT NULL);
 
 CREATE TABLE lodd.daemons (
     number bigint PRIMARY KEY,
@@ -352,7 +353,7 @@ BEGIN
 
     -- Where writes may have been lost, their revisions must not be given out again.
     SELECT (position < seen_position OR bound < seen_revision)::integer INTO has_lost FROM lodd.state;
-    IF has_lost = 1 OR NOT EXISTS (SELECT FROM lodd.unbroken) THEN
+    IF has_lost = 1 OR NOT EXISTS (SELECT FROM lodd.unbroken WHERE maker = xmin) THEN
         PERFORM FROM lodd.scenes ORDER BY name FOR UPDATE;
         UPDATE lodd.state
         SET bound = greatest(greatest(bound, seen_revision) + (1 << 26),
@@ -363,7 +364,7 @@ BEGIN
             PERFORM lodd.extend(s, fresh, '');
         END LOOP;
         DELETE FROM lodd.unbroken;
-        INSERT INTO lodd.unbroken VALUES (now());
+        INSERT INTO lodd.unbroken VALUES (pg_current_xact_id()::xid);
     END IF;
     PERFORM lodd.announce_daemons();
 END $$;

@@ -25,6 +25,7 @@ SETTINGS = {
     "unix_socket_directories": "",
     "shared_buffers": "32MB",
     "jit": "off",
+    "fsync": "off",  # the tests end processes, not the machine
 }
 
 
@@ -256,6 +257,7 @@ class Cluster:
 if __name__ == "__main__":
     # Whoever started this gets Ctrl-C too, and may need the server to stop cleanly.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with Server(shared_buffers="256MB") as scratch:
+    tempfile.tempdir = "/var/tmp"  # /tmp is often in memory
+    with Server(shared_buffers="256MB", fsync="on") as scratch:
         print(scratch.url(), flush=True)
         sys.stdin.read()

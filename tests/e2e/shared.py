@@ -2,6 +2,7 @@
 
 import urllib.error
 import urllib.request
+import uuid
 
 from harness import Refused, wait_until
 
@@ -14,10 +15,11 @@ def root(number, x=0, **fields):
 
 
 def publish(client, scene, roots):
-    client.call("scene.register", scene="draft", keep="connection", heuristics=BAND)
+    draft = f"{scene}~{uuid.uuid4()}"
+    client.call("scene.register", scene=draft, keep="connection", heuristics=BAND)
     for start in range(0, len(roots), 2000):
-        client.call("scene.register", scene="draft", roots=roots[start : start + 2000])
-    return client.call("scene.replace", scene=scene, **{"from": "draft"})
+        client.call("scene.register", scene=draft, roots=roots[start : start + 2000])
+    return client.call("scene.replace", scene=scene, **{"from": draft})
 
 
 def read_scene(client, name):
