@@ -23,6 +23,12 @@
 #state_dir: /var/lib/lodd
 #in_memory: true
 
+# Or share them with other daemons, through PostgreSQL. The password is in a credential of the unit,
+# or in libpq's password file. After that much silence, the database or a daemon counts as gone.
+#database: postgresql://lodd@db.example.org/lodd?sslmode=verify-full
+#database_password_credential: database
+#database_timeout_ms: 5s
+
 # Without tokens, the service lets root and the group lodd in by /run/lodd.sock, and asks all other
 # clients for admin.token. With tokens, every client needs one of these instead, on any socket.
 # A listener beyond loopback needs tokens and TLS.

@@ -19,7 +19,8 @@ static const char *const statements[PG_STATEMENT_COUNT] = {
                  " SELECT lodd.announce_daemons() FROM gone",
     /* One statement, so that all three are of one moment. */
     [PG_LIST] = "SELECT position, bound, NULL FROM lodd.state"
-                " UNION ALL (SELECT number, session, NULL FROM lodd.daemons ORDER BY number)"
+                " UNION ALL (SELECT number, session, NULL FROM lodd.daemons"
+                "  WHERE (SELECT position FROM lodd.state) > $1 ORDER BY number)"
                 " UNION ALL SELECT 0, 0, lodd.describe(s) FROM lodd.scenes s"
                 " WHERE position > $1 AND (SELECT position FROM lodd.state) > $1",
     [PG_EVICT] = "SELECT lodd.evict($1)",
@@ -214,6 +215,7 @@ static void on_notice(void *context, const PGresult *notice)
     lod_log_debug("the database says: %s", message != NULL ? message : "");
 }
 
+/* Plans are made once, and must still suit tables that were then nearly empty. */
 static bool configure(pg_link *link, bool syncs)
 {
     size_t timeout = link->settings->timeout_ms;
@@ -222,7 +224,7 @@ static bool configure(pg_link *link, bool syncs)
                    "SET default_transaction_isolation = 'read committed'; SET jit = off;"
                    "SET statement_timeout = %zu; SET idle_in_transaction_session_timeout = %zu;"
                    "SET tcp_user_timeout = %zu; SET tcp_keepalives_idle = %zu;"
-                   "SET plan_cache_mode = force_generic_plan;"
+                   "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
                    "SELECT set_config('synchronous_commit', '%s', false)"
                    " WHERE current_setting('synchronous_commit') %s 'off'",
                    timeout, timeout, timeout, timeout / 1000 + 1, syncs ? "on" : "off",

@@ -317,6 +317,8 @@ BEGIN
     s := lodd.take_snapshot(s, snapshot, row_count, roots);
     INSERT INTO lodd.garbage (log, next) VALUES (of_log, at_next);
     s.first := at_next;
+    -- Under a stream of moves, a small scene would otherwise be compacted all the time.
+    s.compacting_until := now() + interval '10 seconds';
     s.log_size := (SELECT coalesce(sum(length(body) + 100), 0) FROM lodd.rows
                    WHERE log = of_log AND number >= at_next);
     RETURN (0::bigint, 0::bigint, lodd.describe(lodd.announce(s)));
@@ -354,6 +356,7 @@ BEGIN
     -- Where writes may have been lost, their revisions must not be given out again.
     SELECT (position < seen_position OR bound < seen_revision)::integer INTO has_lost FROM lodd.state;
     IF has_lost = 1 OR NOT EXISTS (SELECT FROM lodd.unbroken WHERE maker = xmin) THEN
+        SET LOCAL synchronous_commit = local;
         PERFORM FROM lodd.scenes ORDER BY name FOR UPDATE;
         UPDATE lodd.state
         SET bound = greatest(greatest(bound, seen_revision) + (1 << 26),
@@ -398,11 +401,13 @@ BEGIN
         RETURN 0;
     END IF;
     DELETE FROM lodd.scenes WHERE name IN
-        (SELECT name FROM lodd.scenes WHERE log = 0 AND changed < now() - interval '10 minutes'
+        (SELECT name FROM lodd.scenes
+         WHERE log = 0 AND (position = 0 OR changed < now() - interval '10 minutes')
          LIMIT 1000 FOR UPDATE SKIP LOCKED);
+    more := FOUND;
     DELETE FROM lodd.receipts WHERE ctid = ANY
         (ARRAY(SELECT ctid FROM lodd.receipts WHERE expires < now() LIMIT 1000));
-    more := FOUND;
+    more := more OR FOUND;
     SELECT * INTO g FROM lodd.garbage WHERE due < now() LIMIT 1;
     IF NOT FOUND THEN
         RETURN more::integer;

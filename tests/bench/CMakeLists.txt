@@ -1,9 +1,12 @@
+pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
+
 add_executable(lod-bench
   agents.c
   bursts.c
   bystander.c
   cameras.c
   clients.c
+  cluster.c
   daemon.c
   echo.c
   events_memory.c
@@ -33,5 +36,6 @@ add_executable(lod-bench
 target_include_directories(lod-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(lod-bench PRIVATE
   LOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOD_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_link_libraries(lod-bench PRIVATE lod_import lod_load PkgConfig::JANSSON PkgConfig::YAML)
+target_link_libraries(lod-bench PRIVATE lod_import lod_load PkgConfig::JANSSON PkgConfig::PQ
+  PkgConfig::YAML)
 add_dependencies(lod-bench lodd lodctl)

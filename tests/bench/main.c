@@ -19,6 +19,7 @@ static const struct {
     {"agents", bench_agents, "a simulation of moving agents, before describing views"},
     {"bursts", bench_bursts, "1,000 viewers at 30 Hz, while 10,000 roots move or are replaced"},
     {"clients", bench_clients, "assets, owned roots, updates and describing views, in C and Node"},
+    {"cluster", bench_cluster, "daemons on PostgreSQL, beside SQLite and a bare insert and notify"},
     {"stalls", bench_stalls, "what one client's heavy events do to the others' waits"},
     {"memory", bench_memory, "resident memory under a limit, in those events and more"},
     {"registering", bench_registering, "building a scene, beside only decoding it"},

@@ -149,7 +149,7 @@ void write_settings(const char *settings)
     const char *config = scratch_path("lodd.yaml");
     FILE *file = must_have(fopen(config, "w"));
     (void)fprintf(file, "listen: 127.0.0.1:0\nhttp: 127.0.0.1:0\n%s\n", settings);
-    if (strstr(settings, "in_memory") == NULL) {
+    if (strstr(settings, "in_memory") == NULL && strstr(settings, "database") == NULL) {
         (void)fprintf(file, "state_dir: %s\n", scratch_path("state"));
     }
     if (fclose(file) != 0) {

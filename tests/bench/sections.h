@@ -45,6 +45,7 @@ void bench_daemon(const settings *given);
 void bench_agents(const settings *given);
 void bench_bursts(const settings *given);
 void bench_clients(const settings *given);
+void bench_cluster(const settings *given);
 void bench_stalls(const settings *given);
 void bench_memory(const settings *given);
 void bench_registering(const settings *given);

@@ -74,6 +74,7 @@ def test_a_log_is_compacted_while_every_kind_of_change_goes_on(cluster):
         try:
             for count in 1, 2:
                 wait_until(lambda count=count: compactions(watchers) >= count, "a compaction")
+                cluster.sql("UPDATE lodd.scenes SET compacting_until = now()")
                 watchers.append(cluster.join().connect())
         finally:
             stop.set()
@@ -141,8 +142,10 @@ def test_owned_roots_go_when_their_daemon_dies_or_is_cut_off(cluster):
         bystander = cut_off.connect()
         assert paths(survivor) == ["/r0", "/r1", "/r2"]
         doomed.kill()
-        link.cut()
+        link.drops_answers = True
+        assert bystander.refusal("ping").code == "unavailable"
         wait_until(lambda: paths(survivor) == ["/r0"])
+        link.cut()
         link.mend()
         assert "owned roots were removed" in owners[1].wait_for("error")["message"]
         wait_until_back([bystander])
