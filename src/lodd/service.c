@@ -139,9 +139,11 @@ static bool serve_first_files(lodd_setup *setup, lod_catalog *catalog)
 {
     int ok = -1;
     lodd_scenes_serve(&setup->scenes, catalog, note_served, &ok);
+    lod_sched_drain(catalog->sched);
     /* A file waits if a shared scene has its name, and is being followed. */
-    for (lod_sched_drain(catalog->sched); ok < 0; lod_sched_drain(catalog->sched)) {
+    while (ok < 0) {
         lod_store_wait(catalog->store);
+        lod_sched_drain(catalog->sched);
     }
     return ok;
 }
