@@ -151,7 +151,9 @@ def test_the_shipped_file_shows_every_key_and_default(start, client):
     """Its settings are the comments with no space after the #."""
     shown = yaml.safe_load(re.sub(r"(?m)^#(?=[a-z]|  )", "", EXAMPLE.read_text()))
     assert shown.keys() == SCHEMA["properties"].keys() - {"$schema"}
-    jsonschema.validate(shown | {"in_memory": False}, SCHEMA)
+    for left_out in "database", "state_dir":  # each excludes the other
+        rest = {key: value for key, value in shown.items() if key != left_out}
+        jsonschema.validate(rest | {"in_memory": False}, SCHEMA)
     defaults = client.call("hello", protocol=1)["limits"]
     assert shown["limits"].keys() == SCHEMA["properties"]["limits"]["properties"].keys()
     assert shown["limits"].keys() == defaults.keys()
