@@ -240,11 +240,12 @@ INLINE stays find_stays(lod_shape shape, const eye_list *eyes, const progress *j
     return all;
 }
 
-/* Each stage goes through all parts before the next, so that their long chains overlap. */
-#define EACH_PART(at, lanes)              \
-    for (size_t at = 0; at < PARTS; at++) \
-        if (((lanes) >> at * WIDTH & ((1U << WIDTH) - 1)) != 0)
+static inline bool has_any(unsigned lanes, size_t part_number)
+{
+    return (lanes >> part_number * WIDTH & ((1U << WIDTH) - 1)) != 0;
+}
 
+/* Each stage goes through all parts before the next, so that their long chains overlap. */
 INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
                            const lod_kernel_params *params, const lod_kernel_input *input,
                            lod_kernel_output *output)
@@ -252,20 +253,28 @@ INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
     eye_list eyes = list_eyes(shape, params, input->near_eyes);
     unsigned requested = input->requested & ~(unsigned)input->leaf->needs_exact;
     progress jobs[PARTS];
+    size_t count = 0;
     unsigned unchanged = 0;
-    EACH_PART (at, requested) {
-        jobs[at].levels = (threshold_set){{input->leaf, at * WIDTH},
-                                          lod_geometry_columns(shape),
-                                          threshold_room,
-                                          banded,
-                                          lod_shape_descends(shape),
-                                          params->steps};
-        measure(shape, &eyes, input, &jobs[at]);
-        unchanged |= bits_of(jobs[at].is_kept) << at * WIDTH;
+    for (size_t at = 0; at < PARTS; at++) {
+        if (!has_any(requested, at)) {
+            continue;
+        }
+        progress *job = &jobs[count++];
+        job->levels = (threshold_set){{input->leaf, at * WIDTH},
+                                      lod_geometry_columns(shape),
+                                      threshold_room,
+                                      banded,
+                                      lod_shape_descends(shape),
+                                      params->steps};
+        measure(shape, &eyes, input, job);
+        unchanged |= bits_of(job->is_kept) << at * WIDTH;
     }
     unsigned changed = 0;
-    EACH_PART (at, requested & ~unchanged) {
-        changed |= bits_of(change(shape, &eyes, &jobs[at], output)) << at * WIDTH;
+    for (progress *job = jobs; job < jobs + count; job++) {
+        size_t first = job->levels.lanes.first;
+        if (has_any(requested & ~unchanged, first / WIDTH)) {
+            changed |= bits_of(change(shape, &eyes, job, output)) << first;
+        }
     }
     output->changed = (lod_lanes)(changed & requested);
     output->uncertain = (lod_lanes)(input->requested & ~((unchanged | changed) & requested));
@@ -276,14 +285,12 @@ INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
 
     floats anyhow = splat(input->near_eyes == NULL ? LOD_BIG : input->near_eyes->slack);
     floats longer = anyhow;
-    EACH_PART (at, requested) {
-        stays all = find_stays(shape, &eyes, &jobs[at]);
-        truths counts = truths_of(requested >> at * WIDTH);
+    for (const progress *job = jobs; job < jobs + count; job++) {
+        stays all = find_stays(shape, &eyes, job);
+        truths counts = truths_of(requested >> job->levels.lanes.first);
         bool sized = lod_shape_descends(shape);
-        anyhow =
-            choose(counts, least(least_stay(all.anyhow, jobs[at].kept, sized), anyhow), anyhow);
-        longer =
-            choose(counts, least(least_stay(all.on_course, jobs[at].kept, sized), longer), longer);
+        anyhow = choose(counts, least(least_stay(all.anyhow, job->kept, sized), anyhow), anyhow);
+        longer = choose(counts, least(least_stay(all.on_course, job->kept, sized), longer), longer);
     }
     output->slack = (lod_slack){least_lane(anyhow) * SAFE_SHARE, least_lane(longer) * SAFE_SHARE};
 }
