@@ -2,7 +2,9 @@
 
 #include "base/array.h"
 
+#include <sys/eventfd.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     SHARE_NS = 300000, /* of a turn, for each kind of work */
@@ -15,7 +17,10 @@ struct lod_sched {
     uv_check_t check;
     uv_idle_t idle; /* keeps the loop from sleeping while there is work */
     uv_timer_t alarm;
-    uv_async_t wake;
+    /* Not a uv_async_t: before libuv 1.45, the loop spins on one until the thread that woke it has
+     * run again, and the loop has often just taken that thread's processor. */
+    uv_poll_t wake;
+    int wake_event;
     size_t open_handles;
     bool is_closing;
 
@@ -219,13 +224,20 @@ static void on_alarm(uv_timer_t *alarm)
 
 static void wake_loop(void *sched)
 {
-    uv_async_send(&((lod_sched *)sched)->wake);
+    (void)eventfd_write(((lod_sched *)sched)->wake_event, 1);
+}
+
+static void on_wake(uv_poll_t *wake, int status, int events)
+{
+    (void)status, (void)events;
+    (void)eventfd_read(((lod_sched *)wake->data)->wake_event, &(eventfd_t){0});
 }
 
 static void on_closed(uv_handle_t *handle)
 {
     lod_sched *sched = handle->data;
     if (--sched->open_handles == 0) {
+        close(sched->wake_event);
         lod_free(sched);
     }
 }
@@ -286,12 +298,18 @@ lod_sched *lod_sched_create(uv_loop_t *loop, size_t threads, void (*free_scratch
     lod_sched *sched = lod_calloc(1, sizeof *sched);
     lod_workers *workers =
         lod_workers_create(&(lod_workers_config){threads, wake_loop, sched, free_scratch});
-    if (sched == NULL || workers == NULL) {
+    int event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (sched == NULL || workers == NULL || event < 0 ||
+        uv_poll_init(loop, &sched->wake, event) != 0) {
+        if (event >= 0) {
+            close(event);
+        }
         lod_workers_destroy(workers);
         lod_free(sched);
         return NULL;
     }
     sched->workers = workers;
+    sched->wake_event = event;
     sched->alarm_ms = UINT64_MAX;
     lod_lock_init(&sched->no_lock);
     lod_list_init(&sched->done);
@@ -300,17 +318,17 @@ lod_sched *lod_sched_create(uv_loop_t *loop, size_t threads, void (*free_scratch
     }
     lod_list_init(&sched->timers);
 
-    /* None of these can fail: a loop is made with the descriptor that wakes it. */
+    /* None of these can fail. */
     uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
     uv_prepare_init(loop, &sched->prepare);
     uv_check_init(loop, &sched->check);
     uv_idle_init(loop, &sched->idle);
     uv_timer_init(loop, &sched->alarm);
-    uv_async_init(loop, &sched->wake, NULL);
     sched->prepare.data = sched->check.data = sched->idle.data = sched;
     sched->alarm.data = sched->wake.data = sched;
     uv_prepare_start(&sched->prepare, on_prepare);
     uv_check_start(&sched->check, on_check);
+    uv_poll_start(&sched->wake, UV_READABLE, on_wake);
     return sched;
 }
 

@@ -49,7 +49,8 @@ typedef struct lod_sched_stats {
     uint64_t longest_wait; /* in the last 10 to 20 seconds */
 } lod_sched_stats;
 
-/* `threads` and `free_scratch` are as in lod_workers_config. NULL if memory ran out. */
+/* `threads` and `free_scratch` are as in lod_workers_config. NULL if memory or descriptors ran
+ * out. */
 lod_sched *lod_sched_create(uv_loop_t *loop, size_t threads, void (*free_scratch)(void *scratch));
 
 /* Runs tasks and callbacks on this thread until there are none. Only before lod_sched_start(). */
