@@ -20,7 +20,8 @@ enum {
 typedef struct thread {
     lod_workers *workers;
     bool is_worker;
-    bool has_woken; /* and has run nothing since */
+    bool has_woken;  /* and has run nothing since */
+    bool is_helping; /* it has found many short tasks waiting since it woke */
     uint64_t until;
     lod_task *next; /* taken by a runner that cannot run it, since it has paused on another */
 } thread;
@@ -97,18 +98,20 @@ static void unlock(lod_workers *workers, uint64_t now)
     }
 }
 
-static lod_task *take(const thread *self, uint64_t now)
+/* A worker that woke for a long task leaves the odd short one to the loop. */
+static lod_task *take(thread *self, uint64_t now)
 {
     lod_workers *workers = self->workers;
     bool takes_long = self->is_worker || workers->started_count == 0;
-    bool takes_short = now < self->until && (!self->is_worker || workers->config.threads > 1);
+    self->is_helping |= workers->config.threads > 1 && workers->scheduler.short_total > HELP_NS / 4;
+    bool takes_short = now < self->until && (!self->is_worker || self->is_helping);
     lod_task *task = takes_long ? lod_scheduler_take(&workers->scheduler, LOD_LONG, now) : NULL;
     return task == NULL && takes_short ? lod_scheduler_take(&workers->scheduler, LOD_SHORT, now)
                                        : task;
 }
 
 /* Ends a task that has run, and takes the thread's next. */
-static lod_task *end_and_take(const thread *self, lod_task *task)
+static lod_task *end_and_take(thread *self, lod_task *task)
 {
     lod_workers *workers = self->workers;
     uint64_t now = uv_hrtime();
@@ -252,6 +255,7 @@ static void *work(void *context)
         }
         sleep_until_needed(workers);
         self.has_woken = true;
+        self.is_helping = false;
     }
     pthread_mutex_unlock(&workers->mutex);
     return NULL;
