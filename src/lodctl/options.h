@@ -45,7 +45,7 @@ typedef struct ctl_options {
     char **arguments; /* those that are not options, the command first */
     size_t argument_count;
     uint64_t given; /* a bit for each option */
-    bool help, version, json;
+    bool help, version, json, check, stale;
 
     const char *address, *token_file, *ca_file;
     bool insecure;
@@ -70,7 +70,7 @@ typedef struct ctl_options {
     LOD_ARRAY(const char *) plugins;
     const char *scene, *output, *name, *watched, *sort;
     lod_keep keep;
-    bool live, dense, uris, check, stale;
+    bool live, dense, uris;
     ctl_numbers from, to, rate, seconds, stride;
     size_t steps, count, connections, views;
 } ctl_options;

@@ -29,11 +29,19 @@ typedef struct stage_name {
 typedef struct stage {
     lod_client *client;
     lod_text name;
-    unsigned kind; /* of those in the batch */
+    uint64_t revision; /* so that a scene which someone drops meanwhile is not begun again */
+    unsigned kind;     /* of those in the batch */
     wire_buffer batch;
     size_t count;
     size_t root_count;
 } stage;
+
+static lod_status read_revision(wire_arena *arena, const wire_value *value, void *out,
+                                lod_error *error)
+{
+    static const wire_field revision = WIRE_REQUIRED("revision", wire_read_uint64, stage, revision);
+    return wire_read_fields(arena, value, &revision, 1, out, NULL, error);
+}
 
 static lod_status send_batch(stage *self, lod_error *error)
 {
@@ -41,9 +49,10 @@ static lod_status send_batch(stage *self, lod_error *error)
         return error->status;
     }
     wire_buffer *out = &self->client->request;
-    wire_pack_map(out, self->count > 0 ? 4 : 3);
+    wire_pack_map(out, self->count > 0 ? 5 : 4);
     wire_put_text(out, "scene", self->name);
     wire_put_string(out, "keep", wire_keep_name(WIRE_KEEP_CONNECTION));
+    wire_put_uint(out, "if_revision", self->revision);
     wire_put_bool(out, "from_backup", true);
     if (self->count > 0 && self->kind == WIRE_BACKUP_META) {
         wire_pack_string(out, "meta");
@@ -56,7 +65,7 @@ static lod_status send_batch(stage *self, lod_error *error)
     out->failed |= self->batch.failed;
     self->batch.count = self->count = 0;
     ctl_progress("Roots sent", self->root_count, 0);
-    return client_finish_call(self->client, (client_result){0}, error);
+    return client_finish_call(self->client, (client_result){read_revision, self}, error);
 }
 
 static lod_status add_entry(void *context, const backup_entry *entry, lod_error *error)
@@ -102,6 +111,7 @@ static lod_status stage_all(lod_client *client, const backup_scenes *scenes, sta
     for (size_t at = 0; status == LOD_OK && at < scenes->count; at++) {
         const backup_scene *scene = &scenes->at[at];
         self.name = name_stage(&names[at], scene->name, random + at);
+        self.revision = 0;
         renamings[at] = (wire_renaming){scene->name, self.name};
         if (backup_visit(scene, add_entry, &self, error) != LOD_OK ||
             send_batch(&self, error) != LOD_OK) {

@@ -11,6 +11,7 @@ import stat
 import threading
 
 import backups
+import msgpack
 import pytest
 from commands import Lodctl, answer, impostor, offline
 from editing import DATA, Editor, contents, fill, make_fixture_calls, read_pages, read_while_editing
@@ -293,6 +294,23 @@ def test_one_scene_that_cannot_be_restored_stops_them_all(
         assert cause in Lodctl(target.address).failure("restore", file)
         wait_for_scenes(watcher, before)
         assert read_scenes(watcher) == before
+
+
+def test_a_staged_scene_that_is_dropped_is_not_restored_in_part(tmp_path, daemon, client, file):
+    fill(client, "s", 2500)
+    Lodctl(daemon.address)("backup", file)
+    before = read_scenes(client)
+
+    def pass_on_and_drop(peer, requests):
+        for at, request in enumerate(requests):
+            client.send(msgpack.packb(request))
+            peer.sendall(msgpack.packb(client.receive()))
+            if at == 0:
+                client.call("scene.drop", scene=request[3][0]["scene"])
+
+    with impostor(tmp_path, pass_on_and_drop) as ctl:
+        assert "there is no scene named" in ctl.failure("restore", file)
+    assert read_scenes(client) == before
 
 
 def test_a_restore_names_each_scene_once(client):
