@@ -120,6 +120,27 @@ bool lod_index_insert(lod_index *index, lod_insertion *insertions, size_t count)
     return added == count;
 }
 
+bool lod_index_plan_takeover(lod_index *index, uint32_t old, uint32_t entry, lod_target *target)
+{
+    uint32_t place = lod_index_place(index, old);
+    if (place == LOD_NIL) {
+        return false;
+    }
+    const lod_leaf *leaf = lod_index_leaf(index, place / LOD_LANES);
+    lod_vec3 centre = lod_leaf_centre(leaf, place % LOD_LANES);
+    target->class.arrival = lod_index_tree(index, leaf->tree)->class.arrival;
+    return centre.x == target->centre.x && centre.y == target->centre.y &&
+           centre.z == target->centre.z && lod_tree_is_for(index, leaf->tree, target) &&
+           lod_index_make_place(index, entry, NULL);
+}
+
+void lod_index_take_over(lod_index *index, uint32_t old, uint32_t entry, const lod_target *target)
+{
+    uint32_t place = index->places.at[entry] = index->places.at[old];
+    index->places.at[old] = LOD_NIL;
+    lod_leaf_replace(index, place / LOD_LANES, place % LOD_LANES, entry, target);
+}
+
 void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags)
 {
     uint32_t place = lod_index_place(index, entry);

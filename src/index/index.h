@@ -167,6 +167,12 @@ static inline uint64_t lod_index_see(lod_index *index)
  * out. */
 bool lod_index_insert(lod_index *index, lod_insertion *insertions, size_t count);
 
+/* A new entry may take over an old one's lane if their targets have one tree and one centre, which
+ * is much quicker than inserting one and removing the other. The first call is true if it can, and
+ * the second then cannot fail. Publish the new one afterwards. */
+bool lod_index_plan_takeover(lod_index *index, uint32_t old, uint32_t entry, lod_target *target);
+void lod_index_take_over(lod_index *index, uint32_t old, uint32_t entry, const lod_target *target);
+
 /* For publishing, and for moving. */
 void lod_index_prefetch(const lod_index *index, uint32_t entry);
 void lod_index_prefetch_move(const lod_index *index, uint32_t entry);

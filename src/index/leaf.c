@@ -222,10 +222,23 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
     }
 }
 
-void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
+/* The bounds only widen, but for now and then. */
+static void overwrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target,
+                      size_t columns)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     bool was_unbounded = lod_length_of(leaf->radius[lane]) >= LOD_BIG;
+    write_lane(leaf, lane, target, columns);
+    if (++leaf->moves == MOVES_BETWEEN_FITS || was_unbounded) {
+        lod_leaf_fit(index, handle);
+    } else {
+        enclose(index, handle, lane);
+    }
+}
+
+void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target)
+{
+    lod_leaf *leaf = lod_index_leaf(index, handle);
     bool slides = !target->needs_exact && !(leaf->needs_exact >> lane & 1);
     for (size_t at = 0, count = lod_geometry_columns(target->class.shape); at < count; at++) {
         slides &= leaf->columns[at][lane] == target->columns[at];
@@ -236,12 +249,14 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
         invalidate(index, handle);
     }
     /* A move changes no threshold. */
-    write_lane(leaf, lane, target, slides ? 0 : lod_geometry_columns(target->class.shape));
-    if (++leaf->moves == MOVES_BETWEEN_FITS || was_unbounded) {
-        lod_leaf_fit(index, handle);
-    } else {
-        enclose(index, handle, lane);
-    }
+    overwrite(index, handle, lane, target, slides ? 0 : lod_geometry_columns(target->class.shape));
+}
+
+void lod_leaf_replace(lod_index *index, uint32_t handle, unsigned lane, uint32_t entry,
+                      const lod_target *target)
+{
+    lod_index_leaf(index, handle)->entry[lane] = entry;
+    overwrite(index, handle, lane, target, lod_class_columns(target->class));
 }
 
 void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane)

@@ -75,7 +75,7 @@ static uint32_t intern(lod_index *index, const lod_target *target)
     return handle;
 }
 
-static bool is_for(const lod_index *index, uint32_t handle, const lod_target *target)
+bool lod_tree_is_for(const lod_index *index, uint32_t handle, const lod_target *target)
 {
     if (!lod_pool_has(&index->trees, handle)) {
         return false;
@@ -93,7 +93,7 @@ uint32_t lod_trees_acquire(lod_index *index, const lod_target *target)
         &index->recent_trees[(uint8_t)(target->class.octave + 5 * target->class.shape +
                                        3 * target->class.arrival) %
                              LOD_RECENT_TREES];
-    if (is_for(index, *recent, target)) {
+    if (lod_tree_is_for(index, *recent, target)) {
         lod_pool_retain(&index->trees, *recent);
         return *recent;
     }

@@ -8,4 +8,7 @@
 uint32_t lod_trees_acquire(lod_index *index, const lod_target *target);
 void lod_trees_release(lod_index *index, uint32_t handle);
 
+/* True if there is such a tree, and the target is of its class, domain and signal. */
+bool lod_tree_is_for(const lod_index *index, uint32_t handle, const lod_target *target);
+
 #endif

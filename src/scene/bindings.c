@@ -1,10 +1,13 @@
 #include "scene/bindings.h"
 
+#include <limits.h>
+
 /* The work for one binding. */
 enum {
     CREATE_WORK = 40,
     INSERT_WORK = 500,
     PUBLISH_WORK = 60,
+    TAKEOVER_WORK = 100,
     MOVE_WORK = 500,
     DESTROY_WORK = 400,
 };
@@ -56,20 +59,56 @@ bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting)
     return lod_index_insert(&scene->index, waiting->list, count);
 }
 
+/* False if the binding needs none. */
+static bool target_of(const lod_scene *scene, uint32_t handle, const lod_record *root,
+                      const lod_transform *transform, int shown_octave, lod_target *target)
+{
+    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
+    if (!lod_target_init(target, lod_scene_rule(scene, handle), kind->item_count, kind->nested,
+                         transform)) {
+        return false;
+    }
+    target->class.by_parent |= target->class.octave + 1 >= shown_octave;
+    return true;
+}
+
+bool lod_bindings_plan_takeover(lod_scene *scene, uint32_t old, const lod_record *root,
+                                const lod_transform *transform, int shown_octave)
+{
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
+        lod_target target;
+        lod_meter_spend(&scene->meter, TAKEOVER_WORK);
+        if (old == LOD_NIL || !target_of(scene, handle, root, transform, shown_octave, &target) ||
+            !lod_index_plan_takeover(&scene->index, old, handle, &target)) {
+            return false;
+        }
+        old = scene->bindings.at[old].next;
+    }
+    return true;
+}
+
+void lod_bindings_take_over(lod_scene *scene, uint32_t old, uint32_t slot, const lod_record *root)
+{
+    lod_transform transform = lod_transforms_get(&scene->transforms, slot);
+    LOD_EACH_BINDING (handle, scene, root->bindings) {
+        lod_target target;
+        if (target_of(scene, handle, root, &transform, INT_MAX, &target)) {
+            lod_index_take_over(&scene->index, old, handle, &target);
+        }
+        old = scene->bindings.at[old].next;
+        lod_meter_spend(&scene->meter, TAKEOVER_WORK);
+    }
+}
+
 bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot,
                         const lod_record *root, const lod_transform *transform, int shown_octave)
 {
-    const lod_kind *kind = lod_kind_get(&scene->kinds, root->state.kind);
     LOD_EACH_BINDING (handle, scene, root->bindings) {
         lod_insertion *insertion = &waiting->list[waiting->count];
-        lod_class *class = &insertion->target.class;
         insertion->entry = handle;
         insertion->root = slot;
-        if (lod_target_init(&insertion->target, lod_scene_rule(scene, handle), kind->item_count,
-                            kind->nested, transform)) {
-            class->by_parent |= class->octave + 1 >= shown_octave;
-            waiting->count++;
-        }
+        waiting->count +=
+            target_of(scene, handle, root, transform, shown_octave, &insertion->target);
         if (waiting->count == LOD_MOST_INSERTIONS && !lod_insertions_flush(scene, waiting)) {
             return false;
         }

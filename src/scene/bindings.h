@@ -34,6 +34,12 @@ bool lod_bindings_index(lod_scene *scene, lod_insertions *waiting, uint32_t slot
                         const lod_record *root, const lod_transform *transform, int shown_octave);
 bool lod_insertions_flush(lod_scene *scene, lod_insertions *waiting);
 
+/* In place of that: true if each can take over the entry of the one at its position in `old`. The
+ * second call does so, once they are the root's and before `old` is destroyed. */
+bool lod_bindings_plan_takeover(lod_scene *scene, uint32_t old, const lod_record *root,
+                                const lod_transform *transform, int shown_octave);
+void lod_bindings_take_over(lod_scene *scene, uint32_t old, uint32_t slot, const lod_record *root);
+
 /* A root's leaf is several cache misses from its slot. So a loop over roots fetches each of these
  * for a root that lies further ahead than the last. */
 typedef enum lod_fetch_stage {

@@ -100,6 +100,9 @@ static void install_root(lod_scene *scene, const lod_root_draft *draft)
     lod_node *node = &scene->paths.nodes.at[root->node];
     lod_root_state old = root->state;
     if (draft->owns_bindings) {
+        if (draft->takes_over) {
+            lod_bindings_take_over(scene, root->bindings, draft->slot, &draft->next);
+        }
         destroy_live_bindings(scene, root->bindings);
         root->bindings = draft->next.bindings;
         LOD_EACH_BINDING (handle, scene, root->bindings) {

@@ -21,6 +21,7 @@ typedef struct lod_root_draft {
     lod_action action;
     /* Which of `next`'s handles the draft must release if it is not committed. */
     bool owns_kind, owns_bindings, owns_extras;
+    bool takes_over; /* its new bindings are to have the old ones' entries in the index */
 } lod_root_draft;
 
 enum {

@@ -46,6 +46,19 @@ static int shown_octave(const lod_plan *plan, lod_root_state child)
     return octave;
 }
 
+static void prefetch_draft(const lod_scene *scene, const lod_root_draft *draft,
+                           lod_fetch_stage stage)
+{
+    if (!draft->owns_bindings || draft->action == LOD_ADD) {
+        return;
+    }
+    if (stage == LOD_FETCH_RECORD) {
+        lod_prefetch(&scene->roots.at[draft->slot].bindings);
+    } else {
+        lod_bindings_prefetch(scene, scene->roots.at[draft->slot].bindings, stage);
+    }
+}
+
 lod_status lod_plan_index(lod_plan *plan, lod_error *error)
 {
     lod_scene *scene = plan->scene;
@@ -59,7 +72,11 @@ lod_status lod_plan_index(lod_plan *plan, lod_error *error)
     lod_root_state sibling = {.parent = LOD_NIL};
     int octave = ENDLESS_OCTAVE;
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
-        const lod_root_draft *draft = &plan->drafts.at[at];
+        lod_root_draft *draft = &plan->drafts.at[at];
+        LOD_EACH_FETCH(stage, ahead, at, plan->drafts.count)
+        {
+            prefetch_draft(scene, &plan->drafts.at[ahead], stage);
+        }
         lod_plan_spend(plan, DRAFT_WORK);
         if (lod_plan_check_memory(plan, at, error)) {
             return error->status;
@@ -72,7 +89,11 @@ lod_status lod_plan_index(lod_plan *plan, lod_error *error)
             octave = shown_octave(plan, sibling);
         }
         lod_transform transform = transform_of(plan, draft->slot, draft);
-        whole = lod_bindings_index(scene, &waiting, draft->slot, &draft->next, &transform, octave);
+        draft->takes_over = draft->action != LOD_ADD &&
+                            lod_bindings_plan_takeover(scene, scene->roots.at[draft->slot].bindings,
+                                                       &draft->next, &transform, octave);
+        whole = draft->takes_over ||
+                lod_bindings_index(scene, &waiting, draft->slot, &draft->next, &transform, octave);
     }
     return whole && lod_insertions_flush(scene, &waiting) ? LOD_OK : lod_fail_memory(error);
 }

@@ -118,6 +118,19 @@ TEST(a_parent_that_comes_last_has_its_own_key)
     assert_string_equal(look_from(0), "/Town=0");
 }
 
+TEST(a_new_threshold_is_written_over_the_old_in_the_index)
+{
+    put_many("/", 0, MANY, 100);
+    look_from(129.5);
+    size_t leaves = scene->index.leaves.count;
+    lod_heuristic nearer = near_heuristic();
+    nearer.thresholds = (const float[]){10, 20, 29};
+    assert_ok(put_heuristic("h", &nearer));
+    assert_int_equal(scene->index.leaves.count, leaves);
+    assert_string_equal(look_from(129.5), "#1=3");
+    assert_string_equal(look_from(128.5), "#1=2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +139,7 @@ int main(void)
         FIXED(a_retained_key_outlasts_its_root_and_its_scene),
         FIXED(churn_reuses_the_room_of_paths_and_axes),
         FIXED(a_parent_that_comes_last_has_its_own_key),
+        FIXED(a_new_threshold_is_written_over_the_old_in_the_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
