@@ -109,6 +109,13 @@ static uint32_t add_nodes(lod_paths *paths, uint32_t known, lod_text path)
     return parent;
 }
 
+lod_text lod_path_parent(lod_text path)
+{
+    while (path.size > 1 && path.data[--path.size] != '/') {
+    }
+    return path;
+}
+
 lod_text lod_path_component_after(lod_text path, size_t ancestor_size)
 {
     size_t start = ancestor_size == 1 ? 1 : ancestor_size + 1;
@@ -124,11 +131,7 @@ uint32_t lod_paths_pin(lod_paths *paths, lod_text path)
     uint32_t handle;
     while ((handle = lod_paths_find(paths, known)) == LOD_NIL) {
         spend(paths, known.size);
-        const char *slash = known.data + known.size - 1;
-        while (*slash != '/') {
-            slash--;
-        }
-        known.size = slash == known.data ? 1 : (size_t)(slash - known.data);
+        known = lod_path_parent(known);
     }
     if (known.size < path.size) {
         handle = add_nodes(paths, handle, path);

@@ -68,6 +68,9 @@ static inline lod_text lod_paths_text(const lod_paths *paths, uint32_t handle)
 /* The handle of a node's text if that is its path and no more, and otherwise LOD_NIL. */
 uint32_t lod_paths_exact_text(const lod_paths *paths, uint32_t handle);
 
+/* "/" stays so, and any text is allowed. */
+lod_text lod_path_parent(lod_text path);
+
 /* The component of `path` that follows its ancestor of `ancestor_size` bytes. */
 lod_text lod_path_component_after(lod_text path, size_t ancestor_size);
 

@@ -280,6 +280,11 @@ static void prefetch_roots(const lod_scene *scene, const lod_root *roots, size_t
         }
     }
     lod_scene_prefetch_slots(scene, keys, count);
+    /* A new path needs its parent's node. */
+    for (size_t at = 0; at < count; at++) {
+        keys[at] = lod_key_of_path(lod_path_parent(roots[at].path));
+    }
+    lod_scene_prefetch_slots(scene, keys, count);
 }
 
 lod_status lod_plan_roots(lod_plan *plan, lod_error *error)
