@@ -67,6 +67,8 @@ static void decode_long(lod_task *task)
 {
     lod_call *call = LOD_OWNER(task, lod_call, task);
     lod_account *account = call->session->tenant->accounts[LOD_MEMORY];
+    /* The arena began small, for cameras, and is not used again after this. */
+    call->arena.zone.chunk_size = MIN(call->bytes.count, (size_t)ALWAYS_HELD);
     read_envelope(call);
     size_t room = lod_account_room(account);
     call->arena.allowance = MIN(call->arena.allowance, room);

@@ -40,6 +40,19 @@ static double time_decoding(const wire_buffer *requests)
     return wall_time() - start;
 }
 
+/* The first view ends the load, and a move takes its turn behind the sorting. */
+static void take_first_snapshot(lod_client *client, const stage *on)
+{
+    static made_camera made;
+    lod_view_options options = stage_options(on, 0);
+    walk along = stage_walk(on, 0);
+    lod_opened opened;
+    stage_camera(on, &along, 0, &made);
+    must(lod_client_open_view(client, "bench", &(lod_view_request){&options}, &opened, &error));
+    must(lod_client_move(client, "bench", &(lod_move){.positions = &(lod_vec3){0}}, NULL, &error));
+    must(lod_client_camera(client, opened.view, &made.camera, NULL, &error));
+}
+
 static double time_registering(const stage *on, const wire_buffer *requests,
                                const char *daemon_settings, double *memory)
 {
@@ -49,6 +62,7 @@ static double time_registering(const stage *on, const wire_buffer *requests,
     double empty = resident_bytes(daemon.pid);
     double start = wall_time();
     exchange(sender, wire_buffer_bytes(requests), (on->root_count + EDIT_SIZE - 1) / EDIT_SIZE);
+    take_first_snapshot(sender, on);
     double spent = wall_time() - start;
 
     const lod_scene_info *scenes = NULL;
@@ -66,7 +80,7 @@ static double time_registering(const stage *on, const wire_buffer *requests,
 void bench_registering(const settings *given)
 {
     print_heading(
-        "Registering `plain`, in edits of 2,000",
+        "Registering `plain`, in edits of 2,000, until a view has its snapshot",
         "Roots | Decoding alone | In memory | Ratio | On disk | Ratio | Resident, per root");
     double on_disk[2];
     for (size_t large = 0; large < 2; large++) {
