@@ -270,7 +270,7 @@ lod_status lod_plan_root(lod_plan *plan, size_t source, lod_error *error)
 
 static void prefetch_roots(const lod_scene *scene, const lod_root *roots, size_t count)
 {
-    lod_key keys[LOD_KEYS_AT_ONCE];
+    lod_key keys[LOD_KEYS_AT_ONCE] = {0};
     count = count < LOD_KEYS_AT_ONCE ? count : LOD_KEYS_AT_ONCE;
     for (size_t at = 0; at < count; at++) {
         keys[at] = lod_key_of_path(roots[at].path);
