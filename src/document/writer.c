@@ -20,7 +20,7 @@ struct document_writer {
 /* `whole` / 10^`places`, with a point unless `places` is 0. */
 static document_digits format_decimal(bool is_negative, uint64_t whole, int places)
 {
-    char backwards[sizeof(document_digits)];
+    char backwards[sizeof(document_digits)] = {0};
     int count = 0;
     do {
         backwards[count++] = (char)('0' + whole % 10);

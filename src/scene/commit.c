@@ -276,9 +276,8 @@ void lod_plan_commit(lod_plan *plan, const lod_listener *listener)
         scene->edited_at = scene->index.now;
     }
     for (size_t at = 0; at < plan->drafts.count; at++) {
-        LOD_EACH_FETCH(stage, ahead, at, plan->drafts.count)
-        {
-            prefetch_draft(scene, &plan->drafts.at[ahead], stage);
+        LOD_EACH_FETCH (stage, ahead, at, plan->drafts.count) {
+            prefetch_draft(scene, &plan->drafts.at[ahead], (lod_fetch_stage)stage);
         }
         commit_draft(scene, &plan->drafts.at[at], listener == NULL ? &no_listener : listener);
         lod_plan_spend(plan, 150);

@@ -195,9 +195,8 @@ static void apply(const mover *job, const lod_listener *listener)
     const lod_placement *placements = job->placements.at;
     size_t count = job->placements.count;
     for (size_t at = 0; at < count; at++) {
-        LOD_EACH_FETCH(stage, ahead, at, count)
-        {
-            prefetch_stage(scene, placements[ahead].slot, stage);
+        LOD_EACH_FETCH (stage, ahead, at, count) {
+            prefetch_stage(scene, placements[ahead].slot, (lod_fetch_stage)stage);
         }
         place(scene, &placements[at], listener);
     }

@@ -73,9 +73,8 @@ lod_status lod_plan_index(lod_plan *plan, lod_error *error)
     int octave = ENDLESS_OCTAVE;
     for (size_t at = 0; whole && at < plan->drafts.count; at++) {
         lod_root_draft *draft = &plan->drafts.at[at];
-        LOD_EACH_FETCH(stage, ahead, at, plan->drafts.count)
-        {
-            prefetch_draft(scene, &plan->drafts.at[ahead], stage);
+        LOD_EACH_FETCH (stage, ahead, at, plan->drafts.count) {
+            prefetch_draft(scene, &plan->drafts.at[ahead], (lod_fetch_stage)stage);
         }
         lod_plan_spend(plan, DRAFT_WORK);
         if (lod_plan_check_memory(plan, at, error)) {
