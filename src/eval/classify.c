@@ -55,14 +55,15 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
         return;
     }
     size_t groups = (cache->leaves.count + LOD_LANES - 1) / LOD_LANES;
-    if (!lod_scratch_reserve(&scratch->groups_due, groups + LOD_LANES) ||
+    scratch->positions.count = 0;
+    if (!lod_scratch_reserve(&scratch->positions, groups + LOD_LANES) ||
         !lod_scratch_reserve(&scratch->due, cache->leaves.count)) {
         pass->step->failed = true;
         return;
     }
-    const uint32_t *due = scratch->groups_due.at;
+    const uint32_t *due = scratch->positions.at;
     size_t count = pass->fast->kernels->find_due(cache->group_wakes.at, groups, now,
-                                                 scratch->groups_due.at, &cache->next_wake);
+                                                 scratch->positions.at, &cache->next_wake);
     for (size_t found = 0; found < count; found++) {
         lod_prefetch_bytes(cache->wakes.at + (size_t)due[found] * LOD_LANES, sizeof(lod_column));
     }

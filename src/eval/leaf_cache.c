@@ -24,6 +24,7 @@ void lod_leaf_cache_init(lod_leaf_cache *cache, const lod_index *index, uint32_t
         .tree = tree,
         .born = of->born,
         .stampings = of->stampings,
+        .drift = of->drift,
         .cell = (float)((1 + 1e-6) / of->resolution),
     };
 }

@@ -27,8 +27,8 @@ typedef struct lod_leaf_cache {
 
     lod_table positions; /* by leaf */
     uint32_t tree;
-    uint32_t emptied;         /* times that a leaf has let go of all, since the last pruning */
-    uint64_t born, stampings; /* the tree's, as last seen */
+    uint32_t emptied; /* times that a leaf has let go of all, since the last pruning */
+    uint64_t born, stampings, drift; /* the tree's, as last seen */
     double signal;
     float cell; /* the length of one unit of drift, rounded up */
 } lod_leaf_cache;

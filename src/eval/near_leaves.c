@@ -6,7 +6,12 @@
 #define HORIZON_HEADROOM 1.08F
 #define HORIZON_EXCESS 1.5F
 
+/* A slide of up to this share of the reach counts as the eye's travel, and needs no search. */
+#define SHORT_SLIDE (1.0 / 32)
+
 enum {
+    LOOK_AHEAD = 16, /* leaves */
+    STAMP_WORK = 5,
     SAVE_WORK = 50,
     TREE_WORK = 60,
     REFRESH_WORK = 20,
@@ -104,32 +109,60 @@ void lod_pass_sync_trees(lod_pass *pass)
     }
 }
 
-/* Takes in what edits have done to a cached leaf, which may remove it. */
+/* Takes in what edits have done to a stamped leaf, which may remove it. */
 static void refresh(lod_pass *pass, lod_leaf_cache *cache, uint32_t position)
 {
+    const lod_index *index = &pass->scene->index;
+    uint64_t seen = pass->step->seen;
     lod_leaf_state *cached = &cache->leaves.at[position];
-    const lod_leaf_slot *slot = lod_index_leaf_slot(&pass->scene->index, cached->handle);
+    const lod_leaf_slot *slot = lod_index_leaf_slot(index, cached->handle);
     lod_step_spend(pass->step, REFRESH_WORK);
-    if (slot->stamp <= pass->step->seen) {
-        return;
-    }
     if (slot->tree != cache->tree) {
         evict(pass, cache, cached, UINT16_MAX);
         lod_leaf_cache_remove(cache, position);
         return;
     }
-    if (slot->invalidated_at > pass->step->seen) {
-        cached->leaf = slot->leaf;
-        evict(pass, cache, cached, lod_leaf_placed_since(cached->leaf, pass->step->seen));
-        if (cached->held != 0) {
-            lod_leaf_state_share_roots(cached); /* so that an older list can go */
-        }
-        lod_leaf_cache_wake(cache, position);
-    } else {
+    if (slot->drift != cached->drift) {
         lod_leaf_cache_wake_sooner(cache, position,
                                    (float)(slot->drift - cached->drift) * cache->cell);
+        cached->drift = slot->drift;
     }
-    cached->drift = slot->drift;
+    if (slot->invalidated_at <= seen) {
+        return;
+    }
+    const lod_leaf *leaf = cached->leaf = slot->leaf;
+    lod_lanes placed = lod_leaf_placed_since(leaf, seen);
+    evict(pass, cache, cached, placed);
+    if (cached->held != 0) {
+        lod_leaf_state_share_roots(cached); /* so that an older list can go */
+    }
+    /* Removals alone leave the other lanes' slack as it was. */
+    if ((placed & leaf->live) != 0 || lod_leaf_reshaped_since(index, leaf, seen)) {
+        lod_leaf_cache_wake(cache, position);
+    }
+}
+
+/* Lists the positions of the stamped leaves, and fetches what refresh() will read. */
+static void list_stamped(lod_pass *pass, const lod_leaf_cache *cache)
+{
+    const lod_index *index = &pass->scene->index;
+    const lod_leaf_state *leaves = cache->leaves.at;
+    lod_fast_scratch *scratch = pass->scratch;
+    scratch->positions.count = 0;
+    pass->step->failed |= !lod_scratch_reserve(&scratch->positions, cache->leaves.count);
+    for (uint32_t at = 0; at < cache->leaves.count && !pass->step->failed; at++) {
+        if (at + LOOK_AHEAD < cache->leaves.count) {
+            lod_prefetch(lod_index_leaf_slot(index, leaves[at + LOOK_AHEAD].handle));
+        }
+        const lod_leaf_slot *slot = lod_index_leaf_slot(index, leaves[at].handle);
+        scratch->positions.at[scratch->positions.count] = at;
+        scratch->positions.count += slot->stamp > pass->step->seen;
+        if (slot->invalidated_at > pass->step->seen) {
+            lod_prefetch(&leaves[at].leaf->roots);
+            lod_prefetch(leaves[at].roots);
+        }
+        lod_step_spend(pass->step, STAMP_WORK);
+    }
 }
 
 /* Looks through the stamped leaves or the cached ones, whichever are fewer. */
@@ -137,8 +170,10 @@ static void refresh_stamped(lod_pass *pass, lod_leaf_cache *cache, const lod_tre
 {
     uint64_t unseen = tree->stampings - cache->stampings;
     if (unseen > LOD_RECENT_LEAVES || unseen > cache->leaves.count) {
-        for (size_t position = cache->leaves.count; position-- > 0;) {
-            refresh(pass, cache, (uint32_t)position);
+        list_stamped(pass, cache);
+        /* From the end, since removing a leaf moves the last one. */
+        for (size_t at = pass->scratch->positions.count; at-- > 0;) {
+            refresh(pass, cache, pass->scratch->positions.at[at]);
         }
         return;
     }
@@ -235,26 +270,39 @@ static bool adjust_horizon(lod_horizon *used, const lod_horizon *needed)
     return changed;
 }
 
-void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache)
+/* True if edits may have brought a leaf nearer by more than `travel_left` now allows for. */
+static bool take_in_edits(lod_pass *pass, lod_leaf_cache *cache)
 {
     const lod_index *index = &pass->scene->index;
     uint64_t seen = pass->step->seen;
     const lod_tree *tree = index->now > seen ? lod_index_tree(index, cache->tree) : NULL;
-    bool stamped = tree != NULL && tree->stamp > seen;
-    if (stamped) {
-        refresh_stamped(pass, cache, tree);
-        cache->stampings = tree->stampings;
+    if (tree == NULL || tree->stamp <= seen) {
+        return false;
     }
-    cache->travel_left -= pass->travel;
+    refresh_stamped(pass, cache, tree);
+    double slid = (double)(tree->drift - cache->drift) * cache->cell;
+    cache->stampings = tree->stampings;
+    cache->drift = tree->drift;
+    if (tree->grown_at > seen || !(slid < ldexp(SHORT_SLIDE, cache->class.octave))) {
+        return true;
+    }
+    cache->travel_left -= slid;
+    return false;
+}
+
+void lod_pass_find_near_leaves(lod_pass *pass, lod_leaf_cache *cache)
+{
+    bool may_have_grown = take_in_edits(pass, cache);
     bool has_new_horizon = adjust_horizon(&cache->horizon, &pass->horizons[cache->class.shape]);
+    cache->travel_left -= pass->travel;
     if (cache->class.by_parent) {
         return;
     }
     if (has_new_horizon || cache->travel_left <= 0) {
         cache->travel_left = search_tree((search){pass, cache});
         cache->needs_pruning = true;
-    } else if (stamped) {
-        float slack = search_tree((search){pass, cache, .since = seen});
+    } else if (may_have_grown) {
+        float slack = search_tree((search){pass, cache, .since = pass->step->seen});
         cache->travel_left = slack < cache->travel_left ? slack : cache->travel_left;
     }
 }

@@ -19,6 +19,9 @@ static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
         return;
     }
     const lod_record *root = lod_scene_root(scene, slot);
+    if (stage == 1 && root->history != LOD_NIL) {
+        lod_prefetch(lod_scene_version(scene, root->history));
+    }
     if (root->bindings == LOD_NIL) {
         return;
     }
@@ -70,7 +73,8 @@ void lod_pass_revisit_affected(lod_pass *pass)
 {
     const lod_step *step = pass->step;
     for (size_t at = 0, saved = pass->scratch->visits.count; at < saved; at++) {
-        lod_pass_revisit(pass, pass->scratch->visits.at[at].slot);
+        pass->step->failed |=
+            !lod_scratch_push(&pass->scratch->candidates, pass->scratch->visits.at[at].slot);
         lod_meter_spend(pass->meter, CANDIDATE_WORK);
     }
     const lod_past *past = lod_step_past(step);

@@ -117,7 +117,6 @@ static bool add_level(lod_index *index, lod_tree *tree)
     }
     lod_branch_attach(index, top, 0, tree->top, LOD_CURVE_START);
     tree->top = top;
-    tree->stamp = index->now;
     return true;
 }
 
@@ -151,7 +150,6 @@ uint32_t lod_tree_make_room(lod_index *index, lod_tree *tree, lod_curve_key key)
         if (lod_leaf_count(leaf) < LOD_LANES) {
             return lod_leaf_unshare(index, leaf) ? handle : LOD_NIL;
         }
-        tree->stamp = index->now;
         if (!step_towards_room(index, tree, leaf->parent, handle)) {
             return LOD_NIL;
         }

@@ -6,6 +6,10 @@
 #include "index/load.h"
 #include "index/trees.h"
 
+enum {
+    FEW_MOVES = 4,
+};
+
 void lod_index_init(lod_index *index)
 {
     *index = (lod_index){.now = 1, .trees.note_size = sizeof(lod_tree)};
@@ -170,8 +174,7 @@ static void vacate(lod_index *index, uint32_t place)
 {
     uint32_t leaf = place / LOD_LANES;
     uint32_t tree = index->leaves.at[leaf].tree;
-    lod_leaf_vacate(index, leaf, place % LOD_LANES);
-    lod_leaf_fit(index, leaf);
+    lod_leaf_remove(index, leaf, place % LOD_LANES);
     lod_tree_merge_thin(index, lod_index_tree(index, tree), leaf);
     lod_trees_release(index, tree);
 }
@@ -193,10 +196,17 @@ void lod_index_make_unbounded(lod_index *index, uint32_t entry)
     }
 }
 
-static bool belongs(const lod_index *index, const lod_leaf *leaf, const lod_target *target)
+/* A target that changes leaves costs each view near it a revisit, and one that stays among still
+ * ones costs a little at each move. So a leaf puts up with a few moves; how many differs from leaf
+ * to leaf, so that a crowd does not leave all at once. Completes the target's class. */
+static bool may_stay(const lod_index *index, uint32_t handle, lod_target *target)
 {
+    const lod_leaf *leaf = lod_index_leaf(index, handle);
     const lod_tree *tree = lod_index_tree(index, leaf->tree);
-    return lod_class_equal(tree->class, target->class) &&
+    target->class.arrival = tree->class.arrival;
+    target->class.by_parent = tree->class.by_parent;
+    return (tree->class.arrival == LOD_MOVED || leaf->moves < FEW_MOVES + handle % LOD_LANES) &&
+           lod_class_equal(tree->class, target->class) &&
            lod_leaf_covers(leaf, lod_curve_key_at(target->centre, tree->resolution));
 }
 
@@ -204,14 +214,12 @@ void lod_index_move(lod_index *index, uint32_t entry, lod_target *target)
 {
     uint32_t place = lod_index_place(index, entry);
     assert(place != LOD_NIL);
-    target->class.arrival = LOD_MOVED;
-    target->class.by_parent =
-        lod_index_tree(index, lod_index_leaf(index, place / LOD_LANES)->tree)->class.by_parent;
-    if (belongs(index, lod_index_leaf(index, place / LOD_LANES), target)) {
+    if (may_stay(index, place / LOD_LANES, target)) {
         lod_leaf_rewrite(index, place / LOD_LANES, place % LOD_LANES, target);
         return;
     }
 
+    target->class.arrival = LOD_MOVED;
     route way = begin_route(index, target);
     uint32_t home = way.tree == LOD_NIL
                         ? LOD_NIL

@@ -65,8 +65,9 @@ typedef struct lod_leaf {
     uint64_t last_placed;   /* when a lane last changed other than by moving */
     uint8_t age[LOD_LANES]; /* each lane did so at least this long before that */
     uint32_t tree, parent;
-    uint32_t slide; /* the longest under the latest stamp, in cells */
-    uint32_t moves; /* since the bounds were drawn tight */
+    uint32_t slide;       /* the longest under the latest stamp, in cells */
+    uint32_t moves;       /* and removals, since the bounds were drawn tight */
+    uint32_t reshaped_at; /* the low bits of the last move that was no slide */
     lod_lanes used, needs_exact;
     lod_lanes live, childless, simple, hidden_at_rest; /* see lod_target_flags */
     alignas(LOD_LINE) double centre[3][LOD_LANES];
@@ -90,6 +91,9 @@ typedef struct lod_tree {
     lod_text domain, signal;
     double resolution; /* 0 while it is unsorted, which puts all at one place on the curve */
     uint64_t born, stamp;
+    uint64_t grown_at;  /* the last stamp for anything but slides and removals */
+    uint64_t drift;     /* as a leaf's, but over all of them */
+    uint32_t slide;     /* likewise */
     uint64_t stampings; /* of leaves, ever; the latest are in `recent`, a ring */
     uint32_t recent[LOD_RECENT_LEAVES];
 } lod_tree;
@@ -256,6 +260,13 @@ static inline uint32_t lod_leaf_root(const lod_leaf *leaf, unsigned lane)
 static inline lod_vec3 lod_leaf_centre(const lod_leaf *leaf, unsigned lane)
 {
     return (lod_vec3){leaf->centre[0][lane], leaf->centre[1][lane], leaf->centre[2][lane]};
+}
+
+/* Stamps wrap there, so it may say so wrongly, but never misses one. */
+static inline bool lod_leaf_reshaped_since(const lod_index *index, const lod_leaf *leaf,
+                                           uint64_t seen)
+{
+    return (uint32_t)(leaf->reshaped_at - seen - 1) < index->now - seen;
 }
 
 /* The lanes placed after `seen`. Ages stop at 255, so it may name more, but never fewer. */

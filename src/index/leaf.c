@@ -61,6 +61,7 @@ static bool stamp_slot(lod_index *index, uint32_t handle)
         return false;
     }
     lod_tree *tree = lod_index_tree(index, slot->tree);
+    tree->slide = tree->stamp == index->now ? tree->slide : 0;
     slot->stamp = tree->stamp = index->now;
     tree->recent[tree->stampings++ % LOD_RECENT_LEAVES] = handle;
     return true;
@@ -87,10 +88,22 @@ static void stamp(lod_index *index, uint32_t handle)
     }
 }
 
+static void note_growth(lod_index *index, uint32_t handle)
+{
+    lod_index_tree(index, index->leaves.at[handle].tree)->grown_at = index->now;
+}
+
 static void invalidate(lod_index *index, uint32_t handle)
 {
     index->leaves.at[handle].invalidated_at = index->now;
     stamp(index, handle);
+}
+
+static void reshape(lod_index *index, uint32_t handle)
+{
+    lod_index_leaf(index, handle)->reshaped_at = (uint32_t)index->now;
+    note_growth(index, handle);
+    invalidate(index, handle);
 }
 
 void lod_leaf_stamp_lane(lod_index *index, uint32_t handle, unsigned lane)
@@ -111,11 +124,18 @@ static void slide(lod_index *index, uint32_t handle, double distance)
 {
     stamp(index, handle);
     lod_leaf_slot *slot = &index->leaves.at[handle];
-    double cells = distance * lod_index_tree(index, slot->tree)->resolution + 2;
+    lod_tree *tree = lod_index_tree(index, slot->tree);
+    double cells = distance * tree->resolution + 2;
     if (slot->drift + cells >= UINT32_MAX) {
         slot->drift = slot->leaf->slide = 0;
-        slot->invalidated_at = index->now;
-    } else if ((uint32_t)cells > slot->leaf->slide) {
+        reshape(index, handle);
+        return;
+    }
+    if ((uint32_t)cells > tree->slide) {
+        tree->drift += (uint32_t)cells - tree->slide;
+        tree->slide = (uint32_t)cells;
+    }
+    if ((uint32_t)cells > slot->leaf->slide) {
         slot->drift += (uint32_t)cells - slot->leaf->slide;
         slot->leaf->slide = (uint32_t)cells;
     }
@@ -183,16 +203,32 @@ static unsigned take_lane(lod_index *index, uint32_t handle, uint32_t entry, uin
     leaf->roots->slots[lane] = root;
     index->places.at[entry] = handle * LOD_LANES + lane;
     lod_leaf_stamp_lane(index, handle, lane);
+    note_growth(index, handle);
     return lane;
 }
 
-void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane)
+static void vacate(lod_index *index, uint32_t handle, unsigned lane)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
     assert(leaf->used >> lane & 1);
     lod_lanes_set(&leaf->used, lane, false);
     lod_lanes_set(&leaf->live, lane, false);
     lod_leaf_stamp_lane(index, handle, lane);
+}
+
+/* Counts a change that leaves the bounds wider than they need be. True if it is time to fit them.
+ */
+static bool loosen(lod_leaf *leaf, unsigned lane)
+{
+    return ++leaf->moves >= MOVES_BETWEEN_FITS || lod_length_of(leaf->radius[lane]) >= LOD_BIG;
+}
+
+void lod_leaf_remove(lod_index *index, uint32_t handle, unsigned lane)
+{
+    vacate(index, handle, lane);
+    if (loosen(lod_index_leaf(index, handle), lane)) {
+        lod_leaf_fit(index, handle);
+    }
 }
 
 static void write_lane(lod_leaf *leaf, unsigned lane, const lod_target *target, size_t columns)
@@ -227,9 +263,9 @@ static void overwrite(lod_index *index, uint32_t handle, unsigned lane, const lo
                       size_t columns)
 {
     lod_leaf *leaf = lod_index_leaf(index, handle);
-    bool was_unbounded = lod_length_of(leaf->radius[lane]) >= LOD_BIG;
+    bool needs_fit = loosen(leaf, lane);
     write_lane(leaf, lane, target, columns);
-    if (++leaf->moves == MOVES_BETWEEN_FITS || was_unbounded) {
+    if (needs_fit) {
         lod_leaf_fit(index, handle);
     } else {
         enclose(index, handle, lane);
@@ -246,7 +282,7 @@ void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lo
     if (slides) {
         slide(index, handle, lod_length(lod_sub(target->centre, lod_leaf_centre(leaf, lane))));
     } else {
-        invalidate(index, handle);
+        reshape(index, handle);
     }
     /* A move changes no threshold. */
     overwrite(index, handle, lane, target, slides ? 0 : lod_geometry_columns(target->class.shape));
@@ -256,6 +292,7 @@ void lod_leaf_replace(lod_index *index, uint32_t handle, unsigned lane, uint32_t
                       const lod_target *target)
 {
     lod_index_leaf(index, handle)->entry[lane] = entry;
+    note_growth(index, handle);
     overwrite(index, handle, lane, target, lod_class_columns(target->class));
 }
 
@@ -264,7 +301,7 @@ void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane)
     lod_leaf *leaf = lod_index_leaf(index, handle);
     leaf->radius[lane] = shorten(LOD_BIG);
     lod_lanes_set(&leaf->needs_exact, lane, true);
-    invalidate(index, handle);
+    reshape(index, handle);
     enclose(index, handle, lane);
 }
 
@@ -301,7 +338,7 @@ void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t 
     unsigned new_lane = take_lane(index, to, source->entry[lane], lod_leaf_root(source, lane));
     swap_contents(source, lane, lod_index_leaf(index, to), new_lane,
                   lod_class_columns(lod_index_tree(index, source->tree)->class));
-    lod_leaf_vacate(index, from, lane);
+    vacate(index, from, lane);
 }
 
 void lod_leaf_swap(lod_index *index, uint32_t place, uint32_t other_place, size_t columns)

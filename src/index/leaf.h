@@ -93,8 +93,9 @@ void lod_leaf_replace(lod_index *index, uint32_t handle, unsigned lane, uint32_t
 
 void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane);
 
-/* These leave the bounds to lod_leaf_fit(). The leaf that is moved to must have room. */
-void lod_leaf_vacate(lod_index *index, uint32_t handle, unsigned lane);
+void lod_leaf_remove(lod_index *index, uint32_t handle, unsigned lane);
+
+/* Leaves the bounds to lod_leaf_fit(). The leaf that is moved to must have room. */
 void lod_leaf_transfer(lod_index *index, uint32_t from, unsigned lane, uint32_t to);
 
 /* Exchanges two targets of one tree, with no stamps. Both leaves must be unshared. */

@@ -115,9 +115,17 @@ static bool attempt_move(rig *self, size_t nth)
     assert_ok(lod_view_open(self->scene, &(lod_view_options){domains, LOD_COUNT_OF(domains)},
                             LOD_EVALUATOR_FAST, &view, &error));
     lod_view_close(view);
-    lod_move move = world_move(&self->maker, self->scene, 30);
+    /* A leaf takes its first few moves in place, which needs no memory. */
+    lod_move moves[5];
+    for (size_t at = 0; at < LOD_COUNT_OF(moves); at++) {
+        moves[at] = world_move(&self->maker, self->scene, 30);
+    }
     arm(nth);
-    bool failed = disarm(lod_scene_move(self->scene, &move, NULL, &error));
+    lod_status status = LOD_OK;
+    for (size_t at = 0; at < LOD_COUNT_OF(moves) && !has_failed; at++) {
+        status = lod_scene_move(self->scene, &moves[at], NULL, &error);
+    }
+    bool failed = disarm(status);
     for (size_t step = 0; step < 4; step++) {
         viewer_step(&self->watcher, true);
         self->watcher.eyes[0].position = world_place(&self->maker);
