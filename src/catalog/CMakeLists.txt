@@ -14,6 +14,7 @@ add_library(lod_catalog STATIC
   moved.c
   owner.c
   pipeline.c
+  publish.c
   receipts.c
   record.c
   recover.c

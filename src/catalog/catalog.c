@@ -4,6 +4,7 @@
 #include "catalog/follower.h"
 #include "catalog/owner.h"
 #include "catalog/pipeline.h"
+#include "catalog/publish.h"
 
 #include <string.h>
 
@@ -78,7 +79,7 @@ static void unload(lod_catalog_entry *entry)
                  "moves in the scene \"%s\" are lost: they could not be written",
                  lod_quote(entry->name).text);
     }
-    lod_hosted_retire(lod_pipeline_vacate(entry), NULL);
+    lod_hosted_retire(lod_publish_drop(entry), NULL);
 }
 
 static void advance(lod_callback *callback)

@@ -178,7 +178,7 @@ lod_status lod_cluster_join(lod_catalog *catalog, const store_settings *settings
                             const char *profile, lod_error *error)
 {
     lod_cluster *cluster = &catalog->cluster;
-    cluster->timeout_ms = settings->timeout_ms;
+    cluster->timeout_ms = cluster->failure_timers.delay_ms = settings->timeout_ms;
     if (lod_store_share(catalog->store, settings, profile, on_news, catalog, error) != LOD_OK) {
         return error->status;
     }

@@ -27,7 +27,8 @@ typedef struct lod_follower {
     uint64_t behind_since; /* the serial of the first news that it may lack */
     uint64_t behind_at, round_began_at;
     bool is_reloading, has_failed;
-    lod_timer turn_timer, failure_timer;
+    lod_timer turn_timer;
+    lod_timer failure_timer; /* until a scene that could not be loaded is tried again */
 } lod_follower;
 
 /* True while it is another daemon's turn to append. */

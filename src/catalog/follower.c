@@ -3,8 +3,7 @@
 #include "log/log.h"
 
 enum {
-    TURN_MS = 50,       /* between attempts, in case the daemon whose turn it is has died */
-    FAILURE_MS = 10000, /* before a scene that could not be loaded is tried again */
+    TURN_MS = 50, /* between attempts, in case the daemon whose turn it is has died */
 };
 
 static void wake(lod_catalog_entry *entry)
@@ -25,8 +24,7 @@ static void on_failure_timer(lod_timer *timer)
 void lod_followers_init(lod_catalog *catalog)
 {
     lod_sched_add_timers(catalog->sched, &catalog->cluster.turn_timers, TURN_MS, on_turn_timer);
-    lod_sched_add_timers(catalog->sched, &catalog->cluster.failure_timers, FAILURE_MS,
-                         on_failure_timer);
+    lod_sched_add_timers(catalog->sched, &catalog->cluster.failure_timers, 0, on_failure_timer);
 }
 
 static void fall_behind(lod_catalog_entry *entry)

@@ -35,10 +35,4 @@ void lod_pipeline_run(lod_operation *operation, void (*run)(lod_task *task),
 /* About how many nanoseconds preparing it takes. */
 uint64_t lod_pipeline_cost(const lod_operation *operation);
 
-/* Gives the entry a shared scene that has been loaded whole, and retires any that it had. */
-void lod_pipeline_install(lod_catalog_entry *entry, lod_hosted_scene *scene);
-
-/* Takes the entry's scene away and tells the observer. The caller must retire it. */
-lod_hosted_scene *lod_pipeline_vacate(lod_catalog_entry *entry);
-
 #endif

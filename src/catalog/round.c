@@ -2,6 +2,7 @@
 #include "catalog/follower.h"
 #include "catalog/loader.h"
 #include "catalog/pipeline.h"
+#include "catalog/publish.h"
 #include "log/log.h"
 
 enum {
@@ -140,7 +141,7 @@ static void install(round_state *self)
     scene->head = self->target;
     scene->revision = self->target.revision;
     scene->log_size = self->target.size;
-    lod_pipeline_install(entry, scene);
+    lod_publish_loaded(entry, scene);
     finish(self, true, NULL);
 }
 
@@ -313,7 +314,7 @@ void lod_round_start(lod_catalog_entry *entry)
     const lod_cluster *cluster = &entry->catalog->cluster;
     const store_head *latest = &entry->follower.latest;
     if (latest->log == 0) {
-        lod_hosted_retire(lod_pipeline_vacate(entry), NULL);
+        lod_hosted_retire(lod_publish_drop(entry), NULL);
         lod_follower_end_round(entry, cluster->serial, NULL);
         return;
     }

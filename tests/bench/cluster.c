@@ -220,11 +220,10 @@ static void bench_changes(const stage *on, const server *daemons, const char *ur
 static double time_writers(const stage *on, const server *daemons, size_t count, bool moves,
                            double duration)
 {
-    static peer writers[WRITERS];
     static size_t tick;
+    peer *writers = must_have(calloc(WRITERS, sizeof *writers));
     crowd walkers = crowd_of(on, WRITERS);
     for (size_t at = 0; at < WRITERS; at++) {
-        writers[at] = (peer){0};
         peer_connect(&writers[at], &daemons[at % count], PEER_PLAIN);
     }
     double start = wall_time();
@@ -248,6 +247,7 @@ static double time_writers(const stage *on, const server *daemons, size_t count,
         }
         peer_hang_up(&writers[at]);
     }
+    free(writers);
     crowd_free(&walkers);
     return spent / (double)made;
 }

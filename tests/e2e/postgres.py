@@ -115,10 +115,11 @@ class Server:
 
     def start(self):
         options = [f"--{key}={value}" for key, value in self.settings.items()]
+        command = [programs() / "postgres", "-D", self.data, "-p", str(self.port), *options]
         log = self.directory / "log"
         with log.open("ab") as output:
             self.process = subprocess.Popen(
-                [programs() / "postgres", "-D", self.data, "-p", str(self.port), *options],
+                ["setpriv", "--pdeathsig=QUIT", *command],  # even if this process is killed
                 stderr=output,
                 process_group=0,
                 **as_its_user(),

@@ -1,5 +1,6 @@
 """Daemons that share their scenes, while they, their links and the database fail."""
 
+import contextlib
 import itertools
 import os
 import random
@@ -9,11 +10,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from faults import Faults
 from harness import Client, Refused, open_socket, wait_until
 from postgres import Cluster, Link, Server, run
 from shared import BAND, agree, contents, publish, readiness, root, wait_until_back
 
 QUICK = {"database_timeout_ms": 1500}
+ROUNDS = int(os.environ.get("LOD_TEST_ROUNDS", 1))
 
 
 @pytest.fixture(scope="module")
@@ -305,6 +308,42 @@ def test_a_restored_dump_gives_no_revision_out_again(cluster):
     assert scene["revision"] > lost
 
 
+@pytest.mark.plain
+def test_whichever_allocation_fails_the_daemons_agree(cluster, tmp_path):
+    faults = Faults.create(tmp_path)
+    sound = cluster.join().connect()
+    daemon = cluster.join(env=faults.env, config={"database_timeout_ms": 500})
+
+    def story(client, number):
+        publish(sound, "s", [root(1), root(2, number)])
+        client.call("scene.move", scene="s", roots=[1], positions=[number, 0, 0])
+        sound.call("scene.register", scene="s", roots=[root(3, number)])
+        sound.call("scene.move", scene="s", roots=[2], positions=[0, number, 0])
+        client.call("scene.register", scene="s", remove=[3], edit_id=str(number))
+        publish(client, "t", [root(number)])
+        client.call("ping")
+
+    for countdown in itertools.count(1, 1 if ROUNDS > 1 else 29):
+        with contextlib.closing(daemon.connect()) as client:
+            wait_until_back([client])
+            faults.arm("allocation", countdown)
+            try:
+                story(client, countdown)
+            except (Refused, ConnectionError) as error:
+                assert getattr(error, "code", "unavailable") == "unavailable", countdown
+            struck = faults.disarm()
+
+        def agrees():
+            with contextlib.closing(daemon.connect()) as client, contextlib.suppress(Refused):
+                # The failed story's staged scene may linger, and its last write may land late.
+                return contents(client) == contents(sound)
+
+        wait_until(agrees, f"agreement after allocation {countdown}")
+        if not struck:
+            break
+    assert countdown > 200
+
+
 class Writer(threading.Thread):
     """Edits through any daemon, and sends each edit again until it has an answer."""
 
@@ -356,7 +395,7 @@ class Writer(threading.Thread):
             self.client.close()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LOD_TEST_ROUNDS", 1))))
+@pytest.mark.parametrize("seed", range(ROUNDS))
 def test_no_answered_edit_is_lost_or_repeated_whatever_fails(fragile, seed):
     pick = random.Random(seed)
     with Link(fragile.server) as x, Link(fragile.server) as y, Link(fragile.server) as z:
