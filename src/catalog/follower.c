@@ -70,7 +70,7 @@ void lod_follower_lose_race(lod_catalog_entry *entry, const store_request *appen
 
 void lod_follower_distrust(lod_catalog_entry *entry)
 {
-    entry->scene->head.tip = UINT64_MAX; /* no row has that id */
+    entry->scene->head.tip = LOD_NO_TIP;
     fall_behind(entry);
 }
 

@@ -6,6 +6,9 @@
 
 #include "catalog/catalog.h"
 
+/* The tip of a scene that lacks a change. No row has it as its id. */
+#define LOD_NO_TIP UINT64_MAX
+
 void lod_followers_init(lod_catalog *catalog);
 
 /* Takes in where the scene now stands. */

@@ -300,6 +300,8 @@ static void go_on(round_state *self)
         finish(self, false, NULL);
     } else if (follows && self->at.tip == self->target.tip) {
         finish(self, true, NULL);
+    } else if (follows && self->at.tip == LOD_NO_TIP) {
+        reload(self, "this daemon could not apply one of its changes");
     } else if (follows && self->at.end >= self->target.end) {
         reload(self, "the database has lost its latest changes");
     } else if (follows && self->row_index < self->reading.rows.count) {
