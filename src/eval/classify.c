@@ -113,7 +113,11 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
             step->after->options->sparse && cached->leaf->hidden_at_rest >> change->lane & 1,
         .vanishes = class.vanishes,
     };
-    lod_selection was = step->before == NULL ? LOD_INACTIVE : lod_reported(policy, change->was);
+    lod_selection was = pass->is_full ? LOD_INACTIVE : lod_reported(policy, change->was);
+    if (pass->is_full && step->before != NULL) {
+        was = lod_reported_at_rest(step->before,
+                                   lod_scene_root(pass->scene, change->slot)->state.kind);
+    }
     lod_step_spend(step, CHANGE_WORK);
     lod_prefetch(lod_scene_root(pass->scene, change->slot)); /* for its key */
     lod_step_report(step, change->slot, was, lod_reported(policy, change->now));
@@ -129,17 +133,54 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
     }
 }
 
+static unsigned simple_lanes(const lod_pass *pass, const lod_leaf *leaf)
+{
+    return pass->step->after->overrides == NULL ? leaf->simple : 0;
+}
+
 /* The lanes whose kernel result needs no revisit: each is known to decide its root, and the root
  * has no children to update. */
 static unsigned trusted_lanes(const lod_pass *pass, const lod_leaf_state *cached,
                               lod_lanes new_lanes)
 {
-    if (lod_step_past(pass->step) != NULL) {
+    const lod_step *step = pass->step;
+    if (lod_step_past(step) != NULL) {
         return 0;
     }
-    unsigned simple = pass->step->after->overrides == NULL ? cached->leaf->simple : 0;
+    if (step->before == NULL ||
+        (pass->is_full && lod_is_forced(step->before) && pass->scene->edited_at <= step->seen)) {
+        return simple_lanes(pass, cached->leaf); /* which nothing measured before */
+    }
     unsigned known = cached->deciding & cached->leaf->childless;
-    return pass->step->before == NULL ? simple : (simple | known) & ~(unsigned)new_lanes;
+    return (simple_lanes(pass, cached->leaf) | known) & ~(unsigned)new_lanes;
+}
+
+/* Where the kernel could not tell, a simple lane needs only the exact metric, and no revisit. */
+static void measure_exactly(lod_pass *pass, const lod_leaf_state *cached, unsigned lanes,
+                            lod_kernel_output *output)
+{
+    lod_step *step = pass->step;
+    LOD_EACH_LANE (lane, lanes) {
+        lod_prefetch(lod_scene_root(pass->scene, lod_leaf_root(cached->leaf, lane)));
+        lod_scene_prefetch_position(pass->scene, lod_leaf_root(cached->leaf, lane));
+        lod_prefetch(lod_scene_binding(pass->scene, cached->leaf->entry[lane]));
+    }
+    LOD_EACH_LANE (lane, lanes) {
+        uint32_t slot = lod_leaf_root(cached->leaf, lane);
+        uint32_t binding = cached->leaf->entry[lane];
+        lod_policy policy =
+            lod_kind_policy(step->after, lod_scene_root(pass->scene, slot)->state.kind);
+        lod_selection was =
+            cached->held >> lane & 1 ? lod_leaf_state_selection(cached, lane) : policy.resting;
+        double metric = lod_step_measure(step, lod_scene_rule(pass->scene, binding), slot);
+        lod_selection now =
+            lod_step_decide(step, binding, metric, policy, lod_decision_of(policy, was));
+        output->was[lane] = was;
+        output->now[lane] = now;
+        output->resting[lane] = policy.resting;
+        output->changed |= (lod_lanes)((unsigned)(now != was) << lane);
+    }
+    output->uncertain &= (lod_lanes)~lanes;
 }
 
 static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_output *output,
@@ -165,7 +206,7 @@ static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_outpu
         if (pass->is_full) {
             lod_fast_scratch_mark_done(scratch, change.slot);
         }
-        if (pass->step->after->overrides == NULL && cached->leaf->simple >> lane & 1) {
+        if (simple_lanes(pass, cached->leaf) >> lane & 1) {
             apply_change(pass, &change);
         } else {
             scratch->kernel_changes.at[scratch->kernel_changes.count++] = change;
@@ -190,6 +231,7 @@ static void classify(lod_pass *pass, lod_due_leaf due)
 
     /* A lane that is new to the view may or may not keep its hysteresis: a revisit will tell. */
     lod_lanes new_lanes = pass->is_full ? UINT16_MAX : lod_leaf_placed_since(leaf, step->seen);
+    cached->ignored |= lod_is_forced(step->after) ? leaf->simple : 0;
     lod_kernel_input input = {
         .leaf = leaf,
         .near_eyes = lod_pass_near_eyes(pass, cache, leaf),
@@ -211,6 +253,10 @@ static void classify(lod_pass *pass, lod_due_leaf due)
     lod_step_charge(step,
                     LEAF_WORK + 4 * (size_t)cache->class.threshold_room + eyes * cache->eye_work);
     lod_leaf_cache_sleep(cache, due.position, output.slack);
+    if (output.uncertain != 0 && input.near_eyes == NULL) {
+        measure_exactly(pass, cached, output.uncertain & simple_lanes(pass, leaf) & ~new_lanes,
+                        &output);
+    }
     /* A leaf that keeps coming due may do so for inactive roots. Revisiting them once finds that
      * out, and they are ignored from then on. */
     if (cached->was_classified) {

@@ -12,6 +12,7 @@ enum {
     SEARCH_TIME = 15, /* for each eye that finds a leaf */
     LISTED_ROOT_TIME = 12,
     EDITED_ROOT_TIME = 15,
+    SPARSE_EDITED_ROOT_TIME = 4, /* since a sparse view passes over most */
     SCANNED_ROOT_TIME = 25,
     KIND_TIME = 50,
     ORDINARY_TIME = 10000, /* less than this is not worth telling */
@@ -23,7 +24,7 @@ enum {
     SAMPLED_EYES = 3,
     SAMPLED_NODES = 32,
 
-    ROOTS_PER_LEAF = 12,
+    ROOTS_PER_LEAF = 14,
     BUDGET_FACTOR = 4, /* for its trials */
     MANY_MOVES = 1 << 14,
     JUMP_SHARE = 16, /* travel of the reach over this is a jump */
@@ -241,7 +242,8 @@ uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
     double time = 0;
     if (lod_view_remembers(view)) {
         uint64_t edited = scene->edited_roots - view->edited_roots;
-        time = lod_min((double)edited, (double)lod_scene_version_count(scene)) * EDITED_ROOT_TIME;
+        time = lod_min((double)edited, (double)lod_scene_version_count(scene)) *
+               (view->options->sparse ? SPARSE_EDITED_ROOT_TIME : EDITED_ROOT_TIME);
     }
     if (overrides_many(view)) {
         time += (double)scene->root_count * LISTED_ROOT_TIME;

@@ -50,8 +50,8 @@ typedef struct lod_pass {
     lod_fast_scratch *scratch;
     lod_meter *meter;
 
-    /* Any root may have changed, as on a first step. All held selections have been saved in visits,
-     * and the leaf caches are new. */
+    /* Any root may have changed, as on a first step. All held selections have been reported or
+     * saved in visits, and the leaf caches are new. */
     bool is_full;
     bool scans_all; /* so many roots are affected that going through every slot is quicker */
 
@@ -115,6 +115,10 @@ void lod_pass_apply_kernel_changes(lod_pass *pass);
 /* Whether a step with unchanged options needs a full pass, or is quicker with one. May set
  * `scans_all`. `new_inputs` says that a lens or a signal has come or gone. */
 bool lod_pass_must_be_full(lod_pass *pass, bool new_inputs);
+
+/* In a full pass, reports a held root without a revisit, if it stands alone and nothing measures it
+ * any more. False if it is not so. */
+bool lod_pass_put_to_rest(lod_pass *pass, uint32_t slot, lod_selection held);
 
 /* In a full pass, the total cost starts from all top-level roots at rest. */
 void lod_pass_count_resting_costs(lod_pass *pass);

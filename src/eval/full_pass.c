@@ -37,7 +37,7 @@ static lod_finder counter(lod_pass *pass, size_t least)
 bool lod_pass_must_be_full(lod_pass *pass, bool new_inputs)
 {
     const lod_step *step = pass->step;
-    if (new_inputs && changes_choices(step)) {
+    if (lod_has_new_top(step->before, step->after) || (new_inputs && changes_choices(step))) {
         return true;
     }
     lod_finder finder = counter(pass, FEW_REVISITS);
@@ -52,6 +52,24 @@ bool lod_pass_must_be_full(lod_pass *pass, bool new_inputs)
     }
     pass->scans_all = lod_finder_found_too_many(&finder);
     return pass->scans_all;
+}
+
+bool lod_pass_put_to_rest(lod_pass *pass, uint32_t slot, lod_selection held)
+{
+    lod_step *step = pass->step;
+    lod_root_state state = lod_scene_root(pass->scene, slot)->state;
+    if (step->after->overrides != NULL || state.parent != LOD_NIL || state.children != 0 ||
+        lod_scene_edited_since(pass->scene, slot, step->seen)) {
+        return false;
+    }
+    lod_policy policy = lod_kind_policy(step->after, state.kind);
+    if (policy.choice != LOD_NO_CHOICE && !pass->deactivates_all) {
+        return false;
+    }
+    lod_fast_scratch_mark_done(pass->scratch, slot);
+    lod_step_report(step, slot, lod_reported(lod_kind_policy(step->before, state.kind), held),
+                    pass->deactivates_all ? LOD_INACTIVE : lod_reported(policy, policy.resting));
+    return true;
 }
 
 void lod_pass_count_resting_costs(lod_pass *pass)

@@ -81,10 +81,7 @@ static lod_selection predict(const lod_view *view, lod_step *step, uint32_t slot
 static void explain_override(lod_step *step, uint32_t slot, lod_explanation *explanation)
 {
     const lod_record *root = lod_scene_root(step->scene, slot);
-    lod_inherited found = {0};
-    if (step->after->overrides != NULL) {
-        found = lod_view_override_at(step->after, root->state.kind, root->node);
-    }
+    lod_inherited found = lod_view_override_at(step->after, root->state.kind, root->node);
     explanation->override_is_views = found.path_size > 0;
     if (found.path_size == 0) {
         found = lod_scene_kind(step->scene, root->state.kind)->override;

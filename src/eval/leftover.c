@@ -69,6 +69,7 @@ static void find_edited(lod_sharing *job)
     lod_claims *claims = job->claims;
     bool all = claims->is_listing || !claims->is_sharing ||
                (after->overrides != NULL && after->overrides->waiting.count > 0) ||
+               lod_has_new_top(before, after) ||
                !lod_camera_copy_has_same_inputs(before->camera, after->camera);
     if (!all && job->scene->edited_at <= job->given->seen) {
         return;

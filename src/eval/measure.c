@@ -131,7 +131,7 @@ lod_selection lod_step_decide(const lod_step *step, uint32_t binding, double met
                        : 0;
     lod_selection one =
         lod_select(options, lod_level_under(policy, rule, metric - width), policy.last);
-    if (width == 0) {
+    if (width == 0 || one == prior.selection) {
         return one;
     }
     lod_selection other =

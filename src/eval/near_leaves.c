@@ -22,14 +22,18 @@ enum {
 void lod_pass_save_selections(lod_pass *pass, const lod_leaf_state *cached, lod_lanes lanes)
 {
     LOD_EACH_LANE (lane, cached->held & lanes) {
-        uint32_t visit =
-            lod_fast_scratch_visit(pass->scratch, cached->roots->slots[lane], pass->meter);
+        uint32_t slot = cached->roots->slots[lane];
+        lod_selection held = lod_leaf_state_selection(cached, lane);
         lod_step_spend(pass->step, SAVE_WORK);
+        if (pass->is_full && lod_pass_put_to_rest(pass, slot, held)) {
+            continue;
+        }
+        uint32_t visit = lod_fast_scratch_visit(pass->scratch, slot, pass->meter);
         if (visit == LOD_NIL) {
             pass->step->failed = true;
             return;
         }
-        pass->scratch->visits.at[visit].saved = lod_leaf_state_selection(cached, lane);
+        pass->scratch->visits.at[visit].saved = held;
     }
 }
 

@@ -28,6 +28,14 @@ static lod_view_override_note *note_of(const lod_overrides *overrides, uint32_t 
     return lod_pool_note(&overrides->pool, handle);
 }
 
+const lod_view_override_note *lod_overrides_only_top(const lod_overrides *overrides)
+{
+    uint32_t handle = lod_pool_count(&overrides->pool) == 1
+                          ? lod_pool_find(&overrides->pool, lod_text_of("/"))
+                          : LOD_NIL;
+    return handle == LOD_NIL ? NULL : note_of(overrides, handle);
+}
+
 /* An entry holds one reference while it is waiting, and one while it was present before. */
 static void set(lod_overrides *overrides, uint32_t handle, const lod_override *given)
 {

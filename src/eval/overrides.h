@@ -39,6 +39,9 @@ void lod_overrides_commit(lod_overrides *overrides);
 uint32_t lod_overrides_next_node(const lod_overrides *overrides, bool only_changed,
                                  const lod_scene *scene, size_t *cursor, lod_meter *meter);
 
+/* NULL unless the only override, before or after, is that of "/". */
+const lod_view_override_note *lod_overrides_only_top(const lod_overrides *overrides);
+
 static inline bool lod_overrides_may_have(const lod_overrides *overrides, size_t path_size)
 {
     return overrides->sizes >> path_size % 64 & 1;

@@ -10,7 +10,13 @@ void lod_policy_cache_init(lod_policy_cache *cache, const lod_scene *scene,
     cache->scene = scene;
     cache->options = options;
     cache->camera = camera;
-    cache->overrides = lod_pool_count(&overrides->pool) > 0 ? overrides : NULL;
+    const lod_view_override_note *top = lod_overrides_only_top(overrides);
+    cache->overrides = top == NULL && lod_pool_count(&overrides->pool) > 0 ? overrides : NULL;
+    cache->top = (lod_inherited){0};
+    if (top != NULL && top->setting[when].mode != LOD_OVERRIDE_INHERITED) {
+        cache->top =
+            (lod_inherited){top->setting[when].index, 1, (uint16_t)top->setting[when].mode};
+    }
     cache->meter = cache->override_cache.meter = meter;
     cache->known = 0;
     lod_overrides_inherit(overrides, when, scene, &cache->override_cache);
@@ -131,7 +137,9 @@ void lod_policy_cache_fill(lod_policy_cache *cache, uint32_t kind)
     cache->known |= (uint64_t)1 << at;
     cache->kinds[at] = kind;
     cache->unoverridden[at] = without_override(cache, of);
-    cache->policies[at] = with_override(cache, kind, cache->unoverridden[at], of->override);
+    bool top_is_nearer = cache->top.path_size > 0 && of->override.path_size <= 1;
+    cache->policies[at] = with_override(cache, kind, cache->unoverridden[at],
+                                        top_is_nearer ? cache->top : of->override);
 }
 
 lod_inherited lod_view_override_at(lod_policy_cache *cache, uint32_t kind, uint32_t node)

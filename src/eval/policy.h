@@ -31,7 +31,11 @@ typedef struct lod_policy_cache {
     const lod_scene *scene;
     const lod_view_options *options;
     const lod_camera_copy *camera;
-    const lod_overrides *overrides; /* NULL if the view has none, before or after */
+
+    /* An override of "/" alone treats all roots of a kind alike, and so is part of each kind's
+     * policy. `overrides` is NULL if the view has no other, before or after. */
+    lod_inherited top;
+    const lod_overrides *overrides;
     lod_meter *meter;
 
     uint64_t known; /* a bit for each of the below */
@@ -55,7 +59,13 @@ lod_inherited lod_view_override_at(lod_policy_cache *cache, uint32_t kind, uint3
 void lod_policy_cache_fill(lod_policy_cache *cache, uint32_t kind);
 lod_policy lod_overridden_policy(lod_policy_cache *cache, uint32_t kind, uint32_t node);
 
-/* For any root of a kind that none of the view's own overrides reaches. */
+/* True if `top` decides every root that the scene does not override. */
+static inline bool lod_is_forced(const lod_policy_cache *cache)
+{
+    return cache->top.path_size > 0 && cache->top.mode != LOD_OVERRIDE_NO_OVERRIDE;
+}
+
+/* For any root of a kind that none of `overrides` reaches. */
 static inline lod_policy lod_kind_policy(lod_policy_cache *cache, uint32_t kind)
 {
     size_t at = kind % LOD_CACHED_POLICIES;

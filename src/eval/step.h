@@ -169,6 +169,12 @@ static inline bool lod_step_has_new_overrides(const lod_step *step)
     return step->after->overrides != NULL && step->before != step->after;
 }
 
+/* Likewise. */
+static inline bool lod_has_new_top(const lod_policy_cache *before, const lod_policy_cache *after)
+{
+    return before->top.mode != after->top.mode || before->top.index != after->top.index;
+}
+
 /* True if the same, unchanged heuristic decides a root in this step and the last. */
 static inline bool lod_step_keeps_hysteresis(const lod_step *step, int last_choice, int choice,
                                              uint32_t binding)

@@ -16,6 +16,7 @@ typedef struct weather {
     size_t edit_size;
     double purge;  /* an edit removes most of the scene */
     double pauses; /* views step while an edit or a move pauses */
+    double flips;  /* a view changes its override of "/" */
 } weather;
 
 static const weather changeable = {4, 150, 0.9, 0.08, 0.15, 0.15, 0.03, 6};
@@ -200,6 +201,11 @@ static void take_turn(viewer *self, world *maker, const lod_scene *scene, weathe
     if (chance(roll, events.setting)) {
         viewer_override(self, world_overrides(maker, 2), 2);
     }
+    if (events.flips > 0 && chance(roll, events.flips)) {
+        lod_override top = {TEXT("/"), (lod_override_mode)below(roll, 5),
+                            (float)between(roll, 0, 3), chance(roll, 0.4)};
+        viewer_override(self, &top, 1);
+    }
     if (chance(roll, maker->style.quiet ? 0.2 : 0.02)) {
         viewer_check_snapshots(self);
         check_explanations(self, maker, scene);
@@ -266,6 +272,15 @@ static void edits_under_a_still_camera(void **state)
 {
     (void)state;
     play(town, (weather){6, 150, .edit = 0.8, .move = 0.6, .setting = 0.05, .edit_size = 8});
+}
+
+static void an_override_of_everything_comes_and_goes(void **state)
+{
+    (void)state;
+    weather events = {6, 100, 0.9, 0.05, 0.1, 0.1, 0.004, 6, .flips = 0.3};
+    play(town, events);
+    events.seeds = 1;
+    play(plain, events);
 }
 
 static void teleports_and_lens_changes(void **state)
@@ -448,6 +463,7 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(everything_at_once, name_failed_seed),
         cmocka_unit_test_teardown(edits_under_a_still_camera, name_failed_seed),
         cmocka_unit_test_teardown(teleports_and_lens_changes, name_failed_seed),
+        cmocka_unit_test_teardown(an_override_of_everything_comes_and_goes, name_failed_seed),
         cmocka_unit_test_teardown(cameras_exactly_on_thresholds, name_failed_seed),
         cmocka_unit_test_teardown(far_from_the_origin, name_failed_seed),
         cmocka_unit_test_teardown(numbers_at_the_limits, name_failed_seed),
