@@ -12,6 +12,8 @@ enum {
     SEEDS = 1000,
     STEPS = 100,
     MISSES_BEFORE_HURRYING = 3,
+    CLOSE_ENOUGH = 12, /* halvings of the stride */
+    SKIRTINGS = 8,
 };
 
 typedef enum mover {
@@ -19,6 +21,7 @@ typedef enum mover {
     EYE_TURNS,
     ROOT_SLIDES,
     EYE_KEEPS_A_COURSE,
+    EYE_GRAZES,
 } mover;
 
 typedef struct hunt {
@@ -26,6 +29,7 @@ typedef struct hunt {
     lod_scene *scene;
     viewer viewer;
     lod_vec3 root, way;
+    bool wants_outline;
 } hunt;
 
 /* A box much larger than its thresholds magnifies any error in its axes. */
@@ -51,11 +55,20 @@ static const lod_heuristic *high_band(void)
     return &heuristic;
 }
 
+static bool is_outline(const lod_heuristic *heuristic)
+{
+    return heuristic->type == LOD_HEURISTIC_SCREEN_SIZE &&
+           heuristic->projection == LOD_PROJECTED_EXTENT;
+}
+
 static void add_root(hunt *self)
 {
     dice *roll = &self->maker.roll;
-    lod_heuristic_use use = {.in_place =
-                                 chance(roll, 0.05) ? high_band() : world_heuristic(&self->maker)};
+    lod_heuristic_use use;
+    do {
+        use = (lod_heuristic_use){.in_place = chance(roll, 0.05) ? high_band()
+                                                                 : world_heuristic(&self->maker)};
+    } while (self->wants_outline && !is_outline(use.in_place));
     lod_root root = {
         .path = TEXT("/alone"),
         .item_count = use.in_place->threshold_count + 1,
@@ -192,6 +205,13 @@ static size_t glide(hunt *self)
     lod_vec3 creep = any_point(roll, pace / 10);
     lod_vec3 bend = any_point(roll, chance(roll, 0.5) ? 0 : magnitude(roll, 1e-3, 0.1));
     bool creeps = chance(roll, 0.15);
+    if (self->wants_outline && chance(roll, 0.7)) {
+        /* At a steady depth, an outline changes only as its faces turn to the eye. */
+        lod_vec3 basis[3];
+        lod_basis_of(self->viewer.eyes->rotation, basis);
+        velocity = lod_cross(basis[2], any_point(roll, pace));
+        spin = (lod_vec3){0};
+    }
     self->viewer.camera.eye_count = 1;
     viewer_step(&self->viewer, true);
     size_t before = self->viewer.changes_seen;
@@ -214,9 +234,77 @@ static size_t glide(hunt *self)
     return self->viewer.changes_seen - before;
 }
 
-static size_t play_seed(uint64_t seed, mover who)
+static double either_sign(dice *roll, double low, double high)
 {
-    hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed)}};
+    double size = magnitude(roll, low, high);
+    return chance(roll, 0.5) ? size : -size;
+}
+
+/* Goes along a boundary and close beside it, where a course lets the leaf sleep longest. Then the
+ * eye veers across it, or the root slides. Returns how many changes there were. */
+static size_t skirt(hunt *self, lod_vec3 start, lod_vec3 along)
+{
+    dice *roll = &self->maker.roll;
+    lod_vec3 across = lod_scale(self->way, either_sign(roll, 1e-4, 1e-3));
+    double pace = lod_length(across) * between(roll, 0.2, 1);
+    lod_vec3 velocity = lod_scale(along, pace);
+    lod_vec3 veer = lod_scale(across, pace / lod_length(across) * magnitude(roll, 0.02, 0.2));
+    lod_vec3 creep = lod_scale(across, chance(roll, 0.3) ? -magnitude(roll, 0.02, 0.5) : 0);
+    size_t veers_at = 4 + below(roll, 12);
+
+    /* A second eye may skirt, while the first, far away, keeps the course or stops. */
+    lod_eye *eyes = self->viewer.eyes;
+    size_t last = below(roll, 2);
+    bool first_stops = chance(roll, 0.5);
+    self->viewer.camera.eye_count = last + 1;
+    eyes[1] = eyes[0];
+    eyes[0].position = confined(lod_sub(start, lod_scale(self->way, 100)));
+    eyes[last].position = confined(lod_sub(start, across));
+    put_root(self, self->root);
+    viewer_step(&self->viewer, true);
+
+    size_t before = self->viewer.changes_seen;
+    for (size_t step = 0; step < STEPS && self->viewer.changes_seen == before; step++) {
+        bool is_late = step >= veers_at;
+        if (last > 0 && !(is_late && first_stops)) {
+            eyes[0].position = confined(lod_add(eyes[0].position, velocity));
+        }
+        lod_vec3 by = is_late ? lod_add(velocity, veer) : velocity;
+        eyes[last].position = confined(lod_add(eyes[last].position, by));
+        if (is_late && lod_length(creep) > 0) {
+            put_root(self, self->root = lod_add(self->root, creep));
+        }
+        viewer_step(&self->viewer, true);
+    }
+    return self->viewer.changes_seen - before;
+}
+
+/* Two nearby points of a boundary give a way along it. */
+static size_t graze(hunt *self)
+{
+    lod_eye *eye = self->viewer.eyes;
+    self->viewer.camera.eye_count = 1;
+    if (close_in(self, EYE_TRAVELS) < CLOSE_ENOUGH) {
+        return 0;
+    }
+    lod_vec3 start = eye->position;
+    eye->position =
+        confined(lod_add(start, any_point(&self->maker.roll, lod_length(self->way) / 200)));
+    close_in(self, EYE_TRAVELS);
+    lod_vec3 chord = lod_sub(eye->position, start);
+    lod_vec3 root = self->root;
+    size_t changes = 0;
+    for (size_t pass = 0; pass < SKIRTINGS && lod_length(chord) > 0; pass++) {
+        self->root = root;
+        changes += skirt(self, start, lod_scale(chord, 1 / lod_length(chord)));
+    }
+    return changes;
+}
+
+static size_t play_seed(uint64_t seed, mover who, bool wants_outline)
+{
+    hunt self = {{{.top_roots = 1, .size = 50, .unit = 1}, dice_of(seed)},
+                 .wants_outline = wants_outline};
     dice *roll = &self.maker.roll;
     if (chance(roll, 0.2)) {
         self.maker.style.origin = (lod_vec3){6.4e6, -6.4e6, 3.1e6};
@@ -235,21 +323,28 @@ static size_t play_seed(uint64_t seed, mover who)
     if (chance(roll, 0.3)) {
         self.way = lod_add(self.way, any_point(roll, lod_length(self.way)));
     }
-    size_t changes = who == EYE_KEEPS_A_COURSE ? glide(&self) : close_in(&self, who);
+    size_t changes = who == EYE_KEEPS_A_COURSE ? glide(&self)
+                     : who == EYE_GRAZES       ? graze(&self)
+                                               : close_in(&self, who);
     viewer_close(&self.viewer);
     lod_scene_destroy(self.scene);
     world_forget(&self.maker);
     return changes;
 }
 
-static void play(mover who)
+static void play_with(mover who, bool wants_outline)
 {
     seeds run = seeds_of(SEEDS);
     size_t changes = 0;
     for (uint64_t seed = 0; seeds_next(&run, &seed);) {
-        changes += play_seed(seed, who);
+        changes += play_seed(seed, who, wants_outline);
     }
     assert_true(changes > run.count); /* or the hunts find too little to tell anything */
+}
+
+static void play(mover who)
+{
+    play_with(who, false);
 }
 
 static void the_eye_travels(void **state)
@@ -276,6 +371,20 @@ static void the_eye_keeps_a_course(void **state)
     play(EYE_KEEPS_A_COURSE);
 }
 
+static void the_eye_grazes_a_boundary(void **state)
+{
+    (void)state;
+    play(EYE_GRAZES);
+}
+
+/* Their bounds have the most terms, and each is tight only in rare poses. */
+static void outlines(void **state)
+{
+    (void)state;
+    play_with(EYE_TURNS, true);
+    play_with(EYE_KEEPS_A_COURSE, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +392,8 @@ int main(void)
         cmocka_unit_test_teardown(the_eye_turns, name_failed_seed),
         cmocka_unit_test_teardown(the_root_slides, name_failed_seed),
         cmocka_unit_test_teardown(the_eye_keeps_a_course, name_failed_seed),
+        cmocka_unit_test_teardown(the_eye_grazes_a_boundary, name_failed_seed),
+        cmocka_unit_test_teardown(outlines, name_failed_seed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
