@@ -3,6 +3,7 @@
 #define LOD_BASE_PREFETCH_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     LOD_LINE = 64, /* bytes in a cache line */
@@ -18,10 +19,12 @@ static inline void lod_prefetch(const void *address)
 /* `size` is above 0. */
 static inline void lod_prefetch_bytes(const void *start, size_t size)
 {
+    // NOLINTBEGIN(performance-no-int-to-ptr): C allows no arithmetic on NULL
     for (size_t at = 0; at < size - 1; at += LOD_LINE) {
-        lod_prefetch((const char *)start + at);
+        lod_prefetch((const void *)((uintptr_t)start + at));
     }
-    lod_prefetch((const char *)start + size - 1);
+    lod_prefetch((const void *)((uintptr_t)start + size - 1));
+    // NOLINTEND(performance-no-int-to-ptr)
 }
 
 #endif

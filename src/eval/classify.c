@@ -93,9 +93,7 @@ static void prefetch_leaf(const lod_fast *fast, lod_due_leaf due)
     for (const char *line = (const char *)&cached->leaf->roots; line < end; line += LOD_LINE) {
         lod_prefetch(line);
     }
-    if (cached->roots != NULL) {
-        lod_prefetch_bytes(cached->roots, sizeof *cached->roots);
-    }
+    lod_prefetch_bytes(cached->roots, sizeof *cached->roots);
     if (cached->has_column) {
         lod_prefetch_bytes(cached->selections.column, sizeof(lod_column));
     }

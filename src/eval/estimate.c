@@ -224,6 +224,7 @@ uint64_t lod_view_estimate(const lod_view *view, const lod_camera *camera)
     const lod_scene *scene = view->scene;
     const lod_camera_copy *last = view->camera;
     lod_camera repeated = {0};
+    lod_view_prefetch(view);
     if (camera == NULL && last != NULL) {
         repeated = (lod_camera){last->eyes.at, last->eyes.count, last->signals.at,
                                 last->signals.count, last->bias};

@@ -47,7 +47,6 @@ static void begin_pass(lod_pass *pass, lod_fast *fast, lod_step *step)
     pass->is_full = pass->scans_all = pass->deactivates_all = false;
 }
 
-/* With many views, none is in the processor's cache when its turn comes. */
 static void prefetch_caches(const lod_fast *fast)
 {
     size_t count = fast->caches.count < PREFETCHED_CACHES ? fast->caches.count : PREFETCHED_CACHES;

@@ -110,13 +110,13 @@ INLINE truths find_new_selection(threshold_set levels, range metric, hysteresis 
 
 /* What is known of one part of a leaf, as its classification goes on. */
 typedef struct progress {
-    threshold_set levels;
     hysteresis allowed;
     floats selection, resting;
-    range kept;   /* the metrics that keep the selection */
-    range metric; /* the least of the eyes' */
-    truths is_kept;
+    range kept;    /* the metrics that keep the selection */
+    range metric;  /* the least of the eyes' */
     reading first; /* eye's, which is mostly the only one */
+    truths is_kept;
+    threshold_set levels;
 } progress;
 
 /* Out of line, since it is seldom needed. */
@@ -298,48 +298,38 @@ INLINE void classify_shape(lod_shape shape, size_t threshold_room, bool banded,
 typedef void classifier(const lod_kernel_params *params, const lod_kernel_input *input,
                         lod_kernel_output *output);
 
-/* Most heuristics have up to three plain thresholds, so that case gets code of its own. */
-#define CLASSIFIERS(name, shape)                                                               \
-    static void name##_few(const lod_kernel_params *params, const lod_kernel_input *input,     \
-                           lod_kernel_output *output)                                          \
-    {                                                                                          \
-        classify_shape(shape, LOD_FEW_THRESHOLDS, false, params, input, output);               \
-    }                                                                                          \
-    static void name##_any(const lod_kernel_params *params, const lod_kernel_input *input,     \
-                           lod_kernel_output *output)                                          \
-    {                                                                                          \
-        classify_shape(shape, input->class.threshold_room, input->class.banded, params, input, \
-                       output);                                                                \
+#define CLASSIFIER(name, shape, threshold_room, banded)                              \
+    static void name(const lod_kernel_params *params, const lod_kernel_input *input, \
+                     lod_kernel_output *output)                                      \
+    {                                                                                \
+        classify_shape(shape, threshold_room, banded, params, input, output);        \
     }
 
-CLASSIFIERS(point, LOD_SHAPE_POINT)
-CLASSIFIERS(box, LOD_SHAPE_BOX)
-CLASSIFIERS(skewed, LOD_SHAPE_SKEWED)
-CLASSIFIERS(sphere, LOD_SHAPE_SPHERE)
-CLASSIFIERS(outline, LOD_SHAPE_OUTLINE)
-CLASSIFIERS(error, LOD_SHAPE_ERROR)
-CLASSIFIERS(parted_error, LOD_SHAPE_PARTED_ERROR)
-CLASSIFIERS(unculled_error, LOD_SHAPE_UNCULLED_ERROR)
-CLASSIFIERS(signal, LOD_SHAPE_SIGNAL)
+/* The first does for any class. The common ones get code of their own, in which those are constant.
+ */
+CLASSIFIER(classify_any, input->class.shape, input->class.threshold_room, input->class.banded)
+CLASSIFIER(classify_points, LOD_SHAPE_POINT, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_boxes, LOD_SHAPE_BOX, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_spheres, LOD_SHAPE_SPHERE, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_outlines, LOD_SHAPE_OUTLINE, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_errors, LOD_SHAPE_ERROR, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_banded_points, LOD_SHAPE_POINT, LOD_FEW_THRESHOLDS, true)
+CLASSIFIER(classify_banded_boxes, LOD_SHAPE_BOX, LOD_FEW_THRESHOLDS, true)
 
 static void classify(const lod_kernel_params *params, const lod_kernel_input *input,
                      lod_kernel_output *output)
 {
-    static classifier *const by_shape[][2] = {
-        [LOD_SHAPE_POINT] = {point_any, point_few},
-        [LOD_SHAPE_BOX] = {box_any, box_few},
-        [LOD_SHAPE_SKEWED] = {skewed_any, skewed_few},
-        [LOD_SHAPE_SPHERE] = {sphere_any, sphere_few},
-        [LOD_SHAPE_OUTLINE] = {outline_any, outline_few},
-        [LOD_SHAPE_ERROR] = {error_any, error_few},
-        [LOD_SHAPE_PARTED_ERROR] = {parted_error_any, parted_error_few},
-        [LOD_SHAPE_UNCULLED_ERROR] = {unculled_error_any, unculled_error_few},
-        [LOD_SHAPE_SIGNAL] = {signal_any, signal_few},
+    static classifier *const common[LOD_SHAPES][2] = {
+        [LOD_SHAPE_POINT] = {classify_points, classify_banded_points},
+        [LOD_SHAPE_BOX] = {classify_boxes, classify_banded_boxes},
+        [LOD_SHAPE_SPHERE] = {classify_spheres},
+        [LOD_SHAPE_OUTLINE] = {classify_outlines},
+        [LOD_SHAPE_ERROR] = {classify_errors},
     };
-    _Static_assert(LOD_COUNT_OF(by_shape) == LOD_SHAPES, "each shape needs its classifiers");
     lod_class class = input->class;
-    by_shape[class.shape][class.threshold_room == LOD_FEW_THRESHOLDS && !class.banded](
-        params, input, output);
+    classifier *own =
+        class.threshold_room == LOD_FEW_THRESHOLDS ? common[class.shape][class.banded] : NULL;
+    (own != NULL ? own : classify_any)(params, input, output);
 }
 
 static size_t find_due(const float *times, size_t count, float now, uint32_t *due, float *next)

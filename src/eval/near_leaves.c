@@ -162,7 +162,7 @@ static void list_stamped(lod_pass *pass, const lod_leaf_cache *cache)
         scratch->positions.at[scratch->positions.count] = at;
         scratch->positions.count += slot->stamp > pass->step->seen;
         if (slot->invalidated_at > pass->step->seen) {
-            lod_prefetch(&leaves[at].leaf->roots);
+            lod_prefetch(&leaves[at].leaf->roots); /* which may be stale, and is only a hint */
             lod_prefetch(leaves[at].roots);
         }
         lod_step_spend(pass->step, STAMP_WORK);

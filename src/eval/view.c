@@ -231,6 +231,7 @@ lod_status lod_view_step(lod_view *view, const lod_camera *camera, lod_stepper *
                          lod_changes *changes, lod_error *error)
 {
     lod_camera_copy *copy = view->camera;
+    lod_view_prefetch(view);
     lod_meter_start(&view->meter, true);
     if (camera != NULL) {
         if (lod_camera_check(camera, error)) {

@@ -33,6 +33,15 @@ static inline bool lod_view_remembers(const lod_view *view)
     return view->reader.seen != 0;
 }
 
+/* With many views, none is in the processor's cache when its turn comes. */
+static inline void lod_view_prefetch(const lod_view *view)
+{
+    lod_prefetch_bytes(view->state, 4 * (size_t)LOD_LINE);
+    lod_prefetch_bytes(view->options, sizeof *view->options);
+    lod_prefetch_bytes(view->cameras[0].eyes.at, sizeof(lod_eye));
+    lod_prefetch_bytes(view->cameras[1].eyes.at, sizeof(lod_eye));
+}
+
 /* Sets up a step from the last one to `camera`, with the edits that are waiting. */
 void lod_view_begin_step(const lod_view *view, const lod_camera_copy *camera, lod_stepper *stepper,
                          lod_step *step);
