@@ -166,19 +166,23 @@ static void measure_exactly(lod_pass *pass, const lod_leaf_state *cached, unsign
     LOD_EACH_LANE (lane, lanes) {
         uint32_t slot = lod_leaf_root(cached->leaf, lane);
         uint32_t binding = cached->leaf->entry[lane];
+        const lod_rule *rule = lod_scene_rule(pass->scene, binding);
+        if (rule->resting_level < (float)rule->heuristic.threshold_count) {
+            continue; /* apply_change() takes a root at rest to be past every threshold */
+        }
         lod_policy policy =
             lod_kind_policy(step->after, lod_scene_root(pass->scene, slot)->state.kind);
         lod_selection was =
             cached->held >> lane & 1 ? lod_leaf_state_selection(cached, lane) : policy.resting;
-        double metric = lod_step_measure(step, lod_scene_rule(pass->scene, binding), slot);
+        double metric = lod_step_measure(step, rule, slot);
         lod_selection now =
             lod_step_decide(step, binding, metric, policy, lod_decision_of(policy, was));
         output->was[lane] = was;
         output->now[lane] = now;
         output->resting[lane] = policy.resting;
         output->changed |= (lod_lanes)((unsigned)(now != was) << lane);
+        output->uncertain &= (lod_lanes) ~(1U << lane);
     }
-    output->uncertain &= (lod_lanes)~lanes;
 }
 
 static void take_output(lod_pass *pass, lod_due_leaf due, const lod_kernel_output *output,

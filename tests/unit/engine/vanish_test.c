@@ -77,6 +77,29 @@ TEST(the_last_band_fades_out_and_into_no_other_item)
     assert_int_equal(changes.cost, 1);
 }
 
+static const char *look_at_origin_from(double z)
+{
+    lod_eye eye = lod_eye_at((lod_vec3){0, 0, z});
+    assert_ok(lod_lens_from_fov(90, 1, 0.1, 1000, &eye.lens, &error));
+    lod_camera camera = lod_camera_of(&eye);
+    return look_with(&camera);
+}
+
+TEST(no_size_passes_a_threshold_below_zero)
+{
+    static const float thresholds[] = {0.01F, -0.01F};
+    lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_SCREEN_SIZE);
+    heuristic.extent = (lod_extent){{-1, -1, -1}, {1, 1, 1}};
+    heuristic.thresholds = thresholds;
+    heuristic.threshold_count = LOD_COUNT_OF(thresholds);
+    heuristic.vanish = true;
+    assert_ok(put_heuristic("h", &heuristic));
+    assert_ok(put_root(root_at("/A", 0)));
+    assert_string_equal(look_at_origin_from(5), "/A=0");
+    assert_string_equal(look_at_origin_from(100), "/A=1");
+    assert_string_equal(look_at_origin_from(5), "/A=0");
+}
+
 TEST(it_needs_a_threshold)
 {
     lod_heuristic heuristic = lod_heuristic_default(LOD_HEURISTIC_DISTANCE);
@@ -91,6 +114,7 @@ int main(void)
         FIXED(it_vanishes_past_its_last_threshold_however_many_items_it_has),
         FIXED(a_sparse_view_reports_its_last_item_and_leaves_it_out_once_it_has_vanished),
         FIXED(the_last_band_fades_out_and_into_no_other_item),
+        FIXED(no_size_passes_a_threshold_below_zero),
         FIXED(it_needs_a_threshold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
