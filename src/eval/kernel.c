@@ -313,6 +313,7 @@ CLASSIFIER(classify_boxes, LOD_SHAPE_BOX, LOD_FEW_THRESHOLDS, false)
 CLASSIFIER(classify_spheres, LOD_SHAPE_SPHERE, LOD_FEW_THRESHOLDS, false)
 CLASSIFIER(classify_outlines, LOD_SHAPE_OUTLINE, LOD_FEW_THRESHOLDS, false)
 CLASSIFIER(classify_errors, LOD_SHAPE_ERROR, LOD_FEW_THRESHOLDS, false)
+CLASSIFIER(classify_parted_errors, LOD_SHAPE_PARTED_ERROR, LOD_FEW_THRESHOLDS, false)
 CLASSIFIER(classify_banded_points, LOD_SHAPE_POINT, LOD_FEW_THRESHOLDS, true)
 CLASSIFIER(classify_banded_boxes, LOD_SHAPE_BOX, LOD_FEW_THRESHOLDS, true)
 
@@ -325,6 +326,7 @@ static void classify(const lod_kernel_params *params, const lod_kernel_input *in
         [LOD_SHAPE_SPHERE] = {classify_spheres},
         [LOD_SHAPE_OUTLINE] = {classify_outlines},
         [LOD_SHAPE_ERROR] = {classify_errors},
+        [LOD_SHAPE_PARTED_ERROR] = {classify_parted_errors},
     };
     lod_class class = input->class;
     classifier *own =

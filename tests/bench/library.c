@@ -188,13 +188,14 @@ void bench_shapes(const settings *given)
 }
 
 /* What scene.evaluate does: a view that lives for one step. */
-static double time_what_if(const stage *on, lod_scene *scene, lod_evaluator evaluator,
-                           double duration)
+static camera_cost time_what_if(const stage *on, lod_scene *scene, lod_evaluator evaluator,
+                                double duration)
 {
     static made_camera made;
     lod_stepper *stepper = must_have(lod_stepper_create());
     double start = processor_time();
     size_t count = 0;
+    size_t reported = 0;
     for (; processor_time() - start < duration; count++) {
         lod_view *view = NULL;
         lod_changes changes;
@@ -203,10 +204,24 @@ static double time_what_if(const stage *on, lod_scene *scene, lod_evaluator eval
         stage_camera(on, &along, 0, &made);
         must(lod_view_open(scene, &options, evaluator, &view, &error));
         must(lod_view_step(view, &made.camera, stepper, &changes, &error));
+        reported += changes.count;
         lod_view_close(view);
     }
     lod_stepper_destroy(stepper);
-    return (processor_time() - start) / (double)count;
+    return (camera_cost){(processor_time() - start) / (double)count,
+                         (double)reported / (double)count};
+}
+
+static void measure_what_if(const settings *given, const char *name)
+{
+    stage on = stage_of(workload_named(name), full_size(given));
+    lod_scene *scene = stage_scene(&on);
+    camera_cost fast = time_what_if(&on, scene, given->evaluator, given->duration);
+    double scan = time_what_if(&on, scene, LOD_EVALUATOR_REFERENCE, given->duration).seconds;
+    printf("| `evaluate`, on `%s` | %s | %s | %s | %s | %s | | |\n", name,
+           amount((double)on.root_count).text, seconds(fast.seconds).text,
+           amount(fast.changes).text, seconds(scan).text, times(scan / fast.seconds).text);
+    lod_scene_destroy(scene);
 }
 
 void bench_options(const settings *given)
@@ -227,12 +242,8 @@ void bench_options(const settings *given)
         }
     }
     if (is_wanted(given, "evaluate")) {
-        stage on = stage_of(main_workloads, full_size(given));
-        lod_scene *scene = stage_scene(&on);
-        double fast = time_what_if(&on, scene, given->evaluator, given->duration);
-        double scan = time_what_if(&on, scene, LOD_EVALUATOR_REFERENCE, given->duration);
-        printf("| `evaluate` | %s | %s | | %s | %s | | |\n", amount((double)on.root_count).text,
-               seconds(fast).text, seconds(scan).text, times(scan / fast).text);
-        lod_scene_destroy(scene);
+        measure_what_if(given, "plain");
+        measure_what_if(given, "city");
+        measure_what_if(given, "quadtree");
     }
 }
