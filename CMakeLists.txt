@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lodd VERSION 0.2.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
+project(lodd VERSION 0.3.0 DESCRIPTION "A level-of-detail decision daemon" LANGUAGES C)
 
 # Before 1.0, a minor release may change the libraries' binary interface.
 set(LOD_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -209,6 +209,14 @@ static void jump(const stage *on, size_t view, size_t step, made_camera *made)
     made->eyes[0].position.z = between(&roll, 0, on->side);
 }
 
+/* It swerves at every step, and so keeps to no course. */
+static void sway(const stage *on, size_t view, size_t step, made_camera *made)
+{
+    (void)on;
+    dice roll = dice_of(view << 32 | step);
+    made->eyes[0].position = lod_add(made->eyes[0].position, any_point(&roll, 0.05));
+}
+
 const workload main_workloads[] = {
     {"plain", MOST_NAMED, plain_heuristic},
     {"boxes", MOST_NAMED, box_heuristic, turn_root},
@@ -220,6 +228,7 @@ const workload main_workloads[] = {
     {"towns", MOST_NAMED, town_heuristic, town_root, .clustered = true},
     {"quadtree", .has_lens = true, .is_quadtree = true},
     {"churn", MOST_NAMED, plain_heuristic, .has_ids = true, .churns = true},
+    {"sways", MOST_NAMED, plain_heuristic, .camera = sway},
     {"jumps", MOST_NAMED, plain_heuristic, .camera = jump},
     {NULL},
 };
