@@ -135,7 +135,7 @@ def test_the_package_is_whole(deb):
     depends = run("dpkg-deb", "--field", path, "Depends")
     for library in ["uv1", "msgpack", "yaml", "sqlite3", "ssl", "systemd", "websockets-evlib-uv"]:
         assert f"lib{library}" in depends
-    assert "libcurl4" in depends and "zlib1g" in depends
+    assert "libcurl4" in depends and "zlib1g" in depends and "libpq5" in depends
     assert "-dev" not in depends
 
     for line in run("dpkg-deb", "--contents", path).splitlines():
