@@ -11,7 +11,7 @@ static double length_of(lod_vec3 travel, lod_vec3 turn)
     return sqrt(lod_max(lod_dot(travel, travel), lod_dot(turn, turn)));
 }
 
-/* Splits each motion into a part along the course and the rest. */
+/* The most time that a motion takes: its part along the course, and the rest many times over. */
 static double time_along(const lod_motion *unit, const lod_motion *motions, size_t count)
 {
     double squared = lod_dot(unit->travel, unit->travel) + lod_dot(unit->turn, unit->turn);
@@ -52,6 +52,7 @@ lod_passage lod_course_follow(lod_course *course, const lod_motion *motions, siz
     if (!course->is_set) {
         return (lod_passage){time, old.is_set ? 0 : 1};
     }
+    /* Time on the old course would have run up to this much faster than it will on the new. */
     double stretch = old.is_set ? lod_max(time_along(&old.unit, &course->unit, 1), 1) : 1;
     return (lod_passage){lod_max(on_new, time), old.is_set ? (float)(0.999 / stretch) : 1};
 }

@@ -29,8 +29,10 @@ typedef struct lod_course {
 /* What one step does to a clock. */
 typedef struct lod_passage {
     double time;
-    float
-        kept; /* below 1 if the course has changed: the share of its extra sleep that still holds */
+
+    /* Below 1 if the course has changed: the share of each leaf's remaining sleep on the old course
+     * that holds on the new one. */
+    float kept;
 } lod_passage;
 
 /* Follows the motions of `count` eyes. `time` is the most that one has travelled or turned, and may

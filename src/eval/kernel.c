@@ -305,8 +305,7 @@ typedef void classifier(const lod_kernel_params *params, const lod_kernel_input 
         classify_shape(shape, threshold_room, banded, params, input, output);        \
     }
 
-/* The first does for any class. The common ones get code of their own, in which those are constant.
- */
+/* The first does for any class. The common classes get code of their own, which is quicker. */
 CLASSIFIER(classify_any, input->class.shape, input->class.threshold_room, input->class.banded)
 CLASSIFIER(classify_points, LOD_SHAPE_POINT, LOD_FEW_THRESHOLDS, false)
 CLASSIFIER(classify_boxes, LOD_SHAPE_BOX, LOD_FEW_THRESHOLDS, false)

@@ -54,8 +54,9 @@ typedef struct reading {
     frustum_times frustum_on_course;
 } reading;
 
-/* How long it takes on the course to go as far as the greatest rate does in `time`. A NaN in the
- * share or the bend gives no more than that. */
+/* How long it takes on the course to go as far as the greatest rate does in `time`: the t for which
+ * share * t + bend * t * t / 2 is `time`. Motion off the course gives the least share. A NaN in the
+ * share or the bend gives `time`. */
 INLINE floats on_course(floats time, floats share, floats bend)
 {
     share = most(splat(1 / LOD_OFF_COURSE), share);

@@ -51,7 +51,7 @@ void lod_leaf_cache_prune(lod_leaf_cache *cache, lod_meter *meter);
 void lod_leaf_cache_renumber(lod_leaf_cache *cache, const lod_renumbering *slots,
                              uint64_t packed_at, lod_meter *meter);
 
-/* These two are for the next two. */
+/* Only for lod_leaf_cache_hold() and lod_leaf_cache_release(). */
 bool lod_leaf_cache_add_column(lod_leaf_cache *cache, lod_leaf_state *cached);
 void lod_leaf_cache_empty(lod_leaf_cache *cache, lod_leaf_state *cached);
 
@@ -91,7 +91,8 @@ static inline lod_lanes lod_watched_lanes(const lod_leaf_cache *cache, const lod
     return (cache->class.by_parent ? cached->held : UINT16_MAX) & (lod_lanes)~cached->ignored;
 }
 
-/* Both times are rounded down. */
+/* `early` holds however the eyes move, and `on_course` while the course does. Both are rounded
+ * down. */
 static inline void lod_leaf_cache_set_wakes(lod_leaf_cache *cache, uint32_t position, float early,
                                             float on_course)
 {

@@ -67,7 +67,7 @@ typedef struct lod_leaf {
     uint32_t tree, parent;
     uint32_t slide;       /* the longest under the latest stamp, in cells */
     uint32_t moves;       /* and removals, since the bounds were drawn tight */
-    uint32_t reshaped_at; /* the low bits of the last move that was no slide */
+    uint32_t reshaped_at; /* the stamp of the last move that was no slide: its low bits */
     lod_lanes used, needs_exact;
     lod_lanes live, childless, simple, hidden_at_rest; /* see lod_target_flags */
     alignas(LOD_LINE) double centre[3][LOD_LANES];
@@ -91,7 +91,7 @@ typedef struct lod_tree {
     lod_text domain, signal;
     double resolution; /* 0 while it is unsorted, which puts all at one place on the curve */
     uint64_t born, stamp;
-    uint64_t grown_at;  /* the last stamp for anything but slides and removals */
+    uint64_t grown_at;  /* of the last addition or reshaping, after which views search again */
     uint64_t drift;     /* as a leaf's, but over all of them */
     uint32_t slide;     /* likewise */
     uint64_t stampings; /* of leaves, ever; the latest are in `recent`, a ring */
@@ -177,7 +177,7 @@ bool lod_index_insert(lod_index *index, lod_insertion *insertions, size_t count)
 bool lod_index_plan_takeover(lod_index *index, uint32_t old, uint32_t entry, lod_target *target);
 void lod_index_take_over(lod_index *index, uint32_t old, uint32_t entry, const lod_target *target);
 
-/* For publishing, and for moving. */
+/* Fetch early what publishing an entry will touch, and what moving it will. */
 void lod_index_prefetch(const lod_index *index, uint32_t entry);
 void lod_index_prefetch_move(const lod_index *index, uint32_t entry);
 
@@ -262,7 +262,8 @@ static inline lod_vec3 lod_leaf_centre(const lod_leaf *leaf, unsigned lane)
     return (lod_vec3){leaf->centre[0][lane], leaf->centre[1][lane], leaf->centre[2][lane]};
 }
 
-/* Stamps wrap there, so it may say so wrongly, but never misses one. */
+/* Whether a move after `seen` was no slide. `reshaped_at` wraps, so it may say so wrongly, but
+ * never misses one. */
 static inline bool lod_leaf_reshaped_since(const lod_index *index, const lod_leaf *leaf,
                                            uint64_t seen)
 {

@@ -85,14 +85,14 @@ void lod_leaf_add(lod_index *index, uint32_t handle, uint32_t entry, uint32_t ro
                   const lod_target *target);
 void lod_leaf_rewrite(lod_index *index, uint32_t handle, unsigned lane, const lod_target *target);
 
-/* Makes a lane one that is always near, and that no kernel trusts. */
-
 /* Gives a lane another entry of the same root, at the same centre. The caller stamps the lane. */
 void lod_leaf_replace(lod_index *index, uint32_t handle, unsigned lane, uint32_t entry,
                       const lod_target *target);
 
+/* Makes a lane one that is always near, and that no kernel trusts. */
 void lod_leaf_make_unbounded(lod_index *index, uint32_t handle, unsigned lane);
 
+/* Frees a lane. The bounds may stay wider than they need be. */
 void lod_leaf_remove(lod_index *index, uint32_t handle, unsigned lane);
 
 /* Leaves the bounds to lod_leaf_fit(). The leaf that is moved to must have room. */

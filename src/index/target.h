@@ -58,7 +58,8 @@ enum {
 };
 
 /* How a target came to its place. Each way has trees of its own, so that the leaves of roots that
- * stay as they were loaded remain full, and those of still roots unstamped. */
+ * stay as they were loaded remain full, and those of still roots unstamped. A target counts as
+ * moved only once a move has taken it out of its leaf. */
 typedef enum lod_arrival {
     LOD_LOADED,
     LOD_ADDED,

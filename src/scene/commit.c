@@ -1,4 +1,5 @@
-/* Commits or discards a plan. Nothing here needs memory, so nothing here can fail. */
+/* Commits or discards a plan. Nothing here can fail: what needs memory is put off if there is none.
+ */
 #include "index/load.h"
 #include "scene/bindings.h"
 #include "scene/census.h"
