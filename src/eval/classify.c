@@ -3,7 +3,8 @@
 #include "eval/fast.h"
 
 enum {
-    LOOK_AHEAD = 8, /* leaves that are fetched ahead of the kernel */
+    BATCH = 32,
+    LOOK_AHEAD = 6, /* leaves that are fetched ahead of the kernel */
     LEAF_WORK = 30,
     CHANGE_WORK = 15,
 };
@@ -86,16 +87,28 @@ static lod_leaf_state *cached_at(const lod_fast *fast, lod_due_leaf at)
     return &fast->caches.at[at.cache].leaves.at[at.position];
 }
 
-static void prefetch_leaf(const lod_fast *fast, lod_due_leaf due)
+/* A fetch from a page whose address the processor has not cached holds up all behind it, but for
+ * other such fetches. So the first ones from each page come together. */
+static void prefetch_pages(const lod_fast *fast, const lod_due_leaf *due, size_t count)
 {
-    const lod_leaf_state *cached = cached_at(fast, due);
-    const char *end = (const char *)cached->leaf->columns[fast->caches.at[due.cache].column_count];
-    for (const char *line = (const char *)&cached->leaf->roots; line < end; line += LOD_LINE) {
-        lod_prefetch(line);
+    for (size_t at = 0; at < count; at++) {
+        const lod_leaf_state *cached = cached_at(fast, due[at]);
+        lod_prefetch(&cached->leaf->roots);
+        if (cached->roots != NULL) {
+            lod_prefetch_bytes(cached->roots, sizeof *cached->roots);
+        }
+        if (cached->has_column) {
+            lod_prefetch_bytes(cached->selections.column, sizeof(lod_column));
+        }
     }
-    lod_prefetch_bytes(cached->roots, sizeof *cached->roots);
-    if (cached->has_column) {
-        lod_prefetch_bytes(cached->selections.column, sizeof(lod_column));
+}
+
+static void prefetch_columns(const lod_fast *fast, lod_due_leaf due)
+{
+    const lod_leaf *leaf = cached_at(fast, due)->leaf;
+    const char *end = (const char *)leaf->columns[fast->caches.at[due.cache].column_count];
+    for (const char *line = (const char *)leaf->centre; line < end; line += LOD_LINE) {
+        lod_prefetch(line);
     }
 }
 
@@ -117,7 +130,6 @@ static void apply_change(lod_pass *pass, const lod_kernel_change *change)
                                    lod_scene_root(pass->scene, change->slot)->state.kind);
     }
     lod_step_spend(step, CHANGE_WORK);
-    lod_prefetch(lod_scene_root(pass->scene, change->slot)); /* for its key */
     lod_step_report(step, change->slot, was, lod_reported(policy, change->now));
     if (change->now == change->resting && !class.by_parent) {
         lod_leaf_cache_release(cache, cached, (lod_lanes)(1U << change->lane));
@@ -275,8 +287,11 @@ void lod_pass_classify(lod_pass *pass)
     const lod_due_leaf *due = pass->scratch->due.at;
     size_t count = pass->scratch->due.count;
     for (size_t at = 0; at < count + LOOK_AHEAD && !pass->step->failed; at++) {
+        if (at < count && at % BATCH == 0) {
+            prefetch_pages(pass->fast, due + at, count - at < BATCH ? count - at : BATCH);
+        }
         if (at < count) {
-            prefetch_leaf(pass->fast, due[at]);
+            prefetch_columns(pass->fast, due[at]);
         }
         if (at >= LOOK_AHEAD) {
             classify(pass, due[at - LOOK_AHEAD]);

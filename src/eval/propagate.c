@@ -2,15 +2,14 @@
  * of each parent that now shows other items. */
 #include "eval/affected.h"
 
-#define STAGES ((size_t)3)
-#define LOOK_AHEAD ((size_t)6) /* candidates between one stage and the next */
-
 enum {
+    STAGES = 3,
+    BATCH = 32,
     CANDIDATE_WORK = 10,
 };
 
-/* A root's lane is four cache misses from its slot. Each stage of fetching runs ahead of the next.
- */
+/* A root's lane is four cache misses from its slot. A batch of roots goes through each stage of
+ * fetching together. */
 static void prefetch_stage(const lod_scene *scene, uint32_t slot, size_t stage)
 {
     if (stage == 0) {
@@ -42,15 +41,16 @@ static void revisit_candidates(lod_pass *pass)
 {
     const uint32_t *slots = pass->scratch->candidates.at;
     size_t count = pass->scratch->candidates.count;
-    for (size_t at = 0; count > 0 && at < count + STAGES * LOOK_AHEAD; at++) {
-        lod_meter_spend(pass->meter, CANDIDATE_WORK);
+    for (size_t first = 0; first < count; first += BATCH) {
+        size_t end = count - first < BATCH ? count : first + BATCH;
         for (size_t stage = 0; stage < STAGES; stage++) {
-            if (at - stage * LOOK_AHEAD < count) {
-                prefetch_stage(pass->scene, slots[at - stage * LOOK_AHEAD], stage);
+            for (size_t at = first; at < end; at++) {
+                prefetch_stage(pass->scene, slots[at], stage);
             }
         }
-        if (at >= STAGES * LOOK_AHEAD) {
-            lod_pass_revisit(pass, slots[at - STAGES * LOOK_AHEAD]);
+        lod_meter_spend(pass->meter, (end - first) * CANDIDATE_WORK);
+        for (size_t at = first; at < end; at++) {
+            lod_pass_revisit(pass, slots[at]);
         }
     }
     pass->scratch->candidates.count = 0;
