@@ -6,7 +6,6 @@ add_library(lod_catalog STATIC
   compact.c
   difference.c
   files.c
-  follower.c
   group.c
   hosted.c
   journal.c
@@ -19,6 +18,7 @@ add_library(lod_catalog STATIC
   record.c
   recover.c
   replay.c
+  replica.c
   report.c
   round.c
   row.c

@@ -1,10 +1,10 @@
 #include "catalog/catalog.h"
 
 #include "catalog/check.h"
-#include "catalog/follower.h"
 #include "catalog/owner.h"
 #include "catalog/pipeline.h"
 #include "catalog/publish.h"
+#include "catalog/replica.h"
 
 #include <string.h>
 
@@ -60,7 +60,7 @@ static void remove_entry(lod_catalog_entry *entry)
     lod_catalog *catalog = entry->catalog;
     lod_timer_stop(&entry->save_timer);
     lod_timer_stop(&entry->tidy_timer);
-    lod_follower_close(entry);
+    lod_replica_close(entry);
     lod_callback_cancel(&entry->advance);
     lod_map_remove(&catalog->entries, entry->name);
     lod_free(entry);
@@ -85,7 +85,7 @@ static void unload(lod_catalog_entry *entry)
 static void advance(lod_callback *callback)
 {
     lod_catalog_entry *entry = LOD_OWNER(callback, lod_catalog_entry, advance);
-    lod_follower_advance(entry);
+    lod_replica_advance(entry);
     if (!lod_list_is_empty(&entry->queue) || entry->is_saving) {
         lod_pipeline_advance(entry);
         return;
@@ -93,8 +93,7 @@ static void advance(lod_callback *callback)
     if (entry->scene != NULL && entry->catalog->on_closed != NULL) {
         unload(entry);
     }
-    bool is_awaited =
-        lod_is_linked(&entry->follower.in_behind) && entry->catalog->on_closed == NULL;
+    bool is_awaited = lod_is_linked(&entry->replica.in_behind) && entry->catalog->on_closed == NULL;
     if (entry->scene == NULL && !is_awaited) {
         remove_entry(entry);
     }

@@ -37,7 +37,7 @@ struct lod_catalog_entry {
     bool is_saving; /* a LOD_SAVE has ended, but its batch is not yet written */
     bool are_moves_due, has_failed_save;
     lod_timer save_timer, tidy_timer;
-    lod_follower follower;
+    lod_replica replica;
     lod_operation save, tidy, expiry, sweep;
     char name_bytes[];
 };

@@ -1,7 +1,7 @@
 #include "catalog/cluster.h"
 
-#include "catalog/follower.h"
 #include "catalog/owner.h"
+#include "catalog/replica.h"
 #include "log/log.h"
 
 #include <string.h>
@@ -19,8 +19,8 @@ static void fail_barriers(lod_list *barriers, const lod_error *error)
 /* The first entry that lacks some of the news up to `serial`, or NULL. */
 static const lod_catalog_entry *find_laggard(const lod_cluster *cluster, uint64_t serial)
 {
-    LOD_EACH (entry, &cluster->behind, lod_catalog_entry, follower.in_behind) {
-        if (entry->follower.behind_since <= serial) {
+    LOD_EACH (entry, &cluster->behind, lod_catalog_entry, replica.in_behind) {
+        if (entry->replica.behind_since <= serial) {
             return entry;
         }
     }
@@ -32,7 +32,7 @@ void lod_cluster_review(lod_catalog *catalog)
     lod_cluster *cluster = &catalog->cluster;
     for (lod_barrier *first; (first = LOD_FIRST(&cluster->polled, lod_barrier, link)) != NULL;) {
         const lod_catalog_entry *laggard = find_laggard(cluster, first->serial);
-        if (lod_follower_check(catalog, laggard, first->error) == LOD_OK && laggard != NULL) {
+        if (lod_replica_check(catalog, laggard, first->error) == LOD_OK && laggard != NULL) {
             return;
         }
         lod_unlink(&first->link);
@@ -109,7 +109,7 @@ static void take_notice(lod_catalog *catalog, const store_notice *notice)
     lod_catalog_entry *entry =
         is_wanted ? lod_catalog_find_or_add(catalog, name) : lod_map_get(&catalog->entries, name);
     if (entry != NULL) {
-        lod_follower_hear(entry, notice);
+        lod_replica_hear(entry, notice);
     }
     catalog->cluster.has_missed |= is_wanted && entry == NULL;
 }
@@ -125,7 +125,7 @@ static void on_news(void *context, const store_news *news)
     }
     /* Until the notices say otherwise, a new session has no scenes. */
     for (size_t at = 0; news->is_whole && at < catalog->entries.pairs.count; at++) {
-        lod_follower_hear(catalog->entries.pairs.at[at].value, &(store_notice){0});
+        lod_replica_hear(catalog->entries.pairs.at[at].value, &(store_notice){0});
     }
     if (news->is_whole) {
         cluster->current_at = cluster->serial;
@@ -158,16 +158,16 @@ const char *lod_cluster_objection(const lod_catalog *catalog)
     }
     const char *objection = cluster->has_missed ? "Memory ran out" : NULL;
     uint64_t now = uv_hrtime();
-    LOD_EACH (entry, &cluster->behind, lod_catalog_entry, follower.in_behind) {
-        const lod_follower *follower = &entry->follower;
-        if (follower->has_failed) {
+    LOD_EACH (entry, &cluster->behind, lod_catalog_entry, replica.in_behind) {
+        const lod_replica *replica = &entry->replica;
+        if (replica->has_failed) {
             return "A scene cannot be loaded; see the log";
         }
         /* Every daemon loads a scene that has just been published, and all must not leave at once.
          */
-        bool has_same_log = entry->scene != NULL && entry->scene->head.log == follower->latest.log;
-        if (follower->behind_since <= cluster->current_at || follower->is_reloading ||
-            (has_same_log && (now - follower->behind_at) / 1000000 > cluster->timeout_ms)) {
+        bool has_same_log = entry->scene != NULL && entry->scene->head.log == replica->latest.log;
+        if (replica->behind_since <= cluster->current_at || replica->is_reloading ||
+            (has_same_log && (now - replica->behind_at) / 1000000 > cluster->timeout_ms)) {
             objection = "Catching up with the database";
         }
     }
@@ -198,5 +198,5 @@ void lod_cluster_init(lod_catalog *catalog)
     lod_list_init(&cluster->unpolled);
     lod_list_init(&cluster->polling);
     lod_list_init(&cluster->polled);
-    lod_followers_init(catalog);
+    lod_replicas_init(catalog);
 }

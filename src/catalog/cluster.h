@@ -18,8 +18,8 @@ typedef struct lod_barrier {
     lod_link link;
 } lod_barrier;
 
-/* How far one entry's scene is from the store's. See follower.h. */
-typedef struct lod_follower {
+/* How far one entry's scene is from the store's. See replica.h. */
+typedef struct lod_replica {
     store_head latest;
     store_row last_row; /* the last that came with the news */
 
@@ -29,12 +29,12 @@ typedef struct lod_follower {
     bool is_reloading, has_failed;
     lod_timer turn_timer;
     lod_timer failure_timer; /* until a scene that could not be loaded is tried again */
-} lod_follower;
+} lod_replica;
 
 /* True while it is another daemon's turn to append. */
-static inline bool lod_follower_awaits_turn(const lod_follower *follower)
+static inline bool lod_replica_awaits_turn(const lod_replica *replica)
 {
-    return lod_is_linked(&follower->turn_timer.link);
+    return lod_is_linked(&replica->turn_timer.link);
 }
 
 typedef struct lod_cluster {
@@ -68,7 +68,7 @@ void lod_cluster_catch_up(struct lod_catalog *catalog, lod_barrier *barrier);
  * text. */
 const char *lod_cluster_objection(const struct lod_catalog *catalog);
 
-/* For the followers: one of them has caught up somewhat, or has failed. */
+/* For the replicas: one of them has caught up somewhat, or has failed. */
 void lod_cluster_review(struct lod_catalog *catalog);
 
 #endif

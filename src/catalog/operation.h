@@ -75,9 +75,9 @@ typedef struct lod_operation_work {
 /* What an operation on a shared scene keeps from one attempt to the next, and until its answer. */
 typedef struct lod_operation_sharing {
     bool has_turn;     /* or a place in the queue for one */
-    bool has_yielded;  /* to the follower, since its last attempt */
+    bool has_yielded;  /* to the replica, since its last attempt */
     bool is_written;   /* before it started */
-    bool is_indirect;  /* it comes to this daemon through the follower */
+    bool is_indirect;  /* it comes to this daemon through the replica */
     uint64_t revision; /* with either of those two */
     store_request request;
     lod_barrier barrier;

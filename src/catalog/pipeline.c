@@ -2,10 +2,10 @@
 
 #include "catalog/apply.h"
 #include "catalog/check.h"
-#include "catalog/follower.h"
 #include "catalog/group.h"
 #include "catalog/owner.h"
 #include "catalog/publish.h"
+#include "catalog/replica.h"
 #include "catalog/share.h"
 
 enum {
@@ -143,7 +143,7 @@ static void after_commit(lod_task *task)
 {
     lod_operation *operation = operation_of(task);
     if (operation->work.is_missed) {
-        lod_follower_distrust(entry_of(operation));
+        lod_replica_distrust(entry_of(operation));
     }
     if ((has_failed(operation) && !operation->work.has_changed) || operation->is_discarded) {
         end_unchanged(operation);
@@ -443,7 +443,7 @@ static bool is_its_turn(const lod_operation *operation, const lod_operation_plac
     return place->entry == NULL ||
            (LOD_FIRST(&place->entry->queue, lod_operation_place, link) == place &&
             !(uses_log && place->entry->is_saving) &&
-            (operation->sharing.is_written || !lod_follower_awaits_turn(&place->entry->follower)));
+            (operation->sharing.is_written || !lod_replica_awaits_turn(&place->entry->replica)));
 }
 
 void lod_pipeline_advance(lod_catalog_entry *entry)

@@ -1,8 +1,8 @@
-/* One round of a follower: brings an entry's scene to where the store's stood when it began. */
-#include "catalog/follower.h"
+/* One round of a replica: brings an entry's scene to where the store's stood when it began. */
 #include "catalog/loader.h"
 #include "catalog/pipeline.h"
 #include "catalog/publish.h"
+#include "catalog/replica.h"
 #include "log/log.h"
 
 enum {
@@ -57,7 +57,7 @@ static void finish(round_state *self, bool has_arrived, const lod_error *error)
     }
     lod_unlink(&self->holder.places[0].link);
     lod_sched_post(sched, &entry->advance, LOD_NORMAL);
-    lod_follower_end_round(entry, has_arrived ? self->serial : 0, error);
+    lod_replica_end_round(entry, has_arrived ? self->serial : 0, error);
     self->task = (lod_task){run_freeing, after_freeing};
     lod_sched_submit(sched, &self->task);
 }
@@ -91,7 +91,7 @@ static void start_loading(round_state *self)
 static void reload(round_state *self, const char *why)
 {
     lod_log_warning("loading the scene \"%s\" again: %s", lod_quote(self->entry->name).text, why);
-    self->entry->follower.is_reloading = true;
+    self->entry->replica.is_reloading = true;
     self->entry->catalog->cluster.reloads++;
     start_loading(self);
 }
@@ -170,7 +170,7 @@ static void apply_change(round_state *self);
 
 static void give_up_following(round_state *self, const lod_error *error)
 {
-    lod_follower_distrust(self->entry);
+    lod_replica_distrust(self->entry);
     reload(self, lod_error_message(error).text);
 }
 
@@ -249,7 +249,7 @@ static void follow_row(round_state *self)
 static void on_read(store_request *reading)
 {
     round_state *self = LOD_OWNER(reading, round_state, reading);
-    const store_head *latest = &self->entry->follower.latest;
+    const store_head *latest = &self->entry->replica.latest;
     bool is_outdated = latest->log != self->target.log || latest->snapshot != self->target.snapshot;
     if (reading->error.status != LOD_OK || is_cut_off(self) ||
         (reading->rows.count == 0 && is_outdated)) {
@@ -273,7 +273,7 @@ static void on_read(store_request *reading)
 static void read_next(round_state *self)
 {
     const store_head *at = &self->at;
-    const store_row *last = &self->entry->follower.last_row;
+    const store_row *last = &self->entry->replica.last_row;
     store_request *reading = &self->reading;
     store_request_free_rows(reading);
     self->row_index = 0;
@@ -314,17 +314,17 @@ static void go_on(round_state *self)
 void lod_round_start(lod_catalog_entry *entry)
 {
     const lod_cluster *cluster = &entry->catalog->cluster;
-    const store_head *latest = &entry->follower.latest;
+    const store_head *latest = &entry->replica.latest;
     if (latest->log == 0) {
         lod_hosted_retire(lod_publish_drop(entry), NULL);
-        lod_follower_end_round(entry, cluster->serial, NULL);
+        lod_replica_end_round(entry, cluster->serial, NULL);
         return;
     }
     round_state *self = lod_calloc(1, sizeof *self);
     if (self == NULL) {
         lod_error error;
         lod_fail_memory(&error);
-        lod_follower_end_round(entry, 0, &error);
+        lod_replica_end_round(entry, 0, &error);
         return;
     }
     self->entry = entry;

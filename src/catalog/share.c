@@ -2,8 +2,8 @@
 
 #include "catalog/apply.h"
 #include "catalog/compact.h"
-#include "catalog/follower.h"
 #include "catalog/pipeline.h"
+#include "catalog/replica.h"
 #include "catalog/row.h"
 
 enum {
@@ -117,7 +117,7 @@ static void on_appended(store_request *request)
         tell_companions(operation, &request->error);
     } else if (request->verdict == STORE_STALE) {
         operation->is_discarded = work->starts_again = operation->sharing.has_turn = true;
-        lod_follower_lose_race(entry, request);
+        lod_replica_lose_race(entry, request);
     } else if (request->verdict == STORE_REPEATED) {
         operation->is_discarded = operation->sharing.is_indirect = true;
         operation->sharing.revision = request->receipt.revision;
@@ -198,7 +198,7 @@ static void start_appending(lod_operation *operation)
 {
     lod_catalog_entry *entry = entry_of(operation);
     lod_operation_work *work = &operation->work;
-    if (lod_follower_check(entry->catalog, entry, &operation->error) != LOD_OK) {
+    if (lod_replica_check(entry->catalog, entry, &operation->error) != LOD_OK) {
         lod_pipeline_give_up(operation);
         return;
     }

@@ -1,7 +1,7 @@
 /* The way of an operation on a scene that several daemons share.
  *
  * An edit is prepared, and appended to the log if that still ends where this daemon's scene does.
- * If it does not, the plan is dropped, the follower catches up, and the operation starts again. A
+ * If it does not, the plan is dropped, the replica catches up, and the operation starts again. A
  * refusal, or an edit that changes nothing, is confirmed in the same way. A move cannot be
  * prepared, so it is logged first, and does the same on every daemon, be that nothing. Replacing
  * and dropping do not depend on what the scene held, and so never start again.
