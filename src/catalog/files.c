@@ -39,7 +39,8 @@ static void decide(lod_file_load *load)
 {
     bool commits = load->error.status == LOD_OK;
     load->is_decided = true;
-    for (file_operation *file = load->operations; file < load->operations + load->count; file++) {
+    for (size_t at = 0; at < load->count; at++) {
+        file_operation *file = &load->operations[at];
         if (file->is_prepared) {
             load->awaited++;
             lod_catalog_decide(&file->operation, commits);

@@ -165,7 +165,8 @@ static void take_step(client_view *view, const lod_update *update)
     if (update->reset) {
         free_entries(&view->selections);
     }
-    for (const lod_selected *each = update->list; each < update->list + update->count; each++) {
+    for (size_t at = 0; at < update->count; at++) {
+        const lod_selected *each = &update->list[at];
         client_entry entry = {.value = each->selection};
         view->is_incomplete |= !set_entry(&view->selections, each->key,
                                           each->selection == LOD_INACTIVE ? NULL : &entry);

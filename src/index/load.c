@@ -29,7 +29,8 @@ static uint32_t find_room(lod_index *index, uint32_t handle)
 
 bool lod_index_append(lod_index *index, const lod_insertion *insertions, size_t count)
 {
-    for (const lod_insertion *one = insertions; one < insertions + count; one++) {
+    for (size_t at = 0; at < count; at++) {
+        const lod_insertion *one = &insertions[at];
         uint32_t tree = lod_index_make_place(index, one->entry, NULL) &&
                                 lod_array_reserve(&index->sorting, index->places.count)
                             ? lod_trees_acquire(index, &one->target)

@@ -117,7 +117,8 @@ static lod_status print_scenes_json(const lod_scene_info *scenes, size_t count, 
 {
     wire_buffer out = CTL_TEXT_BUFFER;
     wire_pack_list(&out, count);
-    for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
+    for (size_t at = 0; at < count; at++) {
+        const lod_scene_info *scene = &scenes[at];
         wire_pack_map(&out, 7);
         wire_put_text(&out, "scene", scene->name);
         wire_put_uint(&out, "roots", scene->root_count);
@@ -138,7 +139,8 @@ static void print_scenes(const lod_scene_info *scenes, size_t count)
     }
     printf("%-*s  %9s  %6s  %16s  %-10s  %s\n", (int)width, "SCENE", "ROOTS", "VIEWS", "REVISION",
            "KEEP", "NAMED VIEWS");
-    for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
+    for (size_t at = 0; at < count; at++) {
+        const lod_scene_info *scene = &scenes[at];
         ctl_print_padded(scene->name, width);
         printf("  %9zu  %6zu  %16" PRIu64 "  ", scene->root_count, scene->view_count,
                scene->revision);

@@ -67,7 +67,8 @@ static lod_status list_stored(backup *self, lod_error *error)
     if (lod_client_list(self->client, &scenes, &count, error) != LOD_OK) {
         return error->status;
     }
-    for (const lod_scene_info *scene = scenes; scene < scenes + count; scene++) {
+    for (size_t at = 0; at < count; at++) {
+        const lod_scene_info *scene = &scenes[at];
         if (lod_text_equal(scene->keep, lod_text_of("disk"))) {
             wire_pack_raw(&self->names, scene->name);
             wire_pack_raw(&self->names, (lod_text){"", 1});
