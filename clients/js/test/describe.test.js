@@ -112,7 +112,7 @@ test("move_every holds back the moves of coarse roots, but not the last", async 
 });
 
 test("after a cut or a restart, a step has only what differs from before", async (t) => {
-  const { site, view } = await viewOfTown(t);
+  const { site, view } = await viewOfTown(t, { lockstep: false });
   const tree = view.roots.get(1);
   site.cut();
   await site.publisher.move("town", [1], { positions: [11, 0, 0] });
@@ -132,6 +132,17 @@ test("after a cut or a restart, a step has only what differs from before", async
   site.cut();
   site.reachable = true;
   assert.deepEqual(changesOf(await next(view, "step")), NOTHING);
+});
+
+test("after a restart, a lockstep view takes no step until its next camera", async (t) => {
+  const { site, view, step } = await viewOfTown(t);
+  site.cut();
+  await site.publisher.move("town", [1], { positions: [11, 0, 0] });
+  await site.restart();
+  site.reachable = true;
+  await view.override({});
+  assert.deepEqual(view.roots.get(1).position, [10, 0, 0]);
+  assert.deepEqual(await step(), { moved: [1] });
 });
 
 /** What a client makes of a view's events alone. */

@@ -33,7 +33,7 @@ class SimulatedLink extends EventTarget {
     while (this.log[this.#answered]?.dueAt <= end) {
       const { id, dueAt } = this.log[this.#answered++];
       this.now = dueAt;
-      const data = encode([1, id, null, { view: 1, meta: {} }]);
+      const data = encode([1, id, null, { view: 1, meta: {}, limits: {} }]);
       this.dispatchEvent(Object.assign(new Event("message"), { data }));
       await turn();
     }

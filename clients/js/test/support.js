@@ -30,8 +30,10 @@ export async function eventually(check) {
 
 /** Resolves with the next such event. */
 export function next(emitter, name) {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(reject, PATIENCE_MS, new Error(`no "${name}" came`)).unref();
     const stop = emitter.on(name, (value) => {
+      clearTimeout(timer);
       stop();
       resolve(value);
     });
