@@ -95,6 +95,11 @@ void lod_sched_submit(lod_sched *sched, lod_task *task)
     lod_workers_submit(sched->workers, task, lod_sched_now(sched));
 }
 
+uint64_t lod_sched_backlog(lod_sched *sched)
+{
+    return lod_workers_backlog(sched->workers);
+}
+
 void lod_sched_post(lod_sched *sched, lod_callback *callback, lod_urgency urgency)
 {
     if (!lod_is_linked(&callback->link) || urgency < callback->urgency) {

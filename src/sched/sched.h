@@ -66,6 +66,9 @@ void lod_sched_close(lod_sched *sched);
  */
 void lod_sched_submit(lod_sched *sched, lod_task *task);
 
+/* What the short tasks that wait are expected to take. */
+uint64_t lod_sched_backlog(lod_sched *sched);
+
 /* Has the callback made once. One that is posted already only becomes more urgent. */
 void lod_sched_post(lod_sched *sched, lod_callback *callback, lod_urgency urgency);
 

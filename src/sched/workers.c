@@ -316,6 +316,14 @@ void lod_workers_submit(lod_workers *workers, lod_task *task, uint64_t now)
     unlock(workers, now);
 }
 
+uint64_t lod_workers_backlog(lod_workers *workers)
+{
+    pthread_mutex_lock(&workers->mutex);
+    uint64_t backlog = workers->scheduler.short_total;
+    pthread_mutex_unlock(&workers->mutex);
+    return backlog;
+}
+
 void lod_workers_run(lod_workers *workers, uint64_t until)
 {
     pthread_mutex_lock(&workers->mutex);

@@ -33,6 +33,7 @@ lod_status lod_workers_start(lod_workers *workers, lod_error *error);
 void lod_workers_destroy(lod_workers *workers);
 
 void lod_workers_submit(lod_workers *workers, lod_task *task, uint64_t now);
+uint64_t lod_workers_backlog(lod_workers *workers); /* see lod_sched_backlog() */
 
 /* Runs short tasks until none can run, or the time has come. Before the threads have started, it
  * runs long ones too. */

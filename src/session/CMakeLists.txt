@@ -6,6 +6,7 @@ add_library(lod_session STATIC
   job.c
   names.c
   outbox.c
+  repeat.c
   session.c
   subscription.c
   update.c

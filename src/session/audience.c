@@ -25,6 +25,7 @@ static void visit_outdated(lod_callback *visit)
     }
     if (audience->entry == NULL) {
         lod_callback_cancel(visit);
+        lod_timer_stop(&audience->repeat_timer);
         lod_free(audience);
     }
 }
@@ -47,6 +48,7 @@ lod_status lod_audience_get(lod_sessions *sessions, lod_text scene, lod_audience
     lod_list_init(&made->views);
     lod_list_init(&made->current_views);
     lod_list_init(&made->outdated_views);
+    lod_list_init(&made->stale_views);
     lod_list_init(&made->follows);
     lod_list_init(&made->waits);
     entry->observer_data = *audience = made;

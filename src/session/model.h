@@ -35,7 +35,7 @@ typedef struct lod_sessions {
     lod_map secrets;                          /* views, by the secret that resumes them */
     lod_timers stale_timers, resume_timers;   /* of views */
     lod_timers snapshot_timers, stall_timers; /* of clients */
-    lod_timers crowding_timers, wait_timers;
+    lod_timers crowding_timers, wait_timers, repeat_timers;
     lod_timer crowding_timer;
 } lod_sessions;
 
@@ -50,6 +50,8 @@ typedef struct lod_audience {
     lod_list current_views;  /* that have stepped since then, and will step for the next */
     lod_list outdated_views; /* still to be moved or closed, after a replace or a drop */
     lod_callback visit;      /* to those */
+    lod_list stale_views;    /* whose stale timers have expired, by those timers' links */
+    lod_timer repeat_timer;  /* runs while there are any */
     lod_list follows;
     lod_list waits; /* by ascending revision */
     lod_text name;

@@ -2,12 +2,12 @@
 
 #include "session/follow.h"
 #include "session/names.h"
+#include "session/repeat.h"
 #include "session/usage.h"
 #include "session/view.h"
 #include "session/wait.h"
 
 enum {
-    STALE_MS = 50,    /* that edits wait for a camera */
     SNAPSHOT_MS = 20, /* between attempts to find room for one */
     STALL_MS = 10000, /* that a client may keep such room from others without reading */
     CROWDING_MS = 10, /* between looks at whether detached views are in the way */
@@ -15,16 +15,6 @@ enum {
 };
 
 /* --- Timers --- */
-
-static void on_stale(lod_timer *timer)
-{
-    lod_hosted_view *view = LOD_OWNER(timer, lod_hosted_view, stale_timer);
-    /* A view that nobody hears is left alone, until somebody joins it. */
-    if (!lod_list_is_empty(&view->subscriptions)) {
-        view->wants_step = true;
-        lod_hosted_view_do_upkeep(view);
-    }
-}
 
 static void on_not_resumed(lod_timer *timer)
 {
@@ -86,7 +76,7 @@ static void on_crowding_timer(lod_timer *timer)
 void lod_sessions_init(lod_sessions *sessions)
 {
     lod_sched *sched = sessions->sched;
-    lod_sched_add_timers(sched, &sessions->stale_timers, STALE_MS, on_stale);
+    lod_repeats_init(sessions);
     lod_sched_add_timers(sched, &sessions->resume_timers, 0, on_not_resumed);
     lod_sched_add_timers(sched, &sessions->snapshot_timers, SNAPSHOT_MS, on_snapshot_timer);
     lod_sched_add_timers(sched, &sessions->stall_timers, STALL_MS, on_stall);

@@ -2,6 +2,7 @@
 
 #include "session/job.h"
 #include "session/names.h"
+#include "session/repeat.h"
 
 #include <sys/param.h>
 
@@ -274,6 +275,9 @@ void lod_hosted_view_end_job(lod_view_job *job)
     lod_hosted_view *view = job->view;
     if (view->audience != NULL && view->audience->entry != NULL) {
         take_in(job);
+    }
+    if (view->audience != NULL && job->run == step_for_edits) {
+        lod_repeats_go_on(view->audience);
     }
     lod_job_release(job);
     lod_hosted_view_do_upkeep(view);
