@@ -56,15 +56,15 @@ void lod_pass_find_due(lod_pass *pass, uint32_t at)
         return;
     }
     size_t groups = (cache->leaves.count + LOD_LANES - 1) / LOD_LANES;
-    scratch->positions.count = 0;
-    if (!lod_scratch_reserve(&scratch->positions, groups + LOD_LANES) ||
+    scratch->listed.count = 0;
+    if (!lod_scratch_reserve(&scratch->listed, groups + LOD_LANES) ||
         !lod_scratch_reserve(&scratch->due, cache->leaves.count)) {
         pass->step->failed = true;
         return;
     }
-    const uint32_t *due = scratch->positions.at;
+    const uint32_t *due = scratch->listed.at;
     size_t count = pass->fast->kernels->find_due(cache->group_wakes.at, groups, now,
-                                                 scratch->positions.at, &cache->next_wake);
+                                                 scratch->listed.at, &cache->next_wake);
     for (size_t found = 0; found < count; found++) {
         lod_prefetch_bytes(cache->wakes.at + (size_t)due[found] * LOD_LANES, sizeof(lod_column));
     }

@@ -152,15 +152,15 @@ static void list_stamped(lod_pass *pass, const lod_leaf_cache *cache)
     const lod_index *index = &pass->scene->index;
     const lod_leaf_state *leaves = cache->leaves.at;
     lod_fast_scratch *scratch = pass->scratch;
-    scratch->positions.count = 0;
-    pass->step->failed |= !lod_scratch_reserve(&scratch->positions, cache->leaves.count);
+    scratch->listed.count = 0;
+    pass->step->failed |= !lod_scratch_reserve(&scratch->listed, cache->leaves.count);
     for (uint32_t at = 0; at < cache->leaves.count && !pass->step->failed; at++) {
         if (at + LOOK_AHEAD < cache->leaves.count) {
             lod_prefetch(lod_index_leaf_slot(index, leaves[at + LOOK_AHEAD].handle));
         }
         const lod_leaf_slot *slot = lod_index_leaf_slot(index, leaves[at].handle);
-        scratch->positions.at[scratch->positions.count] = at;
-        scratch->positions.count += slot->stamp > pass->step->seen;
+        scratch->listed.at[scratch->listed.count] = at;
+        scratch->listed.count += slot->stamp > pass->step->seen;
         if (slot->invalidated_at > pass->step->seen) {
             lod_prefetch(&leaves[at].leaf->roots); /* which may be stale, and is only a hint */
             lod_prefetch(leaves[at].roots);
@@ -176,8 +176,8 @@ static void refresh_stamped(lod_pass *pass, lod_leaf_cache *cache, const lod_tre
     if (unseen > LOD_RECENT_LEAVES || unseen > cache->leaves.count) {
         list_stamped(pass, cache);
         /* From the end, since removing a leaf moves the last one. */
-        for (size_t at = pass->scratch->positions.count; at-- > 0;) {
-            refresh(pass, cache, pass->scratch->positions.at[at]);
+        for (size_t at = pass->scratch->listed.count; at-- > 0;) {
+            refresh(pass, cache, pass->scratch->listed.at[at]);
         }
         return;
     }
@@ -211,6 +211,7 @@ static void search_branch(search *job, uint32_t handle)
                                offsetof(lod_branch, stamp));
         } else {
             lod_prefetch(lod_index_leaf_slot(index, branch->child[at]));
+            lod_table_prefetch(&job->cache->positions, lod_hash_handle(branch->child[at]));
         }
     }
     lod_step *step = job->pass->step;
@@ -218,14 +219,24 @@ static void search_branch(search *job, uint32_t handle)
     LOD_EACH_LANE (at, step->failed ? 0U : near) {
         if (branch->height > 1) {
             search_branch(job, branch->child[at]);
-            continue;
-        }
-        uint32_t position =
-            lod_leaf_cache_add(job->cache, index, branch->child[at], job->pass->meter);
-        if (position == LOD_NIL) {
-            step->failed = true;
         } else {
-            job->cache->leaves.at[position].is_wanted |= job->since == 0;
+            step->failed |= !lod_scratch_push(&job->pass->scratch->listed, branch->child[at]);
+        }
+    }
+}
+
+/* This comes after the search, by when what that began to fetch has arrived. */
+static void cache_near_leaves(const search *job)
+{
+    lod_pass *pass = job->pass;
+    for (size_t at = 0; at < pass->scratch->listed.count && !pass->step->failed; at++) {
+        uint32_t position = lod_leaf_cache_add(job->cache, &pass->scene->index,
+                                               pass->scratch->listed.at[at], pass->meter);
+        lod_meter_spend(pass->meter, LEAF_WORK);
+        if (position == LOD_NIL) {
+            pass->step->failed = true;
+        } else if (job->since == 0) {
+            job->cache->leaves.at[position].is_wanted = true;
         }
     }
 }
@@ -236,7 +247,9 @@ static float search_tree(search job)
     uint32_t top = lod_index_tree(&job.pass->scene->index, job.cache->tree)->top;
     job.slack = LOD_BIG;
     for (job.eye = 0; job.eye < job.pass->params.eye_count; job.eye++) {
+        job.pass->scratch->listed.count = 0;
         search_branch(&job, top);
+        cache_near_leaves(&job);
     }
     return job.slack;
 }

@@ -32,7 +32,7 @@ bool lod_fast_scratch_reset(lod_fast_scratch *scratch, size_t slot_count, lod_me
 size_t lod_fast_scratch_memory(const lod_fast_scratch *scratch)
 {
     return lod_array_memory(&scratch->eyes) + lod_array_memory(&scratch->groups) +
-           lod_array_memory(&scratch->positions) + lod_array_memory(&scratch->due) +
+           lod_array_memory(&scratch->listed) + lod_array_memory(&scratch->due) +
            lod_array_memory(&scratch->kernel_changes) + lod_array_memory(&scratch->candidates) +
            lod_array_memory(&scratch->changed_parents) + lod_array_memory(&scratch->visits) +
            lod_array_memory(&scratch->done) + lod_array_memory(&scratch->done_words) +
@@ -43,7 +43,7 @@ void lod_fast_scratch_renew(lod_fast_scratch *scratch, size_t most)
 {
     lod_array_renew(&scratch->eyes, most);
     lod_array_renew(&scratch->groups, most);
-    lod_array_renew(&scratch->positions, most);
+    lod_array_renew(&scratch->listed, most);
     lod_array_renew(&scratch->due, most);
     lod_array_renew(&scratch->kernel_changes, most);
     lod_array_renew(&scratch->candidates, most);

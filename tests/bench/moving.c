@@ -6,6 +6,7 @@
 
 enum {
     VIEWS = 16,
+    SETTLING_TICKS = 300,
 };
 
 /* Returns the time that the move took. */
@@ -85,6 +86,13 @@ static void bench_crowd(const settings *given, stage *on)
     print_row("A tick in which a different tenth of the roots moves", tick.move + tick.cameras,
               "1,000 `scan`s", scans, ratio);
     want_at_least(ratio, 50, times, "The same, with other roots moving in each tick");
+    /* Above, roots were still leaving the index's tree for those that stand still. */
+    for (size_t step = 0; step < SETTLING_TICKS; step++) {
+        crowd_move(&everyone, restless, step);
+    }
+    tick = time_ticks(given, on, restless, &everyone, walks, CROWD_VIEWS);
+    print_row("The same, 300 ticks on", tick.move + tick.cameras, "1,000 `scan`s", scans,
+              scans / (tick.move + tick.cameras));
     crowd_free(&everyone);
     lod_scene_destroy(restless);
 
