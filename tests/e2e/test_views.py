@@ -112,6 +112,26 @@ def test_each_edit_waits_its_own_50_ms(client):
     assert time.monotonic() - before >= 0.05
 
 
+def test_each_of_many_still_views_sees_an_edit_once_and_a_drop_ends_the_rest(daemon, client):
+    editor = daemon.connect()
+    street(editor)
+    views = [client.open_view("s") for _ in range(2000)]
+    for view in views:
+        client.look(view, at(0))
+    move(editor, "/c", 0)
+    seen = [client.wait_for("changes")]
+    for view in views[::-50]:
+        client.notify("view.camera", view=view, position=at(0))
+    while len(seen) < len(views):
+        seen.append(client.wait_for("changes"))
+    assert sorted((each["view"], each["roots"]) for each in seen) == [(it, ["/c"]) for it in views]
+
+    move(editor, "/c", 100)
+    client.wait_for("changes")
+    editor.call("scene.drop", scene="s")
+    assert sorted(client.wait_for("closed")["view"] for _ in views) == views
+
+
 def test_a_stream_of_edits_does_not_put_a_still_view_off(daemon, client):
     street(client)
     view = client.open_view("s")
