@@ -30,8 +30,8 @@ struct lod_fast_scratch {
     LOD_ARRAY(lod_kernel_eye) eyes;
     LOD_ARRAY(lod_eye_group) groups;
     lod_near_eyes near_eyes;
-    const lod_leaf *near_eyes_of;  /* NULL if there is none yet */
-    LOD_ARRAY(uint32_t) listed; /* for one leaf cache: stamped or near leaves, or due groups */
+    const lod_leaf *near_eyes_of; /* NULL if there is none yet */
+    LOD_ARRAY(uint32_t) listed;   /* for one leaf cache: stamped or near leaves, or due groups */
 
     LOD_ARRAY(lod_due_leaf) due;
     LOD_ARRAY(lod_kernel_change) kernel_changes;

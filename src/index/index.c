@@ -8,6 +8,7 @@
 
 enum {
     FEW_MOVES = 4,
+    USUAL_LANES = 12, /* that are used, in a leaf that insertions have filled */
 };
 
 void lod_index_init(lod_index *index)
@@ -208,6 +209,19 @@ static bool may_stay(const lod_index *index, uint32_t handle, lod_target *target
     return (tree->class.arrival == LOD_MOVED || leaf->moves < FEW_MOVES + handle % LOD_LANES) &&
            lod_class_equal(tree->class, target->class) &&
            lod_leaf_covers(leaf, lod_curve_key_at(target->centre, tree->resolution));
+}
+
+size_t lod_index_growth_for_moves(const lod_index *index, size_t count)
+{
+    size_t growth = 0;
+    LOD_EACH_TREE (handle, index) {
+        lod_class class = lod_index_tree(index, handle)->class;
+        size_t leaving = class.arrival == LOD_MOVED ? 0 : lod_index_tree_size(index, handle);
+        leaving = leaving < count ? leaving : count;
+        count -= leaving;
+        growth += leaving * lod_leaf_size(class) / USUAL_LANES;
+    }
+    return growth;
 }
 
 void lod_index_move(lod_index *index, uint32_t entry, lod_target *target)

@@ -187,6 +187,9 @@ void lod_index_publish(lod_index *index, uint32_t entry, lod_target_flags flags)
 void lod_index_remove(lod_index *index, uint32_t entry);
 void lod_index_move(lod_index *index, uint32_t entry, lod_target *target); /* sets its class */
 
+/* About what the index may grow by when that many entries move. */
+size_t lod_index_growth_for_moves(const lod_index *index, size_t count);
+
 /* Makes an entry near to every eye and a matter for the exact code, until it is next moved. It
  * allows an entry that was never inserted. */
 void lod_index_make_unbounded(lod_index *index, uint32_t entry);

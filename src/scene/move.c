@@ -6,6 +6,7 @@
 
 enum {
     LOOK_AHEAD = 4, /* roots between one stage of fetching and the next */
+    MANY_ROOTS = 4096,
 };
 
 typedef struct mover {
@@ -117,6 +118,20 @@ static bool find_slots(mover *job)
     return true;
 }
 
+/* Applying a move cannot fail, yet it makes the index grow. So a large one asks for that much
+ * first, while the allocator may still refuse. */
+static bool has_room(const mover *job)
+{
+    size_t count = job->placements.count;
+    if (count < MANY_ROOTS) {
+        return true;
+    }
+    void *room = lod_malloc(lod_index_growth_for_moves(&job->scene->index, count));
+    bool was_given = room != NULL;
+    lod_free(room);
+    return was_given;
+}
+
 /* Does all that can fail. The move's own roots come first, and then those that they carry. */
 static lod_status plan_placements(mover *job, lod_error *error)
 {
@@ -145,7 +160,7 @@ static lod_status plan_placements(mover *job, lod_error *error)
             return error->status;
         }
     }
-    return LOD_OK;
+    return has_room(job) ? LOD_OK : lod_fail_memory(error);
 }
 
 static void prefetch_stage(const lod_scene *scene, uint32_t slot, lod_fetch_stage stage)

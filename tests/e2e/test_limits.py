@@ -254,6 +254,26 @@ def test_an_edit_too_large_for_memory_is_stopped_early_and_leaves_room(limited):
     assert len(client.look(client.open_view("s"), at(0))) == 4
 
 
+def test_a_move_is_refused_if_the_index_has_no_room_to_grow(start):
+    def build(memory):
+        client = start(config={"limits": {"memory": memory}}).connect()
+        register(client, [root("/Town", items=["all"])])
+        for first in range(0, 50_000, 500):  # in no order, so that no leaf empties early
+            numbers = range(first, first + 500)
+            register(client, [root(f"/Town/all/{n}", n * 7919 % 50_000) for n in numbers])
+        client.look(client.open_view("s", sparse=True), FAR_AWAY)
+        return client
+
+    needed = stat(build(1 << 30), "memory_bytes")
+    move = {"scene": "s", "roots": ["/Town"], "positions": at(-60_000)}
+    tight = build(needed * 145 // 100)  # room for the move's plan, and no more
+    assert tight.refusal("scene.move", **move).code == "limit"
+    assert tight.call("scene.get", scene="s", roots=["/Town/all/1"])["roots"][0]["position"] == at(
+        7919
+    )
+    assert build(needed * 2).call("scene.move", **move)["missing"] == []
+
+
 def test_view_memory_follows_the_limit_on_memory(limited):
     limits = limited(memory=8 << 20)[1]().call("hello", protocol=1)["limits"]
     assert limits["view_memory_per_connection"] == 2 << 20
