@@ -256,8 +256,9 @@ class Cluster:
 
 
 if __name__ == "__main__":
-    # Whoever started this gets Ctrl-C too, and may need the server to stop cleanly.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whoever started this gets these too, and may need the server to stop cleanly.
+    for number in signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_IGN)
     tempfile.tempdir = "/var/tmp"  # /tmp is often in memory
     with Server(shared_buffers="256MB", fsync="on") as scratch:
         print(scratch.url(), flush=True)
