@@ -1,8 +1,13 @@
 """Configuring the database, and daemons that differ."""
 
+import gzip
+
+import editing
 import pytest
+import stored
 from harness import wait_until
 from operating import failure, lodd, write
+from postgres import run
 from shared import BAND, agree, readiness, root
 from test_plugins import build
 
@@ -30,6 +35,19 @@ def test_a_daemon_with_other_types_of_heuristic_cannot_join(cluster, tmp_path):
     cluster.join(config=config).stop()
     daemon.stop()
     cluster.join()
+
+
+def test_a_database_of_each_format_opens(cluster, start, tmp_path):
+    dump = cluster.server.directory / "dump.sql"
+    dump.write_bytes(gzip.decompress((editing.DATA / "store/postgres-1.sql.gz").read_bytes()))
+    run("psql", "-Xq", "-vON_ERROR_STOP=1", "-f", dump, cluster.url)
+    cluster.sql("UPDATE lodd.daemons SET expires = now()")  # whatever this clock says
+    fresh = start(state_dir=tmp_path / "state").connect()
+    editing.make_fixture_calls(fresh)
+    fresh.call("scene.register", scene="published", roots=[stored.root("/a"), stored.root("/b")])
+    client = cluster.join(config={"database_timeout_ms": 500}).connect()
+    wait_until(lambda: editing.contents(client) == editing.contents(fresh), "the owned root to go")
+    assert client.call("scene.register", scene="published", roots=[stored.root("/c")])["roots"] == 3
 
 
 def test_a_newer_format_is_left_alone(cluster):
