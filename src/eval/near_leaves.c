@@ -225,7 +225,7 @@ static void search_branch(search *job, uint32_t handle)
     }
 }
 
-/* This comes after the search, by when what that began to fetch has arrived. */
+/* Kept apart from the search, so that its prefetches have time to arrive. */
 static void cache_near_leaves(const search *job)
 {
     lod_pass *pass = job->pass;
